@@ -1,0 +1,44 @@
+import type { Digest } from './harness/digest.ts';
+import type { Settings } from './settings.ts';
+import type { Target } from './target.ts';
+
+/** One job, done by several entrants whose outputs must agree. Add it to `cases/index.ts` to have it run. */
+export interface Case<Workload = unknown> {
+  name: string;
+  summary: string;
+  /** Runs once, untimed. The result must be plain JSON: it crosses to each entrant's process. */
+  prepare(settings: Settings): Promise<Workload>;
+  entrants: Entrant<Workload>[];
+  targets: Target[];
+}
+
+export type Entrant<Workload = unknown> = NodeEntrant<Workload> | PythonEntrant;
+
+export interface NodeEntrant<Workload = unknown> {
+  name: string;
+  /** A peer runs only under `--peers`, and `timesFastestPeer` measures against it. */
+  peer?: boolean;
+  /** Runs untimed, in a fresh process for each run. */
+  setUp(workload: Workload, settings: Settings): Promise<Trial>;
+}
+
+export interface PythonEntrant {
+  name: string;
+  peer: true;
+  /** `module:function` in `peers/`. It takes a `Request` and returns a `Trial`: see `peers/trial.py`. */
+  python: string;
+}
+
+/** An entrant that is ready to be timed. Its methods are called once each, in this order. */
+export interface Trial {
+  rows: number;
+  bytes: number;
+  /** Untimed: pays one-off costs, such as starting threads and building tables, on a small input. */
+  warmUp(): Promise<unknown>;
+  /** The timed part. Where it sees rows go by it returns their count, which must be `rows`. */
+  run(): Promise<number | undefined>;
+  /** `encoder.device`, for a trial that follows `--device`. Any other is reported as running on the CPU. */
+  device?(): string;
+  /** Untimed, and after peak memory is read: sums up the output, to be compared with the other entrants'. */
+  digest?(): Promise<Digest>;
+}

@@ -1,0 +1,31 @@
+import { type Encoder, fit, presets } from 'serrate';
+import type { Case, Trial } from '../case.ts';
+import { digestBatches } from '../criteo/batch-digest.ts';
+import { criteoPeers } from '../criteo/peers.ts';
+import { type Inputs, inputsAs, textInput } from '../criteo/workload.ts';
+import type { Settings } from '../settings.ts';
+import { timesFastestPeer } from '../target.ts';
+
+export const fitCase: Case<Inputs> = {
+  name: 'fit',
+  summary: 'text to 26 vocabularies',
+  prepare: (settings) => inputsAs(textInput, settings),
+  entrants: [{ name: 'serrate', setUp: fitTrial }, ...criteoPeers('fit_text')],
+  targets: [timesFastestPeer('serrate', { required: 3.5, goal: 6 })],
+};
+
+/** Fitting runs on the CPU whatever the device. Vocabularies are compared by the ids that they give the input. */
+async function fitTrial({ input, warmUp }: Inputs, { threads }: Settings): Promise<Trial> {
+  const fitOn = (path: string) => fit(presets.criteo(), path, { device: 'cpu', threads });
+  let encoder: Encoder;
+  return {
+    rows: input.rows,
+    bytes: input.bytes,
+    warmUp: async () => (await fitOn(warmUp.path)).close(),
+    async run() {
+      encoder = await fitOn(input.path);
+      return undefined;
+    },
+    digest: () => digestBatches(encoder.batches(input.path)),
+  };
+}

@@ -1,0 +1,9 @@
+import type { Case } from '../case.ts';
+import { arrowCase } from './arrow.ts';
+import { fitCase } from './fit.ts';
+import { gzipCase } from './gzip.ts';
+import { memoryCase } from './memory.ts';
+import { textCase } from './text.ts';
+
+/** Every case, in the order of the report. */
+export const cases: Case[] = [fitCase, textCase, arrowCase, gzipCase, memoryCase];

@@ -1,0 +1,31 @@
+import { createHash, type Hash } from 'node:crypto';
+import type { Batch } from 'serrate';
+import type { Digest } from '../harness/digest.ts';
+
+/** A dense value is weighted by its row number modulo this prime, so that rows out of order change the sum. */
+const WEIGHT_PERIOD = 1021;
+
+/** Hashes each column of ids or labels as int32, and sums each dense one. `peers/criteo_digest.py` does the same. */
+export async function digestBatches(batches: AsyncIterable<Batch>): Promise<Digest> {
+  const hashes: Record<string, Hash> = {};
+  const close: Digest['close'] = {};
+  const hashOf = (name: string) => (hashes[name] ??= createHash('sha256'));
+  let firstRow = 0;
+  for await (const batch of batches) {
+    const { rows, labels, sparse, dense } = batch;
+    for (const [name, values] of Object.entries(labels)) hashOf(name).update(values);
+    for (const [index, name] of sparse.keys.entries()) {
+      hashOf(name).update(sparse.values.subarray(sparse.offsetPerKey[index], sparse.offsetPerKey[index + 1]));
+    }
+    const { keys, values } = dense;
+    for (const [index, name] of keys.entries()) {
+      let sum = close[name] ?? 0;
+      for (let row = 0; row < rows; row++)
+        sum += values[row * keys.length + index] * (((firstRow + row) % WEIGHT_PERIOD) + 1);
+      close[name] = sum;
+    }
+    firstRow += rows;
+    batch.release();
+  }
+  return { exact: Object.fromEntries(Object.entries(hashes).map(([name, hash]) => [name, hash.digest('hex')])), close };
+}

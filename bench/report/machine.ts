@@ -1,0 +1,22 @@
+import { availableParallelism, cpus, totalmem } from 'node:os';
+import { doctor } from 'serrate';
+import type { Settings } from '../settings.ts';
+
+export type Machine = ReturnType<typeof describeMachine>;
+
+/** The hardware and versions that the numbers belong to. Throws when the device asked for is not among them. */
+export function describeMachine({ device }: Settings) {
+  const { version, node, platform, instructionSet, cuda } = doctor();
+  if (device === 'cuda' && cuda.devices.length === 0) {
+    throw new Error(`--device cuda needs a GPU. ${cuda.problem ?? 'Run "serrate doctor" to see what is missing.'}`);
+  }
+  return {
+    processor: cpus()[0]?.model ?? 'unknown processor',
+    cores: availableParallelism(),
+    memoryBytes: totalmem(),
+    instructionSet,
+    gpus: cuda.devices,
+    platform,
+    versions: { serrate: version, node, zlib: process.versions.zlib },
+  };
+}
