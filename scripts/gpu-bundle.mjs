@@ -1,0 +1,141 @@
+// Builds out/gpu-bundle: everything that gpu-check.sh needs on a GPU host that has no Node and no network.
+import { execFileSync } from 'node:child_process';
+import * as fs from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { transformSync } from 'esbuild';
+import { doctor } from 'serrate';
+
+const ROOT = fileURLToPath(new URL('..', import.meta.url));
+const BUNDLE = join(ROOT, 'out/gpu-bundle');
+/** Compressing Node takes about a minute, so archives are kept from one bundle to the next. */
+const ARCHIVES = join(ROOT, 'out/gpu-bundle-archives');
+
+const MIB = 2 ** 20;
+/** Small enough to copy to a borrowed machine in one go. */
+const LIMIT_BYTES = 60 * MIB;
+
+/** Compiled file by file, so that each keeps its place relative to the others. The benchmark imports from `lib`. */
+const SOURCE_FOLDERS = ['lib', 'test', 'bench'];
+/** The development dependencies that tests import. */
+const TEST_PACKAGES = ['uvu', 'fast-check'];
+/** Types, source maps, caches and nested packages: nothing loads the first three, and npm lists the last itself. */
+const UNNEEDED = /\.([cm]?ts|map)$|(^|\/)(node_modules|__pycache__)$/;
+/** A relative specifier that ends in `.ts`, as esbuild prints imports and exports. */
+const TYPESCRIPT_IMPORT = /((?:\bfrom |\bimport |\bimport\()"\.\.?\/[^"]+)\.ts"/g;
+
+/**
+ * @param {string} program
+ * @param {string[]} args
+ */
+function run(program, args) {
+  return execFileSync(program, args, { cwd: ROOT, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
+}
+
+/** @param {string} folder */
+function filesUnder(folder) {
+  const paths = fs.readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((name) => join(folder, name));
+  return paths.filter((path) => fs.statSync(path).isFile());
+}
+
+function bundleBytes() {
+  return filesUnder(BUNDLE).reduce((sum, path) => sum + fs.statSync(path).size, 0);
+}
+
+/** @param {string} path A file or folder, relative to the package and to the bundle. */
+function ship(path) {
+  const source = join(ROOT, path);
+  const filter = (/** @type {string} */ each) => !UNNEEDED.test(relative(source, each));
+  fs.cpSync(source, join(BUNDLE, path), { recursive: true, dereference: true, filter });
+}
+
+/** @param {string} folder */
+function shipCompiled(folder) {
+  ship(folder);
+  for (const path of filesUnder(join(ROOT, folder)).filter((name) => /(?<!\.d)\.ts$/.test(name))) {
+    const { code } = transformSync(fs.readFileSync(path, 'utf8'), {
+      loader: 'ts',
+      sourcefile: path,
+      target: `node${process.versions.node}`,
+    });
+    const compiledPath = join(BUNDLE, relative(ROOT, path)).replace(/\.ts$/, '.js');
+    fs.writeFileSync(compiledPath, code.replace(TYPESCRIPT_IMPORT, '$1.js"'));
+  }
+}
+
+function shipPackages() {
+  const selector = ['.prod', ...TEST_PACKAGES.flatMap((name) => [`#${name}`, `#${name} *`])].join(', ');
+  /** @type {{ location: string }[]} */
+  const packages = JSON.parse(run('npm', ['query', selector]));
+  for (const { location } of packages) if (location !== '') ship(location);
+}
+
+/**
+ * Returns the path of an archive, first having `make` write it unless it is newer than `source`.
+ * @param {string} name
+ * @param {string} source
+ * @param {(path: string) => void} make
+ */
+function archive(name, source, make) {
+  const path = join(ARCHIVES, name);
+  if (fs.existsSync(path) && fs.statSync(path).mtimeMs > fs.statSync(source).ctimeMs) return path;
+  console.error(`Compressing ${source}`);
+  const draft = join(ARCHIVES, 'draft.xz');
+  fs.mkdirSync(ARCHIVES, { recursive: true });
+  make(draft);
+  fs.renameSync(draft, path);
+  return path;
+}
+
+function shipNode() {
+  const path = archive(`node-${process.version}-${process.arch}.xz`, process.execPath, (draft) => {
+    const stripped = draft.replace(/\.xz$/, '');
+    run('strip', ['-o', stripped, process.execPath]);
+    run('xz', ['--force', '--threads=0', stripped]);
+  });
+  fs.copyFileSync(path, join(BUNDLE, 'node.xz'));
+}
+
+/** The toolkit keeps compute-sanitizer and its libraries in one folder, which works from anywhere. */
+function shipSanitizer() {
+  const folder = join(process.env.CUDA_HOME ?? process.env.CUDA_PATH ?? '/usr/local/cuda', 'compute-sanitizer');
+  const otherwise = "The bundle will use the GPU host's, if it has one.";
+  if (!fs.existsSync(folder)) return console.error(`There is no ${folder}. ${otherwise}`);
+  const path = archive('compute-sanitizer.tar.xz', folder, (draft) => {
+    const exclusions = ['docs', 'include', 'x86'].map((name) => `--exclude=${name}`);
+    run('tar', ['-cJf', draft, ...exclusions, '-C', dirname(folder), 'compute-sanitizer']);
+  });
+  if (bundleBytes() + fs.statSync(path).size > LIMIT_BYTES)
+    return console.error(`${folder} does not fit. ${otherwise}`);
+  fs.copyFileSync(path, join(BUNDLE, 'compute-sanitizer.tar.xz'));
+}
+
+function buildBundle() {
+  const { addon, cuda } = doctor();
+  if (addon === null || !cuda.built) {
+    throw new Error('The addon is not built with CUDA. Put the CUDA toolkit\'s nvcc on PATH and run "npm run build".');
+  }
+  if (Reflect.get(process.config.variables, 'node_shared')) {
+    throw new Error('This Node needs its own shared libraries. Run this with an official build, which is one file.');
+  }
+  fs.rmSync(BUNDLE, { recursive: true, force: true });
+  for (const path of ['package.json', 'LICENSE', 'bin', 'dist']) ship(path);
+  for (const folder of SOURCE_FOLDERS) shipCompiled(folder);
+  fs.cpSync(addon, join(BUNDLE, 'out/release/serrate.node'), { dereference: true });
+  fs.copyFileSync(join(ROOT, 'scripts/gpu-check.sh'), join(BUNDLE, 'run.sh'));
+  shipPackages();
+  shipNode();
+  shipSanitizer();
+
+  const sizeBytes = bundleBytes();
+  const size = `${BUNDLE} holds ${(sizeBytes / MIB).toFixed(1)} MiB`;
+  if (sizeBytes > LIMIT_BYTES) throw new Error(`${size}, over the limit of ${LIMIT_BYTES / MIB}.`);
+  console.error(`${size}. Copy it to a GPU host and run "bash run.sh" there.`);
+}
+
+try {
+  buildBundle();
+} catch (error) {
+  console.error(error instanceof Error ? error.message : error);
+  process.exitCode = 1;
+}
