@@ -1,0 +1,72 @@
+// Runs each test file whose path contains one of the arguments (all, given none) in a process of its own, so that a
+// crash costs one file. The last line of output is the tally.
+import { spawn } from 'node:child_process';
+import { readdirSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { dirname, extname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+/** Ends a hung file. Far above what any file needs, even under a sanitizer. */
+const FILE_LIMIT_MS = 10 * 60_000 * Math.max(1, Number(process.env.SERRATE_TEST_RUNS) || 1);
+/** Each file starts threads of its own, so more at once gains nothing. */
+const MAX_FILES_AT_ONCE = 4;
+const UVU_SUMMARY = /Total: +(\d+)\n +Passed: +(\d+)\n +Skipped: +(\d+)\n/;
+
+const runner = fileURLToPath(import.meta.url);
+const folder = dirname(runner);
+
+function findFiles(filters) {
+  return readdirSync(folder, { recursive: true })
+    .filter((file) => file.endsWith(`.test${extname(runner)}`))
+    .filter((file) => filters.length === 0 || filters.some((filter) => join('test', file).includes(filter)))
+    .sort();
+}
+
+function runFile(file) {
+  const child = spawn(process.execPath, [...process.execArgv, join(folder, file)], {
+    env: { ...process.env, FORCE_COLOR: '0' },
+    stdio: ['ignore', 'pipe', 'pipe'],
+    timeout: FILE_LIMIT_MS,
+    killSignal: 'SIGKILL',
+  });
+  const result = { stdout: '', stderr: '' };
+  for (const stream of ['stdout', 'stderr']) {
+    child[stream].setEncoding('utf8').on('data', (text) => {
+      result[stream] += text;
+    });
+  }
+  return new Promise((resolve) => {
+    child.on('error', (error) => resolve({ ...result, ending: error.message }));
+    child.on('close', (status, signal) => resolve({ ...result, ending: signal ?? status }));
+  });
+}
+
+/** A file that holds no tests, stops early or exits badly counts as at least one failure. */
+function countTests({ stdout, ending }) {
+  const [total = 0, passed = 0, skipped = 0] = stdout.match(UVU_SUMMARY)?.slice(1).map(Number) ?? [];
+  const broken = ending !== 0 || total + skipped === 0;
+  return { passed, failed: Math.max(total - passed, broken ? 1 : 0), skipped };
+}
+
+function describe({ passed, failed, skipped }) {
+  return `${passed} passed, ${failed} failed${skipped > 0 ? `, ${skipped} skipped` : ''}`;
+}
+
+const waiting = findFiles(process.argv.slice(2));
+const tally = { passed: 0, failed: 0, skipped: 0 };
+
+async function runWaitingFiles() {
+  while (waiting.length > 0) {
+    const file = waiting.shift();
+    const result = await runFile(file);
+    const counts = countTests(result);
+    for (const outcome of Object.keys(tally)) tally[outcome] += counts[outcome];
+    if (counts.failed > 0) console.log(`FAIL ${file} (exit: ${result.ending})\n${result.stdout}${result.stderr}`);
+    else console.log(`ok   ${file} (${counts.passed} run, ${counts.skipped} skipped)`);
+  }
+}
+
+await Promise.all(Array.from({ length: Math.min(availableParallelism(), MAX_FILES_AT_ONCE) }, runWaitingFiles));
+if (tally.passed + tally.failed === 0) console.log('No test ran.');
+console.log(describe(tally));
+process.exitCode = tally.failed > 0 || tally.passed === 0 ? 1 : 0;

@@ -1,0 +1,4 @@
+// Specs with one feature, `x`, which is the column that `columnOf` makes.
+
+export const denseSpec = (options) => ({ features: [{ name: 'x', kind: 'dense', ...options }] });
+export const sparseSpec = (options) => ({ features: [{ name: 'x', kind: 'sparse', ...options }] });
