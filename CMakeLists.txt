@@ -1,0 +1,54 @@
+cmake_minimum_required(VERSION 3.24)
+project(serrate LANGUAGES CXX)
+
+option(SERRATE_CUDA "Build the CUDA backend where nvcc is found" ON)
+set(SERRATE_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "GPU architectures to compile for")
+set(SERRATE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
+
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# binding.gyp reads the same two lists.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS native/sources.txt native/flags.txt)
+file(STRINGS native/sources.txt sources)
+file(STRINGS native/flags.txt flags REGEX "^-")
+
+add_library(serrate SHARED ${sources})
+set_target_properties(serrate PROPERTIES PREFIX "" SUFFIX ".node" LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}")
+target_include_directories(serrate PRIVATE native)
+target_include_directories(serrate SYSTEM PRIVATE ${CMAKE_JS_INC})
+if(SERRATE_NODE_INCLUDE)
+  # For the header of the zlib that Node carries.
+  target_include_directories(serrate SYSTEM PRIVATE ${SERRATE_NODE_INCLUDE})
+endif()
+target_compile_options(serrate PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
+find_package(Threads REQUIRED)
+target_link_libraries(serrate PRIVATE Threads::Threads)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # Node unloads an addon when a worker ends, though other threads may still be leaving its code.
+  target_link_options(serrate PRIVATE "LINKER:-z,nodelete")
+endif()
+
+if(SERRATE_SANITIZE)
+  target_compile_options(serrate PRIVATE -fsanitize=${SERRATE_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
+  target_link_options(serrate PRIVATE -fsanitize=${SERRATE_SANITIZE})
+endif()
+
+if(SERRATE_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(SERRATE_CUDA AND CMAKE_CUDA_COMPILER)
+  set(CMAKE_CUDA_ARCHITECTURES ${SERRATE_CUDA_ARCHITECTURES})
+  enable_language(CUDA)
+  target_sources(serrate PRIVATE native/backend/cuda/cuda_backend.cu native/backend/cuda/cuda_memory.cc
+                                 native/backend/cuda/survey.cc)
+  set_target_properties(serrate PROPERTIES CUDA_ARCHITECTURES "${SERRATE_CUDA_ARCHITECTURES}"
+                                           CUDA_RUNTIME_LIBRARY Static CUDA_VISIBILITY_PRESET hidden)
+  target_include_directories(serrate SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+  # CMake before 3.25.2 cannot ask nvcc for C++20. With no fused multiply-add, the GPU rounds as the CPU does.
+  target_compile_options(serrate PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;-fmad=false;--expt-relaxed-constexpr;-lineinfo>"
+                                         "$<$<COMPILE_LANGUAGE:CUDA>:--threads=0;-Werror=cross-execution-space-call>")
+else()
+  target_sources(serrate PRIVATE native/backend/cuda/no_cuda.cc)
+endif()

@@ -1,0 +1,43 @@
+import { type ErrorCode, SerrateError } from '../error.ts';
+
+interface NativeError extends Error {
+  nativeCode: ErrorCode;
+  split?: number;
+  line?: number;
+  row?: number;
+  input?: number;
+  cell?: number;
+}
+
+/** The names behind the numbers in a native error. */
+export interface Names {
+  file?: string;
+  inputs?: readonly string[];
+  cells?: readonly string[];
+}
+
+export function isNativeError(error: unknown): error is NativeError {
+  return typeof error === 'object' && error !== null && 'nativeCode' in error;
+}
+
+/** Words an error of the addon's. Any other is returned as it is. */
+export function fromNative(error: unknown, { file, inputs, cells }: Names = {}): unknown {
+  if (!isNativeError(error)) return error;
+  const column = error.cell !== undefined ? cells?.[error.cell] : inputs?.[error.input ?? -1];
+  return new SerrateError(error.nativeCode, error.message, { file, line: error.line, row: error.row, column });
+}
+
+/** For a promise's `catch`. */
+export function rethrowing(names?: Names): (error: unknown) => never {
+  return (error) => {
+    throw fromNative(error, names);
+  };
+}
+
+export function callNative<T>(call: () => T, names?: Names): T {
+  try {
+    return call();
+  } catch (error) {
+    throw fromNative(error, names);
+  }
+}

@@ -1,0 +1,226 @@
+/** What the addon takes and gives. native/binding reads the same fields; an absent one is zero, false or empty. */
+
+declare const kind: unique symbol;
+export type Handle<Kind extends string> = { readonly [kind]: Kind };
+
+export interface OutputPlan {
+  name: string;
+  role: 'dense' | 'sparse' | 'label';
+  method: 'number' | 'buckets' | 'lookup' | 'checkKeys' | 'hash' | 'identity' | 'label';
+  type: 'float32' | 'int32' | 'int64';
+  inputs: number[];
+  isSequence?: boolean;
+  stepDelimiter?: string;
+  maxSteps?: number;
+  keepsFirstSteps?: boolean;
+  separator?: string;
+  width?: number;
+  isWeighted?: boolean;
+  hasFill?: boolean;
+  refusesMissing?: boolean;
+  fillNumbers?: number[];
+  fillKey?: string;
+  min?: number;
+  max?: number;
+  /** log: ln(x + a). log10: log10(x) above a, otherwise b. affine: (x - a) / b. */
+  normalize?: 'log' | 'log10' | 'affine';
+  a?: number;
+  b?: number;
+  numbers?: number[];
+  keys?: string[];
+  labelMethod?: 'integer' | 'constant' | 'atLeast' | 'positiveNumbers' | 'positiveKeys';
+  hasIntegerKeys?: boolean;
+  vocabulary?: Handle<'vocabulary'>;
+  unknownIds?: number;
+  firstUnknownId?: number;
+  idCount?: number;
+  usesFarmhash?: boolean;
+}
+
+/** One Arrow array. The format is the C data interface's, and `firstBit` applies to bitmaps alone. */
+export type ArrayDescription = [
+  format: string,
+  length: number,
+  firstBit: number,
+  validity: Uint8Array | undefined,
+  buffers: ArrayBufferView[],
+  children?: ArrayDescription[],
+  dictionaryId?: number,
+  dictionaryParts?: ArrayDescription[],
+];
+
+export interface BatchDescription {
+  rows: number;
+  columns: ArrayDescription[];
+}
+
+export interface Dialect {
+  delimiter: string;
+  cellCount: number;
+  /** For each input column, its cell in a row. */
+  cells: number[];
+  decimal: 'pointAssumed' | 'either' | '.' | ',';
+  missing: string[];
+  fillsShortRows: boolean;
+}
+
+/** Which rows of a split are wanted, counted from its first. A 0 in `mask`, which starts at `begin`, leaves one out. */
+export interface RowFilter {
+  begin: number;
+  end: number;
+  mask?: Uint8Array;
+}
+
+/** Text where it has a dialect, otherwise Arrow. With no `path`, its data is pushed. */
+export interface NativeSplit {
+  dialect?: Dialect;
+  path?: string;
+  isGzip?: boolean;
+  /** The place of its first row in the file. */
+  firstRow?: number;
+  firstLine?: number;
+  firstByte?: number;
+  endByte?: number;
+  /** Bytes to pass over at the start of a stream, after inflating. */
+  skippedBytes?: number;
+  filter?: RowFilter;
+  /** Asks for the byte and line of each row whose number is a multiple of this. */
+  checkpointRows?: number;
+}
+
+export interface SplitSummary {
+  endRow: number;
+  /** Pairs of byte and line. */
+  checkpoints: Float64Array;
+}
+
+export interface ReadTuning {
+  portable: boolean;
+  blockBytes: number;
+  blockRows: number;
+}
+
+export interface PipelineOptions {
+  threads: number;
+  skipsBadRows: boolean;
+}
+
+export interface BatcherOptions {
+  batchRows: number;
+  /** After this many batches come those of `lastRows`, even empty ones. */
+  fullBatches?: number;
+  lastRows?: number[];
+  countsBadRows?: boolean;
+  /** Window w is put in `shuffledOrder([...key, w])`, or the first in `firstOrder`. */
+  shuffle?: { windowRows: number; key: number[]; firstWindow?: number; firstOrder?: Uint32Array };
+}
+
+/** Keys end to end, as an Arrow binary column holds them. A count of -1 is unknown, and an id of -1 is no entry. */
+export interface Entries {
+  offsets: Int32Array;
+  bytes: Uint8Array;
+  ids: BigInt64Array;
+  counts: BigInt64Array;
+}
+
+export interface Ranking {
+  minCount: number;
+  maxSize?: number;
+  firstId: number;
+  base?: Handle<'vocabulary'>;
+}
+
+export interface TallyRequest {
+  width?: number;
+  needsRange?: boolean;
+  needsMoments?: boolean;
+  needsClippedMoments?: boolean;
+  needsHistogram?: boolean;
+  /** The number of the counts that its keys go to. */
+  vocabulary?: number;
+}
+
+/** What a fit saw of one feature. The statistics are of the values present. */
+export interface Tally {
+  values: number;
+  emptyLists: number;
+  /** For each position of a wide feature. */
+  missing: number[];
+  min: number;
+  max: number;
+  /** As native/fit/moments.h exports them. */
+  moments?: BigUint64Array;
+  clippedMoments?: BigUint64Array;
+  /** Ascending pairs of value and count. */
+  histogram?: Float64Array;
+}
+
+export interface CudaSurvey {
+  built: boolean;
+  devices: { index: number; name: string; memoryBytes: number }[];
+  /** Why there are no devices, and the cure. */
+  problem?: string;
+}
+
+export interface Addon {
+  /** Gives up JavaScript's share of a native object. Work in flight keeps its own. */
+  drop(handle: Handle<string>): void;
+
+  hasAvx2(): boolean;
+  surveyCuda(): CudaSurvey;
+  openBackend(options: { kind: string; index?: number; portable?: boolean }): Handle<'backend'>;
+  /** An error's `input` is the place of the vocabulary at fault. */
+  loadTables(backend: Handle<'backend'>, vocabularies: Handle<'vocabulary'>[], threads: number): Promise<void>;
+  compile(outputs: OutputPlan[], main: Handle<'backend'>, cpu: Handle<'backend'>): Handle<'engine'>;
+
+  newVocabulary(expectedKeys: number): Handle<'vocabulary'>;
+  /** One call at a time, and all before any other use. */
+  appendEntries(vocabulary: Handle<'vocabulary'>, entries: Entries): Promise<void>;
+  readEntries(vocabulary: Handle<'vocabulary'>, first: number, sizeBytes: number): Promise<Entries>;
+  findEntries(vocabulary: Handle<'vocabulary'>, ids: BigInt64Array): Entries;
+  mostCommonEntries(vocabulary: Handle<'vocabulary'>, most: number): Entries;
+  describeVocabulary(vocabulary: Handle<'vocabulary'>): { keys: number; largestId: number; keptCount: number };
+  parseKeyFile(bytes: Uint8Array, ranking: Ranking, hasIntegerKeys: boolean): Promise<Handle<'vocabulary'>>;
+
+  /** `done` gives undefined if the pipeline is closed first. */
+  addSplit(
+    pipeline: Handle<'pipeline'>,
+    split: NativeSplit & ReadTuning & { number: number },
+  ): { inlet: Handle<'inlet'>; done: Promise<SplitSummary | undefined> };
+  /** Settles once the data is no longer borrowed. */
+  push(inlet: Handle<'inlet'>, data: Uint8Array | BatchDescription): Promise<void>;
+  endInlet(inlet: Handle<'inlet'>): void;
+  endSplits(pipeline: Handle<'pipeline'>): void;
+  readProgress(
+    pipeline: Handle<'pipeline'>,
+    skippedSeen: number,
+  ): { rows: number; bytes: number; badRows: number; skipped: unknown[] };
+  closePipeline(pipeline: Handle<'pipeline'>): Promise<void>;
+
+  openBatcher(engine: Handle<'engine'>, options: PipelineOptions & BatcherOptions): Handle<'pipeline'>;
+  /** Gives the layout of what was written; or the size of the buffer to ask again with; or undefined at the end. */
+  requestBatch(
+    pipeline: Handle<'pipeline'>,
+    number: number,
+    buffer: Uint8Array,
+  ): Promise<Float64Array | number | undefined>;
+  encodeNow(
+    engine: Handle<'engine'>,
+    batches: BatchDescription[],
+    options: { blockRows: number; skipsBadRows?: boolean },
+    allocate: (sizeBytes: number) => Uint8Array,
+  ): Float64Array;
+  shuffledOrder(key: number[], count: number): Uint32Array;
+
+  openFitter(
+    engine: Handle<'engine'>,
+    options: PipelineOptions & { portable: boolean; vocabularies: number; features: TallyRequest[] },
+  ): { pipeline: Handle<'pipeline'>; fit: Handle<'fit'>; tallies: Promise<Tally[] | undefined> };
+  countKey(fit: Handle<'fit'>, vocabulary: number, key: string, count: number): void;
+  /** Uses the counts up. The fit's pipeline must be closed. */
+  rankKeys(
+    fit: Handle<'fit'>,
+    rankings: Ranking[],
+    threads: number,
+  ): Promise<{ vocabulary: Handle<'vocabulary'>; distinctKeys: number }[]>;
+}

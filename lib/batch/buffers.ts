@@ -1,0 +1,42 @@
+import { SerrateError } from '../error.ts';
+
+/** Enough for the batches that a few loaders have in flight. */
+const MOST_IDLE_BUFFERS = 32;
+const MOST_IDLE_BYTES = 256 << 20;
+
+/** Fresh memory costs as much as encoding, for its page faults, so released buffers are used again. */
+const idle: ArrayBuffer[] = [];
+let idleBytes = 0;
+
+/** A buffer of at least that size, with unknown contents. */
+export function takeBuffer(sizeBytes: number): ArrayBuffer {
+  const at = idle.findLastIndex(({ byteLength }) => byteLength >= sizeBytes && byteLength <= 2 * sizeBytes);
+  if (at >= 0) {
+    idleBytes -= idle[at].byteLength;
+    return idle.splice(at, 1)[0];
+  }
+  try {
+    return new ArrayBuffer(sizeBytes);
+  } catch (cause) {
+    throw new SerrateError('LIMIT', `a batch of ${sizeBytes} bytes does not fit. Use smaller batches.`, {}, { cause });
+  }
+}
+
+/** For a buffer that the caller never saw. */
+export function returnBuffer(buffer: ArrayBuffer): void {
+  if (buffer.byteLength === 0 || buffer.byteLength > MOST_IDLE_BYTES) return;
+  idle.push(buffer);
+  idleBytes += buffer.byteLength;
+  while (idle.length > MOST_IDLE_BUFFERS || idleBytes > MOST_IDLE_BYTES) idleBytes -= idle.shift()?.byteLength ?? 0;
+}
+
+/** Empties every view of a buffer and keeps its memory. One that was transferred away or lent is left alone. */
+export function reclaimBuffer(buffer: ArrayBuffer): void {
+  if (buffer.byteLength === 0) return;
+  try {
+    const moved = structuredClone(buffer, { transfer: [buffer] });
+    if (buffer.byteLength === 0) returnBuffer(moved);
+  } catch (error) {
+    if ((error as Error).name !== 'DataCloneError') throw error;
+  }
+}

@@ -1,0 +1,64 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { EncoderOptions, InputOptions } from '../index.ts';
+
+export interface ReadFlags extends Omit<InputOptions, 'format'> {
+  inputFormat?: InputOptions['format'];
+  onBadRow?: 'error' | 'skip';
+}
+
+export function wholeNumber(text: string): number {
+  const digits = text.replaceAll(/[_,]/g, '');
+  if (!/^\d+(e\d+)?$/.test(digits) || !Number.isSafeInteger(Number(digits))) {
+    throw new InvalidArgumentError('It must be a whole number.');
+  }
+  return Number(digits);
+}
+
+export function commaList(text: string): string[] {
+  return text.split(',');
+}
+
+export function addEncoderFlags(command: Command): Command {
+  return command
+    .option('--device <device>', 'auto (default), cpu, cuda or cuda:N')
+    .option('--threads <count>', 'default: one for each core', wholeNumber);
+}
+
+export function addInputFlags(command: Command): Command {
+  return command
+    .option('--delimiter <text>', String.raw`between cells (\t for a tab); detected by default`, (text) =>
+      text.replaceAll('\\t', '\t'),
+    )
+    .option('--columns <a,b>', 'column names, for files with no header', commaList)
+    .option('--encoding <label>', 'such as windows-1252; default utf-8')
+    .addOption(new Option('--decimal <mark>', 'the mark before a fraction').choices(['.', ',']))
+    .option('--missing <a,b>', 'more spellings of a missing cell', commaList)
+    .addOption(new Option('--short-rows <policy>', 'what a row with too few cells is').choices(['error', 'fill']))
+    .option('--input-format <format>', 'overrides detection by content');
+}
+
+export function addReadFlags(command: Command): Command {
+  return addInputFlags(command).addOption(
+    new Option('--on-bad-row <policy>', 'stop, or skip and count').choices(['error', 'skip']),
+  );
+}
+
+export function encoderOptions({ device, threads }: EncoderOptions): EncoderOptions {
+  return { device, threads };
+}
+
+export function inputOptions({
+  delimiter,
+  columns,
+  encoding,
+  decimal,
+  missing,
+  shortRows,
+  inputFormat,
+}: ReadFlags): InputOptions {
+  return { delimiter, columns, encoding, decimal, missing, shortRows, format: inputFormat };
+}
+
+export function readOptions(flags: ReadFlags): { input: InputOptions; onBadRow?: 'error' | 'skip' } {
+  return { input: inputOptions(flags), onBadRow: flags.onBadRow };
+}

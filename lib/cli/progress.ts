@@ -1,0 +1,36 @@
+import { SingleBar } from 'cli-progress';
+import type { Progress } from '../index.ts';
+
+export function grouped(count: number): string {
+  return Math.round(count).toLocaleString('en-US');
+}
+
+export function describeSpeed(rows: number, startMs: number): string {
+  const seconds = (performance.now() - startMs) / 1000;
+  return `in ${seconds.toFixed(2)} s (${grouped(rows / seconds)} rows/s)`;
+}
+
+/** Runs `work` with a bar on standard error, where that is a terminal. */
+export async function withProgress<T>(
+  verb: string,
+  work: (onProgress: (progress: Progress) => void) => Promise<T>,
+): Promise<T> {
+  let bar: SingleBar | undefined;
+  const show = ({ rows, bytes, totalBytes }: Progress): void => {
+    if (!process.stderr.isTTY) return;
+    if (bar === undefined) {
+      const format =
+        totalBytes === undefined
+          ? `${verb} {rows} rows`
+          : `${verb} [{bar}] {percentage}% {rows} rows, {eta_formatted} left`;
+      bar = new SingleBar({ format, stream: process.stderr, clearOnComplete: true, barsize: 30, linewrap: true });
+      bar.start(totalBytes ?? 1, bytes, { rows: grouped(rows) });
+    }
+    bar.update(bytes, { rows: grouped(rows) });
+  };
+  try {
+    return await work(show);
+  } finally {
+    bar?.stop();
+  }
+}

@@ -1,0 +1,34 @@
+import type { Batch, Encoder, Loader } from '../index.ts';
+import { describeSpeed, grouped } from './progress.ts';
+
+const SHOWN_VALUES = 5;
+
+function describeArray(values: Float32Array | Int32Array | BigInt64Array): string {
+  const type = values instanceof Float32Array ? 'float32' : values instanceof Int32Array ? 'int32' : 'int64';
+  const shown = [...values.subarray(0, SHOWN_VALUES)].map((value) =>
+    type === 'float32' ? Number(Number(value).toPrecision(4)) : value,
+  );
+  return `${grouped(values.length)} ${type} [${[...shown, ...(values.length > SHOWN_VALUES ? ['...'] : [])].join(', ')}]`;
+}
+
+export function describeBatch({ rows, dense, sparse, sequences, labels, sampleWeights }: Batch): string {
+  const lines = [
+    ...(dense.keys.length > 0 ? [['dense', `${dense.keys.length} features, ${describeArray(dense.values)}`]] : []),
+    ...(sparse.keys.length > 0 ? [['sparse', `${sparse.keys.length} features, ${describeArray(sparse.values)}`]] : []),
+    ...Object.entries(sequences).map(([name, { steps }]) => ['steps', `${name}, ${describeArray(steps)}`]),
+    ...Object.entries(labels).map(([name, values]) => ['label', `${name}, ${describeArray(values)}`]),
+    ...Object.entries(sampleWeights).map(([name, values]) => ['weight', `${name}, ${describeArray(values)}`]),
+  ];
+  return [`First batch: ${grouped(rows)} rows`, ...lines.map(([kind, text]) => `  ${kind.padEnd(7)}${text}`)].join(
+    '\n',
+  );
+}
+
+export function describeRun({ stats }: Loader, { device }: Encoder, startMs: number): string {
+  const { rows, batches, badRows, droppedRows } = stats;
+  return [
+    `Encoded ${grouped(rows)} rows into ${grouped(batches)} ${batches === 1 ? 'batch' : 'batches'} on ${device} ${describeSpeed(rows, startMs)}.`,
+    ...(badRows > 0 ? [`Bad rows skipped: ${grouped(badRows)}.`] : []),
+    ...(droppedRows > 0 ? [`Rows dropped from the remainder: ${grouped(droppedRows)}.`] : []),
+  ].join(' ');
+}

@@ -1,0 +1,89 @@
+import type { RecordBatch, Table } from 'apache-arrow';
+import { addon } from '../addon/addon.ts';
+import { callNative } from '../addon/errors.ts';
+import type { BatchDescription } from '../addon/types.ts';
+import { takeBuffer } from '../batch/buffers.ts';
+import { batchOf } from '../batch/layout.ts';
+import type { Batch } from '../batch/types.ts';
+import { SerrateError } from '../error.ts';
+import { ArrowDescriber, type Lending } from '../formats/arrow-description.ts';
+import { hasColumn } from '../formats/columns.ts';
+import { describeObjects, type Row } from '../formats/objects.ts';
+import { batchesOf, isArrow, namesOf } from '../formats/record-batches.ts';
+import { BatchStream } from '../loader/batch-stream.ts';
+import { Run } from '../loader/run.ts';
+import type { EncodeSettings } from './options.ts';
+import { labelColumnsOf, type Plan } from './plan.ts';
+import type { Runtime } from './runtime.ts';
+
+/** Arrow data, or for serving plain objects: one for each row. */
+export type Rows = Table | RecordBatch | readonly object[] | object;
+
+interface Request {
+  plan: Plan;
+  batches: BatchDescription[];
+  rows: number;
+}
+
+function asObjects(data: unknown): readonly Row[] {
+  const isRow = (row: unknown): boolean =>
+    typeof row === 'object' && row !== null && !(Symbol.iterator in row) && !isArrow(row);
+  const rows: unknown[] = Array.isArray(data) ? data : [data];
+  const stray = rows.findIndex((row) => !isRow(row));
+  if (stray < 0) return rows as Row[];
+  const message = 'expected an Arrow Table or RecordBatch, or plain objects. To read files, call batches.';
+  throw new SerrateError('BAD_OPTION', message, { row: Array.isArray(data) ? stray : undefined });
+}
+
+function requestFor(runtime: Runtime, data: Rows, { mode, features }: EncodeSettings, lending: Lending): Request {
+  const planWhere = (exists: (column: string) => boolean): Plan => {
+    const all = labelColumnsOf(runtime.model.spec);
+    return runtime.planFor({
+      features,
+      labelColumns: mode === 'predict' ? undefined : mode ? all : all.filter(exists),
+    });
+  };
+  if (isArrow(data)) {
+    const names = namesOf(data.schema);
+    const plan = planWhere((column) => hasColumn(column, names));
+    const describer = new ArrowDescriber(plan.inputs, plan.purpose.labelColumns, lending);
+    describer.check(data.schema);
+    return { plan, batches: batchesOf(data).map((batch) => describer.describe(batch)), rows: data.numRows };
+  }
+  const rows = asObjects(data);
+  const plan = planWhere((column) => rows.some((row) => Object.hasOwn(row, column) && row[column] !== undefined));
+  return { plan, batches: [describeObjects(rows, plan.uses)], rows: rows.length };
+}
+
+export function encodeNow(runtime: Runtime, data: Rows, settings: EncodeSettings): Batch {
+  const { plan, batches, rows } = requestFor(runtime, data, settings, 'now');
+  const { engine, tuning } = runtime.engineFor(plan, rows);
+  let buffer: ArrayBuffer | undefined;
+  const allocate = (sizeBytes: number): Uint8Array => {
+    buffer = takeBuffer(sizeBytes);
+    return new Uint8Array(buffer);
+  };
+  const layout = callNative(() => addon().encodeNow(engine, batches, tuning, allocate), plan);
+  return batchOf(plan, layout, buffer as ArrayBuffer);
+}
+
+/** The buffers are lent before the first await, so that nothing can take them away after the call. */
+export async function encodeLater(runtime: Runtime, data: Rows, settings: EncodeSettings): Promise<Batch> {
+  const { plan, batches, rows } = requestFor(runtime, data, settings, settings.copy ? 'copy' : 'later');
+  if (!runtime.isWarm) await runtime.warm();
+  const { engine, tuning } = runtime.engineFor(plan, rows);
+  const { threads } = runtime;
+  const pipeline = addon().openBatcher(engine, {
+    threads,
+    skipsBadRows: false,
+    batchRows: Infinity,
+    fullBatches: 0,
+    lastRows: [rows],
+  });
+  const run = new Run(pipeline, [{ native: {}, data: () => batches }], { inputs: plan.inputs, threads, tuning });
+  try {
+    return (await new BatchStream(run, plan, 0).next())?.batch as Batch;
+  } finally {
+    await run.close();
+  }
+}

@@ -1,0 +1,82 @@
+import type { Batch } from '../batch/types.ts';
+import { SerrateError } from '../error.ts';
+import { type Loader, SourceLoader } from '../loader/loader.ts';
+import type { Source } from '../loader/source.ts';
+import type { ResolvedSpec } from '../spec/schema.ts';
+import { decode, type Key } from './decode.ts';
+import { encodeLater, encodeNow, type Rows } from './encode.ts';
+import { type Inspection, inspect } from './inspect.ts';
+import { type Model, tableSizeOf } from './model.ts';
+import { type BatchesOptions, type EncodeOptions, readOptions, schemas } from './options.ts';
+import type { Runtime } from './runtime.ts';
+import { saveModel } from './save.ts';
+import { writeValueCounts } from './value-counts.ts';
+
+/** A spec with everything that was fitted for it. It never changes, and serves any number of calls at once. */
+export interface Encoder {
+  /** With its defaults written out. */
+  readonly spec: ResolvedSpec;
+  /** `cpu` or `cuda:N`. Under `auto` it becomes `cpu` if the GPU fails its first check. */
+  readonly device: string;
+  /** Embedding rows for each sparse feature, except an `identity` of no stated size. */
+  readonly tableSizes: Readonly<Record<string, number>>;
+
+  /** All the rows as one batch, off the event loop. Arrow buffers are borrowed until it settles. */
+  encode(rows: Rows, options?: EncodeOptions): Promise<Batch>;
+  /** The same on this thread, which is faster for small requests. */
+  encodeSync(rows: Rows, options?: EncodeOptions): Batch;
+  batches(source: Source, options?: BatchesOptions): Loader;
+  /** The key of each id; null for one that stands for no single key. */
+  decode(feature: string, ids: ArrayLike<number | bigint>): Key[];
+  /** `top` is how many of each vocabulary's most common keys to list; default 10. */
+  inspect(options?: { top?: number }): Inspection;
+  save(folder: string, options?: { overwrite?: boolean }): Promise<void>;
+  /** Writes each vocabulary to `<feature>-value_counts.json`, which `ids.file` reads. */
+  saveCounts(folder: string, options?: { overwrite?: boolean }): Promise<void>;
+  /** Frees the tables without waiting for the garbage collector. Work under way finishes. */
+  close(): void;
+}
+
+const runtimes = new WeakMap<Encoder, Runtime>();
+
+export function modelOf(encoder: Encoder): Model {
+  const runtime = runtimes.get(encoder);
+  if (runtime === undefined)
+    throw new SerrateError('BAD_OPTION', 'expected an Encoder. Get one from fit or loadEncoder.');
+  runtime.checkOpen();
+  return runtime.model;
+}
+
+export function encoderOver(runtime: Runtime): Encoder {
+  const { model } = runtime;
+  const sizes = model.spec.features.map((feature) => [feature.name, tableSizeOf(model, feature)]);
+  const encoder: Encoder = {
+    spec: structuredClone(model.spec),
+    get device() {
+      return runtime.device;
+    },
+    tableSizes: Object.freeze(Object.fromEntries(sizes.filter(([, size]) => size !== undefined))),
+    encode: async (rows, options) => encodeLater(runtime, rows, readOptions(schemas.encode, options)),
+    encodeSync: (rows, options) => encodeNow(runtime, rows, readOptions(schemas.encode, options)),
+    batches: (source, options) => new SourceLoader(runtime, source, readOptions(schemas.batches, options)),
+    decode: (feature, ids) => decode(modelOf(encoder), feature, ids),
+    inspect: (options) => inspect(modelOf(encoder), readOptions(schemas.inspect, options).top),
+    save: async (folder, options) => saveModel(modelOf(encoder), folder, readOptions(schemas.save, options).overwrite),
+    saveCounts: async (folder, options) =>
+      writeValueCounts(modelOf(encoder), folder, readOptions(schemas.save, options).overwrite),
+    close: () => runtime.close(),
+  };
+  runtimes.set(encoder, runtime);
+  return encoder;
+}
+
+/** An encoder whose tables are built and whose GPU is checked. */
+export async function warmEncoderOver(runtime: Runtime): Promise<Encoder> {
+  try {
+    await runtime.warm();
+    return encoderOver(runtime);
+  } catch (error) {
+    runtime.close();
+    throw error;
+  }
+}

@@ -1,0 +1,116 @@
+import { availableParallelism } from 'node:os';
+import { addon } from '../addon/addon.ts';
+import { callNative, fromNative, rethrowing } from '../addon/errors.ts';
+import { isSimdOff, readTuning } from '../addon/tuning.ts';
+import type { Handle, ReadTuning } from '../addon/types.ts';
+import { SerrateError, warn } from '../error.ts';
+import { findGpu } from './devices.ts';
+import type { Model } from './model.ts';
+import type { EncoderSettings } from './options.ts';
+import { checkParity } from './parity.ts';
+import { labelColumnsOf, makePlan, type Plan, type Selection } from './plan.ts';
+
+/** Below this, launches and copies cost more than the CPU's whole work, so `auto` keeps the batch there. */
+const FEWEST_GPU_ROWS = 2048;
+/** A server may ask for any subset of the features. */
+const MOST_PLANS = 64;
+
+/** A model on its processors: the tables, the check of the GPU, and the compiled plans. */
+export class Runtime {
+  readonly model: Model;
+  readonly threads: number;
+  isWarm = false;
+
+  readonly #isAuto: boolean;
+  readonly #cpu: Handle<'backend'>;
+  #gpu: { name: string; backend: Handle<'backend'>; isChecked: boolean } | undefined;
+  readonly #plans = new Map<string, Plan>();
+  readonly #engines = new WeakMap<Plan, { cpu?: Handle<'engine'>; gpu?: Handle<'engine'> }>();
+  #warming: Promise<void> | undefined;
+  #isClosed = false;
+
+  constructor(model: Model, { device, threads }: EncoderSettings) {
+    this.model = model;
+    this.threads = threads ?? availableParallelism();
+    this.#isAuto = device === 'auto';
+    this.#cpu = addon().openBackend({ kind: 'cpu', portable: isSimdOff() });
+    const gpu = findGpu(device);
+    this.#gpu = gpu && { name: gpu.name, backend: addon().openBackend(gpu), isChecked: false };
+  }
+
+  get device(): string {
+    return this.#gpu?.name ?? 'cpu';
+  }
+
+  checkOpen(): void {
+    if (this.#isClosed) throw new SerrateError('BAD_OPTION', 'the encoder is closed. Load or create it again.');
+  }
+
+  planFor(selection: Selection): Plan {
+    this.checkOpen();
+    const key = JSON.stringify([selection.features, selection.labelColumns]);
+    const plan = this.#plans.get(key) ?? makePlan(this.model, selection);
+    if (this.#plans.set(key, plan).size > MOST_PLANS) this.#plans.delete(this.#plans.keys().next().value as string);
+    return plan;
+  }
+
+  /** Builds the tables and checks the GPU, once and off the event loop. Without it, `engineFor` does so on this thread. */
+  warm(): Promise<void> {
+    this.checkOpen();
+    this.#warming ??= this.#loadTables().then(() => {
+      this.isWarm = true;
+    });
+    return this.#warming;
+  }
+
+  engineFor(plan: Plan, rows: number): { engine: Handle<'engine'>; tuning: ReadTuning } {
+    this.checkOpen();
+    this.#checkGpu();
+    const gpu = this.#isAuto && rows < FEWEST_GPU_ROWS ? undefined : this.#gpu;
+    const engines = this.#engines.get(plan) ?? {};
+    this.#engines.set(plan, engines);
+    const side = gpu ? 'gpu' : 'cpu';
+    engines[side] ??= callNative(() => addon().compile(plan.outputs, gpu?.backend ?? this.#cpu, this.#cpu));
+    return { engine: engines[side], tuning: readTuning(gpu !== undefined) };
+  }
+
+  /** Work that has reached the addon keeps what it needs, and finishes. */
+  close(): void {
+    if (this.#isClosed) return;
+    this.#isClosed = true;
+    const engines = [...this.#plans.values()].flatMap((plan) => Object.values(this.#engines.get(plan) ?? {}));
+    const vocabularies = [...this.model.vocabularies.values()].map(({ handle }) => handle);
+    for (const handle of [...engines, ...vocabularies, this.#cpu, this.#gpu?.backend]) if (handle) addon().drop(handle);
+  }
+
+  async #loadTables(): Promise<void> {
+    const handles = [...this.model.vocabularies.values()].sort((a, b) => b.keys - a.keys).map(({ handle }) => handle);
+    await addon().loadTables(this.#cpu, handles, this.threads).catch(rethrowing());
+    const gpu = this.#gpu;
+    if (gpu === undefined || this.#isClosed) return;
+    await addon()
+      .loadTables(gpu.backend, handles, 1)
+      .catch((error) => this.#giveUpGpu(error));
+    if (!this.#isClosed) this.#checkGpu();
+  }
+
+  #checkGpu(): void {
+    const gpu = this.#gpu;
+    if (gpu === undefined || gpu.isChecked) return;
+    try {
+      checkParity(this.planFor({ labelColumns: labelColumnsOf(this.model.spec) }).outputs, gpu.backend, this.#cpu);
+      gpu.isChecked = true;
+    } catch (error) {
+      this.#giveUpGpu(error);
+    }
+  }
+
+  #giveUpGpu(cause: unknown): void {
+    const error = fromNative(cause);
+    if (!this.#isAuto || !(error instanceof SerrateError) || error.code !== 'DEVICE') throw error;
+    if (this.#gpu === undefined) return;
+    warn(`Using the CPU, as ${this.#gpu.name} failed its first check: ${error.message}`);
+    addon().drop(this.#gpu.backend);
+    this.#gpu = undefined;
+  }
+}

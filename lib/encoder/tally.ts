@@ -1,0 +1,87 @@
+import { availableParallelism } from 'node:os';
+import { addon } from '../addon/addon.ts';
+import { callNative } from '../addon/errors.ts';
+import { readTuning } from '../addon/tuning.ts';
+import type { Handle, Tally, TallyRequest } from '../addon/types.ts';
+import { warn } from '../error.ts';
+import { hasColumn } from '../formats/columns.ts';
+import type { Part } from '../formats/part.ts';
+import { Run } from '../loader/run.ts';
+import { closeParts, openSource, type Source, totalBytesOf } from '../loader/source.ts';
+import type { Model } from './model.ts';
+import type { FitSettings } from './options.ts';
+import { makePlan } from './plan.ts';
+
+export interface Counted {
+  rows: number;
+  tallies: Tally[];
+  /** The counts of the keys. The caller drops it. */
+  fit: Handle<'fit'>;
+}
+
+export interface Requests {
+  vocabularies: number;
+  features: TallyRequest[];
+}
+
+async function tallyParts(draft: Model, parts: Part[], requests: Requests, settings: FitSettings): Promise<Counted> {
+  const { labelColumns } = makePlan(draft, {}).purpose;
+  // Labels are checked where they exist, so that a fit skips the rows that training will.
+  const present = labelColumns.filter((name) =>
+    parts.every(({ columns }) => columns === undefined || hasColumn(name, columns)),
+  );
+  const { outputs, inputs } = makePlan(draft, { labelColumns: present });
+  const splits = parts.map((part) => part.read(inputs));
+
+  const { threads = availableParallelism(), onBadRow, signal, onProgress } = settings;
+  const tuning = readTuning(false);
+  const cpu = addon().openBackend({ kind: 'cpu', portable: tuning.portable });
+  await addon().loadTables(
+    cpu,
+    [...draft.vocabularies.values()].map(({ handle }) => handle),
+    threads,
+  );
+  const engine = callNative(() => addon().compile(outputs, cpu, cpu));
+  const options = { ...requests, threads, skipsBadRows: onBadRow === 'skip', portable: tuning.portable };
+  const { pipeline, fit, tallies } = addon().openFitter(engine, options);
+  for (const handle of [engine, cpu]) addon().drop(handle);
+
+  const run = new Run(pipeline, splits, {
+    inputs,
+    threads,
+    tuning,
+    signal,
+    onProgress,
+    totalBytes: totalBytesOf(parts),
+  });
+  try {
+    const finished = (await run.settle(tallies)) as Tally[];
+    run.report(true);
+    if (run.badRows > 0) warn(`the fit skipped ${run.badRows} bad ${run.badRows === 1 ? 'row' : 'rows'}.`);
+    return { rows: run.rows, tallies: finished, fit };
+  } catch (error) {
+    addon().drop(fit);
+    throw error;
+  } finally {
+    await run.close();
+  }
+}
+
+/** One pass over a source with a model whose fitted parts are still absent. */
+export async function tallySource(
+  draft: Model,
+  source: Source,
+  requests: Requests,
+  settings: FitSettings,
+): Promise<Counted> {
+  settings.signal?.throwIfAborted();
+  const parts = await openSource(source, {
+    ...makePlan(draft, {}).purpose,
+    input: { ...draft.spec.input, ...settings.input },
+  });
+  try {
+    return await tallyParts(draft, parts, requests, settings);
+  } finally {
+    await closeParts(parts);
+  }
+}

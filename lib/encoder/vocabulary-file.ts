@@ -1,0 +1,85 @@
+import { createHash } from 'node:crypto';
+import {
+  Binary,
+  type Data,
+  Field,
+  Int64,
+  makeData,
+  RecordBatch,
+  RecordBatchReader,
+  Schema,
+  Struct,
+} from 'apache-arrow';
+import { addon } from '../addon/addon.ts';
+import type { Entries, Handle } from '../addon/types.ts';
+import { SerrateError } from '../error.ts';
+import { IpcWriter } from '../formats/ipc-writer.ts';
+import type { StagedFile, StoredFile } from '../storage/storage.ts';
+import { damaged, type StoredVocabulary } from './manifest.ts';
+import type { Vocabulary } from './model.ts';
+import { entriesOf, NO_COUNT } from './vocabularies.ts';
+
+/** Well under the format's limit of 64 MiB, so that saving and loading need little memory beside the keys. */
+const BATCH_BYTES = 4 << 20;
+/** An Arrow file is this signature, a stream and a footer. */
+const SIGNATURE_BYTES = 8;
+
+const SCHEMA = new Schema([
+  new Field('key', new Binary(), false),
+  new Field('id', new Int64(), false),
+  new Field('count', new Int64(), true),
+]);
+
+function countsColumn(counts: BigInt64Array): Data<Int64> {
+  if (!counts.includes(NO_COUNT)) return makeData({ type: new Int64(), data: counts, nullCount: 0 });
+  const nullBitmap = new Uint8Array(Math.ceil(counts.length / 8));
+  for (const [at, count] of counts.entries()) if (count !== NO_COUNT) nullBitmap[at >> 3] |= 1 << (at & 7);
+  return makeData({ type: new Int64(), data: counts, nullBitmap });
+}
+
+function toRecordBatch({ offsets, bytes, ids, counts }: Entries): RecordBatch {
+  const { length } = ids;
+  const keys = makeData({ type: new Binary(), length, nullCount: 0, valueOffsets: offsets, data: bytes });
+  const children = [keys, makeData({ type: new Int64(), data: ids, nullCount: 0 }), countsColumn(counts)];
+  return new RecordBatch(SCHEMA, makeData({ type: new Struct(SCHEMA.fields), length, nullCount: 0, children }));
+}
+
+function toEntries({ data: { children, length } }: RecordBatch): Entries {
+  const [keys, ids, counts] = children;
+  const known: BigInt64Array = counts.values.subarray(0, length);
+  const allCounts = counts.nullCount === 0 ? known : known.map((count, at) => (counts.getValid(at) ? count : NO_COUNT));
+  return { offsets: keys.valueOffsets, bytes: keys.values, ids: ids.values.subarray(0, length), counts: allCounts };
+}
+
+/** Returns the file's checksum. */
+export async function writeVocabulary(vocabulary: Vocabulary, file: StagedFile): Promise<string> {
+  const hash = createHash('sha256');
+  const writer = new IpcWriter('file', SCHEMA, (bytes) => {
+    hash.update(bytes);
+    return file.write(bytes);
+  });
+  for await (const entries of entriesOf(vocabulary, BATCH_BYTES)) await writer.write(toRecordBatch(entries));
+  await writer.finish();
+  return hash.digest('hex');
+}
+
+/** The checksum is settled before any byte is parsed, as apache-arrow trusts the sizes that a file states. */
+export async function readVocabulary(file: StoredFile, stored: StoredVocabulary): Promise<Handle<'vocabulary'>> {
+  const hash = createHash('sha256');
+  for await (const piece of file.stream()) hash.update(piece);
+  if (hash.digest('hex') !== stored.sha256) throw damaged(file.path, 'this file does not match its checksum');
+
+  const handle = addon().newVocabulary(Math.min(stored.keys, file.sizeBytes ?? 0));
+  try {
+    for await (const batch of await RecordBatchReader.from(file.stream(SIGNATURE_BYTES))) {
+      await addon().appendEntries(handle, toEntries(batch));
+    }
+  } catch (error) {
+    throw error instanceof SerrateError
+      ? error
+      : damaged(file.path, `this file holds no vocabulary (${(error as Error).message})`);
+  }
+  if (addon().describeVocabulary(handle).keys !== stored.keys)
+    throw damaged(file.path, 'this file has another count of keys');
+  return handle;
+}

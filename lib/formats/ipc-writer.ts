@@ -1,0 +1,38 @@
+import { type RecordBatch, RecordBatchFileWriter, RecordBatchStreamWriter, type Schema } from 'apache-arrow';
+
+/** Writes Arrow IPC a record batch at a time, waiting for each to be stored. */
+export class IpcWriter {
+  readonly #writer: RecordBatchFileWriter | RecordBatchStreamWriter;
+  readonly #pieces: Uint8Array[] = [];
+  readonly #store: (bytes: Uint8Array) => Promise<void>;
+
+  constructor(form: 'file' | 'stream', schema: Schema, store: (bytes: Uint8Array) => Promise<void>) {
+    this.#store = store;
+    const pieces = this.#pieces;
+    // The library's own sink queues without bound, and gives no way to take only what is there.
+    class Collecting extends (form === 'file' ? RecordBatchFileWriter : RecordBatchStreamWriter) {
+      protected override _write(piece: ArrayBufferView): this {
+        if (this._started && piece.byteLength > 0) {
+          pieces.push(new Uint8Array(piece.buffer, piece.byteOffset, piece.byteLength));
+          this._position += piece.byteLength;
+        }
+        return this;
+      }
+    }
+    this.#writer = new Collecting().reset(undefined, schema);
+  }
+
+  async write(batch: RecordBatch): Promise<void> {
+    this.#writer.write(batch);
+    await this.#flush();
+  }
+
+  async finish(): Promise<void> {
+    this.#writer.finish();
+    await this.#flush();
+  }
+
+  #flush(): Promise<void> {
+    return this.#store(Buffer.concat(this.#pieces.splice(0)));
+  }
+}

@@ -1,0 +1,60 @@
+/** One row of a text file's head. */
+export interface TextRecord {
+  cells: string[];
+  /** From 1. */
+  line: number;
+  /** Where the rows after it start. */
+  endByte: number;
+  endLine: number;
+}
+
+/** Enough to see past a title and to tell delimiters apart. */
+export const HEAD_RECORDS = 64;
+
+function escaped(text: string): string {
+  return [...text].map((character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`).join('');
+}
+
+/** The place after the quote that closes the one at `opening`; 0 where none does. */
+function afterClosingQuote(text: string, opening: number): number {
+  let at = text.indexOf('"', opening + 1);
+  while (at >= 0 && text[at + 1] === '"') at = text.indexOf('"', at + 2);
+  return at + 1;
+}
+
+/**
+ * The first rows of a head, cut as the native reader would but without judging them. `text` has a character for each
+ * byte, and so do the cells. A last row with no line end counts only where the head is the whole file.
+ */
+export function firstRecords(
+  text: string,
+  start: { byte: number; line: number },
+  delimiter: string,
+  isWhole: boolean,
+): TextRecord[] {
+  const cellEnd = new RegExp(`${escaped(delimiter)}|\\r\\n|\\r|\\n|$`, 'g');
+  const trims = !delimiter.includes(' ');
+  const records: TextRecord[] = [];
+  let { byte: at, line } = start;
+  let record = { cells: [] as string[], line };
+  while (records.length < HEAD_RECORDS && (at < text.length || record.cells.length > 0)) {
+    while (trims && text[at] === ' ') at++;
+    const afterQuotes = text[at] === '"' ? afterClosingQuote(text, at) : at;
+    if (afterQuotes < at || (afterQuotes === 0 && text[at] === '"')) break;
+    cellEnd.lastIndex = afterQuotes;
+    const { 0: mark, index: end } = cellEnd.exec(text) as RegExpExecArray;
+    const isQuoted = afterQuotes > at;
+    let cell = isQuoted ? text.slice(at + 1, afterQuotes - 1).replaceAll('""', '"') : text.slice(at, end);
+    if (isQuoted) line += cell.match(/\r\n|\r|\n/g)?.length ?? 0;
+    else if (trims && cell.endsWith(' ')) cell = cell.slice(0, [...cell].findLastIndex((byte) => byte !== ' ') + 1);
+    record.cells.push(cell);
+    at = end + mark.length;
+    if (mark === delimiter) continue;
+    // At the end of a partial head, a CR may be half of a CRLF.
+    if (!isWhole && at === text.length && !mark.endsWith('\n')) break;
+    line++;
+    if (record.cells.length > 1 || cell !== '' || isQuoted) records.push({ ...record, endByte: at, endLine: line });
+    record = { cells: [], line };
+  }
+  return records;
+}

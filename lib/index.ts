@@ -1,0 +1,14 @@
+export type { Batch, Features } from './batch/types.ts';
+export { type Diagnosis, doctor } from './doctor.ts';
+export { createEncoder } from './encoder/create.ts';
+export type { Encoder } from './encoder/encoder.ts';
+export { fit } from './encoder/fit.ts';
+export type { Inspection } from './encoder/inspect.ts';
+export { loadEncoder } from './encoder/load.ts';
+export type { BatchesOptions, EncodeOptions, EncoderOptions, FitOptions } from './encoder/options.ts';
+export { SerrateError } from './error.ts';
+export type { Loader } from './loader/loader.ts';
+export type { Progress } from './loader/run.ts';
+export type { Source } from './loader/source.ts';
+export { presets } from './spec/presets.ts';
+export type { InputOptions, Spec } from './spec/schema.ts';

@@ -1,0 +1,161 @@
+import { addon } from '../addon/addon.ts';
+import { fromNative, isNativeError, type Names } from '../addon/errors.ts';
+import type { BatchDescription, Handle, ReadTuning, SplitSummary } from '../addon/types.ts';
+import { warn } from '../error.ts';
+import type { Split } from '../formats/part.ts';
+
+export interface Progress {
+  rows: number;
+  /** Of the files as they are stored. */
+  bytes: number;
+  /** Where the size of every file is known. */
+  totalBytes?: number;
+}
+
+export interface RunOptions {
+  inputs: readonly string[];
+  threads: number;
+  tuning: ReadTuning;
+  signal?: AbortSignal;
+  onProgress?(progress: Progress): void;
+  totalBytes?: number;
+  onSplit?(split: Split, summary: SplitSummary): void;
+}
+
+const PROGRESS_INTERVAL_MS = 100;
+/** Splits that wait in the pipeline, so that it goes on while this thread is busy. Those that are pushed hold data. */
+const SPLITS_AHEAD = 64;
+/** How much of one split is pushed ahead, in the pipeline's blocks for each thread. */
+const BLOCKS_AHEAD = 8;
+
+/** Feeds splits to a native pipeline, words its errors and ends it. */
+export class Run {
+  readonly pipeline: Handle<'pipeline'>;
+  /** As of the last report. */
+  rows = 0;
+  badRows = 0;
+
+  readonly #options: RunOptions;
+  readonly #names = new Map<number, Names>();
+  readonly #timer: NodeJS.Timeout | undefined;
+  readonly #abort = (): void => this.#fail(this.#options.signal?.reason);
+  #warnings = 0;
+  #failure: { error: unknown } | undefined;
+  #closing: Promise<void> | undefined;
+
+  constructor(pipeline: Handle<'pipeline'>, splits: Iterable<Split>, options: RunOptions) {
+    this.pipeline = pipeline;
+    this.#options = options;
+    if (options.onProgress)
+      this.#timer = setInterval(() => this.#guard(() => this.report()), PROGRESS_INTERVAL_MS).unref();
+    options.signal?.addEventListener('abort', this.#abort);
+    if (options.signal?.aborted) this.#abort();
+    this.#feed(splits).catch((error) => this.#fail(error));
+  }
+
+  get isClosed(): boolean {
+    return this.#closing !== undefined;
+  }
+
+  /** Awaits an answer of the pipeline's. Where the run was stopped by a failure, that is thrown instead. */
+  async settle<T>(answer: Promise<T>): Promise<T> {
+    const result = await answer.catch((error) => {
+      throw this.#worded(error);
+    });
+    this.check();
+    return result;
+  }
+
+  check(): void {
+    if (this.#failure !== undefined) throw this.#failure.error;
+  }
+
+  /** Updates the counts, warns of newly skipped rows and tells `onProgress`. */
+  report(isFinal = false): void {
+    const { rows, bytes, badRows, skipped } = addon().readProgress(this.pipeline, this.#warnings);
+    this.rows = rows;
+    this.badRows = badRows;
+    this.#warnings += skipped.length;
+    for (const error of skipped) warn(`skipped ${(this.#worded(error) as Error).message}`);
+    const { totalBytes } = this.#options;
+    this.#options.onProgress?.({
+      rows,
+      bytes: isFinal ? (totalBytes ?? bytes) : Math.min(bytes, totalBytes ?? bytes),
+      totalBytes,
+    });
+  }
+
+  /** Settles once no thread is working for it and nothing is borrowed. */
+  close(): Promise<void> {
+    clearInterval(this.#timer);
+    this.#options.signal?.removeEventListener('abort', this.#abort);
+    this.#closing ??= addon().closePipeline(this.pipeline);
+    return this.#closing;
+  }
+
+  #worded(error: unknown): unknown {
+    const names = isNativeError(error) ? this.#names.get(error.split ?? -1) : undefined;
+    return fromNative(error, { ...names, inputs: this.#options.inputs });
+  }
+
+  #guard(action: () => void): void {
+    try {
+      action();
+    } catch (error) {
+      this.#fail(error);
+    }
+  }
+
+  #fail(error: unknown): void {
+    if (this.isClosed) return;
+    this.#failure = { error: this.#worded(error) };
+    this.close();
+  }
+
+  async #feed(splits: Iterable<Split>): Promise<void> {
+    const { tuning, threads, onSplit } = this.#options;
+    const open: Promise<void>[] = [];
+    let number = 0;
+    for (const split of splits) {
+      while (open.length > (split.data ? threads : SPLITS_AHEAD)) await open.shift();
+      if (this.isClosed) return;
+      const own = number++;
+      this.#names.set(own, { file: split.file, cells: split.cells });
+      const { inlet, done } = addon().addSplit(this.pipeline, { ...split.native, ...tuning, number: own });
+      const state = { isDone: false };
+      const finish = (summary: SplitSummary | undefined): void => {
+        state.isDone = true;
+        if (summary === undefined) return;
+        this.#guard(() => onSplit?.(split, summary));
+        // Its skipped rows need its names.
+        if (addon().readProgress(this.pipeline, this.#warnings).skipped.length === 0) this.#names.delete(own);
+      };
+      open.push(done.then(finish));
+      if (split.data) this.#pump(split.data(), inlet, state).catch((error) => this.#fail(error));
+    }
+    addon().endSplits(this.pipeline);
+  }
+
+  async #pump(
+    data: ReturnType<Required<Split>['data']>,
+    inlet: Handle<'inlet'>,
+    state: { isDone: boolean },
+  ): Promise<void> {
+    const { tuning, threads } = this.#options;
+    const blocksOf = (piece: Uint8Array | BatchDescription): number =>
+      Math.max('rows' in piece ? piece.rows / tuning.blockRows : piece.length / tuning.blockBytes, 1 / BLOCKS_AHEAD);
+    const pushed: { used: Promise<void>; blocks: number }[] = [];
+    let blocks = 0;
+    for await (const piece of data) {
+      if (this.isClosed || state.isDone) return;
+      pushed.push({ used: addon().push(inlet, piece), blocks: blocksOf(piece) });
+      blocks += blocksOf(piece);
+      while (pushed.length > 1 && blocks - pushed[0].blocks >= BLOCKS_AHEAD * threads) {
+        blocks -= pushed[0].blocks;
+        await pushed.shift()?.used;
+      }
+      if (this.isClosed || state.isDone) return;
+    }
+    addon().endInlet(inlet);
+  }
+}

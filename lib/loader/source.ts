@@ -1,0 +1,74 @@
+import type { RecordBatch, Table } from 'apache-arrow';
+import { SerrateError } from '../error.ts';
+import type { Part, Purpose } from '../formats/part.ts';
+import { isArrow, openIterable, openTable } from '../formats/record-batches.ts';
+import { rereadable, takeBytes } from '../formats/rereadable.ts';
+import { openText } from '../formats/text.ts';
+import { type StoredFile, storageOf } from '../storage/storage.ts';
+
+/** A path, folder or glob, or several; `-` for standard input; or Arrow data, at once or piece by piece. */
+export type Source =
+  string | readonly string[] | Table | RecordBatch | Iterable<Table | RecordBatch> | AsyncIterable<Table | RecordBatch>;
+
+/** Heads are read a few at a time: enough to hide a remote store's latency, and few descriptors. */
+const HEADS_AT_ONCE = 16;
+/** Covers the signature of every format. */
+const SIGNATURE_BYTES = 16;
+
+async function openFile(file: StoredFile, purpose: Purpose): Promise<Part> {
+  const bytes = rereadable(file);
+  try {
+    const { head } = await takeBytes(bytes.peek(), SIGNATURE_BYTES);
+    const part = await openText(file, bytes, head, purpose);
+    if (file.sizeBytes !== undefined) await bytes.close();
+    return part;
+  } catch (error) {
+    await bytes.close();
+    throw error;
+  }
+}
+
+async function openFiles(patterns: readonly string[], purpose: Purpose): Promise<Part[]> {
+  const files: StoredFile[] = [];
+  for (const pattern of patterns) for (const file of await (await storageOf(pattern)).list(pattern)) files.push(file);
+  files.sort((a, b) => (a.path < b.path ? -1 : Number(a.path > b.path)));
+  const parts: Part[] = [];
+  for (let first = 0; first < files.length; first += HEADS_AT_ONCE) {
+    const opened = await Promise.allSettled(
+      files.slice(first, first + HEADS_AT_ONCE).map((file) => openFile(file, purpose)),
+    );
+    for (const result of opened) if (result.status === 'fulfilled') parts.push(result.value);
+    const failed = opened.find((result) => result.status === 'rejected');
+    if (failed === undefined) continue;
+    await closeParts(parts);
+    throw failed.reason;
+  }
+  return parts;
+}
+
+export async function closeParts(parts: readonly Part[]): Promise<void> {
+  await Promise.all(parts.map((part) => part.close?.()));
+}
+
+/** Finds the parts of a source, in order, and reads their heads. */
+export async function openSource(source: Source, purpose: Purpose): Promise<Part[]> {
+  if (typeof source === 'string') return openFiles([source], purpose);
+  if (isArrow(source)) return [openTable(source, purpose)];
+  if (Array.isArray(source) && source.length > 0) {
+    if (source.every((item) => typeof item === 'string')) return openFiles(source, purpose);
+    if (source.every(isArrow)) return source.map((table) => openTable(table, purpose));
+  }
+  if (typeof source === 'object' && source !== null && (Symbol.asyncIterator in source || Symbol.iterator in source)) {
+    return [await openIterable(source, purpose)];
+  }
+  const message =
+    'the source is not one that Serrate reads. Pass paths, an Arrow Table, or an iterable of record batches.';
+  throw new SerrateError('BAD_OPTION', message);
+}
+
+/** Undefined unless every part knows its size. */
+export function totalBytesOf(parts: readonly Part[]): number | undefined {
+  return parts.every(({ sizeBytes }) => sizeBytes !== undefined)
+    ? parts.reduce((total, { sizeBytes = 0 }) => total + sizeBytes, 0)
+    : undefined;
+}

@@ -1,0 +1,174 @@
+import { z } from 'zod';
+
+const LARGEST_INT32 = 2 ** 31 - 1;
+/** Each part multiplies the combinations of a row. */
+const MOST_CROSS_PARTS = 8;
+/** Keeps one padded block far below the range of int32 offsets. */
+const WIDEST = 65536;
+
+const name = z.string().min(1);
+const positive = z.int().min(1);
+const token = z.union([z.string(), z.int()], 'must be text or an integer; quote integers past 2^53');
+
+export const inputSchema = z.strictObject({
+  format: z.enum(['text']).optional().describe('Overrides detection by content.'),
+  delimiter: z
+    .string()
+    .regex(/^[^"\r\n]+$/, 'must be some text without quotes or line ends')
+    .optional()
+    .describe('Between cells. Detected if absent.'),
+  columns: z.array(z.string()).min(1).optional().describe('Names for a file with no header.'),
+  encoding: name.optional().describe('A TextDecoder label, such as "latin1".'),
+  decimal: z.enum(['.', ',']).optional().describe('The mark before a fraction.'),
+  missing: z.array(z.string()).optional().describe('More spellings of a missing cell.'),
+  shortRows: z.enum(['error', 'fill']).optional().describe('What a row with too few cells is.'),
+});
+
+const normalizeSchema = z.discriminatedUnion('method', [
+  z.strictObject({ method: z.literal('log'), offset: z.number().default(1) }),
+  z.strictObject({
+    method: z.literal('log10'),
+    threshold: z.number().min(0).default(1e-10),
+    default: z.number().default(-10),
+  }),
+  z.strictObject({ method: z.literal('zscore'), mean: z.number().optional(), std: z.number().min(0).optional() }),
+  z.strictObject({ method: z.literal('minmax'), min: z.number().optional(), max: z.number().optional() }),
+]);
+
+const vocabularyId = z
+  .int()
+  .min(0)
+  .max(LARGEST_INT32 - 1);
+
+// z.record would drop a key named __proto__.
+const idsByKey = z
+  .custom<Record<string, number>>(
+    (value) =>
+      typeof value === 'object' &&
+      value !== null &&
+      [Object.prototype, null].includes(Object.getPrototypeOf(value)) &&
+      Object.values(value).every((id) => vocabularyId.safeParse(id).success),
+  )
+  .meta({ type: 'object', additionalProperties: { type: 'integer', minimum: 0 } });
+
+const vocabularySchema = z.strictObject({
+  method: z.literal('vocabulary'),
+  minCount: positive.optional().describe('Keys seen less often are rare. Default 1.'),
+  maxSize: positive.optional().describe('The most keys to keep.'),
+  unknown: z
+    .union(
+      [
+        z.enum(['reserved', 'error']),
+        z.strictObject({ buckets: positive.max(LARGEST_INT32 - 1) }),
+        z.strictObject({ id: vocabularyId }),
+      ],
+      'must be "reserved", "error", {"buckets": n} or {"id": n}',
+    )
+    .optional()
+    .describe('What rare and unseen keys become. Default "reserved", which is id 1.'),
+  shareWith: name.optional().describe("Uses that feature's vocabulary."),
+  values: z
+    .union([z.array(token), idsByKey], 'must be a list of keys, or an object from keys to ids from 0 to 2^31 - 2')
+    .optional()
+    .describe('The keys in order, or each with its id.'),
+  file: name.optional().describe('A JSON array of [key, count] pairs, or one key a line.'),
+});
+
+const idsSchema = z.discriminatedUnion('method', [
+  vocabularySchema,
+  z.strictObject({
+    method: z.literal('hash'),
+    buckets: positive,
+    function: z.enum(['murmur64a', 'farmhash']).default('murmur64a'),
+  }),
+  z.strictObject({ method: z.literal('identity'), size: positive.optional() }),
+  z.strictObject({
+    method: z.literal('buckets'),
+    boundaries: z.array(z.number()).optional().describe('Ascending. A tie goes up.'),
+    quantiles: z.int().min(2).max(65536).optional().describe('How many buckets to fit.'),
+  }),
+]);
+
+const featureKeys = {
+  name,
+  column: name.optional().describe('The column to read. Defaults to the name.'),
+  separator: name.optional().describe('Splits text into several values.'),
+  sequence: z
+    .strictObject({
+      delimiter: name.default(';'),
+      maxLength: positive.max(LARGEST_INT32).optional(),
+      keep: z.enum(['last', 'first']).default('last'),
+    })
+    .optional()
+    .describe('The row is a sequence of steps.'),
+  clip: z.strictObject({ min: z.number().optional(), max: z.number().optional() }).optional(),
+  normalize: normalizeSchema.optional(),
+};
+
+const denseSchema = z.strictObject({
+  ...featureKeys,
+  kind: z.literal('dense'),
+  width: positive.max(WIDEST).default(1).describe('Values a row or step.'),
+  fill: z
+    .union(
+      [z.number(), z.array(z.number()), z.enum(['mean', 'median', 'error'])],
+      'must be a number, an array of numbers, "mean", "median" or "error"',
+    )
+    .optional()
+    .describe('Replaces a missing value. Default 0.'),
+});
+
+const sparseSchema = z.strictObject({
+  ...featureKeys,
+  kind: z.literal('sparse'),
+  columns: z.array(name).min(2).max(MOST_CROSS_PARTS).optional().describe('Crosses these columns.'),
+  weighted: z.boolean().default(false).describe('Values are id:weight, or the column is a map.'),
+  fill: z
+    .union([z.string(), z.number()], 'must be text or a number')
+    .optional()
+    .describe('Replaces a missing value. With none, it has no id.'),
+  keyType: z.enum(['text', 'integer']).default('text').describe('With "integer", 007, 7 and 7.0 are one key.'),
+  ids: idsSchema.default(() => ({ method: 'vocabulary' as const })),
+});
+
+const labelSchema = z.strictObject({
+  name,
+  column: name.optional(),
+  type: z.enum(['float32', 'int32', 'int64']).default('float32'),
+  value: z.number().optional().describe('A constant.'),
+  atLeast: z.number().optional().describe('1 from this number up, otherwise 0.'),
+  positive: z
+    .union([z.array(z.string()).min(1), z.array(z.number()).min(1)], 'must be a list of keys, or a list of numbers')
+    .optional()
+    .describe('1 for these values, otherwise 0.'),
+});
+
+const weightSchema = z.strictObject({ name, column: name.optional(), type: z.literal('float32').default('float32') });
+
+export const specSchema = z.strictObject({
+  $schema: z.string().optional(),
+  input: inputSchema.default({}),
+  labels: z.array(z.union([name, labelSchema], 'must be a column name or an object')).default([]),
+  sampleWeights: z.array(z.union([name, weightSchema], 'must be a column name or an object')).default([]),
+  idType: z.enum(['int32', 'int64']).default('int32'),
+  features: z.array(z.discriminatedUnion('kind', [denseSchema, sparseSchema])).min(1),
+});
+
+/** Which columns become which features. docs/spec.md describes every key. */
+export type Spec = z.input<typeof specSchema>;
+export type InputOptions = z.input<typeof inputSchema>;
+
+export type DenseFeature = z.output<typeof denseSchema>;
+export type SparseFeature = z.output<typeof sparseSchema>;
+export type Feature = DenseFeature | SparseFeature;
+export type VocabularyIds = z.output<typeof vocabularySchema>;
+export type Label = z.output<typeof labelSchema>;
+
+/** A valid spec with its defaults written out. */
+export interface ResolvedSpec {
+  input: InputOptions;
+  labels: Label[];
+  sampleWeights: z.output<typeof weightSchema>[];
+  idType: 'int32' | 'int64';
+  features: Feature[];
+}

@@ -1,0 +1,26 @@
+import { SerrateError } from '../error.ts';
+import { type Staged, type StoredFile, storageOf } from './storage.ts';
+
+export async function readBytes(file: StoredFile, begin?: number, end?: number): Promise<Buffer> {
+  const pieces: Uint8Array[] = [];
+  for await (const piece of file.stream(begin, end)) pieces.push(piece);
+  return Buffer.concat(pieces);
+}
+
+export async function readPath(path: string): Promise<Buffer> {
+  const file = await (await storageOf(path)).find(path);
+  if (file === undefined) throw new SerrateError('IO', 'there is no such file. Check the path.', { file: path });
+  return readBytes(file);
+}
+
+/** Commits the output if `write` succeeds, and otherwise leaves nothing of it. */
+export async function completing<T extends Staged, R>(output: T, write: (output: T) => Promise<R>): Promise<R> {
+  try {
+    const result = await write(output);
+    await output.commit();
+    return result;
+  } catch (error) {
+    await output.abort();
+    throw error;
+  }
+}

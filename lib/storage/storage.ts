@@ -1,0 +1,57 @@
+import { SerrateError } from '../error.ts';
+import { localStorage } from './local.ts';
+
+/** A file as it was when it was found. */
+export interface StoredFile {
+  /** As messages show it. */
+  readonly path: string;
+  /** Undefined for a pipe, which can be streamed once and from its start. */
+  readonly sizeBytes: number | undefined;
+  /** Changes when the contents do: a time or an ETag. */
+  readonly version: string;
+  /** Set where the addon can read it directly. */
+  readonly localPath?: string;
+  /** The bytes [begin, end), in pieces that the caller may keep. It fails rather than give fewer. */
+  stream(begin?: number, end?: number): AsyncIterable<Uint8Array>;
+}
+
+/** Nothing appears under the final name until `commit`. After `abort`, which never throws, nothing is left. */
+export interface Staged {
+  commit(): Promise<void>;
+  abort(): Promise<void>;
+}
+
+export interface StagedFile extends Staged {
+  /** One call at a time. The bytes may be reused once it settles. */
+  write(bytes: Uint8Array): Promise<void>;
+}
+
+export interface StagedFolder extends Staged {
+  /** Files become visible in the order of their commits, or all at once. */
+  createFile(name: string): Promise<StagedFile>;
+}
+
+export interface FolderOptions {
+  overwrite: boolean;
+  /** Whether a name is one that this kind of folder holds. A folder with any other is never replaced. */
+  owns(name: string): boolean;
+}
+
+/** Every failure is a SerrateError that names the path. */
+export interface Storage {
+  /** The files of a path, folder or glob, without hidden ones. Finding none is an error. */
+  list(pattern: string): Promise<StoredFile[]>;
+  /** Undefined where there is no such file. */
+  find(path: string): Promise<StoredFile | undefined>;
+  join(folder: string, name: string): string;
+  createFile(path: string, options: { overwrite: boolean }): Promise<StagedFile>;
+  createFolder(path: string, options: FolderOptions): Promise<StagedFolder>;
+}
+
+export async function storageOf(path: string): Promise<Storage> {
+  if (typeof path !== 'string' || path === '')
+    throw new SerrateError('BAD_OPTION', 'a path must be text, and not empty.');
+  const scheme = /^([a-z][a-z\d+.-]*):\/\//i.exec(path)?.[1];
+  if (scheme === undefined) return localStorage;
+  throw new SerrateError('BAD_OPTION', `Serrate cannot open ${scheme}:// paths. Use a local path.`, { file: path });
+}

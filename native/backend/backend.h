@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/chunk.h"
+#include "pipeline/encoding.h"
+#include "pipeline/layout.h"
+#include "pipeline/program.h"
+
+namespace serrate {
+
+/// A processor with the memory that it holds for one encoder. Safe from many threads. Each call has finished its work
+/// when it returns. A backend must outlive the programs that it compiled.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  /// Builds a vocabulary's table and keeps it where kernels can reach it.
+  virtual VocabularyView Load(const std::shared_ptr<const Vocabulary>& vocabulary) = 0;
+  virtual std::shared_ptr<const Program> Compile(std::shared_ptr<const Plan> plan) = 0;
+
+  virtual Encoding Encode(const Program& program, const Chunk& chunk, const EncodeOptions& options) = 0;
+  /// Numbers the rows of the slices from 0, and returns those in `order`. There must be at least one slice.
+  virtual std::shared_ptr<const EncodedChunk> Gather(std::span<const Slice> slices,
+                                                     std::span<const uint32_t> order) = 0;
+  virtual MeasuredBatch Measure(const Program& program, std::vector<Slice> slices) = 0;
+  /// `host_buffer` holds at least the layout's size.
+  virtual void Assemble(const Program& program, const MeasuredBatch& batch, uint8_t* host_buffer) = 0;
+};
+
+}  // namespace serrate

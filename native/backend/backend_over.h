@@ -1,0 +1,139 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <utility>
+
+#include "backend/backend.h"
+#include "core/executor.h"
+#include "core/object_pool.h"
+#include "ops/gather.h"
+#include "pipeline/assemble.h"
+#include "pipeline/encode.h"
+
+namespace serrate {
+
+/// Runs the shared operators on any executor. E is made from a Memory and its own Settings.
+template <Executor E>
+class BackendOver final : public Backend {
+ public:
+  BackendOver(std::shared_ptr<Memory> memory, typename E::Settings settings)
+      : memory_(std::move(memory)), settings_(settings) {}
+
+  VocabularyView Load(const std::shared_ptr<const Vocabulary>& vocabulary) override {
+    const VocabularyView host = vocabulary->View();
+    if constexpr (E::kUsesHostMemory) {
+      return host;
+    } else {
+      const std::lock_guard lock(resident_mutex_);
+      if (const auto found = resident_.find(vocabulary); found != resident_.end()) return found->second.view;
+      auto arena = std::make_unique<Arena>(memory_);
+      auto* buckets = arena->Allocate<Bucket>(host.bucket_count);
+      auto* records = arena->Allocate<uint64_t>(vocabulary->record_units());
+      Turn turn(*this);
+      turn.executor().Upload(buckets, host.buckets, host.bucket_count * sizeof(Bucket));
+      turn.executor().Upload(records, host.records, vocabulary->record_units() * sizeof(uint64_t));
+      const VocabularyView view{buckets, host.bucket_count, records};
+      resident_[vocabulary] = {std::move(arena), view};
+      return view;
+    }
+  }
+
+  std::shared_ptr<const Program> Compile(std::shared_ptr<const Plan> plan) override {
+    Turn turn(*this);
+    const Program::Loader loader{
+        memory_, [&](void* to, const void* host, size_t size_bytes) { turn.executor().Upload(to, host, size_bytes); },
+        [&](const std::shared_ptr<const Vocabulary>& vocabulary) { return Load(vocabulary); }};
+    return std::make_shared<Program>(std::move(plan), loader);
+  }
+
+  Encoding Encode(const Program& program, const Chunk& chunk, const EncodeOptions& options) override {
+    const auto encoded = std::make_shared<EncodedChunk>(memory_);
+    Turn turn(*this);
+    ChunkEncoder<E> encoder(turn.executor(), turn.lane->dictionaries, program, *encoded);
+    Encoding encoding{encoded, encoder.Run(chunk, options)};
+    turn.executor().Wait();
+    if (options.inspect) options.inspect(encoding.bad_rows);
+    return encoding;
+  }
+
+  std::shared_ptr<const EncodedChunk> Gather(std::span<const Slice> slices, std::span<const uint32_t> order) override {
+    const auto gathered = std::make_shared<EncodedChunk>(memory_);
+    gathered->rows = static_cast<uint32_t>(order.size());
+    const size_t outputs = slices[0].chunk->columns.size();
+    std::vector<Piece> pieces = PiecesOf(slices, outputs);
+    Turn turn(*this);
+    E& executor = turn.executor();
+    MeasurePieces(executor, pieces);
+    const Selection chosen{Place(executor, order.data(), order.size()), gathered->rows};
+    for (size_t output = 0; output < outputs; ++output) {
+      const Column joined =
+          Concatenate(executor, std::span(pieces).subspan(output * slices.size(), slices.size()), executor.scratch());
+      gathered->columns.push_back(serrate::Gather(executor, joined, chosen, gathered->arena));
+      // The next column is joined in the same memory, which is still in cache.
+      if constexpr (E::kUsesHostMemory) executor.Finish();
+    }
+    executor.Flush();
+    executor.Wait();
+    return gathered;
+  }
+
+  MeasuredBatch Measure(const Program& program, std::vector<Slice> slices) override {
+    MeasuredBatch batch{.slices = std::move(slices)};
+    batch.pieces = PiecesOf(batch.slices, program.operators().size());
+    Turn turn(*this);
+    MeasurePieces(turn.executor(), batch.pieces);
+    batch.layout = LayOut(program.plan(), batch);
+    return batch;
+  }
+
+  void Assemble(const Program& program, const MeasuredBatch& batch, uint8_t* host_buffer) override {
+    Turn turn(*this);
+    E& executor = turn.executor();
+    const size_t size_bytes = batch.layout.size_bytes;
+    if constexpr (E::kUsesHostMemory) {
+      Assembler<E>(executor, batch, host_buffer).Run(program.plan());
+    } else {
+      auto* buffer = Scratch<uint8_t>(executor, size_bytes);
+      executor.Zero(buffer, size_bytes);  // The gaps between arrays are copied too.
+      Assembler<E>(executor, batch, buffer).Run(program.plan());
+      executor.Download(host_buffer, buffer, size_bytes);
+    }
+  }
+
+ private:
+  struct Lane {
+    Lane(const std::shared_ptr<Memory>& memory, typename E::Settings settings) : executor(memory, settings) {}
+
+    E executor;
+    DictionaryIds dictionaries;
+  };
+
+  /// One thread's use of an executor. Declare it after the memory that its kernels write, so that they end first.
+  struct Turn {
+    explicit Turn(BackendOver& backend) : lane(backend.lanes_.Borrow(backend.memory_, backend.settings_)) {
+      executor().Begin();
+    }
+    ~Turn() { executor().Finish(); }
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+
+    E& executor() { return lane->executor; }
+
+    typename ObjectPool<Lane>::Loan lane;
+  };
+
+  struct Resident {
+    std::unique_ptr<Arena> arena;
+    VocabularyView view;
+  };
+
+  const std::shared_ptr<Memory> memory_;
+  const typename E::Settings settings_;
+  ObjectPool<Lane> lanes_;
+  std::mutex resident_mutex_;
+  std::map<std::shared_ptr<const Vocabulary>, Resident> resident_;
+};
+
+}  // namespace serrate

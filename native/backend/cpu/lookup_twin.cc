@@ -1,0 +1,144 @@
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "backend/cpu/leaf_groups.h"
+#include "backend/cpu/twins.h"
+
+#ifdef SERRATE_HAS_AVX2
+
+#include <immintrin.h>
+
+namespace serrate {
+namespace {
+
+/// The leaf is left to the shared kernel. Like kAbsent and kOverflowed, it is negative.
+constexpr int32_t kUnsettled = -3;
+
+/// The value of the first slot that holds the word, or else the bucket's answer for a miss. It has no branch.
+SERRATE_AVX2 inline int32_t Probe(const Bucket& bucket, uint64_t word) {
+  const __m256i wanted = _mm256_set1_epi64x(static_cast<int64_t>(word));
+  const auto* line = reinterpret_cast<const __m256i*>(&bucket);
+  const auto front =
+      static_cast<uint32_t>(_mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpeq_epi64(line[0], wanted))));
+  const uint32_t last = bucket.words[4] == word ? 0x30 : 0x20;
+  return bucket.values[_tzcnt_u32(front | last)];
+}
+
+/// Looks up groups of leaves in stages: words, then buckets, then the few leaves that need more.
+class GroupLookup {
+ public:
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the arrays are written before they are read.
+  explicit GroupLookup(const LookupKernel& kernel)
+      : kernel_(kernel), unknown_id_(kernel.map.unknown_ids == 1 ? kernel.map.first_unknown_id : kUnsettled) {
+    int64_t id = kNoId;
+    const bool is_known =
+        kernel.rule.has_fill ? kernel.map(kernel.rule.fill, id) == Outcome::kOk : kernel.output.has_missing != nullptr;
+    missing_id_ = is_known ? static_cast<int32_t>(id) : kUnsettled;
+  }
+
+  SERRATE_AVX2 void Run(const LeafGroup& group) {
+    const bool has_irregular = LoadWords(InstructionSet::kAvx2, group, kernel_.rule, words_.data());
+    int32_t* ids =
+        kernel_.output.is_int64 ? narrow_ids_.data() : static_cast<int32_t*>(kernel_.output.ids) + group.first;
+    ProbeAll(group.count, ids);
+    if (has_irregular) ConfirmLongKeys(group, ids);
+    const bool has_negative = ReplaceMisses(group.count, ids);
+    if (kernel_.output.is_int64) std::copy_n(ids, group.count, static_cast<int64_t*>(kernel_.output.ids) + group.first);
+    if (has_negative) SettleRest(group, ids);
+  }
+
+ private:
+  SERRATE_AVX2 void ProbeAll(uint32_t count, int32_t* __restrict ids) {
+    // Far enough ahead to cover a miss to memory, near enough not to run out of miss buffers.
+    constexpr uint32_t kAhead = 48;
+    const VocabularyView table = kernel_.map.vocabulary;
+    const auto start = [&](uint32_t at) {
+      homes_[at] = table.buckets + table.HomeOf(words_[at]);
+      __builtin_prefetch(homes_[at]);
+    };
+    const uint32_t lead = std::min(kAhead, count);
+    for (uint32_t at = 0; at < lead; ++at) start(at);
+#pragma GCC unroll 2
+    for (uint32_t at = 0; at < count - lead; ++at) {
+      start(at + lead);
+      ids[at] = Probe(*homes_[at], words_[at]);
+    }
+    for (uint32_t at = count - lead; at < count; ++at) ids[at] = Probe(*homes_[at], words_[at]);
+  }
+
+  void ConfirmLongKeys(const LeafGroup& group, int32_t* ids) const {
+    const VocabularyView& table = kernel_.map.vocabulary;
+    for (uint32_t at = 0; at < group.count; ++at) {
+      if (IsLongWord(words_[at]) && ids[at] >= 0) __builtin_prefetch(&table.RecordAt(ids[at]));
+    }
+    for (uint32_t at = 0; at < group.count; ++at) {
+      if (words_[at] == kBadWord) ids[at] = kUnsettled;
+      if (!IsLongWord(words_[at]) || ids[at] == kAbsent) continue;
+      KeyBuffer buffer;
+      Bytes key;
+      kernel_.rule.Read(group.leaves, group.first + at, buffer, key);
+      const bool is_match = ids[at] >= 0 && table.RecordAt(ids[at]).key() == key;
+      ids[at] = is_match ? static_cast<int32_t>(table.RecordAt(ids[at]).payload) : table.Find(words_[at], key);
+    }
+  }
+
+  /// Returns whether any id is still negative.
+  SERRATE_AVX2 bool ReplaceMisses(uint32_t count, int32_t* __restrict ids) const {
+    const int32_t unknown_id = unknown_id_;
+    const int32_t missing_id = missing_id_;
+    int32_t all_bits = 0;
+    for (uint32_t at = 0; at < count; ++at) {
+      const int32_t found = ids[at] == kAbsent ? unknown_id : ids[at];
+      ids[at] = words_[at] == 0 ? missing_id : found;
+      all_bits |= ids[at];
+    }
+    return all_bits < 0;
+  }
+
+  SERRATE_AVX2 void SettleRest(const LeafGroup& group, const int32_t* ids) const {
+    uint32_t at = 0;
+    for (; at + 32 <= group.count; at += 32) {
+      uint32_t negatives = 0;
+      for (uint32_t part = 0; part < 32; part += 8) {
+        const __m256 eight = _mm256_loadu_ps(reinterpret_cast<const float*>(ids + at + part));
+        negatives |= static_cast<uint32_t>(_mm256_movemask_ps(eight)) << part;
+      }
+      for (; negatives != 0; negatives &= negatives - 1) Settle(group, at + std::countr_zero(negatives), ids);
+    }
+    for (; at < group.count; ++at) {
+      if (ids[at] < 0) Settle(group, at, ids);
+    }
+  }
+
+  void Settle(const LeafGroup& group, uint32_t at, const int32_t* ids) const {
+    if (ids[at] == kNoId) {
+      *kernel_.output.has_missing = 1;
+      return;
+    }
+    int32_t id = ids[at] == kOverflowed ? kernel_.map.vocabulary.Find(words_[at], {}) : kUnsettled;
+    if (id == kAbsent) id = unknown_id_;
+    id == kUnsettled ? kernel_(group.first + at) : kernel_.output.Put(group.first + at, id);
+  }
+
+  const LookupKernel& kernel_;
+  int32_t unknown_id_;
+  int32_t missing_id_;
+  std::array<uint64_t, kGroupLeaves> words_;
+  std::array<const Bucket*, kGroupLeaves> homes_;
+  std::array<int32_t, kGroupLeaves> narrow_ids_;
+};
+
+}  // namespace
+
+bool RunAvx2Twin(uint32_t count, const LookupKernel& kernel) {
+  GroupLookup lookup(kernel);
+  for (uint32_t first = 0; first < count; first += kGroupLeaves) {
+    lookup.Run({kernel.leaves, first, std::min(kGroupLeaves, count - first)});
+  }
+  return true;
+}
+
+}  // namespace serrate
+
+#endif

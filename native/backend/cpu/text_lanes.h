@@ -1,0 +1,110 @@
+#pragma once
+
+#include "core/instruction_set.h"
+
+#ifdef SERRATE_HAS_AVX2
+
+#include <immintrin.h>
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+
+#include "backend/cpu/leaf_groups.h"
+
+namespace serrate {
+
+/// A group's validity, eight leaves at a time.
+class ValidityLanes {
+ public:
+  ValidityLanes(const Validity& validity, uint32_t first, uint32_t count) {
+    if (validity.bits == nullptr) return;
+    const uint32_t bit = validity.first_bit + first;
+    shift_ = bit % 8;
+    std::memcpy(bytes_.data(), validity.bits + bit / 8, (shift_ + count + 7) / 8);
+  }
+
+  /// All ones in the 32-bit lanes of present leaves. `at` is a multiple of 8.
+  SERRATE_AVX2 __m256i Present(uint32_t at) const {
+    const __m256i lane_bits = _mm256_setr_epi32(1, 2, 4, 8, 16, 32, 64, 128);
+    const __m256i bits = _mm256_set1_epi32(LoadUnaligned<uint16_t>(bytes_.data() + at / 8) >> shift_);
+    return _mm256_cmpeq_epi32(_mm256_and_si256(bits, lane_bits), lane_bits);
+  }
+
+ private:
+  std::array<uint8_t, kGroupLeaves / 8 + 2> bytes_ = {};
+  uint32_t shift_ = 0;
+};
+
+/// The first 8 bytes of four cells, one cell to a 64-bit lane.
+struct FourCells {
+  /// What follows a shorter cell is in here too.
+  __m256i bytes;
+  /// Each cell's size, in bits.
+  __m256i bits;
+};
+
+/// Reads a group of text leaves eight at a time. A null reads as an empty cell.
+class TextLanes {
+ public:
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the span arrays are written before they are read.
+  explicit TextLanes(const LeafGroup& group)
+      : data_(group.leaves.data),
+        has_nulls_(group.leaves.indices == nullptr && group.leaves.validity.bits != nullptr),
+        validity_(has_nulls_ ? group.leaves.validity : Validity{}, group.first, group.count),
+        end_byte_(group.leaves.end_byte) {
+    const Leaves& leaves = group.leaves;
+    if (leaves.indices == nullptr) {
+      begins_ = leaves.begins + group.first;
+      ends_ = leaves.ends + group.first;
+      return;
+    }
+    for (uint32_t at = 0; at < group.count; ++at) {
+      const uint32_t entry = leaves.EntryOf(group.first + at);
+      chosen_begins_[at] = entry == kNoIndex ? leaves.first_byte : leaves.begins[entry];
+      chosen_ends_[at] = entry == kNoIndex ? leaves.first_byte : leaves.ends[entry];
+    }
+  }
+
+  /// Loads the leaves [at, at + 8). Returns false where one is over 8 bytes, or too near the end of the buffer.
+  SERRATE_AVX2 bool Load(uint32_t at, FourCells& low, FourCells& high) const {
+    const __m256i begins = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(begins_ + at));
+    __m256i sizes = _mm256_sub_epi32(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(ends_ + at)), begins);
+    if (has_nulls_) sizes = _mm256_and_si256(sizes, validity_.Present(at));
+    // Spans lie below 2^31, so a sign bit shows either fault.
+    const __m256i eight = _mm256_set1_epi32(8);
+    const __m256i room = _mm256_sub_epi32(_mm256_set1_epi32(static_cast<int32_t>(end_byte_ - 8)), begins);
+    if (_mm256_movemask_ps(_mm256_castsi256_ps(_mm256_or_si256(room, _mm256_sub_epi32(eight, sizes)))) != 0) {
+      return false;
+    }
+    const __m256i bits = _mm256_slli_epi32(sizes, 3);
+    low = {LoadFour(at), _mm256_cvtepu32_epi64(_mm256_castsi256_si128(bits))};
+    high = {LoadFour(at + 4), _mm256_cvtepu32_epi64(_mm256_extracti128_si256(bits, 1))};
+    return true;
+  }
+
+ private:
+  // Broadcasts and blends beat a gather instruction on every AVX2 processor of AMD's.
+  SERRATE_AVX2 __m256i LoadFour(uint32_t at) const {
+    const __m256i first = _mm256_blend_epi32(Broadcast(at), Broadcast(at + 1), 0x0C);
+    const __m256i second = _mm256_blend_epi32(Broadcast(at + 2), Broadcast(at + 3), 0xC0);
+    return _mm256_blend_epi32(first, second, 0xF0);
+  }
+
+  SERRATE_AVX2 __m256i Broadcast(uint32_t at) const {
+    return _mm256_set1_epi64x(LoadUnaligned<int64_t>(data_ + begins_[at]));
+  }
+
+  const uint8_t* data_;
+  bool has_nulls_;
+  ValidityLanes validity_;
+  uint32_t end_byte_;
+  std::array<uint32_t, kGroupLeaves> chosen_begins_;
+  std::array<uint32_t, kGroupLeaves> chosen_ends_;
+  const uint32_t* begins_ = chosen_begins_.data();
+  const uint32_t* ends_ = chosen_ends_.data();
+};
+
+}  // namespace serrate
+
+#endif

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+
+#include "core/memory.h"
+
+namespace serrate {
+
+/// Memory that behaves as a device's: each allocation is separate and starts as garbage, and where the processor has
+/// protection keys the host faults on touching it outside a DeviceAccess.
+std::shared_ptr<Memory> MakeSimulatedMemory();
+
+/// While one lives, the calling thread stands for the device.
+class DeviceAccess {
+ public:
+  DeviceAccess();
+  ~DeviceAccess();
+  DeviceAccess(const DeviceAccess&) = delete;
+  DeviceAccess& operator=(const DeviceAccess&) = delete;
+};
+
+}  // namespace serrate

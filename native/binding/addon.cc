@@ -1,0 +1,30 @@
+#include <napi.h>
+
+#include "binding/environment.h"
+#include "binding/exports.h"
+#include "binding/handle.h"
+
+namespace serrate {
+namespace {
+
+Napi::Value Drop(const Napi::CallbackInfo& call) {
+  call[0].As<Napi::External<Handle>>().Data()->object.reset();
+  return call.Env().Undefined();
+}
+
+Napi::Object Init(Napi::Env env, Napi::Object exports) {
+  Environment::Start(env);
+  Export<Drop>(exports, "drop");
+  ExportBackends(exports);
+  ExportVocabularies(exports);
+  ExportSplits(exports);
+  ExportBatches(exports);
+  ExportFit(exports);
+  return exports;
+}
+
+}  // namespace
+
+NODE_API_MODULE(serrate, Init)
+
+}  // namespace serrate

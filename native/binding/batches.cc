@@ -1,0 +1,98 @@
+#include "binding/exports.h"
+#include "binding/open_pipeline.h"
+#include "binding/read_arrow.h"
+#include "pipeline/batcher.h"
+#include "pipeline/inline_run.h"
+
+namespace serrate {
+namespace {
+
+/// The numbers that lib/batch/layout.ts reads. A place is its offset in bytes, -1 where absent, and its count.
+Napi::Value LayoutToJs(Napi::Env env, const Layout& layout, uint64_t source_rows) {
+  std::vector<double> numbers;
+  const auto add = [&](std::initializer_list<ArrayPlace> places) {
+    for (const ArrayPlace& place : places) {
+      numbers.push_back(place.is_present ? static_cast<double>(place.offset_bytes) : -1);
+      numbers.push_back(static_cast<double>(place.count));
+    }
+  };
+  const FeatureArrays& features = layout.features;
+  numbers = {static_cast<double>(layout.size_bytes), static_cast<double>(source_rows),
+             static_cast<double>(features.rows)};
+  add({features.dense, features.ids, features.weights, features.lengths, features.offsets});
+  for (const OutputArrays& output : layout.outputs) add({output.values, output.steps, output.step_lengths});
+  return ToTypedArray(env, numbers);
+}
+
+RandomKey KeyIn(const Napi::Value& path) {
+  RandomKey key;
+  for (const uint64_t counter : ListIn(path, CountIn)) key = key[counter];
+  return key;
+}
+
+ShuffleOptions ShuffleIn(const Fields& fields) {
+  ShuffleOptions options{fields.Index("windowRows"), KeyIn(fields["key"]), fields.Count("firstWindow")};
+  if (!fields.Has("firstOrder")) return options;
+  const std::span<const uint32_t> order = ItemsIn<uint32_t>(fields["firstOrder"]);
+  options.first_order.assign(order.begin(), order.end());
+  return options;
+}
+
+Napi::Value OpenBatcher(const Napi::CallbackInfo& call) {
+  const Fields options(call[1]);
+  Schedule schedule{options.Count("batchRows"), options.Count("fullBatches", UINT64_MAX),
+                    ListIn(options["lastRows"], CountIn), options.Flag("countsBadRows")};
+  std::optional<ShuffleOptions> shuffle;
+  if (options.Has("shuffle")) shuffle = ShuffleIn(Fields(options["shuffle"]));
+  return OpenPipeline(call.Env(), options,
+                      std::make_unique<Batcher>(*Unwrap<Engine>(call[0]), options.Index("threads"), std::move(schedule),
+                                                std::move(shuffle)));
+}
+
+Napi::Value RequestBatch(const Napi::CallbackInfo& call) {
+  const auto opened = Environment::Of(call.Env()).OpenPromise(call.Env(), call[2], /*is_awaited=*/true);
+  const auto deliver = [reply = opened.reply](Delivery delivery) {
+    if (delivery.failure) return reply->Reject(*delivery.failure);
+    if (delivery.kind == Delivery::kEnded) return reply->Resolve(nullptr);
+    reply->Resolve([delivery = std::move(delivery)](Napi::Env env) -> Napi::Value {
+      if (delivery.kind == Delivery::kWritten) return LayoutToJs(env, delivery.layout, delivery.source_rows);
+      return Napi::Number::New(env, static_cast<double>(delivery.layout.size_bytes));
+    });
+  };
+  const uint64_t number = CountIn(call[1]);
+  const std::span<uint8_t> buffer = BytesIn(call[2]);
+  Unwrap<Pipeline>(call[0])->Change([&](Consumer& consumer) {
+    dynamic_cast<Batcher&>(consumer).Ask(number, {buffer, deliver});
+  });
+  return opened.promise;
+}
+
+Napi::Value EncodeNow(const Napi::CallbackInfo& call) {
+  const auto engine = Unwrap<Engine>(call[0]);
+  const Fields options(call[2]);
+  const uint32_t block_rows = options.Index("blockRows");
+  const bool skips_bad_rows = options.Flag("skipsBadRows");
+  ArrowBatchReader reader;
+  const auto batches = ListIn(call[1], [&](const Napi::Value& batch) { return reader.Read(batch); });
+  const MeasuredBatch batch = EncodeInline(*engine, batches, block_rows, skips_bad_rows);
+  const auto size_bytes = Napi::Number::New(call.Env(), static_cast<double>(batch.layout.size_bytes));
+  const std::span<uint8_t> buffer = BytesIn(call[3].As<Napi::Function>().Call({size_bytes}));
+  if (buffer.size() < batch.layout.size_bytes) throw Napi::RangeError::New(call.Env(), "the buffer is too small");
+  engine->main.backend->Assemble(*engine->main.program, batch, buffer.data());
+  return LayoutToJs(call.Env(), batch.layout, batch.layout.features.rows);
+}
+
+Napi::Value Shuffled(const Napi::CallbackInfo& call) {
+  return ToTypedArray(call.Env(), ShuffledOrder(KeyIn(call[0]), IndexIn(call[1])));
+}
+
+}  // namespace
+
+void ExportBatches(Napi::Object& exports) {
+  Export<OpenBatcher>(exports, "openBatcher");
+  Export<RequestBatch>(exports, "requestBatch");
+  Export<EncodeNow>(exports, "encodeNow");
+  Export<Shuffled>(exports, "shuffledOrder");
+}
+
+}  // namespace serrate

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <napi.h>
+
+#include "binding/values.h"
+#include "core/instruction_set.h"
+
+namespace serrate {
+
+/// Adds a function to the addon. No C++ exception leaves it.
+template <Napi::Value (*kFunction)(const Napi::CallbackInfo&)>
+void Export(Napi::Object& exports, const char* name) {
+  const auto guarded = [](const Napi::CallbackInfo& call) -> Napi::Value {
+    try {
+      return kFunction(call);
+    } catch (const Napi::Error&) {
+      throw;
+    } catch (const std::exception&) {
+      throw ToJs(call.Env(), CurrentError());
+    }
+  };
+  exports.Set(name, Napi::Function::New(exports.Env(), guarded, name));
+}
+
+inline InstructionSet InstructionSetIn(const Fields& fields) {
+  return fields.Flag("portable") ? InstructionSet::kPortable : BestInstructionSet();
+}
+
+/// lib/addon/types.ts declares and describes what these export.
+void ExportBackends(Napi::Object& exports);
+void ExportVocabularies(Napi::Object& exports);
+void ExportSplits(Napi::Object& exports);
+void ExportBatches(Napi::Object& exports);
+void ExportFit(Napi::Object& exports);
+
+}  // namespace serrate

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <napi.h>
+
+#include <memory>
+#include <utility>
+
+#include "binding/environment.h"
+#include "binding/handle.h"
+#include "binding/values.h"
+#include "pipeline/pipeline.h"
+
+namespace serrate {
+
+inline Napi::Value OpenPipeline(Napi::Env env, const Fields& options, std::unique_ptr<Consumer> consumer) {
+  const auto pipeline = std::make_shared<Pipeline>(
+      Pipeline::Options{options.Index("threads"), options.Flag("skipsBadRows")}, std::move(consumer));
+  Environment::Of(env).Watch(pipeline);
+  return Wrap(env, pipeline);
+}
+
+}  // namespace serrate

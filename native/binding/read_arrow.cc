@@ -1,0 +1,53 @@
+#include "binding/read_arrow.h"
+
+#include <atomic>
+#include <utility>
+
+#include "binding/values.h"
+
+namespace serrate {
+namespace {
+
+/// The items of a description, which is an array because indices are read faster than names.
+enum Item : uint8_t { kFormat, kLength, kFirstBit, kValidity, kBuffers, kChildren, kDictionaryId, kDictionaryParts };
+
+}  // namespace
+
+ArrowBatch ArrowBatchReader::Read(const Napi::Value& value) {
+  previous_ = std::exchange(current_, {});
+  const Fields fields(value);
+  return {fields.Index("rows"),
+          ListIn(fields["columns"], [&](const Napi::Value& column) { return ReadArray(column); })};
+}
+
+ArrowArray ArrowBatchReader::ReadArray(const Napi::Value& value) {
+  static std::atomic<uint64_t> dictionaries_read = 0;
+  const auto items = value.As<Napi::Array>();
+  const auto item = [&](Item index) { return items.Get(uint32_t{index}); };
+  const auto read = [&](const Napi::Value& child) { return ReadArray(child); };
+  const uint32_t item_count = items.Length();
+  ArrowArray array{.format = TextIn(item(kFormat)), .length = IndexIn(item(kLength))};
+  if (array.length > kMaxItems)
+    throw Error(ErrorCode::kLimit, "an Arrow array has over 2^31 items. Use smaller chunks.");
+  array.first_bit = IndexIn(item(kFirstBit));
+  if (const Napi::Value validity = item(kValidity); !validity.IsUndefined()) array.validity = BytesIn(validity);
+  array.buffers = ListIn(item(kBuffers), ItemsIn<uint8_t>);
+  if (item_count > kChildren) array.children = ListIn(item(kChildren), read);
+  if (item_count <= kDictionaryId) return array;
+
+  const uint64_t id = CountIn(item(kDictionaryId));
+  if (previous_.contains(id)) current_.insert(previous_.extract(id));
+  Known& known = current_[id];
+  if (!known.dictionary) {
+    known.dictionary = std::make_shared<ArrowDictionary>();
+    known.dictionary->parts = ListIn(item(kDictionaryParts), read);
+    known.dictionary->id = ++dictionaries_read;
+    for (const ArrowArray& part : known.dictionary->parts) known.entries += part.length;
+  }
+  known.uses += array.length;
+  array.dictionary = known.dictionary;
+  array.repays_dictionary = known.uses >= known.entries;
+  return array;
+}
+
+}  // namespace serrate

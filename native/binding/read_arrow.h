@@ -1,0 +1,32 @@
+#pragma once
+
+#include <napi.h>
+
+#include <cstdint>
+#include <map>
+#include <memory>
+
+#include "input/arrow_array.h"
+
+namespace serrate {
+
+/// Reads the descriptions of successive record batches, which may share dictionaries.
+class ArrowBatchReader {
+ public:
+  ArrowBatch Read(const Napi::Value& value);
+
+ private:
+  struct Known {
+    std::shared_ptr<ArrowDictionary> dictionary;
+    uint64_t entries = 0;
+    uint64_t uses = 0;
+  };
+
+  ArrowArray ReadArray(const Napi::Value& value);
+
+  /// By id: the dictionaries of the batch being read, and of the one before.
+  std::map<uint64_t, Known> current_;
+  std::map<uint64_t, Known> previous_;
+};
+
+}  // namespace serrate

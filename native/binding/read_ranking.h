@@ -1,0 +1,17 @@
+#pragma once
+
+#include "binding/handle.h"
+#include "binding/values.h"
+#include "fit/ranking.h"
+
+namespace serrate {
+
+inline Ranking RankingIn(const Napi::Value& value) {
+  const Fields fields(value);
+  return {.min_count = static_cast<int64_t>(fields.Count("minCount")),
+          .max_size = fields.Count("maxSize", UINT64_MAX),
+          .first_id = static_cast<int64_t>(fields.Count("firstId")),
+          .base = fields.Has("base") ? Unwrap<Vocabulary>(fields["base"]) : nullptr};
+}
+
+}  // namespace serrate

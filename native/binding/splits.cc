@@ -1,0 +1,159 @@
+#include "binding/environment.h"
+#include "binding/exports.h"
+#include "binding/handle.h"
+#include "binding/read_arrow.h"
+#include "input/arrow_reader.h"
+#include "input/row_filter.h"
+#include "input/text_readers.h"
+
+namespace serrate {
+namespace {
+
+/// Where JavaScript pushes a split's data. It does not own the reader, so that the pipeline's end returns every lease.
+struct Inlet {
+  std::weak_ptr<Pipeline> pipeline;
+  std::weak_ptr<PushedStream> bytes;
+  std::weak_ptr<ArrowReader> batches;
+  ArrowBatchReader descriptions;
+
+  void Change(const std::function<void()>& change) const {
+    if (const std::shared_ptr<Pipeline> owner = pipeline.lock()) owner->Change([&](Consumer&) { change(); });
+  }
+};
+
+Dialect DialectIn(const Fields& split) {
+  const Fields fields(split["dialect"]);
+  return {.delimiter = fields.Text("delimiter"),
+          .cell_count = fields.Index("cellCount"),
+          .cells = ListIn(fields["cells"], IndexIn),
+          .decimal = fields.Choice<DecimalMark>("decimal", {"pointAssumed", "either", ".", ","}),
+          .missing = ListIn(fields["missing"], TextIn),
+          .fills_short_rows = fields.Flag("fillsShortRows"),
+          .instruction_set = InstructionSetIn(split),
+          .block_bytes = split.Count("blockBytes")};
+}
+
+std::shared_ptr<SplitReader> OpenReader(const Fields& split, Inlet& inlet) {
+  if (!split.Has("dialect")) {
+    const auto reader = std::make_shared<ArrowReader>(split.Index("blockRows"));
+    inlet.batches = reader;
+    return reader;
+  }
+  if (split.Has("path") && !split.Flag("isGzip")) {
+    return OpenTextFile(split.Text("path"), split.Count("firstByte"), split.Count("endByte"), DialectIn(split));
+  }
+  std::shared_ptr<ByteStream> stream;
+  if (split.Has("path")) {
+    stream = OpenFileStream(split.Text("path"), split.Count("endByte"));
+  } else {
+    const auto pushed = std::make_shared<PushedStream>();
+    inlet.bytes = pushed;
+    stream = pushed;
+  }
+  return OpenTextStream(split.Flag("isGzip") ? OpenGzipStream(stream) : stream, split.Count("skippedBytes"),
+                        DialectIn(split));
+}
+
+RowFilter FilterIn(const Fields& fields) {
+  RowFilter filter{fields.Count("begin"), fields.Count("end")};
+  if (!fields.Has("mask")) return filter;
+  const std::span<const uint8_t> mask = BytesIn(fields["mask"]);
+  filter.mask.assign(mask.begin(), mask.end());
+  filter.mask.resize(filter.end - filter.begin);
+  return filter;
+}
+
+Napi::Value SummaryToJs(Napi::Env env, const SplitProgress& progress) {
+  std::vector<double> checkpoints;
+  for (const FilePlace& place : progress.checkpoints) {
+    checkpoints.insert(checkpoints.end(), {static_cast<double>(place.byte), static_cast<double>(place.line)});
+  }
+  Napi::Object summary = Napi::Object::New(env);
+  summary.Set("endRow", static_cast<double>(progress.next.row));
+  summary.Set("checkpoints", ToTypedArray(env, checkpoints));
+  return summary;
+}
+
+Napi::Value AddSplit(const Napi::CallbackInfo& call) {
+  const Napi::Env env = call.Env();
+  const auto pipeline = Unwrap<Pipeline>(call[0]);
+  const Fields split(call[1]);
+  const auto inlet = std::make_shared<Inlet>();
+  inlet->pipeline = pipeline;
+  std::shared_ptr<SplitReader> reader = OpenReader(split, *inlet);
+  if (split.Has("filter")) reader = FilterRows(reader, FilterIn(Fields(split["filter"])));
+  const auto [promise, reply] = Environment::Of(env).OpenPromise(env, env.Undefined(), /*is_awaited=*/false);
+  pipeline->Add(
+      reader,
+      {.split = split.Count("number"),
+       .next = {split.Count("firstRow"), split.Count("firstLine"), split.Count("firstByte")},
+       .checkpoint_rows = split.Count("checkpointRows")},
+      [done = reply](SplitProgress progress) {
+        done->Resolve([progress = std::move(progress)](Napi::Env later) { return SummaryToJs(later, progress); });
+      });
+  Napi::Object added = Napi::Object::New(env);
+  added.Set("inlet", Wrap(env, inlet));
+  added.Set("done", promise);
+  return added;
+}
+
+Napi::Value Push(const Napi::CallbackInfo& call) {
+  const auto inlet = Unwrap<Inlet>(call[0]);
+  const auto opened = Environment::Of(call.Env()).OpenPromise(call.Env(), call[1], /*is_awaited=*/false);
+  if (const auto bytes = inlet->bytes.lock()) {
+    inlet->Change([&] { bytes->Push(BytesIn(call[1]), opened.reply); });
+  } else if (const auto batches = inlet->batches.lock()) {
+    const auto batch = std::make_shared<ArrowBatch>(inlet->descriptions.Read(call[1]));
+    batch->lease = opened.reply;
+    inlet->Change([&] { batches->Push(batch); });
+  }
+  return opened.promise;
+}
+
+Napi::Value EndInlet(const Napi::CallbackInfo& call) {
+  const auto inlet = Unwrap<Inlet>(call[0]);
+  inlet->Change([&] {
+    if (const auto bytes = inlet->bytes.lock()) bytes->End();
+    if (const auto batches = inlet->batches.lock()) batches->End();
+  });
+  inlet->descriptions = {};
+  return call.Env().Undefined();
+}
+
+Napi::Value EndSplits(const Napi::CallbackInfo& call) {
+  Unwrap<Pipeline>(call[0])->End();
+  return call.Env().Undefined();
+}
+
+Napi::Value ReadProgress(const Napi::CallbackInfo& call) {
+  const Napi::Env env = call.Env();
+  const Pipeline::Progress progress = Unwrap<Pipeline>(call[0])->progress();
+  Napi::Object result = Napi::Object::New(env);
+  result.Set("rows", static_cast<double>(progress.rows));
+  result.Set("bytes", static_cast<double>(progress.source_bytes));
+  result.Set("badRows", static_cast<double>(progress.bad_rows));
+  const std::vector<Error> unseen(
+      progress.skipped.begin() + std::min<ptrdiff_t>(IndexIn(call[1]), std::ssize(progress.skipped)),
+      progress.skipped.end());
+  result.Set("skipped", ToArray(env, unseen, [&](const Error& error) { return ToJs(env, error).Value(); }));
+  return result;
+}
+
+Napi::Value ClosePipeline(const Napi::CallbackInfo& call) {
+  const auto opened = Environment::Of(call.Env()).OpenPromise(call.Env(), call.Env().Undefined(), /*is_awaited=*/true);
+  Unwrap<Pipeline>(call[0])->Close(opened.reply);
+  return opened.promise;
+}
+
+}  // namespace
+
+void ExportSplits(Napi::Object& exports) {
+  Export<AddSplit>(exports, "addSplit");
+  Export<Push>(exports, "push");
+  Export<EndInlet>(exports, "endInlet");
+  Export<EndSplits>(exports, "endSplits");
+  Export<ReadProgress>(exports, "readProgress");
+  Export<ClosePipeline>(exports, "closePipeline");
+}
+
+}  // namespace serrate

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/arena.h"
+#include "core/column.h"
+#include "core/error.h"
+
+namespace serrate {
+
+/// A row of text that is not a row of cells.
+struct BrokenRow {
+  enum Cause : uint8_t { kCellCount, kTextAfterQuote, kNotUtf8 };
+  uint32_t row = 0;
+  Cause cause = kCellCount;
+  /// The cell at fault, or for kCellCount how many were found.
+  uint32_t cell = 0;
+  uint32_t expected_cells = 0;
+};
+
+/// Some rows of a source, with one column for each input of the plan.
+struct Chunk {
+  uint32_t rows = 0;
+  std::vector<Column> columns;
+  /// Where set, only these rows are encoded. Ascending.
+  std::optional<std::vector<uint32_t>> wanted_rows;
+  /// Rows that the reader could not cut into cells, ascending. Their cells are empty.
+  std::vector<BrokenRow> broken_rows;
+  /// Why the split cannot be read beyond these rows.
+  std::optional<Error> failure;
+
+  /// Text only: the lines and bytes covered, and where each row starts. With no `row_lines`, a row is a line.
+  uint64_t lines = 0;
+  uint64_t text_bytes = 0;
+  std::vector<uint32_t> row_lines;
+  std::span<const uint32_t> row_starts;
+  /// Bytes of the source that were used up, for progress.
+  uint64_t source_bytes = 0;
+  /// Keeps lent buffers alive.
+  std::shared_ptr<const void> lease;
+
+  uint64_t LineOf(uint32_t row) const { return row_lines.empty() ? row : row_lines[row]; }
+};
+
+/// Rows with one plain column for each output of the plan, in a backend's memory. It never changes once made.
+struct EncodedChunk {
+  explicit EncodedChunk(std::shared_ptr<Memory> memory) : arena(std::move(memory)) {}
+
+  uint32_t rows = 0;
+  std::vector<Column> columns;
+  Arena arena;
+};
+
+/// The rows [begin, end) of an encoded chunk.
+struct Slice {
+  std::shared_ptr<const EncodedChunk> chunk;
+  uint32_t begin = 0;
+  uint32_t end = 0;
+};
+
+}  // namespace serrate

@@ -1,0 +1,127 @@
+#include "fit/key_counter.h"
+
+#include <algorithm>
+#include <utility>
+
+#ifdef SERRATE_HAS_AVX2
+#include <immintrin.h>
+#endif
+
+namespace serrate {
+namespace {
+
+/// Far enough ahead to cover a miss to memory.
+constexpr size_t kPrefetchDistance = 32;
+/// Room is made for this many keys at a time, as if all were new.
+constexpr size_t kWordsPerReserve = 512;
+
+}  // namespace
+
+KeyCounter::Slot KeyCounter::Find(uint64_t word, Bytes key) const {
+  for (size_t at = HomeOf(word);; at = (at + 1) & (lines_.size() - 1)) {
+    Line& line = lines_[at];
+    for (uint32_t slot = 0; slot < kSlots; ++slot) {
+      const uint64_t held = line.words[slot];
+      if (held == 0 || (held == word && (!IsLongWord(word) || records_[line.values[slot]].key() == key))) {
+        return {&line, slot};
+      }
+    }
+  }
+}
+
+int64_t KeyCounter::CountOf(Bytes key) const {
+  const uint64_t word = WordOf(key);
+  if (word == 0) return empty_key_count_;
+  const auto [line, slot] = Find(word, key);
+  return line->words[slot] != 0 && IsLongWord(word) ? records_[line->values[slot]].payload : line->values[slot];
+}
+
+void KeyCounter::Add(uint64_t word, Bytes key, int64_t count) {
+  if (word == 0) {
+    empty_key_count_ += count;
+    return;
+  }
+  Reserve(1);
+  const auto [line, slot] = Find(word, key);
+  if (line->words[slot] == 0) {
+    if (IsLongWord(word)) line->values[slot] = static_cast<int64_t>(records_.Append(key, 0));
+    line->words[slot] = word;
+    ++used_slots_;
+  }
+  (IsLongWord(word) ? records_[line->values[slot]].payload : line->values[slot]) += count;
+}
+
+// Lines are chosen by a hash's high bits, so doubling reads and writes both tables from front to back.
+void KeyCounter::Reserve(size_t keys) {
+  while ((used_slots_ + keys) * 10 > lines_.size() * kSlots * 7) {
+    const PageArray<Line> old = std::exchange(lines_, PageArray<Line>(lines_.size() * 2));
+    --shift_;
+    for (const Line& from : old) {
+      for (uint32_t slot = 0; slot < kSlots && from.words[slot] != 0; ++slot) {
+        size_t at = HomeOf(from.words[slot]);
+        while (lines_[at].words[kSlots - 1] != 0) at = (at + 1) & (lines_.size() - 1);
+        Line& to = lines_[at];
+        uint32_t free = 0;
+        for (uint32_t used = 0; used < kSlots - 1; ++used) free += to.words[used] == 0 ? 0 : 1;
+        to.words[free] = from.words[slot];
+        to.values[free] = from.values[slot];
+      }
+    }
+  }
+}
+
+#ifdef SERRATE_HAS_AVX2
+SERRATE_AVX2 void KeyCounter::AddWithAvx2(std::span<const uint64_t> words) {
+  Line* const lines = lines_.data();
+  const size_t last_line = lines_.size() - 1;
+  const int shift = shift_;
+  const size_t count = words.size();
+  std::array<size_t, kWordsPerReserve> homes;
+  const auto start = [&](size_t at) {
+    homes[at] = MixWord(words[at]) >> shift;
+    __builtin_prefetch(lines + homes[at], 1);
+  };
+  for (size_t at = 0; at < std::min(kPrefetchDistance, count); ++at) start(at);
+  size_t added = 0;
+  for (size_t at = 0; at < count; ++at) {
+    if (at + kPrefetchDistance < count) start(at + kPrefetchDistance);
+    const __m256i wanted = _mm256_set1_epi64x(static_cast<int64_t>(words[at]));
+    for (size_t home = homes[at];; home = (home + 1) & last_line) {
+      Line& line = lines[home];
+      const __m256i held = _mm256_load_si256(reinterpret_cast<const __m256i*>(line.words.data()));
+      const int hits = _mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpeq_epi64(held, wanted)));
+      if (hits != 0) {
+        ++line.values[_tzcnt_u32(hits)];
+        break;
+      }
+      const int frees = _mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpeq_epi64(held, _mm256_setzero_si256())));
+      if (frees != 0) {
+        line.words[_tzcnt_u32(frees)] = words[at];
+        line.values[_tzcnt_u32(frees)] = 1;
+        ++added;
+        break;
+      }
+    }
+  }
+  used_slots_ += added;
+}
+#endif
+
+void KeyCounter::AddShortWords(std::span<const uint64_t> words) {
+  for (size_t first = 0; first < words.size(); first += kWordsPerReserve) {
+    const std::span<const uint64_t> some = words.subspan(first, std::min(kWordsPerReserve, words.size() - first));
+    Reserve(some.size());
+#ifdef SERRATE_HAS_AVX2
+    if (instruction_set_ == InstructionSet::kAvx2) {
+      AddWithAvx2(some);
+      continue;
+    }
+#endif
+    for (size_t at = 0; at < some.size(); ++at) {
+      if (at + kPrefetchDistance < some.size()) Prefetch(some[at + kPrefetchDistance]);
+      Add(some[at], {}, 1);
+    }
+  }
+}
+
+}  // namespace serrate

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "core/instruction_set.h"
+#include "core/page_array.h"
+#include "ops/key_records.h"
+
+namespace serrate {
+
+/// Exact 64-bit counts of keys. One thread at a time.
+class KeyCounter {
+ public:
+  explicit KeyCounter(InstructionSet instruction_set) : instruction_set_(instruction_set) {}
+
+  /// Counts each word once. They are short, and none is 0.
+  void AddShortWords(std::span<const uint64_t> words);
+  void Add(Bytes key, int64_t count) { Add(WordOf(key), key, count); }
+  void Add(uint64_t word, Bytes key, int64_t count);
+  void Prefetch(uint64_t word) const { __builtin_prefetch(&lines_[HomeOf(word)], 1); }
+  int64_t CountOf(Bytes key) const;
+
+  /// Distinct keys.
+  size_t size() const { return used_slots_ + (empty_key_count_ > 0 ? 1 : 0); }
+
+  /// Calls `visit(key, count)` for each key, in no set order. The keys last until the counter changes.
+  template <class Visit>
+  void ForEach(const Visit& visit) const {
+    if (empty_key_count_ > 0) visit(Bytes{}, empty_key_count_);
+    for (const Line& line : lines_) {
+      for (uint32_t slot = 0; slot < kSlots && line.words[slot] != 0; ++slot) {
+        const uint64_t& word = line.words[slot];
+        const KeyRecord* record = IsLongWord(word) ? &records_[line.values[slot]] : nullptr;
+        record != nullptr ? visit(record->key(), record->payload) : visit(ShortKeyOf(word), line.values[slot]);
+      }
+    }
+  }
+
+ private:
+  static constexpr uint32_t kSlots = 4;
+
+  /// One cache line. Slots fill from the front, and a free one holds the word 0.
+  struct alignas(64) Line {
+    std::array<uint64_t, kSlots> words;
+    /// A short key's count, or where a long key's record is.
+    std::array<int64_t, kSlots> values;
+  };
+
+  struct Slot {
+    Line* line;
+    uint32_t index;
+  };
+
+  size_t HomeOf(uint64_t word) const { return MixWord(word) >> shift_; }
+  /// The key's slot, or the free one where it belongs.
+  Slot Find(uint64_t word, Bytes key) const;
+  /// Makes room for that many more keys.
+  void Reserve(size_t keys);
+#ifdef SERRATE_HAS_AVX2
+  SERRATE_AVX2 void AddWithAvx2(std::span<const uint64_t> words);
+#endif
+
+  static constexpr int kFirstLineBits = 6;
+
+  InstructionSet instruction_set_;
+  PageArray<Line> lines_{size_t{1} << kFirstLineBits};
+  int shift_ = 64 - kFirstLineBits;
+  size_t used_slots_ = 0;
+  int64_t empty_key_count_ = 0;
+  KeyRecords records_;
+};
+
+}  // namespace serrate

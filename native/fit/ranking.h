@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "fit/shared_counts.h"
+#include "ops/vocabulary.h"
+
+namespace serrate {
+
+/// Which counted keys are kept, and how they are numbered.
+struct Ranking {
+  int64_t min_count = 1;
+  /// With the keys of `base`.
+  uint64_t max_size = UINT64_MAX;
+  /// For the first key that is not in `base`.
+  int64_t first_id = 0;
+  /// Its keys come first and keep their ids, and their counts grow.
+  std::shared_ptr<const Vocabulary> base;
+};
+
+/// Numbers keys by falling count, ties by their bytes.
+std::shared_ptr<Vocabulary> Rank(SharedCounts& counts, const Ranking& ranking);
+
+}  // namespace serrate

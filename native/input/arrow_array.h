@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/arena.h"
+#include "core/column.h"
+
+namespace serrate {
+
+struct ArrowDictionary;
+
+/// The Arrow C data interface's schema and array in one, but with the size of each buffer, without which foreign
+/// offsets cannot be checked. It borrows the buffers.
+struct ArrowArray {
+  /// As in the C data interface: "i", "u", "+l", "+w:3". A map's two children are its keys and its values.
+  std::string format;
+  uint32_t length = 0;
+  /// Applies to bitmaps alone. Other buffers start at the first item.
+  uint32_t first_bit = 0;
+  /// Empty where nothing is null.
+  std::span<const uint8_t> validity;
+  std::vector<std::span<const uint8_t>> buffers;
+  std::vector<ArrowArray> children;
+  std::shared_ptr<ArrowDictionary> dictionary;
+  /// Whether the dictionary has been used for at least as many items as it has entries.
+  bool repays_dictionary = false;
+};
+
+/// Entries that many arrays share. They are checked once, by the first block that needs them.
+struct ArrowDictionary {
+  /// The first part and its deltas.
+  std::vector<ArrowArray> parts;
+  uint64_t id = 0;
+
+  std::mutex mutex;
+  std::unique_ptr<Arena> arena;
+  Leaves entries;
+};
+
+struct ArrowBatch {
+  uint32_t rows = 0;
+  /// One for each input of the plan.
+  std::vector<ArrowArray> columns;
+  /// Keeps the buffers alive.
+  std::shared_ptr<const void> lease;
+};
+
+}  // namespace serrate

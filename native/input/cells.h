@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/arena.h"
+#include "core/chunk.h"
+#include "input/dialect.h"
+
+namespace serrate {
+
+/// Where the cells of one column lie in a block. Both are null for a column that no input reads.
+struct CellSpans {
+  uint32_t* begins = nullptr;
+  uint32_t* ends = nullptr;
+};
+
+/// Finds and unquotes the cells of a block of whole rows, which must have TextBuffer's padding. The chunk borrows the
+/// text and the arena.
+Chunk ReadCells(std::span<uint8_t> text, const Dialect& dialect, Arena& arena);
+
+/// Spans for each cell that an input reads, with room for that many rows.
+std::vector<CellSpans> AllocateSpans(const Dialect& dialect, size_t rows, Arena& arena);
+
+/// The vector route, for blocks with no quotes, blank lines or bad rows. Returns false for any other, leaving the text
+/// and the chunk as they were.
+bool ScanCleanRows(std::span<uint8_t> text, const Dialect& dialect, Arena& arena, std::vector<CellSpans>& spans,
+                   Chunk& chunk);
+
+/// The route for any block.
+void ScanAnyRows(std::span<uint8_t> text, const Dialect& dialect, Arena& arena, std::vector<CellSpans>& spans,
+                 Chunk& chunk);
+
+}  // namespace serrate

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/column.h"
+#include "core/instruction_set.h"
+
+namespace serrate {
+
+/// How to read the rows of one text file. TypeScript finds it from the file's first lines.
+struct Dialect {
+  std::string delimiter;
+  uint32_t cell_count = 0;
+  /// For each input of the plan, its cell in a row.
+  std::vector<uint32_t> cells;
+  DecimalMark decimal = DecimalMark::kPointAssumed;
+  std::vector<std::string> missing;
+  bool fills_short_rows = false;
+
+  InstructionSet instruction_set = InstructionSet::kPortable;
+  /// How much to read at a time.
+  size_t block_bytes = 0;
+
+  bool TrimsSpaces() const { return delimiter.find(' ') == std::string::npos; }
+};
+
+}  // namespace serrate

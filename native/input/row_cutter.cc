@@ -1,0 +1,94 @@
+#include "input/row_cutter.h"
+
+#include <cstring>
+#include <string_view>
+
+namespace serrate {
+namespace {
+
+constexpr size_t kMaxRowBytes = size_t{16} << 20;
+constexpr size_t kNone = std::string_view::npos;
+
+std::string_view View(std::span<const uint8_t> text) {
+  return {reinterpret_cast<const char*>(text.data()), text.size()};
+}
+
+/// The place after the last line end in [begin, end). A CR at the very end may be half of a CRLF, and does not count.
+size_t AfterLastLineEnd(std::string_view text, size_t begin, size_t end) {
+  for (size_t at = end; at > begin; --at) {
+    if (text[at - 1] == '\n' || (text[at - 1] == '\r' && at < text.size())) return at;
+  }
+  return 0;
+}
+
+/// The quote that closes the one at `opening`.
+size_t FindClosingQuote(std::string_view text, size_t opening) {
+  size_t at = text.find('"', opening + 1);
+  while (at != kNone && at + 1 < text.size() && text[at + 1] == '"') at = text.find('"', at + 2);
+  return at;
+}
+
+Error UnclosedQuote(const char* extent) {
+  return {ErrorCode::kBadData, std::string("a quote opens in this row and is not closed ") + extent +
+                                   ". Close it, or double a quote that belongs inside a quoted cell."};
+}
+
+}  // namespace
+
+bool RowCutter::HasQuote(std::span<const uint8_t> text) { return View(text).find('"') != kNone; }
+
+bool RowCutter::StartsCell(std::span<const uint8_t> text, size_t quote) const {
+  std::string_view before = View(text).substr(0, quote);
+  while (dialect_.TrimsSpaces() && before.ends_with(' ')) before.remove_suffix(1);
+  if (before.empty() || before.back() == '\n' || before.back() == '\r') return true;
+  const std::string_view delimiter = dialect_.delimiter;
+  if (delimiter.size() == 1 || !before.ends_with(delimiter)) return before.ends_with(delimiter);
+  // Delimiters are matched from the left, so in ":::" the last two bytes are no "::".
+  const size_t outside = before.find_last_not_of(delimiter);
+  size_t at = outside == kNone ? 0 : outside + 1;
+  while (at < before.size() && (at = before.find(delimiter, at)) != kNone) at += delimiter.size();
+  return at == before.size();
+}
+
+RowCutter::Boundary RowCutter::FindBoundary(std::span<const uint8_t> bytes, bool has_quote) const {
+  const std::string_view text = View(bytes);
+  Boundary boundary;
+  for (size_t outside = 0;;) {
+    size_t opening = has_quote ? text.find('"', outside) : kNone;
+    while (opening != kNone && !StartsCell(bytes, opening)) opening = text.find('"', opening + 1);
+    boundary.size_bytes =
+        std::max(boundary.size_bytes, AfterLastLineEnd(text, outside, std::min(opening, text.size())));
+    if (opening == kNone) return boundary;
+    const size_t closing = FindClosingQuote(text, opening);
+    boundary.ends_in_quotes = closing == kNone;
+    if (boundary.ends_in_quotes) return boundary;
+    outside = closing + 1;
+  }
+}
+
+std::optional<Error> RowCutter::Cut(TextBuffer& buffer, bool has_quote, bool is_last) {
+  has_quote = has_quote || HasQuote(carried_);
+  buffer.Prepend(carried_);
+  if (is_last && !buffer.text().empty() && buffer.text().back() != '\n') {
+    buffer.Resize(buffer.text().size() + 1);
+    buffer.text().back() = '\n';
+  }
+  const std::span<const uint8_t> text = buffer.text();
+
+  // Blocks are far smaller than the limit, so only the first row can pass it. Two more bytes hold a CRLF.
+  if (text.size() > kMaxRowBytes + 2) {
+    const Boundary first = FindBoundary(text.first(kMaxRowBytes + 2), has_quote);
+    if (first.size_bytes == 0) {
+      buffer.Resize(0);
+      if (first.ends_in_quotes) return UnclosedQuote("within 16 MiB");
+      return Error(ErrorCode::kLimit, "the row is over 16 MiB long. Shorten it, or check that the file is text.");
+    }
+  }
+  const Boundary boundary = FindBoundary(text, has_quote);
+  carried_.assign(text.begin() + static_cast<ptrdiff_t>(boundary.size_bytes), text.end());
+  buffer.Resize(boundary.size_bytes);
+  if (is_last && boundary.ends_in_quotes) return UnclosedQuote("by the end of the file");
+  return std::nullopt;
+}
+
+}  // namespace serrate

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/error.h"
+#include "input/dialect.h"
+#include "input/text_buffer.h"
+
+namespace serrate {
+
+/// Re-cuts blocks of a file so that each holds whole rows. Blocks must come in order, one thread at a time.
+class RowCutter {
+ public:
+  explicit RowCutter(const Dialect& dialect) : dialect_(dialect) {}
+
+  /// Whether a block needs the slower cut. It may be asked out of order.
+  static bool HasQuote(std::span<const uint8_t> text);
+
+  /// Puts what was left of the last block in front, and keeps back what follows the last line end outside quotes.
+  /// What remains is empty or ends with a line end. Returns an error for the row after those, if it cannot be read.
+  std::optional<Error> Cut(TextBuffer& buffer, bool has_quote, bool is_last);
+
+ private:
+  struct Boundary {
+    /// The size of the whole rows.
+    size_t size_bytes = 0;
+    bool ends_in_quotes = false;
+  };
+
+  Boundary FindBoundary(std::span<const uint8_t> text, bool has_quote) const;
+  bool StartsCell(std::span<const uint8_t> text, size_t quote) const;
+
+  const Dialect& dialect_;
+  std::vector<uint8_t> carried_;
+};
+
+}  // namespace serrate

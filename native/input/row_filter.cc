@@ -1,0 +1,54 @@
+#include "input/row_filter.h"
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+namespace serrate {
+namespace {
+
+class FilteredReader final : public SplitReader {
+ public:
+  FilteredReader(std::shared_ptr<SplitReader> reader, RowFilter filter)
+      : reader_(std::move(reader)), filter_(std::move(filter)) {}
+
+  State Poll() override {
+    const State state = state_;
+    return state == State::kReady ? reader_->Poll() : state;
+  }
+
+  void Claim() override {
+    reader_->Claim();
+    state_ = State::kWaiting;
+  }
+
+  Chunk Read(uint64_t ticket, Workspace& workspace, const std::function<void()>& on_ready) override {
+    Chunk chunk = reader_->Read(ticket, workspace, [] {});
+    const uint64_t first = std::exchange(next_row_, next_row_ + chunk.rows);
+    const bool is_done = next_row_ >= filter_.end;
+    if (is_done) chunk.failure.reset();
+    if (first < filter_.begin || next_row_ > filter_.end || !filter_.mask.empty()) {
+      std::vector<uint32_t>& wanted = chunk.wanted_rows.emplace();
+      for (uint64_t row = std::max(first, filter_.begin); row < std::min(next_row_, filter_.end); ++row) {
+        if (filter_.mask.empty() || filter_.mask[row - filter_.begin] != 0) wanted.push_back(row - first);
+      }
+    }
+    state_ = is_done ? State::kExhausted : State::kReady;
+    on_ready();
+    return chunk;
+  }
+
+ private:
+  const std::shared_ptr<SplitReader> reader_;
+  const RowFilter filter_;
+  uint64_t next_row_ = 0;
+  std::atomic<State> state_ = State::kReady;
+};
+
+}  // namespace
+
+std::shared_ptr<SplitReader> FilterRows(std::shared_ptr<SplitReader> reader, RowFilter filter) {
+  return std::make_shared<FilteredReader>(std::move(reader), std::move(filter));
+}
+
+}  // namespace serrate

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "input/split_reader.h"
+
+namespace serrate {
+
+/// Which rows of a split are wanted, counted from its first.
+struct RowFilter {
+  uint64_t begin = 0;
+  uint64_t end = UINT64_MAX;
+  /// Where not empty, a byte for each row from `begin`: 0 leaves it out.
+  std::vector<uint8_t> mask;
+};
+
+/// Marks the wanted rows of each chunk, and stops after the last. Chunks are read one at a time, as each must know how
+/// many rows came before it.
+std::shared_ptr<SplitReader> FilterRows(std::shared_ptr<SplitReader> reader, RowFilter filter);
+
+}  // namespace serrate

@@ -1,0 +1,127 @@
+#include "input/text_readers.h"
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "input/cells.h"
+#include "input/local_file.h"
+#include "input/row_cutter.h"
+
+namespace serrate {
+namespace {
+
+Chunk ChunkOf(Workspace& workspace, const Dialect& dialect, std::optional<Error> failure, uint64_t source_bytes) {
+  Chunk chunk = ReadCells(workspace.text.text(), dialect, workspace.arena);
+  chunk.source_bytes = source_bytes;
+  chunk.failure = std::move(failure);
+  if (chunk.failure) chunk.failure->line = chunk.lines;
+  return chunk;
+}
+
+/// Ticket k reads block k by itself. Only the cut, which is short, waits for block k - 1.
+class TextFileReader final : public SplitReader {
+ public:
+  TextFileReader(std::string path, uint64_t begin_byte, uint64_t end_byte, Dialect dialect)
+      : file_(std::move(path)), begin_byte_(begin_byte), end_byte_(end_byte), dialect_(std::move(dialect)) {}
+
+  State Poll() override { return StartOf(claimed_) < end_byte_ ? State::kReady : State::kExhausted; }
+  void Claim() override { ++claimed_; }
+
+  Chunk Read(uint64_t ticket, Workspace& workspace, const std::function<void()>& /*on_ready*/) override {
+    const uint64_t size_bytes = std::min(StartOf(ticket + 1), end_byte_) - StartOf(ticket);
+    std::optional<Error> failure;
+    {
+      // The turn is passed on even by a read that fails. What later tickets then make is never used.
+      Turn turn{*this, ticket};
+      file_.Read(StartOf(ticket), workspace.text.Open(size_bytes));
+      workspace.text.Resize(size_bytes);
+      const bool has_quote = RowCutter::HasQuote(workspace.text.text());
+      turn.Wait();
+      failure = cutter_.Cut(workspace.text, has_quote, StartOf(ticket + 1) >= end_byte_);
+    }
+    return ChunkOf(workspace, dialect_, std::move(failure), size_bytes);
+  }
+
+ private:
+  struct Turn {
+    TextFileReader& reader;
+    uint64_t ticket;
+
+    void Wait() const {
+      std::unique_lock lock(reader.mutex_);
+      reader.turn_changed_.wait(lock, [&] { return reader.turn_ == ticket; });
+    }
+
+    ~Turn() {
+      Wait();
+      const std::lock_guard lock(reader.mutex_);
+      ++reader.turn_;
+      reader.turn_changed_.notify_all();
+    }
+  };
+
+  uint64_t StartOf(uint64_t ticket) const { return begin_byte_ + ticket * dialect_.block_bytes; }
+
+  LocalFile file_;
+  const uint64_t begin_byte_;
+  const uint64_t end_byte_;
+  const Dialect dialect_;
+  RowCutter cutter_{dialect_};
+  uint64_t claimed_ = 0;
+
+  std::mutex mutex_;
+  std::condition_variable turn_changed_;
+  uint64_t turn_ = 0;
+};
+
+class TextStreamReader final : public SplitReader {
+ public:
+  TextStreamReader(std::shared_ptr<ByteStream> stream, uint64_t skipped_bytes, Dialect dialect)
+      : stream_(std::move(stream)), bytes_to_skip_(skipped_bytes), dialect_(std::move(dialect)) {}
+
+  State Poll() override {
+    const State state = state_;
+    return state == State::kReady && !stream_->IsReady() ? State::kWaiting : state;
+  }
+  void Claim() override { state_ = State::kWaiting; }
+
+  Chunk Read(uint64_t /*ticket*/, Workspace& workspace, const std::function<void()>& on_ready) override {
+    TextBuffer& buffer = workspace.text;
+    const uint64_t bytes_before = stream_->SourceBytes();
+    buffer.Resize(stream_->Read(buffer.Open(dialect_.block_bytes)));
+    const uint64_t source_bytes = stream_->SourceBytes() - bytes_before;
+    const uint64_t skipped = std::min<uint64_t>(bytes_to_skip_, buffer.text().size());
+    buffer.DropFront(skipped);
+    bytes_to_skip_ -= skipped;
+    const bool is_last = stream_->HasEnded();
+    std::optional<Error> failure = cutter_.Cut(buffer, RowCutter::HasQuote(buffer.text()), is_last);
+    state_ = is_last || failure ? State::kExhausted : State::kReady;
+    on_ready();
+    return ChunkOf(workspace, dialect_, std::move(failure), source_bytes);
+  }
+
+ private:
+  const std::shared_ptr<ByteStream> stream_;
+  uint64_t bytes_to_skip_;
+  const Dialect dialect_;
+  RowCutter cutter_{dialect_};
+  /// While it is kWaiting, the stream and the cutter belong to the thread that is reading.
+  std::atomic<State> state_ = State::kReady;
+};
+
+}  // namespace
+
+std::shared_ptr<SplitReader> OpenTextFile(std::string path, uint64_t begin_byte, uint64_t end_byte, Dialect dialect) {
+  return std::make_shared<TextFileReader>(std::move(path), begin_byte, end_byte, std::move(dialect));
+}
+
+std::shared_ptr<SplitReader> OpenTextStream(std::shared_ptr<ByteStream> stream, uint64_t skipped_bytes,
+                                            Dialect dialect) {
+  return std::make_shared<TextStreamReader>(std::move(stream), skipped_bytes, std::move(dialect));
+}
+
+}  // namespace serrate

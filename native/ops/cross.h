@@ -1,0 +1,127 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "core/executor.h"
+#include "ops/key.h"
+
+namespace serrate {
+
+/// One row may not fill the memory of the machine.
+constexpr uint64_t kMaxCombinations = uint64_t{1} << 20;
+
+struct CrossPart {
+  Level values;
+  Leaves leaves;
+  uint32_t input;
+};
+
+/// The keys of a cross: for each part, its length, a colon and its bytes.
+struct CrossRule {
+  const CrossPart* parts;
+  uint32_t part_count;
+  KeyRule key_rule;
+  /// Reports rows.
+  Faults faults;
+
+  SERRATE_HOST_DEVICE uint32_t Combinations(uint32_t row) const {
+    uint64_t product = 1;
+    for (uint32_t p = 0; p < part_count; ++p) {
+      product *= parts[p].values.At(row + 1) - parts[p].values.At(row);
+      if (product > kMaxCombinations) product = kMaxCombinations + 1;
+    }
+    if (product <= kMaxCombinations) return static_cast<uint32_t>(product);
+    faults.Raise(row, Outcome::kTooManyCombinations, IntegerValue({kMaxCombinations}));
+    return 0;
+  }
+
+  /// Writes one combination's key, unless `to` is null, and returns its size: 0 where a part is missing.
+  SERRATE_HOST_DEVICE uint32_t Write(uint32_t row, uint32_t combination, uint32_t combinations, uint8_t* to) const {
+    uint64_t size = 0;
+    bool is_whole = true;
+    for (uint32_t p = 0; p < part_count; ++p) {
+      const CrossPart& part = parts[p];
+      const uint32_t values = part.values.At(row + 1) - part.values.At(row);
+      combinations /= values;
+      const uint32_t leaf = part.values.At(row) + combination / combinations % values;
+      KeyBuffer key_buffer;
+      Bytes key;
+      const Outcome outcome = key_rule.ReadFilled(part.leaves, leaf, key_buffer, key);
+      if (outcome != Outcome::kOk && outcome != Outcome::kMissing) {
+        Faults part_faults = faults;
+        part_faults.input = part.input;
+        part_faults.Raise(row, outcome, ValueAt(part.leaves, leaf));
+      }
+      is_whole = is_whole && outcome == Outcome::kOk;
+      KeyBuffer length_buffer;
+      const Bytes length = FormatInteger({key.size}, length_buffer);
+      if (to != nullptr) {
+        memcpy(to + size, length.data, length.size);
+        to[size + length.size] = ':';
+        if (key.size > 0) memcpy(to + size + length.size + 1, key.data, key.size);
+      }
+      size += length.size + 1 + key.size;
+    }
+    return is_whole ? static_cast<uint32_t>(size < UINT32_MAX ? size : UINT32_MAX) : 0;
+  }
+};
+
+struct CountCombinationsKernel {
+  CrossRule rule;
+  uint32_t* counts;
+
+  SERRATE_HOST_DEVICE void operator()(uint32_t row) const { counts[row] = rule.Combinations(row); }
+};
+
+/// With no `bytes`, puts each key's size in `key_offsets`. With them, writes each key at its offset.
+struct CrossKeysKernel {
+  CrossRule rule;
+  const uint32_t* row_offsets;
+  uint32_t* key_offsets;
+  uint8_t* bytes;
+
+  SERRATE_HOST_DEVICE void operator()(uint32_t row) const {
+    const uint32_t first = row_offsets[row];
+    const uint32_t combinations = row_offsets[row + 1] - first;
+    for (uint32_t i = 0; i < combinations; ++i) {
+      if (bytes == nullptr) {
+        key_offsets[first + i] = rule.Write(row, i, combinations, nullptr);
+      } else if (key_offsets[first + i] < key_offsets[first + i + 1]) {
+        rule.Write(row, i, combinations, bytes + key_offsets[first + i]);
+      }
+    }
+  }
+};
+
+/// A text column of every combination of the parts' keys.
+template <Executor E>
+Column Cross(E& executor, std::span<const CrossPart> parts, uint32_t rows, const KeyRule& key_rule,
+             const Faults& faults) {
+  const CrossRule rule{Place(executor, parts.data(), parts.size()), static_cast<uint32_t>(parts.size()), key_rule,
+                       faults};
+  auto* row_offsets = Scratch<uint32_t>(executor, rows + 1);
+  executor.ForEach(rows, CountCombinationsKernel{rule, row_offsets});
+  const uint32_t keys = ScanItems(executor, row_offsets, rows);
+  auto* key_offsets = Scratch<uint32_t>(executor, keys + 1);
+  executor.ForEach(rows, CrossKeysKernel{rule, row_offsets, key_offsets, nullptr});
+  const uint32_t size_bytes = ScanItems(executor, key_offsets, keys);
+  auto* bytes = Scratch<uint8_t>(executor, size_bytes);
+  executor.ForEach(rows, CrossKeysKernel{rule, row_offsets, key_offsets, bytes});
+
+  // Parts of one value each give one key a row.
+  bool is_scalar = true;
+  for (const CrossPart& part : parts) is_scalar = is_scalar && part.values.offsets == nullptr;
+  Column column{.rows = rows, .depth = is_scalar ? 0U : 1U};
+  if (!is_scalar) column.levels[0] = {.offsets = row_offsets, .count = rows};
+  column.leaves = Leaves{.type = LeafType::kText,
+                         .count = keys,
+                         .entry_count = keys,
+                         .data = bytes,
+                         .begins = key_offsets,
+                         .ends = key_offsets + 1,
+                         .end_byte = size_bytes};
+  return column;
+}
+
+}  // namespace serrate

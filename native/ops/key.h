@@ -1,0 +1,102 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "ops/hash.h"
+#include "ops/parse.h"
+
+namespace serrate {
+
+/// Room for a sign and the 20 digits of the largest uint64.
+using KeyBuffer = std::array<uint8_t, 24>;
+
+SERRATE_HOST_DEVICE inline Bytes FormatInteger(Integer integer, KeyBuffer& buffer) {
+  uint32_t at = sizeof(KeyBuffer);
+  uint64_t rest = integer.magnitude;
+  do {
+    buffer[--at] = static_cast<uint8_t>('0' + rest % 10);
+    rest /= 10;
+  } while (rest != 0);
+  if (integer.negative) buffer[--at] = '-';
+  return {buffer.data() + at, static_cast<uint32_t>(sizeof(KeyBuffer)) - at};
+}
+
+/// Reads a value as an id. `NA` and its like are missing only as numbers, so here they are faults.
+SERRATE_HOST_DEVICE inline Outcome ReadIntegerId(const Value& value, DecimalMark declared, Integer& integer) {
+  const Outcome outcome = ReadInteger(value, declared, integer);
+  const bool is_word = outcome == Outcome::kMissing && value.kind == Value::kText;
+  return is_word || outcome == Outcome::kNotANumber ? Outcome::kNotAnInteger : outcome;
+}
+
+/// How a leaf becomes a key.
+struct KeyRule {
+  /// Text is read as an integer first, so that `007` and `7.0` are the key `7`.
+  bool is_integer = false;
+  bool has_fill = false;
+  Bytes fill;
+
+  /// The key before filling. It may point into `buffer`.
+  SERRATE_HOST_DEVICE Outcome Read(const Leaves& leaves, uint32_t leaf, KeyBuffer& buffer, Bytes& key) const {
+    const Value value = ValueAt(leaves, leaf);
+    if (value.kind == Value::kText && !is_integer) {
+      key = value.text;
+      return Outcome::kOk;
+    }
+    Integer integer;
+    const Outcome outcome = ReadIntegerId(value, leaves.decimal, integer);
+    if (outcome == Outcome::kOk) key = FormatInteger(integer, buffer);
+    return outcome;
+  }
+
+  SERRATE_HOST_DEVICE Outcome ReadFilled(const Leaves& leaves, uint32_t leaf, KeyBuffer& buffer, Bytes& key) const {
+    const Outcome outcome = Read(leaves, leaf, buffer, key);
+    if (outcome != Outcome::kMissing || !has_fill) return outcome;
+    key = fill;
+    return Outcome::kOk;
+  }
+};
+
+/// Tables hold keys as 64-bit words. A short key, of up to 8 bytes with no NUL, is its own word, so equal words are
+/// equal keys; the empty key is 0. Any other key is long: its word is a hash, and a match must be confirmed by its
+/// bytes. No short word but 0 has a low byte of 0, which leaves these low 16 bits free as tags.
+constexpr uint64_t kLongTag = 0x100;
+constexpr uint64_t kTagBits = 0x1FF;
+
+SERRATE_HOST_DEVICE inline bool IsLongWord(uint64_t word) { return (word & kTagBits) == kLongTag; }
+
+SERRATE_HOST_DEVICE inline uint64_t LongWordOf(Bytes key) { return (Murmur64a(key) & ~kTagBits) | kLongTag; }
+
+SERRATE_HOST_DEVICE inline uint64_t WordOf(Bytes key) {
+  if (key.size > sizeof(uint64_t)) return LongWordOf(key);
+  uint64_t word = 0;
+  for (uint32_t i = 0; i < key.size; ++i) {
+    if (key.data[i] == 0) return LongWordOf(key);
+    word |= uint64_t{key.data[i]} << (8 * i);
+  }
+  return word;
+}
+
+/// Spreads a word over all 64 bits. Tables choose a bucket by the high bits.
+SERRATE_HOST_DEVICE inline uint64_t MixWord(uint64_t word) {
+  constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+#ifdef __CUDA_ARCH__
+  return (word * kGoldenRatio) ^ MultiplyHigh(word, kGoldenRatio);
+#else
+  const unsigned __int128 product = static_cast<unsigned __int128>(word) * kGoldenRatio;
+  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+#endif
+}
+
+/// The head of a long key's record. Its bytes follow, and records are addressed in units of 8 bytes.
+struct KeyRecord {
+  /// The key's id in a lookup table, or its count in a counter.
+  int64_t payload;
+  uint64_t size;
+
+  SERRATE_HOST_DEVICE Bytes key() const {
+    return {reinterpret_cast<const uint8_t*>(this + 1), static_cast<uint32_t>(size)};
+  }
+};
+
+}  // namespace serrate

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <vector>
+
+#include "ops/key.h"
+
+namespace serrate {
+
+/// Owns the bytes of long keys.
+class KeyRecords {
+ public:
+  /// Returns where the record is.
+  uint64_t Append(Bytes key, int64_t payload) {
+    const uint64_t at = units_.size();
+    units_.resize(at + (sizeof(KeyRecord) + key.size + 7) / 8);
+    (*this)[at] = {payload, key.size};
+    memcpy(&(*this)[at] + 1, key.data, key.size);
+    return at;
+  }
+
+  KeyRecord& operator[](uint64_t at) { return *reinterpret_cast<KeyRecord*>(units_.data() + at); }
+  const KeyRecord& operator[](uint64_t at) const { return *reinterpret_cast<const KeyRecord*>(units_.data() + at); }
+  const std::vector<uint64_t>& units() const { return units_; }
+
+ private:
+  std::vector<uint64_t> units_;
+};
+
+/// The bytes of a short key, which are those of its word.
+inline Bytes ShortKeyOf(const uint64_t& word) {
+  return {reinterpret_cast<const uint8_t*>(&word), static_cast<uint32_t>((std::bit_width(word) + 7) / 8)};
+}
+
+}  // namespace serrate

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/executor.h"
+
+namespace serrate {
+
+struct ItemRange {
+  uint32_t begin = 0;
+  uint32_t end = 0;
+
+  SERRATE_HOST_DEVICE uint32_t size() const { return end - begin; }
+};
+
+/// Some rows of an encoded column. A level that the column lacks counts as lists of one, so pieces of any depth mix.
+struct Piece {
+  const Column* column = nullptr;
+  ItemRange rows;
+  /// What the rows hold at the next level, and at the last. MeasurePieces finds them.
+  ItemRange steps;
+  ItemRange items;
+};
+
+struct MeasureKernel {
+  struct Question {
+    Level outer;
+    Level inner;
+    ItemRange rows;
+  };
+  struct Answer {
+    ItemRange steps;
+    ItemRange items;
+  };
+  const Question* questions;
+  Answer* answers;
+
+  SERRATE_HOST_DEVICE void operator()(uint32_t at) const {
+    const Question& question = questions[at];
+    const ItemRange steps{question.outer.At(question.rows.begin), question.outer.At(question.rows.end)};
+    answers[at] = {steps, {question.inner.At(steps.begin), question.inner.At(steps.end)}};
+  }
+};
+
+/// Fills in `steps` and `items`, with one visit to the executor at most.
+template <Executor E>
+void MeasurePieces(E& executor, std::span<Piece> pieces) {
+  std::vector<MeasureKernel::Question> questions;
+  for (Piece& piece : pieces) {
+    piece.steps = piece.items = piece.rows;
+    if (piece.column->depth > 0) questions.push_back({piece.column->levels[0], piece.column->levels[1], piece.rows});
+  }
+  if (questions.empty()) return;
+  const auto count = static_cast<uint32_t>(questions.size());
+  const MeasureKernel kernel{Place(executor, questions.data(), count), Scratch<MeasureKernel::Answer>(executor, count)};
+  executor.ForEach(count, kernel);
+  std::vector<MeasureKernel::Answer> answers(count);
+  executor.Download(answers.data(), kernel.answers, count * sizeof(MeasureKernel::Answer));
+  auto answer = answers.begin();
+  for (Piece& piece : pieces) {
+    if (piece.column->depth == 0) continue;
+    piece.steps = answer->steps;
+    piece.items = answer->items;
+    ++answer;
+  }
+}
+
+/// Where each of some lists ends, counted from `base` at the first. The lists are those of `outer`, measured in the
+/// items of `inner`.
+struct RebaseKernel {
+  Level outer;
+  Level inner;
+  uint32_t first_list;
+  uint32_t base;
+  uint32_t* ends;
+
+  SERRATE_HOST_DEVICE void operator()(uint32_t at) const {
+    ends[at] = base + inner.At(outer.At(first_list + at + 1)) - inner.At(outer.At(first_list));
+  }
+};
+
+/// Copies the numbers of a piece, and returns the place after them.
+template <Executor E>
+uint8_t* CopyItems(E& executor, uint8_t* to, const Leaves& leaves, ItemRange items, uint32_t width) {
+  const size_t item_bytes = size_t{width} * SizeOf(leaves.type);
+  executor.Copy(to, leaves.data + items.begin * item_bytes, items.size() * item_bytes);
+  return to + items.size() * item_bytes;
+}
+
+}  // namespace serrate

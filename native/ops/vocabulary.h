@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "core/page_array.h"
+#include "ops/key_records.h"
+#include "ops/lookup.h"
+
+namespace serrate {
+
+/// The count of a key that was given without one.
+constexpr int64_t kNoCount = -1;
+
+/// Keys in order, each with an id and a count. One thread appends them all; after that it never changes, and is safe
+/// from many.
+class Vocabulary {
+ public:
+  void Reserve(size_t keys) { words_.reserve(keys); }
+  void Append(Bytes key, int64_t id, int64_t count);
+
+  size_t size() const { return words_.size(); }
+  /// -1 where there are no keys.
+  int64_t largest_id() const { return largest_id_; }
+  Bytes KeyAt(size_t position) const;
+  int32_t IdAt(size_t position) const;
+  int64_t CountAt(size_t position) const;
+  /// The first key with that id.
+  std::optional<size_t> PositionOf(int64_t id) const;
+
+  int64_t TotalCount() const;
+  /// Up to `most` positions, by falling count.
+  std::vector<size_t> MostCommon(size_t most) const;
+
+  /// Builds the table on first use. Throws if a key is there twice.
+  VocabularyView View() const;
+  size_t record_units() const { return records_.units().size(); }
+
+ private:
+  /// Fitted counts fall, so a long vocabulary has few runs.
+  struct CountRun {
+    size_t end;
+    int64_t count;
+  };
+
+  void BuildTable() const;
+
+  /// A short key's word, or for a long one the tag under the place of its record.
+  std::vector<uint64_t> words_;
+  KeyRecords records_;
+  std::vector<CountRun> counts_;
+  int32_t first_id_ = 0;
+  int64_t largest_id_ = -1;
+  /// Empty while ids count up from `first_id_`.
+  std::vector<int32_t> ids_;
+
+  mutable std::mutex derived_mutex_;
+  mutable PageArray<Bucket> buckets_;
+  mutable std::vector<uint32_t> positions_by_id_;
+};
+
+}  // namespace serrate

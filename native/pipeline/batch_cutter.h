@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <vector>
+
+#include "core/chunk.h"
+#include "pipeline/engine.h"
+
+namespace serrate {
+
+/// How many rows each batch takes.
+struct Schedule {
+  uint64_t batch_rows = UINT64_MAX;
+  /// After this many batches come those of `last_rows`, even empty ones.
+  uint64_t full_batches = UINT64_MAX;
+  std::vector<uint64_t> last_rows;
+  /// Whether a skipped row uses up a place in its batch, so that the count of batches is known in advance.
+  bool counts_bad_rows = false;
+};
+
+/// The rows of one batch.
+struct CutBatch {
+  std::vector<Slice> slices;
+  uint64_t rows = 0;
+  /// With the bad rows that were skipped.
+  uint64_t source_rows = 0;
+};
+
+/// Cuts runs of rows into batches. It copies no row.
+class BatchCutter {
+ public:
+  explicit BatchCutter(Schedule schedule) : schedule_(std::move(schedule)) { CloseIfFull(); }
+
+  void Add(const EncodedRows& rows);
+  /// Closes a last, short batch.
+  void Finish();
+
+  std::deque<CutBatch>& batches() { return batches_; }
+  const std::deque<CutBatch>& batches() const { return batches_; }
+
+ private:
+  /// The rows that the open batch still lacks.
+  uint64_t Room() const;
+  void CloseIfFull();
+
+  const Schedule schedule_;
+  uint64_t closed_batches_ = 0;
+  CutBatch open_;
+  std::deque<CutBatch> batches_;
+};
+
+}  // namespace serrate

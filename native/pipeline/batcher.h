@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "pipeline/batch_cutter.h"
+#include "pipeline/consumer.h"
+#include "pipeline/shuffler.h"
+
+namespace serrate {
+
+/// The answer to a request for a batch.
+struct Delivery {
+  enum Kind : uint8_t {
+    kWritten,
+    kTooSmall,  // Ask again, with a buffer of the layout's size.
+    kEnded,
+    kFailed,
+  };
+  Kind kind = kEnded;
+  Layout layout;
+  uint64_t source_rows = 0;
+  std::optional<Error> failure;
+};
+
+/// Encodes chunks, shuffles and cuts them, and writes each batch into the buffer that its request lent.
+class Batcher final : public Consumer {
+ public:
+  struct Request {
+    std::span<uint8_t> buffer;
+    std::function<void(Delivery)> deliver;
+  };
+
+  Batcher(Engine engine, uint32_t threads, Schedule schedule, std::optional<ShuffleOptions> shuffle);
+
+  /// Asks for a batch by its number, under the pipeline's lock. Each has one request at a time.
+  void Ask(uint64_t number, Request request);
+
+  EncodedRows Process(const Chunk& chunk) override { return engine_.Encode(chunk); }
+  void Accept(EncodedRows rows) override;
+  void Finish(const std::optional<Error>& failure) override;
+  bool IsHungry() const override;
+  bool HasTask() const override;
+  Task TakeTask() override;
+
+ private:
+  struct Waiting {
+    CutBatch cut;
+    /// Kept from a request whose buffer was too small.
+    std::optional<MeasuredBatch> measured;
+  };
+
+  void Drain();
+  std::map<uint64_t, Request>::const_iterator FindServable() const;
+  Delivery Serve(Waiting& batch, std::span<uint8_t> buffer) const;
+
+  const Engine engine_;
+  const uint32_t threads_;
+  std::optional<Shuffler> shuffler_;
+  BatchCutter cutter_;
+  uint64_t cut_batches_ = 0;
+  std::map<uint64_t, std::shared_ptr<Waiting>> waiting_;
+  std::map<uint64_t, Request> requests_;
+  bool is_finished_ = false;
+  std::optional<Error> failure_;
+};
+
+}  // namespace serrate

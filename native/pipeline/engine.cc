@@ -1,0 +1,57 @@
+#include "pipeline/engine.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "pipeline/fault_words.h"
+
+namespace serrate {
+namespace {
+
+Error DescribeRow(const Runner& cpu, const Chunk& chunk, uint32_t row) {
+  const auto broken = std::find_if(chunk.broken_rows.begin(), chunk.broken_rows.end(),
+                                   [&](const BrokenRow& other) { return other.row == row; });
+  if (broken != chunk.broken_rows.end()) return WordBrokenRow(*broken);
+
+  Error error(ErrorCode::kDevice, R"(the GPU refused a row that the CPU accepts. Set device to "cpu".)");
+  Fault fault;
+  const auto word = [&](const std::vector<uint32_t>& bad_rows) {
+    if (!bad_rows.empty()) error = WordFault(cpu.program->plan(), fault);
+  };
+  cpu.backend->Encode(*cpu.program, chunk, {.rows = std::span(&row, 1), .first_fault = &fault, .inspect = word});
+  if (error.code == ErrorCode::kDevice) throw std::move(error);
+  return error;
+}
+
+void AddBrokenRows(const Chunk& chunk, std::vector<uint32_t>& bad_rows) {
+  for (const BrokenRow& broken : chunk.broken_rows) {
+    if (!chunk.wanted_rows) {
+      bad_rows.push_back(broken.row);
+      continue;
+    }
+    const auto found = std::lower_bound(chunk.wanted_rows->begin(), chunk.wanted_rows->end(), broken.row);
+    if (found != chunk.wanted_rows->end() && *found == broken.row)
+      bad_rows.push_back(found - chunk.wanted_rows->begin());
+  }
+  std::sort(bad_rows.begin(), bad_rows.end());
+  bad_rows.erase(std::unique(bad_rows.begin(), bad_rows.end()), bad_rows.end());
+}
+
+}  // namespace
+
+EncodedRows Engine::Encode(const Chunk& chunk, EncodeOptions options) const {
+  if (chunk.wanted_rows) options.rows = *chunk.wanted_rows;
+  if ((options.rows ? options.rows->size() : chunk.rows) == 0) return {};
+  Encoding encoding = main.backend->Encode(*main.program, chunk, options);
+  EncodedRows encoded{encoding.chunk, encoding.chunk->rows, std::move(encoding.bad_rows)};
+  AddBrokenRows(chunk, encoded.bad_rows);
+  for (size_t i = 0; i < std::min(encoded.bad_rows.size(), kWordedBadRows); ++i) {
+    const uint32_t row = options.rows ? (*options.rows)[encoded.bad_rows[i]] : encoded.bad_rows[i];
+    Error& error = encoded.errors.emplace_back(DescribeRow(cpu, chunk, row));
+    error.row = row;
+    if (chunk.lines > 0) error.line = chunk.LineOf(row);
+  }
+  return encoded;
+}
+
+}  // namespace serrate

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/chunk.h"
+#include "core/error.h"
+#include "ops/faults.h"
+#include "pipeline/plan.h"
+
+namespace serrate {
+
+/// The value, the cause and the cure of what a kernel reported.
+Error WordFault(const Plan& plan, const Fault& fault);
+
+Error WordBrokenRow(const BrokenRow& broken);
+
+/// Throws if an output cannot be made from a column of that shape.
+void CheckShape(const OutputPlan& plan, uint32_t input, const Column& column);
+
+}  // namespace serrate

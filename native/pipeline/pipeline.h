@@ -1,0 +1,90 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "core/object_pool.h"
+#include "input/split_reader.h"
+#include "pipeline/consumer.h"
+#include "pipeline/split_progress.h"
+
+namespace serrate {
+
+/// Reads splits on the shared pool, and hands their chunks to a consumer in order, in bounded memory. No thread waits
+/// inside it for the consumer or for pushed data: it goes back to the pool, and a later change wakes another.
+/// Safe from many threads. Callbacks run under its lock, so they must only pass a message on.
+class Pipeline : public std::enable_shared_from_this<Pipeline> {
+ public:
+  struct Options {
+    uint32_t threads = 1;
+    bool skips_bad_rows = false;
+  };
+
+  struct Progress {
+    uint64_t rows = 0;
+    uint64_t source_bytes = 0;
+    uint64_t bad_rows = 0;
+    /// The first few rows that were skipped.
+    std::vector<Error> skipped;
+  };
+
+  Pipeline(Options options, std::unique_ptr<Consumer> consumer) : options_(options), consumer_(std::move(consumer)) {}
+
+  /// Appends a split. `on_done` is dropped uncalled if the pipeline stops first.
+  void Add(std::shared_ptr<SplitReader> reader, SplitProgress start, std::function<void(SplitProgress)> on_done);
+  /// No more splits will come.
+  void End();
+  /// Changes the consumer or a reader under the lock, and starts the work that this allows. Does nothing once closed.
+  void Change(const std::function<void(Consumer&)>& change);
+  Progress progress();
+
+  /// Stops, and once no thread is working frees the readers, the consumer and at last `lease`.
+  void Close(std::shared_ptr<const void> lease);
+  void WaitUntilIdle();
+
+ private:
+  struct Split {
+    std::shared_ptr<SplitReader> reader;
+    SplitProgress progress;
+    std::function<void(SplitProgress)> on_done;
+    uint64_t committed_tickets = 0;
+    /// The claimed tickets after those. Each is empty while it is being read.
+    std::deque<std::optional<Product>> products;
+  };
+
+  Split* FindReadable();
+  bool HasWork();
+  void Advance();
+  void Wake();
+  void Work();
+  void RunTask(std::unique_lock<std::mutex>& lock);
+  void ReadChunk(Split& split, std::unique_lock<std::mutex>& lock);
+  void Commit();
+  void CommitProduct(Split& split, Product product);
+  void Finish(const std::optional<Error>& failure);
+  void FreeIfIdle();
+
+  const Options options_;
+  std::mutex mutex_;
+  std::condition_variable became_idle_;
+  std::unique_ptr<Consumer> consumer_;
+  std::deque<Split> splits_;
+  std::unique_ptr<ObjectPool<Workspace>> workspaces_ = std::make_unique<ObjectPool<Workspace>>();
+  std::vector<std::shared_ptr<const void>> close_leases_;
+  Progress progress_;
+  size_t uncommitted_bytes_ = 0;
+  /// Pool tasks that are queued or running, and those among them that have not yet looked for work.
+  uint32_t workers_ = 0;
+  uint32_t starting_workers_ = 0;
+  bool is_ended_ = false;
+  bool is_finished_ = false;
+  bool is_closed_ = false;
+};
+
+}  // namespace serrate

@@ -1,0 +1,79 @@
+#include "pipeline/shuffler.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace serrate {
+
+std::vector<uint32_t> ShuffledOrder(RandomKey key, uint32_t count) {
+  std::vector<uint32_t> order(count);
+  for (uint32_t next = 0; next < count; ++next) {
+    const uint64_t place = key[next].Below(uint64_t{next} + 1);
+    order[next] = order[place];
+    order[place] = next;
+  }
+  return order;
+}
+
+Shuffler::Shuffler(ShuffleOptions options, std::shared_ptr<Backend> backend)
+    : window_rows_(options.window_rows),
+      key_(options.key),
+      backend_(std::move(backend)),
+      open_{.number = options.first_window, .order = std::move(options.first_order)} {}
+
+uint32_t Shuffler::Room() const {
+  return (open_.order.empty() ? window_rows_ : static_cast<uint32_t>(open_.order.size())) - open_.rows;
+}
+
+void Shuffler::Add(const EncodedRows& rows) {
+  auto bad = rows.bad_rows.begin();
+  for (uint32_t row = 0; row < rows.rows;) {
+    const uint32_t end = row + std::min(rows.rows - row, Room());
+    for (; bad != rows.bad_rows.end() && *bad < end; ++bad) open_.bad_rows.push_back(open_.rows + *bad - row);
+    open_.slices.push_back({rows.chunk, row, end});
+    open_.rows += end - row;
+    row = end;
+    if (Room() == 0) Finish();
+  }
+}
+
+void Shuffler::Finish() {
+  if (open_.rows == 0) return;
+  const uint64_t next = open_.number + 1;
+  unstarted_.push_back(std::exchange(open_, {.number = next}));
+  windows_.emplace_back();
+}
+
+bool Shuffler::HasTask() const { return !is_abandoned_ && !unstarted_.empty(); }
+
+Consumer::Task Shuffler::TakeTask() {
+  std::optional<EncodedRows>* slot = &windows_[windows_.size() - unstarted_.size()];
+  Window window = std::move(unstarted_.front());
+  unstarted_.pop_front();
+  return [this, slot, window = std::move(window)]() mutable {
+    return [slot, mixed = Mix(*backend_, key_, std::move(window))] { *slot = mixed; };
+  };
+}
+
+std::optional<EncodedRows> Shuffler::TakeMixed() {
+  if (held_windows() == 0 || !windows_.front()) return std::nullopt;
+  std::optional<EncodedRows> mixed = std::move(windows_.front());
+  windows_.pop_front();
+  return mixed;
+}
+
+EncodedRows Shuffler::Mix(Backend& backend, RandomKey key, Window window) {
+  if (window.order.empty()) window.order = ShuffledOrder(key[window.number], window.rows);
+  if (window.order.size() != window.rows) {
+    throw Error(ErrorCode::kIncompatible, "the source has fewer rows than when its state was saved. Start afresh.");
+  }
+  EncodedRows mixed{backend.Gather(window.slices, window.order), window.rows};
+  for (uint32_t row = 0; row < window.rows && !window.bad_rows.empty(); ++row) {
+    if (std::binary_search(window.bad_rows.begin(), window.bad_rows.end(), window.order[row])) {
+      mixed.bad_rows.push_back(row);
+    }
+  }
+  return mixed;
+}
+
+}  // namespace serrate
