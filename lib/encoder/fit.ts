@@ -3,7 +3,8 @@ import { addon } from '../addon/addon.ts';
 import { rethrowing } from '../addon/errors.ts';
 import type { Ranking, Tally, TallyRequest } from '../addon/types.ts';
 import { SerrateError } from '../error.ts';
-import type { Source } from '../loader/source.ts';
+import type { Part } from '../formats/part.ts';
+import { closeParts, openSource, type Source } from '../loader/source.ts';
 import {
   firstToFit,
   needsStatistics,
@@ -17,12 +18,12 @@ import type { Feature, ResolvedSpec, Spec } from '../spec/schema.ts';
 import { findGpu } from './devices.ts';
 import { type Encoder, encoderOver, modelOf } from './encoder.ts';
 import { type Inheritance, inherit } from './extend.ts';
-import { type FittedFeature, type Vocabulary, vocabularyTableSize } from './model.ts';
-import { type FitOptions, readOptions, schemas } from './options.ts';
-import { fillKeyOf } from './plan.ts';
+import { type FittedFeature, type Model, type Vocabulary, vocabularyTableSize } from './model.ts';
+import { type FitOptions, type FitSettings, readOptions, schemas } from './options.ts';
+import { fillKeyOf, makePlan } from './plan.ts';
 import { Runtime } from './runtime.ts';
 import { fitStatistics, statisticsRequest } from './statistics.ts';
-import { type Counted, tallySource } from './tally.ts';
+import { type Counted, tallyParts } from './tally.ts';
 import { givenVocabularies, rankingOf, vocabularyOver } from './vocabularies.ts';
 
 const missingOf = ({ missing }: Tally): number => missing.reduce((total, count) => total + count, 0);
@@ -73,12 +74,12 @@ function fitFeature(feature: Feature, tally: Tally, inherited: Inheritance): Fit
   };
 }
 
-/** Reads the source once, for every column, and returns an encoder whose tables are built on first use. */
-export async function fit(spec: Spec, source: Source, options?: FitOptions): Promise<Encoder> {
-  const resolved = resolveSpec(spec);
-  const settings = readOptions(schemas.fit, options);
-  findGpu(settings.device);
-  const inherited = inherit(resolved, settings.extend === undefined ? undefined : modelOf(settings.extend));
+async function fitParts(
+  resolved: ResolvedSpec,
+  parts: Part[],
+  inherited: Inheritance,
+  settings: FitSettings,
+): Promise<Model> {
   const given = await givenVocabularies(resolved, [...inherited.vocabularies.keys()]);
   const owners = vocabularyOwners(resolved).filter(({ name }) => !given.has(name));
 
@@ -90,11 +91,10 @@ export async function fit(spec: Spec, source: Source, options?: FitOptions): Pro
     }),
   );
   const draft = { spec: resolved, vocabularies: given };
-  const counted = await tallySource(draft, source, { vocabularies: owners.length, features: requests }, settings);
+  const counted = await tallyParts(draft, parts, { vocabularies: owners.length, features: requests }, settings);
   try {
     if (counted.rows === 0 && settings.extend === undefined && firstToFit(resolved) !== undefined) {
-      const file = typeof source === 'string' ? source : undefined;
-      throw new SerrateError('BAD_DATA', 'there are no rows to fit on. Check the source.', { file });
+      throw new SerrateError('BAD_DATA', 'there are no rows to fit on. Check the source.', { file: parts[0]?.file });
     }
     const features = resolved.features.map((feature, at) => fitFeature(feature, counted.tallies[at], inherited));
     const ranked = await rankVocabularies(
@@ -105,8 +105,24 @@ export async function fit(spec: Spec, source: Source, options?: FitOptions): Pro
       settings.threads ?? availableParallelism(),
     );
     const fitted = { rows: inherited.rows + counted.rows, features };
-    return encoderOver(new Runtime({ spec: resolved, fitted, vocabularies: new Map([...given, ...ranked]) }, settings));
+    return { spec: resolved, fitted, vocabularies: new Map([...given, ...ranked]) };
   } finally {
     addon().drop(counted.fit);
+  }
+}
+
+/** Reads the source once, for every column, and returns an encoder whose tables are built on first use. */
+export async function fit(spec: Spec, source: Source, options?: FitOptions): Promise<Encoder> {
+  const resolved = resolveSpec(spec);
+  const settings = readOptions(schemas.fit, options);
+  findGpu(settings.device);
+  settings.signal?.throwIfAborted();
+  const inherited = inherit(resolved, settings.extend === undefined ? undefined : modelOf(settings.extend));
+  const { purpose } = makePlan({ spec: resolved, vocabularies: new Map() }, {});
+  const parts = await openSource(source, { ...purpose, input: { ...resolved.input, ...settings.input } });
+  try {
+    return encoderOver(new Runtime(await fitParts(resolved, parts, inherited, settings), settings));
+  } finally {
+    await closeParts(parts);
   }
 }

@@ -7,7 +7,7 @@ import { warn } from '../error.ts';
 import { hasColumn } from '../formats/columns.ts';
 import type { Part } from '../formats/part.ts';
 import { Run } from '../loader/run.ts';
-import { closeParts, openSource, type Source, totalBytesOf } from '../loader/source.ts';
+import { totalBytesOf } from '../loader/source.ts';
 import type { Model } from './model.ts';
 import type { FitSettings } from './options.ts';
 import { makePlan } from './plan.ts';
@@ -24,7 +24,13 @@ export interface Requests {
   features: TallyRequest[];
 }
 
-async function tallyParts(draft: Model, parts: Part[], requests: Requests, settings: FitSettings): Promise<Counted> {
+/** One pass over the parts with a model whose fitted numbers and vocabularies are still absent. */
+export async function tallyParts(
+  draft: Model,
+  parts: Part[],
+  requests: Requests,
+  settings: FitSettings,
+): Promise<Counted> {
   const { labelColumns } = makePlan(draft, {}).purpose;
   // Labels are checked where they exist, so that a fit skips the rows that training will.
   const present = labelColumns.filter((name) =>
@@ -64,24 +70,5 @@ async function tallyParts(draft: Model, parts: Part[], requests: Requests, setti
     throw error;
   } finally {
     await run.close();
-  }
-}
-
-/** One pass over a source with a model whose fitted parts are still absent. */
-export async function tallySource(
-  draft: Model,
-  source: Source,
-  requests: Requests,
-  settings: FitSettings,
-): Promise<Counted> {
-  settings.signal?.throwIfAborted();
-  const parts = await openSource(source, {
-    ...makePlan(draft, {}).purpose,
-    input: { ...draft.spec.input, ...settings.input },
-  });
-  try {
-    return await tallyParts(draft, parts, requests, settings);
-  } finally {
-    await closeParts(parts);
   }
 }

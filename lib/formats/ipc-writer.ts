@@ -1,4 +1,4 @@
-import { type RecordBatch, RecordBatchFileWriter, RecordBatchStreamWriter, type Schema } from 'apache-arrow';
+import { Message, type RecordBatch, RecordBatchFileWriter, RecordBatchStreamWriter, type Schema } from 'apache-arrow';
 
 /** Writes Arrow IPC a record batch at a time, waiting for each to be stored. */
 export class IpcWriter {
@@ -17,6 +17,12 @@ export class IpcWriter {
           this._position += piece.byteLength;
         }
         return this;
+      }
+
+      // The library leaves the schema out of a file's stream, which the format requires and sequential readers need.
+      protected override _writeSchema(own: Schema): this {
+        super._writeSchema(own);
+        return form === 'file' ? this._writeMessage(Message.from(own)) : this;
       }
     }
     this.#writer = new Collecting().reset(undefined, schema);

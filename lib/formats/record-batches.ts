@@ -2,6 +2,8 @@ import type { RecordBatch, Schema, Table } from 'apache-arrow';
 import type { BatchDescription } from '../addon/types.ts';
 import { SerrateError } from '../error.ts';
 import { ArrowDescriber } from './arrow-description.ts';
+import { isSupported } from './arrow-types.ts';
+import { placesOf } from './columns.ts';
 import type { Part, Purpose } from './part.ts';
 
 export type ArrowData = Table | RecordBatch;
@@ -28,14 +30,24 @@ function describerFor(columns: readonly string[], { labelColumns, copy }: Purpos
   return new ArrowDescriber(columns, labelColumns, copy ? 'copy' : 'later');
 }
 
-/** Its buffers are lent as soon as it is read. */
+/** The buffers that may be read are lent at once, so that nothing can take them away after the call that opened it. */
 export function openTable(table: ArrowData, purpose: Purpose): Part {
+  const describe = (columns: readonly string[]): BatchDescription[] => {
+    const describer = describerFor(columns, purpose);
+    describer.check(table.schema);
+    return batchesOf(table).map((batch) => describer.describe(batch));
+  };
+  const readable = namesOf(table.schema).filter((_, place) => isSupported(table.schema.fields[place].type));
+  const lent = [...purpose.featureColumns, ...purpose.labelColumns].filter(
+    (name) => placesOf(name, readable).length === 1,
+  );
+  const early = describe(lent);
   return {
     columns: namesOf(table.schema),
     read(columns) {
-      const describer = describerFor(columns, purpose);
-      describer.check(table.schema);
-      const descriptions = batchesOf(table).map((batch) => describer.describe(batch));
+      const descriptions = columns.every((name) => lent.includes(name))
+        ? early.map(({ rows, columns: all }) => ({ rows, columns: columns.map((name) => all[lent.indexOf(name)]) }))
+        : describe(columns);
       return { native: {}, data: () => descriptions };
     },
   };

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 
 #include "core/host_device.h"
 #include "ops/value.h"
@@ -20,8 +19,10 @@ SERRATE_HOST_DEVICE inline double LogOfSum(double x, double offset) {
 
   // sum = 2^power * mantissa, with the mantissa between the square roots of 1/2 and 2.
   const double sum = x + offset;
-  const uint64_t shifted = BitCast<uint64_t>(sum) + (kOne - kRootHalf);
-  const double power = BitCast<double>((shifted >> 52) | kTwoTo52) - (0x1p52 + 1023);
+  // Scaling every small sum up, exactly, makes subnormal ones normal.
+  const uint64_t scaled = BitCast<uint64_t>(sum < 0x1p-64 ? sum * 0x1p64 : sum);
+  const uint64_t shifted = scaled + (kOne - kRootHalf);
+  const double power = BitCast<double>((shifted >> 52) | kTwoTo52) - (sum < 0x1p-64 ? 0x1p52 + 1087 : 0x1p52 + 1023);
   const auto mantissa = BitCast<double>((shifted & kFraction) + kRootHalf);
 
   // Near 1 the sum has lost the low digits of the smaller term, and those are the whole result.
@@ -36,7 +37,7 @@ SERRATE_HOST_DEVICE inline double LogOfSum(double x, double offset) {
       (2 + z * (2.0 / 3)) + z2 * ((2.0 / 5 + z * (2.0 / 7)) + z2 * ((2.0 / 9 + z * (2.0 / 11)) + z2 * (2.0 / 13)));
   const double result = power * kLn2 + s * series;
   const double if_finite = sum < kInfinity ? result : kNan;
-  return sum >= std::numeric_limits<double>::min() ? if_finite : kNan;
+  return sum > 0 ? if_finite : kNan;
 }
 
 }  // namespace serrate

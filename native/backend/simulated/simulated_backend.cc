@@ -48,7 +48,8 @@ class SimulatedExecutor {
   template <class Kernel>
   void ForEach(uint32_t count, const Kernel& kernel) {
     static_assert(std::is_trivially_copyable_v<Kernel>);
-    if (defect_ == SimulatedDefect::kFailure) throw Error(ErrorCode::kDevice, "the simulated device failed a launch.");
+    if (defect_ == SimulatedDefect::kFailure)
+      throw Error(ErrorCode::kDevice, R"(the simulated GPU failed a launch. Set device to "cpu".)");
     std::vector<uint32_t> indices(count);
     std::iota(indices.begin(), indices.end(), 0);
     std::shuffle(indices.begin(), indices.end(), random_);
