@@ -33,7 +33,7 @@ void Histogram::Add(double value, uint64_t count) {
 
 void Histogram::Insert(Bin bin) {
   const uint64_t key = bin.least >> dropped_bits_;
-  size_t at = MultiplyHigh(MixWord(key), slots_.size());
+  size_t at = HomeAmong(key, slots_.size());
   while (slots_[at].count != 0 && slots_[at].least >> dropped_bits_ != key) at = (at + 1) & (slots_.size() - 1);
   Bin& slot = slots_[at];
   used_slots_ += slot.count == 0 ? 1 : 0;

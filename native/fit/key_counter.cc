@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#ifdef SERRATE_HAS_AVX2
-#include <immintrin.h>
-#endif
+#include "backend/cpu/homes.h"
 
 namespace serrate {
 namespace {
@@ -13,7 +11,7 @@ namespace {
 /// Far enough ahead to cover a miss to memory.
 constexpr size_t kPrefetchDistance = 32;
 /// Room is made for this many keys at a time, as if all were new.
-constexpr size_t kWordsPerReserve = 512;
+constexpr size_t kWordsPerReserve = kGroupLeaves;
 
 }  // namespace
 
@@ -55,7 +53,6 @@ void KeyCounter::Add(uint64_t word, Bytes key, int64_t count) {
 void KeyCounter::Reserve(size_t keys) {
   while ((used_slots_ + keys) * 10 > lines_.size() * kSlots * 7) {
     const PageArray<Line> old = std::exchange(lines_, PageArray<Line>(lines_.size() * 2));
-    --shift_;
     for (const Line& from : old) {
       for (uint32_t slot = 0; slot < kSlots && from.words[slot] != 0; ++slot) {
         size_t at = HomeOf(from.words[slot]);
@@ -74,17 +71,12 @@ void KeyCounter::Reserve(size_t keys) {
 SERRATE_AVX2 void KeyCounter::AddWithAvx2(std::span<const uint64_t> words) {
   Line* const lines = lines_.data();
   const size_t last_line = lines_.size() - 1;
-  const int shift = shift_;
   const size_t count = words.size();
-  std::array<size_t, kWordsPerReserve> homes;
-  const auto start = [&](size_t at) {
-    homes[at] = MixWord(words[at]) >> shift;
-    __builtin_prefetch(lines + homes[at], 1);
-  };
-  for (size_t at = 0; at < std::min(kPrefetchDistance, count); ++at) start(at);
+  const Homes homes(words.data(), static_cast<uint32_t>(count), lines_.size());
+  for (size_t at = 0; at < Homes::kAhead; ++at) __builtin_prefetch(lines + homes[at], 1);
   size_t added = 0;
   for (size_t at = 0; at < count; ++at) {
-    if (at + kPrefetchDistance < count) start(at + kPrefetchDistance);
+    __builtin_prefetch(lines + homes[at + Homes::kAhead], 1);
     const __m256i wanted = _mm256_set1_epi64x(static_cast<int64_t>(words[at]));
     for (size_t home = homes[at];; home = (home + 1) & last_line) {
       Line& line = lines[home];

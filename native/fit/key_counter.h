@@ -53,7 +53,7 @@ class KeyCounter {
     uint32_t index;
   };
 
-  size_t HomeOf(uint64_t word) const { return MixWord(word) >> shift_; }
+  size_t HomeOf(uint64_t word) const { return HomeAmong(word, lines_.size()); }
   /// The key's slot, or the free one where it belongs.
   Slot Find(uint64_t word, Bytes key) const;
   /// Makes room for that many more keys.
@@ -62,11 +62,11 @@ class KeyCounter {
   SERRATE_AVX2 void AddWithAvx2(std::span<const uint64_t> words);
 #endif
 
-  static constexpr int kFirstLineBits = 6;
+  /// One page. The count is always a power of two.
+  static constexpr size_t kFirstLines = 64;
 
   InstructionSet instruction_set_;
-  PageArray<Line> lines_{size_t{1} << kFirstLineBits};
-  int shift_ = 64 - kFirstLineBits;
+  PageArray<Line> lines_{kFirstLines};
   size_t used_slots_ = 0;
   int64_t empty_key_count_ = 0;
   KeyRecords records_;

@@ -26,8 +26,8 @@ class SharedCounts {
     for (uint32_t shard = 0; shard < shards; ++shard) shards_.emplace_back(instruction_set);
   }
 
-  /// By the middle bits of the hash, as counters use the high ones.
-  uint32_t ShardOf(uint64_t word) const { return static_cast<uint32_t>(MixWord(word) >> 16) & (shards_.size() - 1); }
+  /// By the low bits of the hash, as counters use the high ones.
+  uint32_t ShardOf(uint64_t word) const { return MixWord(word) & (shards_.size() - 1); }
 
   void Add(Bytes key, int64_t count) {
     Shard& shard = shards_[ShardOf(WordOf(key))];

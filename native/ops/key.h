@@ -77,16 +77,18 @@ SERRATE_HOST_DEVICE inline uint64_t WordOf(Bytes key) {
   return word;
 }
 
-/// Spreads a word over all 64 bits. Tables choose a bucket by the high bits.
-SERRATE_HOST_DEVICE inline uint64_t MixWord(uint64_t word) {
-  constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
-#ifdef __CUDA_ARCH__
-  return (word * kGoldenRatio) ^ MultiplyHigh(word, kGoldenRatio);
-#else
-  const unsigned __int128 product = static_cast<unsigned __int128>(word) * kGoldenRatio;
-  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
-#endif
+constexpr uint32_t kMixLow = 0x9E3779B1;
+constexpr uint32_t kMixHigh = 0x85EBCA77;
+constexpr uint32_t kMixLast = 0xC2B2AE3D;
+
+/// A word's hash, whose high bits choose a bucket. It multiplies only 32-bit halves, as AVX2 and GPUs can.
+SERRATE_HOST_DEVICE inline uint32_t MixWord(uint64_t word) {
+  const uint64_t sum = (word & UINT32_MAX) * kMixLow + (word >> 32) * kMixHigh;
+  return static_cast<uint32_t>(sum ^ (sum >> 32)) * kMixLast;
 }
+
+/// Which of `count` buckets, at most 2^32, a word belongs in.
+SERRATE_HOST_DEVICE inline uint64_t HomeAmong(uint64_t word, uint64_t count) { return (MixWord(word) * count) >> 32; }
 
 /// The head of a long key's record. Its bytes follow, and records are addressed in units of 8 bytes.
 struct KeyRecord {

@@ -27,7 +27,7 @@ struct VocabularyView {
   uint64_t bucket_count = 0;
   const uint64_t* records = nullptr;
 
-  SERRATE_HOST_DEVICE uint64_t HomeOf(uint64_t word) const { return MultiplyHigh(MixWord(word), bucket_count); }
+  SERRATE_HOST_DEVICE uint64_t HomeOf(uint64_t word) const { return HomeAmong(word, bucket_count); }
   SERRATE_HOST_DEVICE uint64_t After(uint64_t bucket) const { return bucket + 1 == bucket_count ? 0 : bucket + 1; }
   SERRATE_HOST_DEVICE const KeyRecord& RecordAt(int32_t value) const {
     return *reinterpret_cast<const KeyRecord*>(records + value);

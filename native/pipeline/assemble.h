@@ -2,24 +2,14 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "core/executor.h"
+#include "ops/interleave.h"
 #include "ops/pieces.h"
 #include "pipeline/layout.h"
 
 namespace serrate {
-
-/// One feature's numbers into its columns of a row-major matrix.
-struct InterleaveKernel {
-  const float* from;
-  uint32_t width;
-  float* to;
-  uint32_t row_width;
-
-  SERRATE_HOST_DEVICE void operator()(uint32_t row) const {
-    for (uint32_t i = 0; i < width; ++i) to[size_t{row} * row_width + i] = from[size_t{row} * width + i];
-  }
-};
 
 /// The length of each of some lists of `outer`, in the items of `inner`.
 struct LengthsKernel {
@@ -56,11 +46,11 @@ class Assembler {
         auto* to = At<uint8_t>(arrays.values);
         for (const Piece& piece : pieces) to = CopyItems(executor_, to, piece.column->leaves, piece.items, own.width);
       }
-      if (own.role == Role::kDense && !own.is_sequence) WriteDense(pieces, own.width);
       if (own.role == Role::kSparse) WriteJagged(pieces);
       if (arrays.steps.is_present) WriteLengths(pieces, 0, At<uint32_t>(arrays.steps));
       if (arrays.step_lengths.is_present) WriteLengths(pieces, 1, At<uint32_t>(arrays.step_lengths));
     }
+    WriteDense(plan);
     executor_.Flush();
   }
 
@@ -70,14 +60,21 @@ class Assembler {
     return reinterpret_cast<T*>(buffer_ + place.offset_bytes);
   }
 
-  void WriteDense(std::span<const Piece> pieces, uint32_t width) {
-    float* to = At<float>(features_.dense) + dense_columns_;
-    for (const Piece& piece : pieces) {
-      const float* from = piece.column->leaves.As<float>() + size_t{piece.rows.begin} * width;
-      executor_.Defer(piece.rows.size(), InterleaveKernel{from, width, to, features_.dense_width});
-      to += size_t{piece.rows.size()} * features_.dense_width;
+  void WriteDense(const Plan& plan) {
+    auto* to = At<float>(features_.dense);
+    for (size_t slice = 0; slice < batch_.slices.size() && features_.dense_width > 0; ++slice) {
+      const ItemRange rows{batch_.slices[slice].begin, batch_.slices[slice].end};
+      std::vector<InterleaveKernel::Source>& sources = dense_sources_.emplace_back();
+      for (size_t output = 0; output < plan.outputs.size(); ++output) {
+        const OutputPlan& own = plan.outputs[output];
+        if (own.role != Role::kDense || own.is_sequence) continue;
+        const Leaves& leaves = batch_.PiecesOf(output)[slice].column->leaves;
+        sources.push_back({leaves.As<float>() + size_t{rows.begin} * own.width, own.width});
+      }
+      executor_.Defer(rows.size(), InterleaveKernel{Place(executor_, sources.data(), sources.size()),
+                                                    static_cast<uint32_t>(sources.size()), features_.dense_width, to});
+      to += size_t{rows.size()} * features_.dense_width;
     }
-    dense_columns_ += width;
   }
 
   void WriteJagged(std::span<const Piece> pieces) {
@@ -113,8 +110,9 @@ class Assembler {
   const MeasuredBatch& batch_;
   const FeatureArrays& features_;
   uint8_t* buffer_;
+  /// Deferred kernels may borrow these.
+  std::vector<std::vector<InterleaveKernel::Source>> dense_sources_;
   /// How much of each shared array is written.
-  uint32_t dense_columns_ = 0;
   uint32_t slots_ = 0;
   uint32_t ids_ = 0;
 };

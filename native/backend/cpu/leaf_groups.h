@@ -9,7 +9,7 @@
 namespace serrate {
 
 /// Tuned code works on this many leaves at a time, so that its working arrays stay in the L1 cache.
-constexpr uint32_t kGroupLeaves = 512;
+constexpr uint32_t kGroupLeaves = 1024;
 
 /// The leaves [first, first + count), with count at most kGroupLeaves.
 struct LeafGroup {

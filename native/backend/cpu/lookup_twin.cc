@@ -2,6 +2,7 @@
 #include <array>
 #include <bit>
 
+#include "backend/cpu/homes.h"
 #include "backend/cpu/leaf_groups.h"
 #include "backend/cpu/twins.h"
 
@@ -18,11 +19,12 @@ constexpr int32_t kUnsettled = -3;
 /// The value of the first slot that holds the word, or else the bucket's answer for a miss. It has no branch.
 SERRATE_AVX2 inline int32_t Probe(const Bucket& bucket, uint64_t word) {
   const __m256i wanted = _mm256_set1_epi64x(static_cast<int64_t>(word));
-  const auto* line = reinterpret_cast<const __m256i*>(&bucket);
-  const auto front =
-      static_cast<uint32_t>(_mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpeq_epi64(line[0], wanted))));
-  const uint32_t last = bucket.words[4] == word ? 0x30 : 0x20;
-  return bucket.values[_tzcnt_u32(front | last)];
+  const __m256i front = _mm256_cmpeq_epi64(_mm256_load_si256(reinterpret_cast<const __m256i*>(&bucket)), wanted);
+  const __m256i back = _mm256_cmpeq_epi64(_mm256_load_si256(reinterpret_cast<const __m256i*>(&bucket) + 1), wanted);
+  // The back half's first lane is the fifth word. The bit after it is forced, which hides the lanes that are values.
+  const auto matches = static_cast<uint32_t>(_mm256_movemask_pd(_mm256_castsi256_pd(front)) |
+                                             _mm256_movemask_pd(_mm256_castsi256_pd(back)) << 4);
+  return bucket.values[_tzcnt_u32(matches | 1U << kBucketSlots)];
 }
 
 /// Looks up groups of leaves in stages: words, then buckets, then the few leaves that need more.
@@ -49,22 +51,15 @@ class GroupLookup {
   }
 
  private:
-  SERRATE_AVX2 void ProbeAll(uint32_t count, int32_t* __restrict ids) {
-    // Far enough ahead to cover a miss to memory, near enough not to run out of miss buffers.
-    constexpr uint32_t kAhead = 48;
-    const VocabularyView table = kernel_.map.vocabulary;
-    const auto start = [&](uint32_t at) {
-      homes_[at] = table.buckets + table.HomeOf(words_[at]);
-      __builtin_prefetch(homes_[at]);
-    };
-    const uint32_t lead = std::min(kAhead, count);
-    for (uint32_t at = 0; at < lead; ++at) start(at);
-#pragma GCC unroll 2
-    for (uint32_t at = 0; at < count - lead; ++at) {
-      start(at + lead);
-      ids[at] = Probe(*homes_[at], words_[at]);
+  SERRATE_AVX2 void ProbeAll(uint32_t count, int32_t* __restrict ids) const {
+    const Bucket* buckets = kernel_.map.vocabulary.buckets;
+    const Homes homes(words_.data(), count, kernel_.map.vocabulary.bucket_count);
+    for (size_t at = 0; at < Homes::kAhead; ++at) __builtin_prefetch(buckets + homes[at]);
+#pragma GCC unroll 4
+    for (size_t at = 0; at < count; ++at) {
+      __builtin_prefetch(buckets + homes[at + Homes::kAhead]);
+      ids[at] = Probe(buckets[homes[at]], words_[at]);
     }
-    for (uint32_t at = count - lead; at < count; ++at) ids[at] = Probe(*homes_[at], words_[at]);
   }
 
   void ConfirmLongKeys(const LeafGroup& group, int32_t* ids) const {
@@ -125,7 +120,6 @@ class GroupLookup {
   int32_t unknown_id_;
   int32_t missing_id_;
   std::array<uint64_t, kGroupLeaves> words_;
-  std::array<const Bucket*, kGroupLeaves> homes_;
   std::array<int32_t, kGroupLeaves> narrow_ids_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "core/instruction_set.h"
 #include "ops/ids.h"
+#include "ops/interleave.h"
 #include "ops/numbers.h"
 #include "ops/split.h"
 
@@ -15,6 +16,7 @@ namespace serrate {
 /// unusual leaf. One that returns false has done nothing.
 bool RunAvx2Twin(uint32_t count, const LookupKernel& kernel);
 bool RunAvx2Twin(uint32_t count, const NumberKernel& kernel);
+bool RunAvx2Twin(uint32_t count, const InterleaveKernel& kernel);
 bool RunAvx2Twin(uint32_t count, const CountTokensKernel& kernel);
 bool RunAvx2Twin(uint32_t count, const FillTokensKernel& kernel);
 
