@@ -1,7 +1,7 @@
 import type { ReadTuning } from './types.ts';
 
-/** A block and its cell spans stay in a core's L2 cache. */
-const CPU_BLOCKS = { blockBytes: 256 << 10, blockRows: 4096 };
+/** A block of text and its cell spans stay in a core's L2 cache, and so does one column of an Arrow block. */
+const CPU_BLOCKS = { blockBytes: 256 << 10, blockRows: 8192 };
 /** Large enough that a launch costs little beside its work. */
 const GPU_BLOCKS = { blockBytes: 8 << 20, blockRows: 65536 };
 

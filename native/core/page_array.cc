@@ -13,8 +13,8 @@ namespace {
 
 constexpr size_t kHugePageBytes = size_t{2} << 20;
 
-/// From a quarter of a huge page up, the faster probes are worth the rounding.
-bool IsHuge(size_t size_bytes) { return size_bytes >= kHugePageBytes / 4; }
+/// From an eighth of a huge page up, the faster probes are worth the rounding.
+bool IsHuge(size_t size_bytes) { return size_bytes >= kHugePageBytes / 8; }
 
 size_t MappedBytes(size_t size_bytes) {
   return RoundUp(size_bytes, IsHuge(size_bytes) ? kHugePageBytes : static_cast<size_t>(getpagesize()));

@@ -31,7 +31,8 @@ int64_t KeyCounter::CountOf(Bytes key) const {
   const uint64_t word = WordOf(key);
   if (word == 0) return empty_key_count_;
   const auto [line, slot] = Find(word, key);
-  return line->words[slot] != 0 && IsLongWord(word) ? records_[line->values[slot]].payload : line->values[slot];
+  if (line->words[slot] == 0) return 0;
+  return IsLongWord(word) ? records_[line->values[slot]].payload : line->values[slot];
 }
 
 void KeyCounter::Add(uint64_t word, Bytes key, int64_t count) {
@@ -42,7 +43,7 @@ void KeyCounter::Add(uint64_t word, Bytes key, int64_t count) {
   Reserve(1);
   const auto [line, slot] = Find(word, key);
   if (line->words[slot] == 0) {
-    if (IsLongWord(word)) line->values[slot] = static_cast<int64_t>(records_.Append(key, 0));
+    line->values[slot] = IsLongWord(word) ? static_cast<int64_t>(records_.Append(key, 0)) : 0;
     line->words[slot] = word;
     ++used_slots_;
   }
@@ -68,6 +69,7 @@ void KeyCounter::Reserve(size_t keys) {
 }
 
 #ifdef SERRATE_HAS_AVX2
+// The word 0 needs no branch: it finds a free slot, whose value means nothing.
 SERRATE_AVX2 void KeyCounter::AddWithAvx2(std::span<const uint64_t> words) {
   Line* const lines = lines_.data();
   const size_t last_line = lines_.size() - 1;
@@ -111,7 +113,7 @@ void KeyCounter::AddShortWords(std::span<const uint64_t> words) {
 #endif
     for (size_t at = 0; at < some.size(); ++at) {
       if (at + kPrefetchDistance < some.size()) Prefetch(some[at + kPrefetchDistance]);
-      Add(some[at], {}, 1);
+      if (some[at] != 0) Add(some[at], {}, 1);
     }
   }
 }

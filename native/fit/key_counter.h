@@ -15,7 +15,7 @@ class KeyCounter {
  public:
   explicit KeyCounter(InstructionSet instruction_set) : instruction_set_(instruction_set) {}
 
-  /// Counts each word once. They are short, and none is 0.
+  /// Counts each word once. They are short, or 0, which is passed over.
   void AddShortWords(std::span<const uint64_t> words);
   void Add(Bytes key, int64_t count) { Add(WordOf(key), key, count); }
   void Add(uint64_t word, Bytes key, int64_t count);
@@ -41,7 +41,7 @@ class KeyCounter {
  private:
   static constexpr uint32_t kSlots = 4;
 
-  /// One cache line. Slots fill from the front, and a free one holds the word 0.
+  /// One cache line. Slots fill from the front, and a free one holds the word 0 and any value.
   struct alignas(64) Line {
     std::array<uint64_t, kSlots> words;
     /// A short key's count, or where a long key's record is.

@@ -1,39 +1,34 @@
 #include "fit/leaf_counter.h"
 
 #include <algorithm>
-#include <array>
 
 #include "backend/cpu/leaf_groups.h"
 
 namespace serrate {
 
 uint32_t LeafCounter::Count(const Leaves& leaves, const KeyRule& rule, SharedCounts& counts) {
-  auto* short_words = arena_.Allocate<uint64_t>(leaves.count + 1);
-  size_t short_count = 0;
-  size_t long_count = 0;
+  const std::span<uint64_t> words(arena_.Allocate<uint64_t>(leaves.count), leaves.count);
+  uint64_t missing = 0;
   std::vector<std::vector<LongKey>> long_keys(counts.shards().size());
-  std::array<uint64_t, kGroupLeaves> words;
   for (uint32_t first = 0; first < leaves.count; first += kGroupLeaves) {
-    const LeafGroup group{leaves, first, std::min(kGroupLeaves, leaves.count - first)};
-    const bool has_long = LoadWords(instruction_set_, group, rule, words.data());
-    for (uint32_t at = 0; at < group.count; ++at) {
-      short_words[short_count] = words[at];
-      short_count += (words[at] & 0xFF) == 0 ? 0 : 1;
-    }
-    for (uint32_t at = 0; has_long && at < group.count; ++at) {
-      if (!IsLongWord(words[at])) continue;
-      long_keys[counts.ShardOf(words[at])].push_back({words[at], first + at});
-      ++long_count;
+    const uint32_t end = std::min(first + kGroupLeaves, leaves.count);
+    const bool has_long = LoadWords(instruction_set_, {leaves, first, end - first}, rule, &words[first]);
+    // Only 0 borrows from its top bit while lacking it. Unlike a comparison, this vectorises on any x86.
+    for (const uint64_t word : words.subspan(first, end - first)) missing += ((word - 1) & ~word) >> 63;
+    for (uint32_t leaf = first; has_long && leaf < end; ++leaf) {
+      if (!IsLongWord(words[leaf])) continue;
+      long_keys[counts.ShardOf(words[leaf])].push_back({words[leaf], leaf});
+      words[leaf] = 0;
     }
   }
 
-  const std::vector<std::span<const uint64_t>> parts = Partition({short_words, short_count}, counts);
+  const std::vector<std::span<const uint64_t>> parts = Partition(words, counts);
   for (size_t shard = 0; shard < parts.size(); ++shard) {
     Work work{&counts.shards()[shard], parts[shard], std::move(long_keys[shard]), &leaves, rule};
     const std::unique_lock lock(work.shard->mutex, std::try_to_lock);
     lock.owns_lock() ? Do(work) : put_off_.push_back(std::move(work));
   }
-  return leaves.count - static_cast<uint32_t>(short_count + long_count);
+  return static_cast<uint32_t>(missing);
 }
 
 void LeafCounter::Finish() {

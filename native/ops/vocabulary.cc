@@ -14,7 +14,7 @@ constexpr int kTagWidth = std::bit_width(kTagBits);
 /// Small tables are kept sparse so that few buckets overflow. Large ones take under 18 bytes a key.
 size_t BucketsFor(size_t keys) {
   constexpr size_t kLargeTableKeys = size_t{1} << 21;
-  return 1 + (keys < kLargeTableKeys ? keys / 2 : keys * 10 / 36);
+  return 1 + (keys < kLargeTableKeys ? keys * 4 / 11 : keys * 10 / 36);
 }
 
 }  // namespace

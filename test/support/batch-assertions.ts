@@ -10,7 +10,10 @@ function rankOf(value) {
   return Math.sign(value) * scratchBits[0];
 }
 
+const withinOneUlp = (a, b) => Math.abs(rankOf(a) - rankOf(b)) <= 1;
+
 function assertArray(actual, expected, what, agree = Object.is) {
+  if (expected === undefined) return assert.ok(actual === undefined, `${what} should be absent`);
   assert.is(actual?.constructor.name, expected.constructor.name, `type of ${what}`);
   assert.is(actual.length, expected.length, `length of ${what}`);
   const index = expected.findIndex((value, at) => !agree(actual[at], value, at));
@@ -27,18 +30,28 @@ export function assertBatch(actual, expected, what = 'batch') {
     Array(expected.dense.lengthPerKey[index]).fill(expected.withinOneUlp?.includes(key)),
   );
   assertArray(actual.dense.values, expected.dense.values, `${what}.dense.values`, (a, b, at) =>
-    inexact[at % inexact.length] ? Math.abs(rankOf(a) - rankOf(b)) <= 1 : Object.is(a, b),
+    inexact[at % inexact.length] ? withinOneUlp(a, b) : Object.is(a, b),
   );
 
   assert.is(actual.sparse.stride, expected.sparse.stride, `${what}.sparse.stride`);
-  for (const field of ['keys', 'lengths', 'values', 'offsets', 'lengthPerKey', 'offsetPerKey']) {
+  for (const field of ['keys', 'lengths', 'values', 'weights', 'offsets', 'lengthPerKey', 'offsetPerKey']) {
     assertArray(actual.sparse[field], expected.sparse[field], `${what}.sparse.${field}`);
   }
-  assert.is(actual.sparse.weights, undefined, `${what}.sparse.weights`);
 
-  assert.equal(Object.keys(actual.labels), Object.keys(expected.labels), `${what}.labels`);
-  for (const [name, values] of Object.entries(expected.labels)) {
-    assertArray(actual.labels[name], values, `${what}.labels.${name}`);
+  assert.equal(Object.keys(actual.sequences), Object.keys(expected.sequences), `${what}.sequences`);
+  for (const [name, sequence] of Object.entries(expected.sequences)) {
+    const [found, where] = [actual.sequences[name], `${what}.sequences.${name}`];
+    assert.equal([found.kind, found.width], [sequence.kind, sequence.width], `kind and width of ${where}`);
+    for (const field of ['steps', 'stepLengths']) assertArray(found[field], sequence[field], `${where}.${field}`);
+    const agree = expected.withinOneUlp?.includes(name) ? withinOneUlp : Object.is;
+    assertArray(found.values, sequence.values, `${where}.values`, agree);
+  }
+
+  for (const group of ['labels', 'sampleWeights']) {
+    assert.equal(Object.keys(actual[group]), Object.keys(expected[group]), `${what}.${group}`);
+    for (const [name, values] of Object.entries(expected[group])) {
+      assertArray(actual[group][name], values, `${what}.${group}.${name}`);
+    }
   }
 }
 
