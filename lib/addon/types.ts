@@ -1,5 +1,7 @@
 /** What the addon takes and gives. native/binding reads the same fields; an absent one is zero, false or empty. */
 
+import type { RecordBatch } from 'apache-arrow';
+
 declare const kind: unique symbol;
 export type Handle<Kind extends string> = { readonly [kind]: Kind };
 
@@ -50,8 +52,12 @@ export type ArrayDescription = [
 ];
 
 export interface BatchDescription {
+  /** The rows before `begin` are passed over. */
+  begin?: number;
   rows: number;
   columns: ArrayDescription[];
+  /** The addon does not read it. */
+  source?: RecordBatch;
 }
 
 export interface Dialect {

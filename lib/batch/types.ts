@@ -1,3 +1,5 @@
+import type { Table } from 'apache-arrow';
+
 export type Ids = Int32Array | BigInt64Array;
 
 export interface DenseFeatures {
@@ -35,6 +37,8 @@ export interface Features {
 export interface Batch extends Features {
   labels: Record<string, Float32Array | Int32Array | BigInt64Array>;
   sampleWeights: Record<string, Float32Array>;
+  /** The columns named by `keep`, and under `debug` the column `__features__`. Text columns are utf8. */
+  kept?: Table;
   /** Optional: hands the memory back for the next batch, and empties the arrays. */
   release(): void;
 }

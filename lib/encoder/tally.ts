@@ -37,7 +37,7 @@ export async function tallyParts(
     parts.every(({ columns }) => columns === undefined || hasColumn(name, columns)),
   );
   const { outputs, inputs } = makePlan(draft, { labelColumns: present });
-  const splits = parts.map((part) => part.read(inputs));
+  const splits = parts.flatMap((part) => part.read({ inputs }));
 
   const { threads = availableParallelism(), onBadRow, signal, onProgress } = settings;
   const tuning = readTuning(false);

@@ -50,7 +50,11 @@ export class ArrowDescriber {
 
   describe(batch: RecordBatch): BatchDescription {
     this.check(batch.schema);
-    return { rows: batch.numRows, columns: this.#places.map((place) => this.#array(batch.data.children[place])) };
+    return {
+      source: batch,
+      rows: batch.numRows,
+      columns: this.#places.map((place) => this.#array(batch.data.children[place])),
+    };
   }
 
   #lend<T extends ArrayBufferView>(view: T | undefined): T | Uint8Array {

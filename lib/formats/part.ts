@@ -1,5 +1,9 @@
+import type { RecordBatch } from 'apache-arrow';
 import type { BatchDescription, NativeSplit } from '../addon/types.ts';
 import type { InputOptions } from '../spec/schema.ts';
+
+/** Where a format leaves the choice: small enough to mix well, large enough to read at full speed. Stored states depend on it. */
+export const BLOCK_ROWS = 8192;
 
 /** What a source is opened for. */
 export interface Purpose {
@@ -12,14 +16,39 @@ export interface Purpose {
   copy?: boolean;
 }
 
+/** The columns to read. */
+export interface Wanted {
+  /** The plan's inputs, in its order. */
+  inputs: readonly string[];
+  /** For Arrow data: more columns, of any type, that each description's `source` must hold. */
+  kept?: readonly string[];
+}
+
 /** A run of rows for the pipeline. */
 export interface Split {
   file?: string;
   /** For text, the name of each cell of a row. */
   cells?: readonly string[];
   native: NativeSplit;
-  /** Where the addon cannot read it alone. Called once, when its turn nears. */
+  /** Where the addon cannot read it alone. Called once, when its turn nears, and left early if the run stops. */
   data?(): AsyncIterable<Uint8Array | BatchDescription> | Iterable<BatchDescription>;
+  /** For progress, where the addon does not see the stored bytes. */
+  storedBytes?: number;
+  /** How many rows it must have, where that is known. */
+  rows?: number;
+}
+
+/** Rows that can be read without those before them. Sharding, shuffling and resuming all work on blocks. */
+export interface Block {
+  readonly rows: number;
+  split(wanted: Wanted): Split;
+}
+
+/** What counting a text file found. */
+export interface TextCount {
+  rows: number;
+  /** The byte and line at which each block starts. */
+  checkpoints: number[];
 }
 
 /** One file, table or stream of a source, whose head has been read. */
@@ -28,8 +57,21 @@ export interface Part {
   readonly sizeBytes?: number;
   /** Undefined where it is so empty that it names none. */
   readonly columns: readonly string[] | undefined;
-  /** Throws where a column is absent or of a type that cannot be read. */
-  read(columns: readonly string[]): Split;
-  /** Lets go of a stream that was opened. */
+  /** Changes whenever its rows may have. Undefined where it can be read only once, and so has no blocks. */
+  readonly identity?: string;
+
+  /** All its rows, in order. Throws where a column is absent or of a type that cannot be read. */
+  read(wanted: Wanted): Split[];
+  /** For Arrow data. The blocks are the same whenever the identity is. */
+  blocks?(): Promise<Block[]>;
+  /** The first rows, for a draft spec. Text starts with its header, where it has one. */
+  sample(rows: number): Promise<{ cells: string[][] } | { batches: RecordBatch[] }>;
+  /** Lets go of streams and threads. It may be called twice. */
   close?(): Promise<void>;
+
+  /** For text. */
+  readonly hasHeader?: boolean;
+  readonly delimiter?: string;
+  /** Text must be counted before it has blocks. `key` names the file wherever the process runs. */
+  readonly counting?: { key: string; checkpointRows?: number; blocksOf(count: TextCount): Block[] };
 }

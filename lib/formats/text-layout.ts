@@ -29,8 +29,8 @@ interface Reading {
   regularity: number;
 }
 
-const toBytes = (text: string): string => Buffer.from(text).toString('latin1');
-const toText = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
+export const toBytes = (text: string): string => Buffer.from(text).toString('latin1');
+export const toText = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
 const filledCells = ({ cells }: TextRecord): number => cells.filter((cell) => cell !== '').length;
 
 function readingOf(delimiter: string, records: TextRecord[]): Reading {

@@ -9,7 +9,7 @@ export interface TextRecord {
 }
 
 /** Enough to see past a title and to tell delimiters apart. */
-export const HEAD_RECORDS = 64;
+const HEAD_RECORDS = 64;
 
 function escaped(text: string): string {
   return [...text].map((character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`).join('');
@@ -31,13 +31,14 @@ export function firstRecords(
   start: { byte: number; line: number },
   delimiter: string,
   isWhole: boolean,
+  most = HEAD_RECORDS,
 ): TextRecord[] {
   const cellEnd = new RegExp(`${escaped(delimiter)}|\\r\\n|\\r|\\n|$`, 'g');
   const trims = !delimiter.includes(' ');
   const records: TextRecord[] = [];
   let { byte: at, line } = start;
   let record = { cells: [] as string[], line };
-  while (records.length < HEAD_RECORDS && (at < text.length || record.cells.length > 0)) {
+  while (records.length < most && (at < text.length || record.cells.length > 0)) {
     while (trims && text[at] === ' ') at++;
     const afterQuotes = text[at] === '"' ? afterClosingQuote(text, at) : at;
     if (afterQuotes < at || (afterQuotes === 0 && text[at] === '"')) break;

@@ -78,7 +78,7 @@ export class SourceLoader implements Loader {
       input: { ...runtime.model.spec.input, ...input },
       copy,
     });
-    const splits = this.#parts.map((part) => part.read(plan.inputs));
+    const splits = this.#parts.flatMap((part) => part.read(plan));
     await runtime.warm();
     if (this.#isClosed) return undefined;
 

@@ -1,32 +1,25 @@
 import type { RecordBatch, Table } from 'apache-arrow';
 import { SerrateError } from '../error.ts';
+import { type CustomSource, isCustom, openCustom } from '../formats/custom.ts';
+import { openFile } from '../formats/file.ts';
+import { openIterable } from '../formats/iterable.ts';
 import type { Part, Purpose } from '../formats/part.ts';
-import { isArrow, openIterable, openTable } from '../formats/record-batches.ts';
-import { rereadable, takeBytes } from '../formats/rereadable.ts';
-import { openText } from '../formats/text.ts';
+import { isArrow } from '../formats/record-batches.ts';
+import { openTable } from '../formats/table.ts';
 import { type StoredFile, storageOf } from '../storage/storage.ts';
 
-/** A path, folder or glob, or several; `-` for standard input; or Arrow data, at once or piece by piece. */
+/** A path, folder or glob, or several; `-` for standard input; Arrow data, at once or piece by piece; or a custom source. */
 export type Source =
-  string | readonly string[] | Table | RecordBatch | Iterable<Table | RecordBatch> | AsyncIterable<Table | RecordBatch>;
+  | string
+  | readonly string[]
+  | Table
+  | RecordBatch
+  | Iterable<Table | RecordBatch>
+  | AsyncIterable<Table | RecordBatch>
+  | CustomSource;
 
 /** Heads are read a few at a time: enough to hide a remote store's latency, and few descriptors. */
 const HEADS_AT_ONCE = 16;
-/** Covers the signature of every format. */
-const SIGNATURE_BYTES = 16;
-
-async function openFile(file: StoredFile, purpose: Purpose): Promise<Part> {
-  const bytes = rereadable(file);
-  try {
-    const { head } = await takeBytes(bytes.peek(), SIGNATURE_BYTES);
-    const part = await openText(file, bytes, head, purpose);
-    if (file.sizeBytes !== undefined) await bytes.close();
-    return part;
-  } catch (error) {
-    await bytes.close();
-    throw error;
-  }
-}
 
 async function openFiles(patterns: readonly string[], purpose: Purpose): Promise<Part[]> {
   const files: StoredFile[] = [];
@@ -54,6 +47,7 @@ export async function closeParts(parts: readonly Part[]): Promise<void> {
 export async function openSource(source: Source, purpose: Purpose): Promise<Part[]> {
   if (typeof source === 'string') return openFiles([source], purpose);
   if (isArrow(source)) return [openTable(source, purpose)];
+  if (typeof source === 'object' && source !== null && isCustom(source)) return [await openCustom(source, purpose)];
   if (Array.isArray(source) && source.length > 0) {
     if (source.every((item) => typeof item === 'string')) return openFiles(source, purpose);
     if (source.every(isArrow)) return source.map((table) => openTable(table, purpose));

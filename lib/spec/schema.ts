@@ -11,7 +11,7 @@ const positive = z.int().min(1);
 const token = z.union([z.string(), z.int()], 'must be text or an integer; quote integers past 2^53');
 
 export const inputSchema = z.strictObject({
-  format: z.enum(['text']).optional().describe('Overrides detection by content.'),
+  format: z.enum(['text', 'parquet', 'arrow']).optional().describe('Overrides detection by content.'),
   delimiter: z
     .string()
     .regex(/^[^"\r\n]+$/, 'must be some text without quotes or line ends')
