@@ -10,5 +10,6 @@ export { SerrateError } from './error.ts';
 export type { Loader } from './loader/loader.ts';
 export type { Progress } from './loader/run.ts';
 export type { Source } from './loader/source.ts';
+export { type InferOptions, inferSpec } from './spec/infer.ts';
 export { presets } from './spec/presets.ts';
 export type { InputOptions, Spec } from './spec/schema.ts';

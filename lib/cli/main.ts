@@ -5,6 +5,7 @@ import { SerrateError } from '../index.ts';
 import { doctorCommand } from './doctor.ts';
 import { encodeCommand } from './encode.ts';
 import { fitCommand } from './fit.ts';
+import { inferCommand } from './infer.ts';
 import { inspectCommand } from './inspect.ts';
 import { sampleCommand } from './sample.ts';
 
@@ -33,7 +34,7 @@ const program = new Command('serrate')
   .description('Turns click logs into recommender training batches.')
   .version(packageVersion())
   .exitOverride();
-for (const command of [sampleCommand, fitCommand, encodeCommand, inspectCommand, doctorCommand]) {
+for (const command of [sampleCommand, inferCommand, fitCommand, encodeCommand, inspectCommand, doctorCommand]) {
   program.addCommand(command.exitOverride());
 }
 program.parseAsync().catch((error) => {
