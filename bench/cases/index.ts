@@ -3,7 +3,18 @@ import { arrowCase } from './arrow.ts';
 import { fitCase } from './fit.ts';
 import { gzipCase } from './gzip.ts';
 import { memoryCase } from './memory.ts';
+import { sequenceListsCase, sequencesCase } from './sequences.ts';
+import { servingCase } from './serving.ts';
 import { textCase } from './text.ts';
 
 /** Every case, in the order of the report. */
-export const cases: Case[] = [fitCase, textCase, arrowCase, gzipCase, memoryCase];
+export const cases: Case[] = [
+  fitCase,
+  textCase,
+  arrowCase,
+  gzipCase,
+  memoryCase,
+  sequencesCase,
+  sequenceListsCase,
+  servingCase,
+];

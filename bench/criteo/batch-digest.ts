@@ -5,14 +5,21 @@ import type { Digest } from '../harness/digest.ts';
 /** A dense value is weighted by its row number modulo this prime, so that rows out of order change the sum. */
 const WEIGHT_PERIOD = 1021;
 
-/** Hashes each column of ids or labels as int32, and sums each dense one. `peers/criteo_digest.py` does the same. */
-export async function digestBatches(batches: AsyncIterable<Batch>): Promise<Digest> {
+/** The parts of a batch that are compared, which a peer in Node must make too. */
+export interface ComparedBatch extends Pick<Batch, 'rows' | 'labels' | 'sequences'>, Partial<Pick<Batch, 'release'>> {
+  dense: Pick<Batch['dense'], 'keys' | 'values'>;
+  sparse: Pick<Batch['sparse'], 'keys' | 'values' | 'offsetPerKey'>;
+}
+
+/** Hashes each column of ids, steps or labels as int32, and sums each dense one. The Python peers do the same. */
+export async function digestBatches(batches: AsyncIterable<ComparedBatch> | Iterable<ComparedBatch>): Promise<Digest> {
   const hashes: Record<string, Hash> = {};
   const close: Digest['close'] = {};
   const hashOf = (name: string) => (hashes[name] ??= createHash('sha256'));
   let firstRow = 0;
   for await (const batch of batches) {
-    const { rows, labels, sparse, dense } = batch;
+    const { rows, labels, sparse, sequences, dense } = batch;
+    for (const [name, { steps }] of Object.entries(sequences)) hashOf(`${name} steps`).update(steps);
     for (const [name, values] of Object.entries(labels)) hashOf(name).update(values);
     for (const [index, name] of sparse.keys.entries()) {
       hashOf(name).update(sparse.values.subarray(sparse.offsetPerKey[index], sparse.offsetPerKey[index + 1]));
@@ -25,7 +32,7 @@ export async function digestBatches(batches: AsyncIterable<Batch>): Promise<Dige
       close[name] = sum;
     }
     firstRow += rows;
-    batch.release();
+    batch.release?.();
   }
   return { exact: Object.fromEntries(Object.entries(hashes).map(([name, hash]) => [name, hash.digest('hex')])), close };
 }

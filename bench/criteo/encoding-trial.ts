@@ -13,7 +13,11 @@ interface Options {
 }
 
 /** Serrate turning the workload into batches of the default size, with an encoder loaded from disk. */
-export async function encodingTrial(workload: EncodingWorkload, settings: Settings, options: Options): Promise<Trial> {
+export async function encodingTrial(
+  workload: Omit<EncodingWorkload, 'training'>,
+  settings: Settings,
+  options: Options,
+): Promise<Trial> {
   const { input, warmUp } = workload;
   const encoder = await loadEncoder(workload.encoder, { device: settings.device, threads: settings.threads });
   const open = async (path: string) => (await options.load?.(path)) ?? path;

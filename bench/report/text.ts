@@ -29,7 +29,7 @@ function cellsOf(result: Result): string[] {
   return [
     result.versions ? formatVersions(result.versions) : result.entrant,
     result.device,
-    formatSpread(result.rowsPerSecond, 1e6, 2),
+    formatSpread(result.rowsPerSecond, 1e6, 3),
     formatSpread(result.bytesPerSecond, 1e9, 2),
     formatSpread(result.peakBytes, 2 ** 20, 0),
   ];

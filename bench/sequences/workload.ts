@@ -1,0 +1,90 @@
+// Rows of id sequences as a folder of Arrow IPC files, one record batch each.
+import { mkdir, stat, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { type Data, Field, Int64, List, makeData, RecordBatch, Table, tableToIPC, Utf8 } from 'apache-arrow';
+import { fit, type Spec } from 'serrate';
+import { scramble, seededRandom } from '../../lib/sample/random.ts';
+import { Zipf } from '../../lib/sample/zipf.ts';
+import { listArrowParts, readArrowParts } from '../criteo/arrow-parts.ts';
+import type { EncodingWorkload, Input } from '../criteo/workload.ts';
+import { cached } from '../harness/cache.ts';
+import type { Settings } from '../settings.ts';
+
+/** `text` is utf8 with the steps joined by `;`, and `lists` is list<int64>. Both hold the same keys. */
+export type Layout = 'text' | 'lists';
+export type SequenceWorkload = Omit<EncodingWorkload, 'training'>;
+
+const FEATURES = Array.from({ length: 20 }, (_, index) => `seq_${index}`);
+const STEPS = 50;
+/** For each feature: the catalogue of a mid-sized shop. */
+const KEYS = 100_000;
+/** As in the Criteo cases, so that some keys are rare. `peers/sequences_pyarrow.py` has the same. */
+const MIN_COUNT = 3;
+/** A row holds 1,000 ids where Criteo's holds 26, so this many of `--rows` make one: a few seconds for a peer. */
+const ROWS_DIVISOR = 64;
+/** One batch of the default size. */
+const PART_ROWS = 8192;
+/** Part numbers are padded to this many digits, so that they sort by name. */
+const PART_DIGITS = 6;
+/** Starts every thread and builds every table. */
+const WARM_UP_ROWS = 2048;
+
+const SPEC: Spec = {
+  features: FEATURES.map((name) => ({
+    name,
+    kind: 'sparse',
+    sequence: {},
+    ids: { method: 'vocabulary', minCount: MIN_COUNT },
+  })),
+};
+
+function textColumn(keys: Uint32Array, rows: number): Data {
+  const cells = Array.from({ length: rows }, (_, row) => keys.subarray(row * STEPS, (row + 1) * STEPS).join(';'));
+  const valueOffsets = new Int32Array(rows + 1);
+  for (const [row, cell] of cells.entries()) valueOffsets[row + 1] = valueOffsets[row] + cell.length;
+  return makeData({ type: new Utf8(), length: rows, valueOffsets, data: new TextEncoder().encode(cells.join('')) });
+}
+
+function listColumn(keys: Uint32Array, rows: number): Data {
+  const data = new BigInt64Array(keys.length);
+  for (let at = 0; at < keys.length; at++) data[at] = BigInt(keys[at]);
+  const child = makeData({ type: new Int64(), length: keys.length, data });
+  const valueOffsets = Int32Array.from({ length: rows + 1 }, (_, row) => row * STEPS);
+  return makeData({ type: new List(new Field('item', child.type, true)), length: rows, valueOffsets, child });
+}
+
+async function writeParts(layout: Layout, rows: number, seed: number, folder: string): Promise<void> {
+  await mkdir(folder);
+  const random = seededRandom(seed);
+  const ranks = new Zipf(KEYS);
+  const columnOf = layout === 'text' ? textColumn : listColumn;
+  for (let part = 0; part * PART_ROWS < rows; part++) {
+    const length = Math.min(PART_ROWS, rows - part * PART_ROWS);
+    const columns = FEATURES.map((name, feature) => {
+      const keys = new Uint32Array(length * STEPS).map(() => scramble(feature * KEYS + ranks.draw(random)));
+      return [name, columnOf(keys, length)];
+    });
+    const table = new Table(new RecordBatch(Object.fromEntries(columns)));
+    await writeFile(join(folder, `${String(part).padStart(PART_DIGITS, '0')}.arrows`), tableToIPC(table, 'stream'));
+  }
+}
+
+/** The files last only for one benchmark, so a changed generator is never served old ones. */
+async function sequenceInput(layout: Layout, rows: number, { scratch, seed }: Settings): Promise<Input> {
+  const path = await cached(join(scratch, `sequence-${layout}-${rows}-rows`), (draft) =>
+    writeParts(layout, rows, seed, draft),
+  );
+  const parts = await Promise.all((await listArrowParts(path)).map((part) => stat(part)));
+  return { path, rows, bytes: parts.reduce((sum, { size }) => sum + size, 0) };
+}
+
+export async function sequenceWorkload(layout: Layout, settings: Settings): Promise<SequenceWorkload> {
+  const input = await sequenceInput(layout, Math.ceil(settings.rows / ROWS_DIVISOR), settings);
+  const warmUp = await sequenceInput(layout, Math.min(WARM_UP_ROWS, input.rows), settings);
+  const encoder = await cached(join(settings.scratch, `sequence-${layout}.encoder`), async (draft) => {
+    const fitted = await fit(SPEC, await readArrowParts(input.path), { device: 'cpu', threads: settings.threads });
+    await fitted.save(draft);
+    fitted.close();
+  });
+  return { input, warmUp, encoder };
+}

@@ -1,0 +1,38 @@
+import type { RecordBatch } from 'apache-arrow';
+import { type Encoder, loadEncoder } from 'serrate';
+import type { Trial } from '../case.ts';
+import { readArrowParts } from '../criteo/arrow-parts.ts';
+import { type ComparedBatch, digestBatches } from '../criteo/batch-digest.ts';
+import type { EncodingWorkload } from '../criteo/workload.ts';
+
+/** The candidates that a ranker scores for one user. */
+export const REQUEST_ROWS = 256;
+
+export interface Server<Request> {
+  /** Untimed: a record batch in the form that this server is sent. */
+  requestOf(batch: RecordBatch): Request;
+  /** Untimed: gives the function that is timed. */
+  start(encoder: Encoder): (request: Request) => ComparedBatch;
+}
+
+/** One request after another, on the CPU and on one thread. Results are left to the garbage collector. */
+export async function servingTrial<Request>(workload: EncodingWorkload, server: Server<Request>): Promise<Trial> {
+  async function requestsIn(path: string): Promise<Request[]> {
+    return (await readArrowParts(path)).batches.flatMap((batch) =>
+      Array.from({ length: Math.ceil(batch.numRows / REQUEST_ROWS) }, (_, index) =>
+        server.requestOf(batch.slice(index * REQUEST_ROWS, Math.min((index + 1) * REQUEST_ROWS, batch.numRows))),
+      ),
+    );
+  }
+
+  const serve = server.start(await loadEncoder(workload.encoder, { device: 'cpu', threads: 1 }));
+  const drain = (all: Request[]): number => all.reduce((rows, request) => rows + serve(request).rows, 0);
+  const requests = await requestsIn(workload.input.path);
+  return {
+    rows: workload.input.rows,
+    bytes: workload.input.bytes,
+    warmUp: async () => drain(await requestsIn(workload.warmUp.path)),
+    run: async () => drain(requests),
+    digest: () => digestBatches(requests.map((request) => serve(request))),
+  };
+}
