@@ -1,5 +1,6 @@
 // Runs each test file whose path contains one of the arguments (all, given none) in a process of its own, so that a
-// crash costs one file. The last line of output is the tally.
+// crash costs one file. The last line of output is the tally. The files in interop/ need real peers, so they run only
+// under `--interop`, which scripts/interop.mjs passes.
 import { spawn } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
@@ -15,9 +16,11 @@ const UVU_SUMMARY = /Total: +(\d+)\n +Passed: +(\d+)\n +Skipped: +(\d+)\n/;
 const runner = fileURLToPath(import.meta.url);
 const folder = dirname(runner);
 
-function findFiles(filters) {
+function findFiles(args) {
+  const filters = args.filter((arg) => arg !== '--interop');
   return readdirSync(folder, { recursive: true })
     .filter((file) => file.endsWith(`.test${extname(runner)}`))
+    .filter((file) => file.startsWith('interop/') === args.includes('--interop'))
     .filter((file) => filters.length === 0 || filters.some((filter) => join('test', file).includes(filter)))
     .sort();
 }

@@ -1,0 +1,13 @@
+# The real peers of `npm run test:interop`.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pyarrow
+  - numpy
+  - pytorch-cpu
+  - minio-server
+  - ruff
+  - mypy
+  - pytest
