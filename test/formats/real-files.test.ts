@@ -4,7 +4,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { tableOf } from '../support/arrow-tables.ts';
 import { assertBatches, assertTableSizes } from '../support/batch-assertions.ts';
-import { collect } from '../support/batch-columns.ts';
+import { collect, idsOf } from '../support/batch-columns.ts';
 import { criteoSpec, readRows } from '../support/criteo.ts';
 import { dataPath, testEveryVariantWithData, testWithData } from '../support/real-data.ts';
 import { fitReference } from '../support/reference.ts';
@@ -40,6 +40,19 @@ for (const name of QUOTING_CASES) {
     const encoder = await fit(spec, tableOf(Object.fromEntries(columns.map((column) => [column, 'utf8'])), rows));
     assertBatches(await collect(encoder.batches(dataPath(`csv/${name}.csv`))), fitReference(spec, rows).batches(rows));
   });
+
+  testWithData(`the quoting case ${name} decodes to its JSON`, async () => {
+    const rows = JSON.parse(readFileSync(dataPath(`csv/${name}.json`), 'utf8'));
+    const [path, columns] = [dataPath(`csv/${name}.csv`), Object.keys(rows[0])];
+    const encoder = await fit({ features: idFeatures(columns).map((feature) => ({ ...feature, fill: '' })) }, path);
+    const batches = await collect(encoder.batches(path));
+    for (const column of columns) {
+      assert.equal(
+        encoder.decode(column, idsOf(batches, column).flat()),
+        rows.map((row) => row[column]),
+      );
+    }
+  });
 }
 
 testEveryVariantWithData('MovieLens genres are split, past quoted titles and CRLF', async (options) => {
@@ -49,6 +62,30 @@ testEveryVariantWithData('MovieLens genres are split, past quoted titles and CRL
   assert.is(rows.length, 9742);
   const features = [...idFeatures(['movieId']), { name: 'genres', kind: 'sparse', separator: '|' }];
   await assertReads({ features }, path, rows, options);
+});
+
+testEveryVariantWithData('Taobao click sequences share the vocabulary of the ads', async (options) => {
+  const path = dataPath('taobao/ads.csv');
+  const columns = readFileSync(path, 'utf8').split('\n')[0].trim().split(',');
+  const features = [
+    { name: 'adgroup_id', kind: 'sparse' },
+    {
+      name: 'click_sequence',
+      kind: 'sparse',
+      sequence: { delimiter: '^', maxLength: 5 },
+      ids: { method: 'vocabulary', shareWith: 'adgroup_id' },
+    },
+    { name: 'price', kind: 'dense', normalize: { method: 'zscore' } },
+    { name: 'price_band', column: 'price', kind: 'sparse', ids: { method: 'buckets', quantiles: 8 } },
+    { name: 'pvalue_level', kind: 'dense', fill: 'median' },
+    { name: 'age_brand', kind: 'sparse', columns: ['age_level', 'brand'], ids: { method: 'hash', buckets: 1000 } },
+  ];
+  const rows = readRows(path, columns, ',').slice(1);
+  assert.ok(
+    rows.some((row) => row.click_sequence?.split('^').length > 1),
+    'a row has several clicks',
+  );
+  await assertReads({ labels: ['clk'], features }, path, rows, options);
 });
 
 testWithData('a headerless CRLF graph is read with a detected delimiter', () => {

@@ -19,7 +19,12 @@ export function tableOf(types, rows, { cuts = [], lead = 0 } = {}) {
     const cellsOf = (name) => rows.slice(bounds[index], end).map((row) => row[name]);
     return recordBatchOf(Object.entries(types).map(([name, type]) => [name, dataOf(type, cellsOf(name), lead)]));
   });
-  return new Table(chunks[0].schema, chunks);
+  // Each dictionary type has an id of its own, and a table's chunks must agree on it.
+  const { schema } = chunks[0];
+  return new Table(
+    schema,
+    chunks.map(({ data }) => new RecordBatch(schema, data)),
+  );
 }
 
 /** A table whose one column is `x`. */
