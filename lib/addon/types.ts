@@ -7,9 +7,9 @@ export type Handle<Kind extends string> = { readonly [kind]: Kind };
 
 export interface OutputPlan {
   name: string;
-  role: 'dense' | 'sparse' | 'label';
-  method: 'number' | 'buckets' | 'lookup' | 'checkKeys' | 'hash' | 'identity' | 'label';
-  type: 'float32' | 'int32' | 'int64';
+  role: 'dense' | 'sparse' | 'label' | 'kept';
+  method: 'number' | 'buckets' | 'lookup' | 'checkKeys' | 'hash' | 'identity' | 'label' | 'text';
+  type: 'float32' | 'int32' | 'int64' | 'bytes';
   inputs: number[];
   isSequence?: boolean;
   stepDelimiter?: string;

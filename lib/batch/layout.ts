@@ -2,11 +2,16 @@ import type { OutputPlan } from '../addon/types.ts';
 import { reclaimBuffer, takeBuffer } from './buffers.ts';
 import type { Batch, Sequence, SparseFeatures } from './types.ts';
 
-/** The outputs of a plan: features, then labels, then sample weights. */
+/** The outputs of a plan: features, then labels, then sample weights, then what is kept. */
 export interface BatchShape {
   outputs: readonly OutputPlan[];
   idType: 'int32' | 'int64';
   sampleWeightCount: number;
+}
+
+export interface KeptArrays {
+  bytes: Uint8Array;
+  sizes?: Int32Array;
 }
 
 /** Where native/binding/batches.cc puts each number. A place takes two: its offset in bytes, or -1, and its count. */
@@ -14,6 +19,13 @@ const AT = { sizeBytes: 0, sourceRows: 1, rows: 2, dense: 3, ids: 5, weights: 7,
 const OF_OUTPUT = { values: 0, steps: 2, stepLengths: 4, size: 6 };
 
 const ARRAYS = { float32: Float32Array, int32: Int32Array, int64: BigInt64Array };
+
+const shapes = new WeakMap<Batch, BatchShape>();
+
+/** Undefined for a copy of a batch. */
+export function shapeOf(batch: Batch): BatchShape | undefined {
+  return shapes.get(batch);
+}
 
 export function sizeBytesOf(layout: Float64Array): number {
   return layout[AT.sizeBytes];
@@ -47,11 +59,8 @@ function defineUnitLengths(sparse: object, slots: number, buffers: ArrayBuffer[]
 }
 
 /** Puts views over a buffer that the addon has written. */
-export function batchOf(
-  { outputs, idType, sampleWeightCount }: BatchShape,
-  layout: Float64Array,
-  buffer: ArrayBuffer,
-): Batch {
+export function batchOf(shape: BatchShape, layout: Float64Array, buffer: ArrayBuffer): Batch {
+  const { outputs, idType, sampleWeightCount } = shape;
   const has = (at: number): boolean => layout[at] >= 0;
   const view = <T>(type: new (buffer: ArrayBuffer, offset: number, length: number) => T, at: number): T =>
     new type(buffer, layout[at], layout[at + 1]);
@@ -70,6 +79,7 @@ export function batchOf(
   let ids = 0;
   for (const [index, { name, role, type, isSequence, width = 1 }] of outputs.entries()) {
     const at = AT.outputs + index * OF_OUTPUT.size;
+    if (role === 'kept' || type === 'bytes') continue;
     if (role === 'label') {
       labels.push([name, view<Batch['labels'][string]>(ARRAYS[type], at)]);
     } else if (role === 'sparse') {
@@ -110,5 +120,24 @@ export function batchOf(
     sampleWeights: Object.fromEntries(sampleWeights),
   };
   // Not enumerable, so that a batch can be posted to a worker.
-  return Object.defineProperty(batch, 'release', { value: () => buffers.splice(0).forEach(reclaimBuffer) }) as Batch;
+  const whole = Object.defineProperty(batch, 'release', {
+    value: () => buffers.splice(0).forEach(reclaimBuffer),
+  }) as Batch;
+  shapes.set(whole, shape);
+  return whole;
+}
+
+/** For each kept output in order: its bytes, and for text the size of each cell. They are views of the buffer. */
+export function keptArraysOf({ outputs }: BatchShape, layout: Float64Array, buffer: ArrayBuffer): KeptArrays[] {
+  return outputs.flatMap(({ role, type }, index) => {
+    const at = AT.outputs + index * OF_OUTPUT.size;
+    if (role !== 'kept') return [];
+    const bytes = new Uint8Array(
+      buffer,
+      layout[at],
+      layout[at + 1] * (type === 'bytes' ? 1 : ARRAYS[type].BYTES_PER_ELEMENT),
+    );
+    const steps = at + OF_OUTPUT.steps;
+    return [{ bytes, sizes: type === 'bytes' ? new Int32Array(buffer, layout[steps], layout[steps + 1]) : undefined }];
+  });
 }

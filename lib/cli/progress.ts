@@ -16,17 +16,16 @@ export async function withProgress<T>(
   work: (onProgress: (progress: Progress) => void) => Promise<T>,
 ): Promise<T> {
   let bar: SingleBar | undefined;
-  const show = ({ rows, bytes, totalBytes }: Progress): void => {
+  const show = ({ rows, bytes, totalBytes, totalRows }: Progress): void => {
+    const [done, total] = totalRows === undefined ? [bytes, totalBytes] : [rows, totalRows];
     if (!process.stderr.isTTY) return;
     if (bar === undefined) {
       const format =
-        totalBytes === undefined
-          ? `${verb} {rows} rows`
-          : `${verb} [{bar}] {percentage}% {rows} rows, {eta_formatted} left`;
+        total === undefined ? `${verb} {rows} rows` : `${verb} [{bar}] {percentage}% {rows} rows, {eta_formatted} left`;
       bar = new SingleBar({ format, stream: process.stderr, clearOnComplete: true, barsize: 30, linewrap: true });
-      bar.start(totalBytes ?? 1, bytes, { rows: grouped(rows) });
+      bar.start(total ?? 1, done, { rows: grouped(rows) });
     }
-    bar.update(bytes, { rows: grouped(rows) });
+    bar.update(done, { rows: grouped(rows) });
   };
   try {
     return await work(show);

@@ -3,6 +3,7 @@ import { addon } from '../addon/addon.ts';
 import { callNative } from '../addon/errors.ts';
 import type { BatchDescription } from '../addon/types.ts';
 import { takeBuffer } from '../batch/buffers.ts';
+import { type KeptColumn, keptOfArrow, keptOfObjects, withKept } from '../batch/kept.ts';
 import { batchOf } from '../batch/layout.ts';
 import type { Batch } from '../batch/types.ts';
 import { SerrateError } from '../error.ts';
@@ -55,8 +56,14 @@ function requestFor(runtime: Runtime, data: Rows, { mode, features }: EncodeSett
   return { plan, batches: [describeObjects(rows, plan.uses)], rows: rows.length };
 }
 
+function keptOf(data: Rows, keep: EncodeSettings['keep']): KeptColumn[] {
+  if (keep === undefined) return [];
+  return isArrow(data) ? keptOfArrow(data, keep) : keptOfObjects(asObjects(data), keep);
+}
+
 export function encodeNow(runtime: Runtime, data: Rows, settings: EncodeSettings): Batch {
   const { plan, batches, rows } = requestFor(runtime, data, settings, 'now');
+  const kept = keptOf(data, settings.keep);
   const { engine, tuning } = runtime.engineFor(plan, rows);
   let buffer: ArrayBuffer | undefined;
   const allocate = (sizeBytes: number): Uint8Array => {
@@ -64,12 +71,13 @@ export function encodeNow(runtime: Runtime, data: Rows, settings: EncodeSettings
     return new Uint8Array(buffer);
   };
   const layout = callNative(() => addon().encodeNow(engine, batches, tuning, allocate), plan);
-  return batchOf(plan, layout, buffer as ArrayBuffer);
+  return withKept(batchOf(plan, layout, buffer as ArrayBuffer), plan, kept, settings.debug);
 }
 
 /** The buffers are lent before the first await, so that nothing can take them away after the call. */
 export async function encodeLater(runtime: Runtime, data: Rows, settings: EncodeSettings): Promise<Batch> {
   const { plan, batches, rows } = requestFor(runtime, data, settings, settings.copy ? 'copy' : 'later');
+  const kept = keptOf(data, settings.keep);
   if (!runtime.isWarm) await runtime.warm();
   const { engine, tuning } = runtime.engineFor(plan, rows);
   const { threads } = runtime;
@@ -82,7 +90,7 @@ export async function encodeLater(runtime: Runtime, data: Rows, settings: Encode
   });
   const run = new Run(pipeline, [{ native: {}, data: () => batches }], { inputs: plan.inputs, threads, tuning });
   try {
-    return (await new BatchStream(run, plan, 0).next())?.batch as Batch;
+    return withKept((await new BatchStream(run, plan, 0).next())?.batch as Batch, plan, kept, settings.debug);
   } finally {
     await run.close();
   }

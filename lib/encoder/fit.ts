@@ -119,7 +119,11 @@ export async function fit(spec: Spec, source: Source, options?: FitOptions): Pro
   settings.signal?.throwIfAborted();
   const inherited = inherit(resolved, settings.extend === undefined ? undefined : modelOf(settings.extend));
   const { purpose } = makePlan({ spec: resolved, vocabularies: new Map() }, {});
-  const parts = await openSource(source, { ...purpose, input: { ...resolved.input, ...settings.input } });
+  const parts = await openSource(source, {
+    ...purpose,
+    input: { ...resolved.input, ...settings.input },
+    threads: settings.threads,
+  });
   try {
     return encoderOver(new Runtime(await fitParts(resolved, parts, inherited, settings), settings));
   } finally {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Progress } from '../loader/run.ts';
+import type { LoaderState } from '../loader/state.ts';
 import { type InputOptions, inputSchema } from '../spec/schema.ts';
 import { validate } from '../validation.ts';
 import type { Encoder } from './encoder.ts';
@@ -18,6 +19,8 @@ export interface ReadOptions {
   onBadRow?: 'error' | 'skip';
   signal?: AbortSignal;
   onProgress?(progress: Progress): void;
+  /** The file that keeps the counts of text files' rows; by default they go to the user's cache. `false` keeps none. */
+  index?: string | false;
 }
 
 export interface FitOptions extends EncoderOptions, ReadOptions {
@@ -30,15 +33,30 @@ export interface EncodeOptions {
   mode?: 'train' | 'eval' | 'predict';
   /** Encodes only these. Other features' columns need not exist. */
   features?: readonly string[];
+  /** Passes these columns through, as `kept`. */
+  keep?: readonly string[] | 'all';
+  /** Adds the column `__features__` to `kept`, which spells out each encoded row. */
+  debug?: boolean;
   /** Copies Arrow buffers instead of borrowing them. */
   copy?: boolean;
 }
 
-export interface BatchesOptions extends ReadOptions, Pick<EncodeOptions, 'features' | 'copy'> {
+export interface BatchesOptions extends ReadOptions, Pick<EncodeOptions, 'features' | 'keep' | 'debug' | 'copy'> {
   /** Default 8192. */
   batchSize?: number;
-  /** Default `eval`. `predict` gives no labels. */
-  mode?: 'eval' | 'predict';
+  /** Default `eval`. `train` shuffles, and `predict` gives no labels. */
+  mode?: 'train' | 'eval' | 'predict';
+  /** Blocks in random order, then rows mixed within windows of `rows` (default 131,072). */
+  shuffle?: boolean | { rows?: number };
+  /** Both default to 0. The same inputs give the same bytes. */
+  seed?: number;
+  epoch?: number;
+  /** This rank's share. Every row goes to one rank, and all ranks take the same number of steps. */
+  shard?: { index: number; count: number };
+  /** Keeps only full batches. */
+  dropRemainder?: boolean;
+  /** What `state()` gave on any one rank. */
+  resume?: LoaderState;
   /** How many batches are made ahead. Defaults to two for each thread. */
   prefetch?: number;
 }
@@ -46,6 +64,9 @@ export interface BatchesOptions extends ReadOptions, Pick<EncodeOptions, 'featur
 /** Beyond any machine's cores, yet few enough that starting them cannot hurt. */
 const MOST_THREADS = 1024;
 const MOST_PREFETCH = 4096;
+const MOST_RANKS = 1 << 20;
+/** A window's rows are numbered in 32 bits, with room for several values a row. */
+const MOST_WINDOW_ROWS = 1 << 28;
 
 const encoderKeys = {
   device: z
@@ -56,6 +77,7 @@ const encoderKeys = {
 };
 
 const readKeys = {
+  index: z.union([z.string().min(1), z.literal(false)], 'must be a path, or false').optional(),
   input: inputSchema.transform((input): InputOptions => JSON.parse(JSON.stringify(input))).optional(),
   onBadRow: z.enum(['error', 'skip']).default('error'),
   signal: z.instanceof(AbortSignal).optional(),
@@ -64,7 +86,12 @@ const readKeys = {
     .optional(),
 };
 
-const selectionKeys = { features: z.array(z.string()).min(1).optional(), copy: z.boolean().optional() };
+const selectionKeys = {
+  features: z.array(z.string()).min(1).optional(),
+  keep: z.union([z.array(z.string()), z.literal('all')], 'must be a list of column names, or "all"').optional(),
+  debug: z.boolean().optional(),
+  copy: z.boolean().optional(),
+};
 
 export const schemas = {
   encoder: z.strictObject(encoderKeys),
@@ -79,7 +106,21 @@ export const schemas = {
       .min(1)
       .max(2 ** 31 - 1)
       .default(8192),
-    mode: z.enum(['eval', 'predict']).default('eval'),
+    mode: z.enum(['train', 'eval', 'predict']).default('eval'),
+    shuffle: z
+      .union(
+        [z.boolean(), z.strictObject({ rows: z.int().min(1).max(MOST_WINDOW_ROWS).optional() })],
+        'must be true, false or {rows}',
+      )
+      .optional(),
+    seed: z.int().min(0).optional(),
+    epoch: z.int().min(0).optional(),
+    shard: z
+      .strictObject({ index: z.int().min(0), count: z.int().min(1).max(MOST_RANKS) })
+      .refine(({ index, count }) => index < count, 'index counts from 0, so it must be below count')
+      .optional(),
+    dropRemainder: z.boolean().default(false),
+    resume: z.unknown().optional(),
     prefetch: z.int().min(0).max(MOST_PREFETCH).optional(),
   }),
   save: z.strictObject({ overwrite: z.boolean().default(false) }),

@@ -13,6 +13,10 @@ export interface Selection {
   features?: readonly string[];
   /** The labels and weights that read these columns, or none, are given. Undefined gives no labels at all. */
   labelColumns?: readonly string[];
+  /** Columns of text files to pass through. */
+  keptText?: readonly string[];
+  /** Passes through one more int64 input, after those that `inputs` names. */
+  keepsRowNumbers?: boolean;
 }
 
 /** A selection of a model as the addon runs it. */
@@ -132,7 +136,8 @@ export function makePlan(model: Model, selection: Selection): Plan {
   const sampleWeights = spec.sampleWeights.filter(isGiven);
   const labels = [...spec.labels.filter(isGiven), ...sampleWeights];
 
-  const inputs = [...new Set([...features, ...labels].flatMap(columnsOf))];
+  const { keptText = [], keepsRowNumbers } = selection;
+  const inputs = [...new Set([...[...features, ...labels].flatMap(columnsOf), ...keptText])];
   const inputsOf = (reader: Feature | Label): number[] => columnsOf(reader).map((column) => inputs.indexOf(column));
   const outputs = [
     ...features.map(
@@ -154,6 +159,10 @@ export function makePlan(model: Model, selection: Selection): Plan {
       }),
     ),
   ];
+  for (const name of keptText)
+    outputs.push({ name, role: 'kept', method: 'text', type: 'bytes', inputs: [inputs.indexOf(name)] });
+  if (keepsRowNumbers)
+    outputs.push({ name: '', role: 'kept', method: 'label', type: 'int64', inputs: [inputs.length] });
   const uses = inputs.map((name): ColumnUse => {
     const readers = features.filter((feature) => columnsOf(feature).includes(name));
     return { name, holdsKeys: !readers.every(readsNumbers), isSequence: readers.some(({ sequence }) => sequence) };

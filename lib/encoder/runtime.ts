@@ -48,7 +48,12 @@ export class Runtime {
 
   planFor(selection: Selection): Plan {
     this.checkOpen();
-    const key = JSON.stringify([selection.features, selection.labelColumns]);
+    const key = JSON.stringify([
+      selection.features,
+      selection.labelColumns,
+      selection.keptText,
+      selection.keepsRowNumbers,
+    ]);
     const plan = this.#plans.get(key) ?? makePlan(this.model, selection);
     if (this.#plans.set(key, plan).size > MOST_PLANS) this.#plans.delete(this.#plans.keys().next().value as string);
     return plan;

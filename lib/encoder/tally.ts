@@ -6,6 +6,7 @@ import type { Handle, Tally, TallyRequest } from '../addon/types.ts';
 import { warn } from '../error.ts';
 import { hasColumn } from '../formats/columns.ts';
 import type { Part } from '../formats/part.ts';
+import { RowIndex } from '../loader/row-index.ts';
 import { Run } from '../loader/run.ts';
 import { totalBytesOf } from '../loader/source.ts';
 import type { Model } from './model.ts';
@@ -37,7 +38,8 @@ export async function tallyParts(
     parts.every(({ columns }) => columns === undefined || hasColumn(name, columns)),
   );
   const { outputs, inputs } = makePlan(draft, { labelColumns: present });
-  const splits = parts.flatMap((part) => part.read({ inputs }));
+  const index = new RowIndex(settings.index);
+  const splits = parts.flatMap((part) => index.watch(part, part.read({ inputs })));
 
   const { threads = availableParallelism(), onBadRow, signal, onProgress } = settings;
   const tuning = readTuning(false);
@@ -59,10 +61,12 @@ export async function tallyParts(
     signal,
     onProgress,
     totalBytes: totalBytesOf(parts),
+    onSplit: (split, summary) => index.record(split, summary),
   });
   try {
     const finished = (await run.settle(tallies)) as Tally[];
     run.report(true);
+    await index.save();
     if (run.badRows > 0) warn(`the fit skipped ${run.badRows} bad ${run.badRows === 1 ? 'row' : 'rows'}.`);
     return { rows: run.rows, tallies: finished, fit };
   } catch (error) {

@@ -11,6 +11,7 @@ export const TYPE = {
   bool: 6,
   list: 12,
   struct: 13,
+  union: 14,
   fixedSizeList: 16,
   map: 17,
   largeBinary: 19,

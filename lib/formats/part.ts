@@ -14,6 +14,8 @@ export interface Purpose {
   labelColumns: readonly string[];
   /** Copies Arrow buffers instead of borrowing them. */
   copy?: boolean;
+  /** How many threads may decode it. */
+  threads?: number;
 }
 
 /** The columns to read. */

@@ -69,7 +69,9 @@ function findHeader(
     const cells = header.cells.map(toText);
     const fits = cells.length === reading.usualCells;
     const named = names.filter((name) => hasColumn(name, cells)).length;
-    return [named, Number(fits && cells.length > 1), fits ? reading.regularity : 0, cells.length];
+    // Under a delimiter that splits nearly every row, ragged rows still beat one regular column.
+    const splits = cells.length > 1 && reading.usualCells > 1;
+    return [named, Number(splits), Number(fits), fits ? reading.regularity : 0, cells.length];
   });
 }
 

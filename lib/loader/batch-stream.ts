@@ -1,6 +1,6 @@
 import { addon } from '../addon/addon.ts';
 import { returnBuffer, takeBuffer } from '../batch/buffers.ts';
-import { type BatchShape, batchOf, sizeBytesOf, sourceRowsOf } from '../batch/layout.ts';
+import { type BatchShape, batchOf, type KeptArrays, keptArraysOf, sizeBytesOf, sourceRowsOf } from '../batch/layout.ts';
 import type { Batch } from '../batch/types.ts';
 import type { Run } from './run.ts';
 
@@ -8,6 +8,7 @@ export interface Delivered {
   batch: Batch;
   /** With the bad rows that were skipped. */
   sourceRows: number;
+  kept: KeptArrays[];
 }
 
 /** Jagged batches differ in size, so buffers are this much larger than the last need. */
@@ -48,7 +49,11 @@ export class BatchStream {
       if (typeof answer === 'object') {
         // One outsized batch must not set the size for good.
         if (2 * sizeBytesOf(answer) < this.#bufferBytes) this.#bufferBytes = Math.ceil(this.#bufferBytes / SLACK);
-        return { batch: batchOf(this.#shape, answer, buffer), sourceRows: sourceRowsOf(answer) };
+        return {
+          batch: batchOf(this.#shape, answer, buffer),
+          sourceRows: sourceRowsOf(answer),
+          kept: keptArraysOf(this.#shape, answer, buffer),
+        };
       }
       returnBuffer(buffer);
       if (answer === undefined) return undefined;

@@ -1,13 +1,18 @@
 import { addon } from '../addon/addon.ts';
+import { withKept } from '../batch/kept.ts';
 import type { Batch } from '../batch/types.ts';
 import type { LoadSettings } from '../encoder/options.ts';
-import { labelColumnsOf, type Selection } from '../encoder/plan.ts';
+import { labelColumnsOf, type Plan, type Selection } from '../encoder/plan.ts';
 import type { Runtime } from '../encoder/runtime.ts';
 import { SerrateError } from '../error.ts';
-import type { Part } from '../formats/part.ts';
-import { BatchStream } from './batch-stream.ts';
+import type { Part, Split } from '../formats/part.ts';
+import { BatchStream, type Delivered } from './batch-stream.ts';
+import { type Keeping, keepingFor } from './keeping.ts';
+import { isReadOnce, planPass, refuseReadOnce } from './pass.ts';
+import { advance, startingState } from './position.ts';
 import { Run } from './run.ts';
-import { closeParts, openSource, type Source, totalBytesOf } from './source.ts';
+import { closeParts, openSource, type Source } from './source.ts';
+import { digestParts, type LoaderState, type State, writeState } from './state.ts';
 
 export interface LoaderStats {
   /** Handed over so far. */
@@ -15,7 +20,7 @@ export interface LoaderStats {
   batches: number;
   /** Skipped under `onBadRow`, among the rows read so far. */
   badRows: number;
-  /** Left out under `dropRemainder`. */
+  /** Left out of this rank's share under `dropRemainder`. Known by the end of the pass. */
   droppedRows: number;
   /** How long the consumer has waited for batches. */
   waitMs: number;
@@ -26,8 +31,24 @@ export interface Loader extends AsyncIterable<Batch> {
   readonly stats: Readonly<LoaderStats>;
   /** The most rows that a batch can have. */
   readonly maxRows: number;
+  /** Where to resume from, counting the batches handed over so far. */
+  state(): LoaderState;
   /** Ends the loop, and frees threads and files. Leaving the loop does the same. */
   close(): Promise<void>;
+}
+
+/** A pass that has started. */
+interface Reading {
+  run: Run;
+  stream: BatchStream;
+  plan: Plan;
+  keeping: Keeping;
+  /** Where ranks must agree on it. */
+  steps?: number;
+}
+
+function* prepared(splits: Iterable<Split>, keeping: Keeping): Iterable<Split> {
+  for (const split of splits) yield keeping.prepare(split);
 }
 
 export class SourceLoader implements Loader {
@@ -38,7 +59,11 @@ export class SourceLoader implements Loader {
   readonly #source: Source;
   readonly #settings: LoadSettings;
   readonly #selection: Selection;
+  readonly #state: State;
+  /** Aborted by `close`, or by the caller's signal. */
+  readonly #stop = new AbortController();
   #parts: Part[] = [];
+  #isReadOnce = false;
   #run: Run | undefined;
   #isStarted = false;
   #isClosed = false;
@@ -47,11 +72,9 @@ export class SourceLoader implements Loader {
     this.#runtime = runtime;
     this.#source = source;
     this.#settings = settings;
-    const { spec } = runtime.model;
-    this.#selection = {
-      features: settings.features,
-      labelColumns: settings.mode === 'predict' ? undefined : labelColumnsOf(spec),
-    };
+    const labelColumns = settings.mode === 'predict' ? undefined : labelColumnsOf(runtime.model.spec);
+    this.#selection = { features: settings.features, labelColumns };
+    this.#state = startingState(settings);
     this.maxRows = settings.batchSize;
     runtime.planFor(this.#selection);
   }
@@ -63,51 +86,116 @@ export class SourceLoader implements Loader {
     return this.#iterate();
   }
 
+  state(): LoaderState {
+    if (this.#isReadOnce) refuseReadOnce('state()');
+    return writeState(this.#state);
+  }
+
   async close(): Promise<void> {
     this.#isClosed = true;
+    this.#stop.abort();
     await Promise.all([this.#run?.close(), closeParts(this.#parts.splice(0))]);
   }
 
-  async #open(): Promise<BatchStream | undefined> {
+  async #open(): Promise<Reading | undefined> {
     const runtime = this.#runtime;
-    const { batchSize, onBadRow, prefetch, signal, onProgress, input, copy } = this.#settings;
-    signal?.throwIfAborted();
-    const plan = runtime.planFor(this.#selection);
-    this.#parts = await openSource(this.#source, {
-      ...plan.purpose,
-      input: { ...runtime.model.spec.input, ...input },
-      copy,
-    });
-    const splits = this.#parts.flatMap((part) => part.read(plan));
+    const settings = this.#settings;
+    const { threads } = runtime;
+    const { batchSize, signal, onProgress, copy } = settings;
+    const input = { ...runtime.model.spec.input, ...settings.input };
+    const parts = await openSource(this.#source, { ...runtime.planFor(this.#selection).purpose, input, copy, threads });
+    this.#parts = [...parts];
+    if (this.#stop.signal.aborted) return closeParts(parts).then(() => undefined);
+    this.#isReadOnce = isReadOnce(parts);
+
+    const keeping = keepingFor(settings.keep, parts, this.#state.windowRows);
+    const plan = runtime.planFor({ ...this.#selection, ...keeping.selection });
+    const counting = { index: settings.index, threads, signal: this.#stop.signal };
+    const pass = await planPass(parts, { inputs: plan.inputs, kept: keeping.columns }, this.#state, settings, counting);
+    this.#state.parts = digestParts(parts);
+    this.stats.droppedRows = pass.droppedRows;
     await runtime.warm();
-    if (this.#isClosed) return undefined;
+    if (this.#stop.signal.aborted) return undefined;
 
     const { engine, tuning } = runtime.engineFor(plan, batchSize);
-    const { threads } = runtime;
-    const pipeline = addon().openBatcher(engine, { threads, skipsBadRows: onBadRow === 'skip', batchRows: batchSize });
-    const totalBytes = totalBytesOf(this.#parts);
-    this.#run = new Run(pipeline, splits, { inputs: plan.inputs, threads, tuning, signal, onProgress, totalBytes });
-    return new BatchStream(this.#run, plan, prefetch ?? 2 * threads);
+    const cutting = { ...pass.batcher, batchRows: batchSize, countsBadRows: settings.shard !== undefined };
+    const pipeline = addon().openBatcher(engine, { ...cutting, threads, skipsBadRows: settings.onBadRow === 'skip' });
+    const run = new Run(pipeline, prepared(pass.splits, keeping), {
+      ...pass.totals,
+      inputs: plan.inputs,
+      threads,
+      tuning,
+      signal,
+      onProgress,
+    });
+    this.#run = run;
+    return {
+      run,
+      stream: new BatchStream(run, plan, settings.prefetch ?? 2 * threads),
+      plan,
+      keeping,
+      steps: pass.steps,
+    };
+  }
+
+  /** Opening may wait on a pipe or a server for as long as they like, so a stop does not wait for it. */
+  async #openUnlessStopped(): Promise<Reading | undefined> {
+    const { signal } = this.#settings;
+    signal?.throwIfAborted();
+    if (this.#isClosed) return undefined;
+    const stop = (): void => this.#stop.abort();
+    signal?.addEventListener('abort', stop);
+    try {
+      const stopped = new Promise<undefined>((resolve) =>
+        this.#stop.signal.addEventListener('abort', () => resolve(undefined)),
+      );
+      const reading = await Promise.race([stopped, this.#open()]);
+      signal?.throwIfAborted();
+      return reading;
+    } finally {
+      signal?.removeEventListener('abort', stop);
+    }
+  }
+
+  /** Whether a batch is what `dropRemainder` leaves out. */
+  #isRemainder({ batch, sourceRows }: Delivered, { steps }: Reading): boolean {
+    const { dropRemainder, shard, batchSize } = this.#settings;
+    if (steps !== undefined) return this.stats.batches >= steps;
+    return dropRemainder && (shard ? sourceRows : batch.rows) < batchSize;
+  }
+
+  async #next(reading: Reading): Promise<Batch | undefined> {
+    const { run, stream, plan, keeping, steps } = reading;
+    const { stats } = this;
+    let delivered = await stream.next();
+    // Reading on to the end still finds a bad row or a damaged file among the dropped rows.
+    for (; delivered !== undefined && this.#isRemainder(delivered, reading); delivered = await stream.next()) {
+      if (steps === undefined) stats.droppedRows += delivered.batch.rows;
+      else stats.droppedRows -= delivered.sourceRows - delivered.batch.rows;
+      delivered.batch.release();
+    }
+    if (run.isClosed) return undefined;
+    if (delivered === undefined || delivered.sourceRows > delivered.batch.rows || stats.batches === 0) {
+      run.report(delivered === undefined);
+      stats.badRows = run.badRows;
+    }
+    if (delivered === undefined) return undefined;
+    const batch = withKept(delivered.batch, plan, keeping.take(delivered), this.#settings.debug);
+    advance(this.#state, delivered.sourceRows);
+    stats.rows += batch.rows;
+    stats.batches++;
+    return batch;
   }
 
   async *#iterate(): AsyncGenerator<Batch, void> {
-    const { stats } = this;
     try {
       let waitStart = performance.now();
-      const stream = this.#isClosed ? undefined : await this.#open();
-      const run = this.#run;
-      while (stream !== undefined && run !== undefined) {
-        const delivered = await stream.next();
-        stats.waitMs += performance.now() - waitStart;
-        if (run.isClosed) return;
-        if (delivered === undefined || delivered.sourceRows > delivered.batch.rows || stats.batches === 0) {
-          run.report(delivered === undefined);
-          stats.badRows = run.badRows;
-        }
-        if (delivered === undefined) return;
-        stats.rows += delivered.batch.rows;
-        stats.batches++;
-        yield delivered.batch;
+      const reading = await this.#openUnlessStopped();
+      while (reading !== undefined) {
+        const batch = await this.#next(reading);
+        this.stats.waitMs += performance.now() - waitStart;
+        if (batch === undefined) return;
+        yield batch;
         waitStart = performance.now();
       }
     } finally {

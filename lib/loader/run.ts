@@ -1,7 +1,7 @@
 import { addon } from '../addon/addon.ts';
 import { fromNative, isNativeError, type Names } from '../addon/errors.ts';
 import type { BatchDescription, Handle, ReadTuning, SplitSummary } from '../addon/types.ts';
-import { warn } from '../error.ts';
+import { SerrateError, warn } from '../error.ts';
 import type { Split } from '../formats/part.ts';
 
 export interface Progress {
@@ -10,6 +10,8 @@ export interface Progress {
   bytes: number;
   /** Where the size of every file is known. */
   totalBytes?: number;
+  /** In its place where the rows have been counted: how many this pass will read. */
+  totalRows?: number;
 }
 
 export interface RunOptions {
@@ -19,14 +21,23 @@ export interface RunOptions {
   signal?: AbortSignal;
   onProgress?(progress: Progress): void;
   totalBytes?: number;
+  totalRows?: number;
   onSplit?(split: Split, summary: SplitSummary): void;
 }
 
 const PROGRESS_INTERVAL_MS = 100;
 /** Splits that wait in the pipeline, so that it goes on while this thread is busy. Those that are pushed hold data. */
 const SPLITS_AHEAD = 64;
+/** Enough requests at once to hide a remote store's latency. */
+const LEAST_PUSHED_SPLITS = 4;
 /** How much of one split is pushed ahead, in the pipeline's blocks for each thread. */
 const BLOCKS_AHEAD = 8;
+
+function checkRowCount({ rows, native: { firstRow = 0, filter }, file }: Split, { endRow }: SplitSummary): void {
+  if (rows === undefined || endRow - firstRow === rows || endRow - firstRow >= (filter?.end ?? Infinity)) return;
+  const message = 'the file has changed since its rows were counted. Read it again, with a fresh index.';
+  throw new SerrateError('INCOMPATIBLE', message, { file });
+}
 
 /** Feeds splits to a native pipeline, words its errors and ends it. */
 export class Run {
@@ -40,6 +51,8 @@ export class Run {
   readonly #timer: NodeJS.Timeout | undefined;
   readonly #abort = (): void => this.#fail(this.#options.signal?.reason);
   #warnings = 0;
+  /** Of the finished splits whose bytes the addon does not see. */
+  #storedBytes = 0;
   #failure: { error: unknown } | undefined;
   #closing: Promise<void> | undefined;
 
@@ -77,12 +90,9 @@ export class Run {
     this.badRows = badRows;
     this.#warnings += skipped.length;
     for (const error of skipped) warn(`skipped ${(this.#worded(error) as Error).message}`);
-    const { totalBytes } = this.#options;
-    this.#options.onProgress?.({
-      rows,
-      bytes: isFinal ? (totalBytes ?? bytes) : Math.min(bytes, totalBytes ?? bytes),
-      totalBytes,
-    });
+    const { totalBytes, totalRows, onProgress } = this.#options;
+    const read = isFinal ? (totalBytes ?? bytes) : Math.min(bytes + this.#storedBytes, totalBytes ?? Infinity);
+    onProgress?.({ rows, bytes: read, totalBytes, ...(totalRows !== undefined && { totalRows }) });
   }
 
   /** Settles once no thread is working for it and nothing is borrowed. */
@@ -117,7 +127,8 @@ export class Run {
     const open: Promise<void>[] = [];
     let number = 0;
     for (const split of splits) {
-      while (open.length > (split.data ? threads : SPLITS_AHEAD)) await open.shift();
+      while (open.length >= (split.data ? Math.max(threads + 1, LEAST_PUSHED_SPLITS) : SPLITS_AHEAD))
+        await open.shift();
       if (this.isClosed) return;
       const own = number++;
       this.#names.set(own, { file: split.file, cells: split.cells });
@@ -126,6 +137,8 @@ export class Run {
       const finish = (summary: SplitSummary | undefined): void => {
         state.isDone = true;
         if (summary === undefined) return;
+        this.#storedBytes += split.storedBytes ?? 0;
+        this.#guard(() => checkRowCount(split, summary));
         this.#guard(() => onSplit?.(split, summary));
         // Its skipped rows need its names.
         if (addon().readProgress(this.pipeline, this.#warnings).skipped.length === 0) this.#names.delete(own);
@@ -143,7 +156,10 @@ export class Run {
   ): Promise<void> {
     const { tuning, threads } = this.#options;
     const blocksOf = (piece: Uint8Array | BatchDescription): number =>
-      Math.max('rows' in piece ? piece.rows / tuning.blockRows : piece.length / tuning.blockBytes, 1 / BLOCKS_AHEAD);
+      Math.max(
+        'rows' in piece ? (piece.rows - (piece.begin ?? 0)) / tuning.blockRows : piece.length / tuning.blockBytes,
+        1 / BLOCKS_AHEAD,
+      );
     const pushed: { used: Promise<void>; blocks: number }[] = [];
     let blocks = 0;
     for await (const piece of data) {

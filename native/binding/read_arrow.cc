@@ -16,8 +16,11 @@ enum Item : uint8_t { kFormat, kLength, kFirstBit, kValidity, kBuffers, kChildre
 ArrowBatch ArrowBatchReader::Read(const Napi::Value& value) {
   previous_ = std::exchange(current_, {});
   const Fields fields(value);
-  return {fields.Index("rows"),
-          ListIn(fields["columns"], [&](const Napi::Value& column) { return ReadArray(column); })};
+  const uint32_t begin = fields.Index("begin");
+  const uint32_t rows = fields.Index("rows");
+  rows_read_ = rows - std::min(begin, rows);
+  is_partial_ = fields.Has("begin");
+  return {begin, rows, ListIn(fields["columns"], [&](const Napi::Value& column) { return ReadArray(column); })};
 }
 
 ArrowArray ArrowBatchReader::ReadArray(const Napi::Value& value) {
@@ -44,7 +47,7 @@ ArrowArray ArrowBatchReader::ReadArray(const Napi::Value& value) {
     known.dictionary->id = ++dictionaries_read;
     for (const ArrowArray& part : known.dictionary->parts) known.entries += part.length;
   }
-  known.uses += array.length;
+  known.uses += is_partial_ ? rows_read_ : array.length;
   array.dictionary = known.dictionary;
   array.repays_dictionary = known.uses >= known.entries;
   return array;

@@ -24,6 +24,9 @@ class ArrowBatchReader {
 
   ArrowArray ReadArray(const Napi::Value& value);
 
+  /// Of the batch being read, which may be only some rows of its arrays.
+  uint32_t rows_read_ = 0;
+  bool is_partial_ = false;
   /// By id: the dictionaries of the batch being read, and of the one before.
   std::map<uint64_t, Known> current_;
   std::map<uint64_t, Known> previous_;

@@ -11,11 +11,12 @@ OutputPlan OutputIn(const Napi::Value& value) {
   const std::string type = fields.Text("type");
   return {
       .name = fields.Text("name"),
-      .role = fields.Choice<Role>("role", {"dense", "sparse", "label"}),
-      .method =
-          fields.Choice<Method>("method", {"number", "buckets", "lookup", "checkKeys", "hash", "identity", "label"}),
+      .role = fields.Choice<Role>("role", {"dense", "sparse", "label", "kept"}),
+      .method = fields.Choice<Method>(
+          "method", {"number", "buckets", "lookup", "checkKeys", "hash", "identity", "label", "text"}),
       .type = type == "int32"   ? LeafType::kInt32
               : type == "int64" ? LeafType::kInt64
+              : type == "bytes" ? LeafType::kUint8
                                 : LeafType::kFloat32,
       .inputs = ListIn(fields["inputs"], IndexIn),
       .is_sequence = fields.Flag("isSequence"),

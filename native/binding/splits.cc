@@ -59,7 +59,6 @@ RowFilter FilterIn(const Fields& fields) {
   if (!fields.Has("mask")) return filter;
   const std::span<const uint8_t> mask = BytesIn(fields["mask"]);
   filter.mask.assign(mask.begin(), mask.end());
-  filter.mask.resize(filter.end - filter.begin);
   return filter;
 }
 

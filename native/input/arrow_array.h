@@ -43,6 +43,8 @@ struct ArrowDictionary {
 };
 
 struct ArrowBatch {
+  /// The rows before `begin` are passed over.
+  uint32_t begin = 0;
   uint32_t rows = 0;
   /// One for each input of the plan.
   std::vector<ArrowArray> columns;

@@ -19,7 +19,7 @@ class ArrowReader final : public SplitReader {
 
   void Push(std::shared_ptr<const ArrowBatch> batch) {
     const std::lock_guard lock(mutex_);
-    if (batch->rows > 0) batches_.push_back(std::move(batch));
+    if (batch->rows > batch->begin) batches_.push_back(std::move(batch));
   }
 
   void End() {
@@ -35,6 +35,7 @@ class ArrowReader final : public SplitReader {
   void Claim() override {
     const std::lock_guard lock(mutex_);
     const uint32_t rows = batches_.front()->rows;
+    next_row_ = std::max(next_row_, batches_.front()->begin);
     const uint32_t end = next_row_ + std::min(block_rows_, rows - next_row_);
     claimed_[next_ticket_++] = {batches_.front(), next_row_, end};
     next_row_ = end == rows ? 0 : end;

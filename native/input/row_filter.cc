@@ -27,10 +27,11 @@ class FilteredReader final : public SplitReader {
     const uint64_t first = std::exchange(next_row_, next_row_ + chunk.rows);
     const bool is_done = next_row_ >= filter_.end;
     if (is_done) chunk.failure.reset();
-    if (first < filter_.begin || next_row_ > filter_.end || !filter_.mask.empty()) {
+    const uint64_t mask_end = filter_.begin + filter_.mask.size();
+    if (first < mask_end || next_row_ > filter_.end) {
       std::vector<uint32_t>& wanted = chunk.wanted_rows.emplace();
       for (uint64_t row = std::max(first, filter_.begin); row < std::min(next_row_, filter_.end); ++row) {
-        if (filter_.mask.empty() || filter_.mask[row - filter_.begin] != 0) wanted.push_back(row - first);
+        if (row >= mask_end || filter_.mask[row - filter_.begin] != 0) wanted.push_back(row - first);
       }
     }
     state_ = is_done ? State::kExhausted : State::kReady;

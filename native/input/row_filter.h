@@ -12,7 +12,7 @@ namespace serrate {
 struct RowFilter {
   uint64_t begin = 0;
   uint64_t end = UINT64_MAX;
-  /// Where not empty, a byte for each row from `begin`: 0 leaves it out.
+  /// A byte for each of the first rows from `begin`: 0 leaves it out.
   std::vector<uint8_t> mask;
 };
 

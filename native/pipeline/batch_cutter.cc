@@ -37,7 +37,7 @@ void BatchCutter::Add(const EncodedRows& rows) {
 }
 
 void BatchCutter::Finish() {
-  if (open_.rows > 0) batches_.push_back(std::exchange(open_, {}));
+  if ((schedule_.counts_bad_rows ? open_.source_rows : open_.rows) > 0) batches_.push_back(std::exchange(open_, {}));
 }
 
 }  // namespace serrate

@@ -10,6 +10,7 @@
 #include "ops/cross.h"
 #include "ops/drop_missing.h"
 #include "ops/ids.h"
+#include "ops/keep_text.h"
 #include "ops/labels.h"
 #include "ops/shape.h"
 #include "pipeline/dictionary_ids.h"
@@ -87,6 +88,7 @@ class ChunkEncoder {
 
   Column EncodeLeaves(const Operator& op, const Column& shaped, uint8_t* has_missing, const Faults& faults) {
     const OutputPlan& plan = *op.plan;
+    if (plan.method == Method::kText) return KeepText(executor_, shaped.leaves, encoded_.arena);
     const uint32_t count = shaped.leaves.count;
     Column column{.rows = shaped.rows, .width = plan.width};
     // The innermost lists of a dense feature are all `width` long, so they need no offsets.
@@ -132,6 +134,8 @@ class ChunkEncoder {
         return DeferIds(KeyKernel<HashBuckets>{leaves, key, {plan.id_count, plan.uses_farmhash}, output});
       case Method::kIdentity:
         return DeferIds(IdentityKernel{leaves, key, plan.id_count - 1, output});
+      case Method::kText:
+        return;
       case Method::kCheckKeys: {
         const bool is_real = leaves.type >= LeafType::kFloat16 && leaves.type <= LeafType::kFloat64;
         const bool is_parsed = leaves.type == LeafType::kText && key.is_integer;

@@ -82,10 +82,10 @@ Layout LayOut(const Plan& plan, const MeasuredBatch& batch) {
     const OutputPlan& own = plan.outputs[output];
     const Totals& total = totals[output];
     OutputArrays& arrays = layout.outputs[output];
-    if (own.role == Role::kLabel || (own.role == Role::kDense && own.is_sequence)) {
+    if (own.role == Role::kLabel || own.role == Role::kKept || (own.role == Role::kDense && own.is_sequence)) {
       arrays.values = Reserve(layout, total.items * own.width, SizeOf(own.type));
     }
-    if (own.is_sequence) arrays.steps = Reserve(layout, total.rows, sizeof(int32_t));
+    if (own.is_sequence || own.method == Method::kText) arrays.steps = Reserve(layout, total.rows, sizeof(int32_t));
     if (own.is_sequence && own.role == Role::kSparse && (total.depth == 2 || !own.separator.empty())) {
       arrays.step_lengths = Reserve(layout, total.steps, sizeof(int32_t));
     }

@@ -34,6 +34,7 @@ struct FeatureArrays {
 struct OutputArrays {
   /// For a sparse feature, its part of the shared ids. Absent for a dense feature that is no sequence.
   ArrayPlace values;
+  /// For kept text, the size of each cell.
   ArrayPlace steps;
   ArrayPlace step_lengths;
 };

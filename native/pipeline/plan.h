@@ -14,7 +14,7 @@
 namespace serrate {
 
 /// Where an output goes in a batch.
-enum class Role : uint8_t { kDense, kSparse, kLabel };
+enum class Role : uint8_t { kDense, kSparse, kLabel, kKept };
 
 /// How its leaves are encoded.
 enum class Method : uint8_t {
@@ -25,9 +25,10 @@ enum class Method : uint8_t {
   kHash,
   kIdentity,
   kLabel,
+  kText,  // Cells of a text file, passed through.
 };
 
-/// One feature, label or sample weight, with every default and fitted number resolved.
+/// One feature, label, sample weight or kept column, with every default and fitted number resolved.
 struct OutputPlan {
   std::string name;
   Role role = Role::kDense;

@@ -1,0 +1,79 @@
+import { type Data, Field, makeData, RecordBatch, Schema, Struct, Table, Utf8, vectorFromArray } from 'apache-arrow';
+import { SerrateError } from '../error.ts';
+import { matchColumns } from '../formats/columns.ts';
+import type { Row } from '../formats/objects.ts';
+import { type ArrowData, batchesOf, namesOf } from '../formats/record-batches.ts';
+import { spellRows } from './debug.ts';
+import type { BatchShape, KeptArrays } from './layout.ts';
+import type { Batch } from './types.ts';
+
+/** The columns of one batch have chunks of the same lengths. */
+export type KeptColumn = [name: string, chunks: Data[]];
+export type Keep = readonly string[] | 'all';
+
+const DEBUG_COLUMN = '__features__';
+
+/** The place of each kept column among `names`. */
+export function placesToKeep(keep: Keep, names: readonly string[], file?: string): number[] {
+  return matchColumns(keep === 'all' ? names : keep, names, { file }, () => 'Correct the names in keep.');
+}
+
+/** Copies the cells, so that they outlast the batch's release. */
+export function keptText(name: string, { bytes, sizes = new Int32Array() }: KeptArrays): KeptColumn {
+  const valueOffsets = new Int32Array(sizes.length + 1);
+  for (let row = 0; row < sizes.length; row++) valueOffsets[row + 1] = valueOffsets[row] + sizes[row];
+  return [
+    name,
+    [makeData({ type: new Utf8(), length: sizes.length, nullCount: 0, valueOffsets, data: bytes.slice() })],
+  ];
+}
+
+export function keptOfArrow(data: ArrowData, keep: Keep): KeptColumn[] {
+  const names = namesOf(data.schema);
+  return placesToKeep(keep, names).map((place, at) => [
+    keep === 'all' ? names[place] : keep[at],
+    batchesOf(data).map((batch) => batch.data.children[place]),
+  ]);
+}
+
+export function keptOfObjects(rows: readonly Row[], keep: Keep): KeptColumn[] {
+  const names = keep === 'all' ? [...new Set(rows.flatMap(Object.keys))] : keep;
+  return names.map((column) => {
+    const values = rows.map((row) => (Object.hasOwn(row, column) ? (row[column] ?? null) : null));
+    try {
+      const isText =
+        values.some((value) => value !== null) && values.every((value) => value === null || typeof value === 'string');
+      return [column, [...(isText ? vectorFromArray(values, new Utf8()) : vectorFromArray(values)).data]];
+    } catch (cause) {
+      throw new SerrateError(
+        'BAD_DATA',
+        'its values have no one Arrow type, so it cannot be kept. Use one type.',
+        { column },
+        { cause },
+      );
+    }
+  });
+}
+
+function tableOf(columns: KeptColumn[]): Table {
+  const fields = columns.map(([name, chunks]) => new Field(name, chunks[0].type, true));
+  const schema = new Schema(fields);
+  const batches = columns[0][1].map(({ length }, chunk) => {
+    const children = columns.map(([, chunks]) => chunks[chunk]);
+    return new RecordBatch(schema, makeData({ type: new Struct(fields), length, nullCount: 0, children }));
+  });
+  return new Table(schema, batches);
+}
+
+/** Gives a batch its `kept` table, where there is anything to put in it. */
+export function withKept(batch: Batch, shape: BatchShape, kept: KeptColumn[], debug = false): Batch {
+  const columns = kept.filter(([name, chunks]) => chunks.length > 0 && !(debug && name === DEBUG_COLUMN));
+  if (debug) {
+    const rows = spellRows(batch, shape);
+    const lengths = columns[0]?.[1].map(({ length }) => length) ?? [batch.rows];
+    const chunkOf = (length: number): Data => vectorFromArray(rows.splice(0, length), new Utf8()).data[0];
+    columns.push([DEBUG_COLUMN, lengths.map(chunkOf)]);
+  }
+  if (columns.length > 0) batch.kept = tableOf(columns);
+  return batch;
+}

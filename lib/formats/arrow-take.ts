@@ -1,0 +1,148 @@
+import { Data, type DataType, type Field, FixedSizeList, LargeList, List, Map_, Struct } from 'apache-arrow';
+import { type AnyType, TYPE } from './arrow-types.ts';
+
+/** Some items, each from one of several arrays of one type. A null source gives a null. */
+export interface Picks {
+  sources: (Data | null)[];
+  items: number[];
+}
+
+type Numbers = Int32Array;
+const VIEW_BYTES = 16;
+const INLINE_VIEW_BYTES = 12;
+
+/** The type that `take` gives: dictionaries are decoded, as each source may have its own. */
+export function takenType(type: AnyType): DataType {
+  if (type.typeId === TYPE.dictionary) return takenType(type.dictionary);
+  const fields = (type.children ?? []).map((field): Field => field.clone({ type: takenType(field.type) }));
+  if (type.typeId === TYPE.list) return new List(fields[0]);
+  if (type.typeId === TYPE.largeList) return new LargeList(fields[0]);
+  if (type.typeId === TYPE.fixedSizeList) return new FixedSizeList(type.listSize, fields[0]);
+  if (type.typeId === TYPE.map) return new Map_(fields[0] as Map_['children'][0]);
+  return type.typeId === TYPE.struct ? new Struct(fields) : type;
+}
+
+export function canTake(type: AnyType): boolean {
+  if (type.typeId === TYPE.dictionary) return canTake(type.dictionary);
+  return type.typeId !== TYPE.union && (type.children ?? []).every((field) => canTake(field.type));
+}
+
+/** Follows dictionary indices, and turns null items into null sources. */
+function resolve({ sources, items }: Picks): Picks {
+  const resolved: Picks = { sources: [], items: [] };
+  for (let at = 0; at < items.length; at++) {
+    let source = sources[at];
+    let item = items[at];
+    if (source?.dictionary && source.getValid(item)) {
+      item = Number(source.values[item]);
+      const parts = source.dictionary.data;
+      let part = 0;
+      while (part + 1 < parts.length && item >= parts[part].length) item -= parts[part++].length;
+      source = parts[part];
+    }
+    resolved.sources.push(source?.getValid(item) ? source : null);
+    resolved.items.push(item);
+  }
+  return resolved;
+}
+
+function bitmapOf(length: number, isSet: (at: number) => boolean): Uint8Array {
+  const bits = new Uint8Array(Math.ceil(length / 64) * 8);
+  for (let at = 0; at < length; at++) if (isSet(at)) bits[at >> 3] |= 1 << (at & 7);
+  return bits;
+}
+
+/** Calls `visit` with the items that each pick covers one level down, and returns the new offsets. */
+function eachRange(
+  type: AnyType,
+  { sources, items }: Picks,
+  visit: (source: Data, begin: number, end: number) => void,
+): Numbers | BigInt64Array {
+  const offsets = new Int32Array(items.length + 1);
+  for (const [at, source] of sources.entries()) {
+    const begin = source ? Number(source.valueOffsets[items[at]]) : 0;
+    const end = source ? Number(source.valueOffsets[items[at] + 1]) : 0;
+    if (source) visit(source, begin, end);
+    offsets[at + 1] = offsets[at] + end - begin;
+  }
+  const isLarge = [TYPE.largeBinary, TYPE.largeUtf8, TYPE.largeList].some((large) => large === (type.typeId as number));
+  return isLarge ? BigInt64Array.from(offsets, BigInt) : offsets;
+}
+
+function takeFixedWidth(type: AnyType, { sources, items }: Picks, stride: number): Numbers {
+  const values: Numbers = new type.ArrayType(items.length * stride);
+  for (const [at, source] of sources.entries()) {
+    for (let part = 0; source && part < stride; part++)
+      values[at * stride + part] = source.values[items[at] * stride + part];
+  }
+  return values;
+}
+
+function takeViews(type: AnyType, picks: Picks, buffers: Uint8Array[]): Numbers {
+  const views = takeFixedWidth(type, picks, VIEW_BYTES);
+  const words = new Int32Array(views.buffer);
+  for (const [at, source] of picks.sources.entries()) {
+    if (source === null || words[4 * at] <= INLINE_VIEW_BYTES) continue;
+    const buffer = source.variadicBuffers[words[4 * at + 2]];
+    words[4 * at + 2] = buffers.includes(buffer) ? buffers.indexOf(buffer) : buffers.push(buffer) - 1;
+  }
+  return views;
+}
+
+/** The picked items as one new array. `type` is a `takenType`. */
+export function take(type: AnyType, given: Picks): Data {
+  const picks = resolve(given);
+  const { sources, items } = picks;
+  const { length } = items;
+  const nullCount = sources.filter((source) => source === null).length;
+  const validity = nullCount > 0 ? bitmapOf(length, (at) => sources[at] !== null) : undefined;
+  const make = (offsets?: unknown, values?: unknown, children: Data[] = [], variadic: Uint8Array[] = []): Data =>
+    new Data(type, 0, length, nullCount, [offsets, values, validity] as never, children, undefined, variadic);
+  const below: Picks = { sources: [], items: [] };
+  const pickBelow = (source: Data | null, begin: number, end: number): void => {
+    for (let item = begin; item < end; item++) {
+      below.sources.push(source?.children[0] ?? null);
+      below.items.push(item);
+    }
+  };
+
+  switch (type.typeId as number) {
+    case TYPE.null:
+      return make();
+    case TYPE.bool: {
+      const bitOf = (source: Data, bit: number): boolean => ((source.values[bit >> 3] >> (bit & 7)) & 1) === 1;
+      return make(
+        undefined,
+        bitmapOf(length, (at) => sources[at] !== null && bitOf(sources[at], sources[at].offset + items[at])),
+      );
+    }
+    case TYPE.binary:
+    case TYPE.utf8:
+    case TYPE.largeBinary:
+    case TYPE.largeUtf8: {
+      const texts: Uint8Array[] = [];
+      const offsets = eachRange(type, picks, (source, begin, end) => texts.push(source.values.subarray(begin, end)));
+      return make(offsets, new Uint8Array(Buffer.concat(texts)));
+    }
+    case TYPE.binaryView:
+    case TYPE.utf8View: {
+      const buffers: Uint8Array[] = [];
+      return make(undefined, takeViews(type, picks, buffers), [], buffers);
+    }
+    case TYPE.list:
+    case TYPE.largeList:
+    case TYPE.map:
+      return make(eachRange(type, picks, pickBelow), undefined, [take(type.children[0].type, below)]);
+    case TYPE.fixedSizeList:
+      for (const [at, source] of sources.entries())
+        pickBelow(source, items[at] * type.listSize, (items[at] + 1) * type.listSize);
+      return make(undefined, undefined, [take(type.children[0].type, below)]);
+    case TYPE.struct: {
+      const childAt = (field: Field, at: number): Data =>
+        take(field.type, { sources: sources.map((source) => source?.children[at] ?? null), items });
+      return make(undefined, undefined, type.children.map(childAt));
+    }
+    default:
+      return make(undefined, takeFixedWidth(type, picks, make().stride));
+  }
+}

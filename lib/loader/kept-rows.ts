@@ -1,0 +1,110 @@
+import type { Data, DataType, Schema } from 'apache-arrow';
+import type { BatchDescription } from '../addon/types.ts';
+import { type KeptColumn, placesToKeep } from '../batch/kept.ts';
+import { SerrateError } from '../error.ts';
+import { canTake, take, takenType } from '../formats/arrow-take.ts';
+import type { AnyType } from '../formats/arrow-types.ts';
+import type { Split } from '../formats/part.ts';
+import { namesOf } from '../formats/record-batches.ts';
+
+/** The kept columns of one record batch. Held batches are in source order by split, and then by serial. */
+interface Held {
+  split: number;
+  serial: number;
+  columns: Data[];
+}
+
+const isBefore = (a: Held, b: Held): boolean => a.split < b.split || (a.split === b.split && a.serial < b.serial);
+
+/**
+ * Keeps Arrow columns of any type. The addon never sees them: it passes each row's number through, and they are taken
+ * from the record batches, which are held until no later batch can need them.
+ */
+export class KeptRows {
+  readonly #names: readonly string[];
+  readonly #windowRows: number;
+  readonly #held = new Map<number, Held>();
+  /** The furthest record batch that had been drawn on when that many rows had been handed over. */
+  readonly #marks: { position: number; furthest: Held }[] = [];
+  readonly #places = new WeakMap<Schema, number[]>();
+  #types: DataType[] | undefined;
+  #splits = 0;
+  #serials = 0;
+  #position = 0;
+
+  constructor(names: readonly string[], windowRows: number) {
+    this.#names = names;
+    this.#windowRows = windowRows;
+  }
+
+  /** The split with the row numbers as one more input. Splits must come in order. */
+  numbered(split: Split): Split {
+    const number = this.#splits++;
+    const hold = (description: BatchDescription, isWanted: boolean): BatchDescription =>
+      this.#hold(description, number, isWanted, split.file);
+    async function* data(): AsyncIterable<BatchDescription> {
+      let rows = 0;
+      for await (const description of (split.data?.() ?? []) as AsyncIterable<BatchDescription>) {
+        rows += description.rows - (description.begin ?? 0);
+        yield hold(description, rows > (split.native.filter?.begin ?? 0));
+      }
+    }
+    return { ...split, data };
+  }
+
+  /** The kept columns for a batch's row numbers. Batches must come in order. */
+  take(numbers: Uint8Array, sourceRows: number): KeptColumn[] {
+    const pairs = new Uint32Array(numbers.buffer, numbers.byteOffset, numbers.length / 4);
+    const items = Array.from({ length: pairs.length / 2 }, (_, at) => pairs[2 * at]);
+    const held = items.map((_, at) => this.#held.get(pairs[2 * at + 1]) as Held);
+    const columns = (this.#types ?? []).map((type, column): KeptColumn => {
+      const sources = held.map(({ columns }) => columns[column]);
+      return [this.#names[column], [take(type as AnyType, { sources, items })]];
+    });
+    this.#position += sourceRows;
+    if (held.length > 0)
+      this.#marks.push({ position: this.#position, furthest: held.reduce((a, b) => (isBefore(a, b) ? b : a)) });
+    // A row's window is over, and all earlier rows are out, one window after it was handed over.
+    while (this.#marks.length > 0 && this.#marks[0].position + this.#windowRows <= this.#position) {
+      const [{ furthest }] = this.#marks.splice(0, 1);
+      for (const other of this.#held.values()) if (isBefore(other, furthest)) this.#held.delete(other.serial);
+    }
+    return columns;
+  }
+
+  #hold(description: BatchDescription, split: number, isWanted: boolean, file: string | undefined): BatchDescription {
+    const { source, rows, begin = 0 } = description;
+    const serial = this.#serials++ % 2 ** 31;
+    if (source !== undefined && isWanted) {
+      const columns = this.#placesIn(source.schema, file).map((place) => source.data.children[place]);
+      this.#held.set(serial, { split, serial, columns });
+    }
+    const pairs = new Uint32Array(2 * rows);
+    for (let row = begin; row < rows; row++) {
+      pairs[2 * row] = row;
+      pairs[2 * row + 1] = serial;
+    }
+    return { ...description, columns: [...description.columns, ['l', rows, 0, undefined, [pairs]]] };
+  }
+
+  #placesIn(schema: Schema, file: string | undefined): number[] {
+    const known = this.#places.get(schema);
+    if (known !== undefined) return known;
+    const places = placesToKeep(this.#names, namesOf(schema), file);
+    const types = places.map((place) => takenType(schema.fields[place].type));
+    this.#types ??= types;
+    for (const [at, type] of types.entries()) {
+      const place = { file, column: this.#names[at] };
+      if (!canTake(type as AnyType))
+        throw new SerrateError('BAD_DATA', `the type ${type} cannot be kept. Leave it out of keep.`, place);
+      if (String(type) === String(this.#types[at])) continue;
+      throw new SerrateError(
+        'BAD_DATA',
+        `it is ${type} here and ${this.#types[at]} elsewhere. A kept column needs one type.`,
+        place,
+      );
+    }
+    this.#places.set(schema, places);
+    return places;
+  }
+}

@@ -1,0 +1,53 @@
+import type { LoadSettings } from '../encoder/options.ts';
+import { SerrateError } from '../error.ts';
+import { readState, type Stage, type State } from './state.ts';
+
+/** Sixteen blocks are mixed at a time, in about 20 MB of Criteo rows. */
+const WINDOW_ROWS = 131072;
+
+function continues(last: Stage, next: Stage): boolean {
+  return (
+    last.ranks === next.ranks &&
+    (next.ranks === 1 || (last.batchSize === next.batchSize && last.dropRemainder === next.dropRemainder))
+  );
+}
+
+/** Where a pass starts. Its last stage is the pass's own, and moves on with each batch. */
+export function startingState(settings: LoadSettings): State {
+  const { shuffle = settings.mode === 'train', seed, epoch, shard, batchSize, dropRemainder, resume } = settings;
+  const givenRows = typeof shuffle === 'object' ? shuffle.rows : undefined;
+  const stage = { ranks: shard?.count ?? 1, batchSize, dropRemainder, steps: 0, rows: 0 };
+  if (resume === undefined) {
+    return {
+      seed: seed ?? 0,
+      epoch: epoch ?? 0,
+      windowRows: shuffle ? (givenRows ?? WINDOW_ROWS) : 0,
+      parts: null,
+      stages: [stage],
+    };
+  }
+
+  const saved = readState(resume);
+  const refuse = (name: string, was: unknown): never => {
+    throw new SerrateError(
+      'INCOMPATIBLE',
+      `the state was saved with ${name} ${was}. Use the same, or start afresh without resume.`,
+    );
+  };
+  if (seed !== undefined && seed !== saved.seed) refuse('seed', saved.seed);
+  if (epoch !== undefined && epoch !== saved.epoch) refuse('epoch', saved.epoch);
+  if (Boolean(shuffle) !== saved.windowRows > 0 || (givenRows ?? saved.windowRows) !== saved.windowRows) {
+    refuse('shuffle', saved.windowRows === 0 ? 'off' : `{rows: ${saved.windowRows}} (or mode "train")`);
+  }
+  const stages = [...saved.stages];
+  const last = stages.at(-1);
+  if (last === undefined || !continues(last, stage)) stages.push(stage);
+  return { ...saved, stages };
+}
+
+export function advance({ stages }: State, sourceRows: number): void {
+  const stage = stages[stages.length - 1];
+  // Whichever is not needed stays 0, so that every rank has the same state.
+  if (stage.ranks === 1) stage.rows += sourceRows;
+  else stage.steps++;
+}

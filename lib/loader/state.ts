@@ -1,0 +1,83 @@
+import { createHash } from 'node:crypto';
+import { basename } from 'node:path';
+import { z } from 'zod';
+import { SerrateError } from '../error.ts';
+import type { Part } from '../formats/part.ts';
+
+const FORMAT = 'serrate-loader-state';
+/** Stands for the rules of the plan as well as for these fields. */
+const VERSION = 1;
+
+const count = z.int().min(0);
+
+const stateSchema = z.object({
+  seed: count,
+  epoch: count,
+  /** 0 with no shuffle. */
+  windowRows: count.max(2 ** 28),
+  /** A digest of each part; null before the source was opened. */
+  parts: z.array(z.string()).nullable(),
+  /** Each stage dealt out the rows that those before it left. With one rank, `rows` says how far it got; else `steps`. */
+  stages: z.array(
+    z.object({
+      ranks: count.min(1).max(2 ** 20),
+      batchSize: count.min(1),
+      dropRemainder: z.boolean(),
+      steps: count,
+      rows: count,
+    }),
+  ),
+});
+
+export type State = z.output<typeof stateSchema>;
+export type Stage = State['stages'][number];
+
+/** How far a pass has got, as plain JSON. Its fields are not for reading. */
+export interface LoaderState {
+  readonly version: number;
+  readonly [field: string]: unknown;
+}
+
+function digestOf(value: unknown): string {
+  return createHash('sha256').update(JSON.stringify(value)).digest('base64url').slice(0, 12);
+}
+
+/** By a file's name without its folder, so that the data may move. */
+export function digestParts(parts: readonly Part[]): string[] {
+  return parts.map(({ file, identity }) => digestOf([file && basename(file), identity]));
+}
+
+export function writeState(state: State): LoaderState {
+  const fields = stateSchema.parse(state);
+  return { format: FORMAT, version: VERSION, ...fields, checksum: digestOf(fields) };
+}
+
+export function readState(value: unknown): State {
+  const { format, version, checksum } = (value ?? {}) as Record<string, unknown>;
+  if (format !== FORMAT)
+    throw new SerrateError('BAD_OPTION', "options.resume: this is no loader's state. Pass what state() gave.");
+  if (typeof version === 'number' && version > VERSION) {
+    throw new SerrateError(
+      'INCOMPATIBLE',
+      `the state has version ${version}, and this Serrate reads up to ${VERSION}. Upgrade Serrate.`,
+    );
+  }
+  const state = stateSchema.safeParse(value);
+  if (state.success && version === VERSION && checksum === digestOf(state.data)) return state.data;
+  throw new SerrateError('INCOMPATIBLE', 'the state is damaged. Resume from another, or start the epoch afresh.');
+}
+
+export function checkSameParts({ parts: saved }: State, parts: readonly Part[]): void {
+  if (saved === null) return;
+  const digests = digestParts(parts);
+  const changed = digests.findIndex((digest, at) => digest !== saved[at]);
+  if (changed < 0 && digests.length === saved.length) return;
+  const cause =
+    digests.length === saved.length
+      ? 'it has changed'
+      : `the source has gone from ${saved.length} files to ${digests.length}`;
+  const message = `${cause} since the state was saved. Restore the files, or start the epoch afresh.`;
+  throw new SerrateError('INCOMPATIBLE', message, {
+    file: digests.length === saved.length ? parts[changed].file : undefined,
+  });
+}
