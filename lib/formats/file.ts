@@ -1,17 +1,43 @@
+import { SerrateError } from '../error.ts';
 import type { StoredFile } from '../storage/storage.ts';
+import { openIpc } from './ipc/part.ts';
+import { openParquet } from './parquet/part.ts';
 import type { Part, Purpose } from './part.ts';
-import { rereadable, takeBytes } from './rereadable.ts';
+import { type Rereadable, rereadable, takeBytes } from './rereadable.ts';
 import { openText } from './text.ts';
+
+type Format = NonNullable<Purpose['input']['format']>;
 
 /** Covers the signature of every format. */
 const SIGNATURE_BYTES = 16;
+const TEXT_CONTROLS = Buffer.from('\t\n\r');
+const FIRST_PRINTABLE = 32;
 
-/** Finds a file's format and reads its head. */
+function formatOf(head: Buffer, path: string): Format {
+  const start = head.toString('latin1');
+  // A header may spell a signature too, as in "PAR1,PAR2".
+  const isBinary = head.some((byte) => byte < FIRST_PRINTABLE && !TEXT_CONTROLS.includes(byte));
+  if (isBinary && /^PAR[1E]/.test(start)) return 'parquet';
+  if (isBinary && /^(ARROW1|FEA1|\xff{4})/.test(start)) return 'arrow';
+  if (/\.(parquet|parq|pq)$/i.test(path)) return 'parquet';
+  return /\.(arrows?|feather|ipc)$/i.test(path) ? 'arrow' : 'text';
+}
+
+function openAs(format: Format, file: StoredFile, bytes: Rereadable, head: Buffer, purpose: Purpose): Promise<Part> {
+  if (format === 'text') return openText(file, bytes, head, purpose);
+  if (format === 'arrow') return openIpc(file, bytes, head, purpose);
+  if (file.sizeBytes !== undefined) return openParquet(file, file.sizeBytes, purpose);
+  const message =
+    'Parquet cannot be read from a pipe, as its index is at its end. Save it to a file, and pass the path.';
+  throw new SerrateError('BAD_OPTION', message, { file: file.path });
+}
+
+/** Finds a file's format, by `input.format`, or else content, or else name, and reads its head. */
 export async function openFile(file: StoredFile, purpose: Purpose): Promise<Part> {
   const bytes = rereadable(file);
   try {
     const { head } = await takeBytes(bytes.peek(), SIGNATURE_BYTES);
-    const part = await openText(file, bytes, head, purpose);
+    const part = await openAs(purpose.input.format ?? formatOf(head, file.path), file, bytes, head, purpose);
     if (file.sizeBytes !== undefined) await bytes.close();
     return part;
   } catch (error) {

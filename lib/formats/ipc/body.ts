@@ -1,0 +1,33 @@
+import type { StoredFile } from '../../storage/storage.ts';
+import { joinRanges, type Range, readRange } from '../ranges.ts';
+import type { BatchHeader } from './metadata.ts';
+
+/** Gives these ranges of a message's body, which the caller has checked against its size. */
+export type Body = (ranges: readonly Range[]) => Promise<Uint8Array[]>;
+
+export interface Message extends BatchHeader {
+  body: Body;
+}
+
+/** Reading this much more costs less than another request. */
+const GAP_BYTES = 256 << 10;
+
+export function bodyInMemory(bytes: Uint8Array): Body {
+  return async (ranges) => ranges.map(({ begin, end }) => bytes.subarray(begin, end));
+}
+
+/** Reads nothing until it is asked, and then little beside the ranges. */
+export function bodyInFile(stored: StoredFile, offset: number): Body {
+  return async (ranges) => {
+    const filled = ranges.filter(({ begin, end }) => end > begin);
+    const joined = joinRanges(filled, GAP_BYTES);
+    const pieces = await Promise.all(
+      joined.map(({ begin, end }) => readRange(stored, { begin: offset + begin, end: offset + end })),
+    );
+    return ranges.map(({ begin, end }) => {
+      if (begin === end) return new Uint8Array(0);
+      const at = joined.findIndex((range) => range.begin <= begin && end <= range.end);
+      return pieces[at].subarray(begin - joined[at].begin, end - joined[at].begin);
+    });
+  };
+}
