@@ -54,7 +54,9 @@ testEveryVariant('the worked example of the Criteo recipe', async (options) => {
       lengthPerKey: [3, 3],
       offsetPerKey: [0, 3, 6],
     },
+    sequences: {},
     labels: { label: Int32Array.of(1, 0, 0) },
+    sampleWeights: {},
   };
   assertBatch(fitReference(spec).encode(rows), expected, 'reference');
 
