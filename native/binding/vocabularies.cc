@@ -18,7 +18,8 @@ struct Entries {
 
   void Add(const Vocabulary& vocabulary, size_t position) {
     const bool is_there = position != kNowhere;
-    const Bytes key = is_there ? vocabulary.KeyAt(position) : Bytes{};
+    KeyBuffer buffer;
+    const Bytes key = is_there ? vocabulary.KeyAt(position, buffer) : Bytes{};
     if (bytes.size() + key.size > kMaxItems) throw Error(ErrorCode::kLimit, "the keys pass 2 GiB. Ask for fewer.");
     bytes.insert(bytes.end(), key.data, key.data + key.size);
     offsets.push_back(static_cast<int32_t>(bytes.size()));
@@ -67,8 +68,9 @@ Napi::Value ReadEntries(const Napi::CallbackInfo& call) {
   const auto work = [vocabulary = Unwrap<Vocabulary>(call[0]), first = CountIn(call[1]),
                      size_bytes = CountIn(call[2])] {
     const auto entries = std::make_shared<Entries>();
+    KeyBuffer buffer;
     for (size_t position = first; position < vocabulary->size(); ++position) {
-      if (position > first && entries->SizeBytes() + vocabulary->KeyAt(position).size > size_bytes) break;
+      if (position > first && entries->SizeBytes() + vocabulary->KeyAt(position, buffer).size > size_bytes) break;
       entries->Add(*vocabulary, position);
     }
     return [entries](Napi::Env env) { return entries->ToJs(env); };

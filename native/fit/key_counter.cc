@@ -101,7 +101,7 @@ SERRATE_AVX2 void KeyCounter::AddWithAvx2(std::span<const uint64_t> words) {
 }
 #endif
 
-void KeyCounter::AddShortWords(std::span<const uint64_t> words) {
+void KeyCounter::AddExactWords(std::span<const uint64_t> words) {
   for (size_t first = 0; first < words.size(); first += kWordsPerReserve) {
     const std::span<const uint64_t> some = words.subspan(first, std::min(kWordsPerReserve, words.size() - first));
     Reserve(some.size());

@@ -10,13 +10,23 @@
 
 namespace serrate {
 
+/// It lasts until its counter changes.
+struct CountedKey {
+  int64_t count;
+  uint64_t word;
+  /// Null for an exact word.
+  const KeyRecord* record;
+
+  Bytes Key(KeyBuffer& buffer) const { return record != nullptr ? record->key() : KeyOfWord(word, buffer); }
+};
+
 /// Exact 64-bit counts of keys. One thread at a time.
 class KeyCounter {
  public:
   explicit KeyCounter(InstructionSet instruction_set) : instruction_set_(instruction_set) {}
 
-  /// Counts each word once. They are short, or 0, which is passed over.
-  void AddShortWords(std::span<const uint64_t> words);
+  /// Counts each word once. They are exact, or 0, which is passed over.
+  void AddExactWords(std::span<const uint64_t> words);
   void Add(Bytes key, int64_t count) { Add(WordOf(key), key, count); }
   void Add(uint64_t word, Bytes key, int64_t count);
   void Prefetch(uint64_t word) const { __builtin_prefetch(&lines_[HomeOf(word)], 1); }
@@ -25,15 +35,15 @@ class KeyCounter {
   /// Distinct keys.
   size_t size() const { return used_slots_ + (empty_key_count_ > 0 ? 1 : 0); }
 
-  /// Calls `visit(key, count)` for each key, in no set order. The keys last until the counter changes.
+  /// Calls `visit` with each CountedKey, in no set order.
   template <class Visit>
   void ForEach(const Visit& visit) const {
-    if (empty_key_count_ > 0) visit(Bytes{}, empty_key_count_);
+    if (empty_key_count_ > 0) visit(CountedKey{empty_key_count_, 0, nullptr});
     for (const Line& line : lines_) {
       for (uint32_t slot = 0; slot < kSlots && line.words[slot] != 0; ++slot) {
-        const uint64_t& word = line.words[slot];
+        const uint64_t word = line.words[slot];
         const KeyRecord* record = IsLongWord(word) ? &records_[line.values[slot]] : nullptr;
-        record != nullptr ? visit(record->key(), record->payload) : visit(ShortKeyOf(word), line.values[slot]);
+        visit(CountedKey{record != nullptr ? record->payload : line.values[slot], word, record});
       }
     }
   }
@@ -44,7 +54,7 @@ class KeyCounter {
   /// One cache line. Slots fill from the front, and a free one holds the word 0 and any value.
   struct alignas(64) Line {
     std::array<uint64_t, kSlots> words;
-    /// A short key's count, or where a long key's record is.
+    /// An exact word's count, or where a long key's record is.
     std::array<int64_t, kSlots> values;
   };
 

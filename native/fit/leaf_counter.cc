@@ -54,7 +54,7 @@ std::vector<std::span<const uint64_t>> LeafCounter::Partition(std::span<const ui
 void LeafCounter::Do(const Work& work) {
   constexpr size_t kPrefetchDistance = 16;
   KeyCounter& counter = work.shard->counter;
-  counter.AddShortWords(work.short_words);
+  counter.AddExactWords(work.exact_words);
   for (size_t at = 0; at < work.long_keys.size(); ++at) {
     if (at + kPrefetchDistance < work.long_keys.size()) counter.Prefetch(work.long_keys[at + kPrefetchDistance].word);
     KeyBuffer buffer;

@@ -27,7 +27,7 @@ class LeafCounter {
 
   struct Work {
     SharedCounts::Shard* shard;
-    std::span<const uint64_t> short_words;
+    std::span<const uint64_t> exact_words;
     std::vector<LongKey> long_keys;
     const Leaves* leaves;
     KeyRule rule;

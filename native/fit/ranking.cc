@@ -8,14 +8,16 @@ namespace serrate {
 namespace {
 
 struct Candidate {
-  int64_t count;
+  CountedKey counted;
   /// The first 8 bytes, big-endian, which settle nearly every tie without a visit to the key.
   uint64_t prefix;
-  Bytes key;
 
   bool operator<(const Candidate& other) const {
-    if (count != other.count) return count > other.count;
-    return prefix != other.prefix ? prefix < other.prefix : TextOf(key) < TextOf(other.key);
+    if (counted.count != other.counted.count) return counted.count > other.counted.count;
+    if (prefix != other.prefix) return prefix < other.prefix;
+    KeyBuffer own_buffer;
+    KeyBuffer other_buffer;
+    return TextOf(counted.Key(own_buffer)) < TextOf(other.counted.Key(other_buffer));
   }
 };
 
@@ -30,11 +32,13 @@ uint64_t PrefixOf(Bytes key) {
 std::shared_ptr<Vocabulary> Rank(SharedCounts& counts, const Ranking& ranking) {
   const Vocabulary* base = ranking.base.get();
   const VocabularyView known = base != nullptr ? base->View() : VocabularyView{};
+  KeyBuffer buffer;
   std::vector<Candidate> candidates;
   for (const SharedCounts::Shard& shard : counts.shards()) {
-    shard.counter.ForEach([&](Bytes key, int64_t count) {
-      if (count < ranking.min_count || (base != nullptr && known.Find(WordOf(key), key) != kAbsent)) return;
-      candidates.push_back({count, PrefixOf(key), key});
+    shard.counter.ForEach([&](const CountedKey& counted) {
+      if (counted.count < ranking.min_count) return;
+      const Bytes key = counted.Key(buffer);
+      if (base == nullptr || known.Find(counted.word, key) == kAbsent) candidates.push_back({counted, PrefixOf(key)});
     });
   }
   const size_t base_size = base != nullptr ? base->size() : 0;
@@ -48,17 +52,12 @@ std::shared_ptr<Vocabulary> Rank(SharedCounts& counts, const Ranking& ranking) {
   auto vocabulary = std::make_shared<Vocabulary>();
   vocabulary->Reserve(base_size + candidates.size());
   for (size_t position = 0; position < base_size; ++position) {
-    const Bytes key = base->KeyAt(position);
+    const Bytes key = base->KeyAt(position, buffer);
     const int64_t count = base->CountAt(position);
     vocabulary->Append(key, base->IdAt(position), count == kNoCount ? kNoCount : count + counts.CountOf(key));
   }
   int64_t id = ranking.first_id;
-  for (const Candidate& candidate : candidates) {
-    const bool is_short = candidate.key.size <= sizeof(uint64_t);
-    const uint64_t bytes = __builtin_bswap64(candidate.prefix);
-    vocabulary->Append(is_short ? Bytes{reinterpret_cast<const uint8_t*>(&bytes), candidate.key.size} : candidate.key,
-                       id++, candidate.count);
-  }
+  for (const auto& [counted, prefix] : candidates) vocabulary->Append(counted.Key(buffer), id++, counted.count);
   return vocabulary;
 }
 

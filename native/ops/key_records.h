@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bit>
 #include <cstdint>
 #include <vector>
 
@@ -27,10 +26,5 @@ class KeyRecords {
  private:
   std::vector<uint64_t> units_;
 };
-
-/// The bytes of a short key, which are those of its word.
-inline Bytes ShortKeyOf(const uint64_t& word) {
-  return {reinterpret_cast<const uint8_t*>(&word), static_cast<uint32_t>((std::bit_width(word) + 7) / 8)};
-}
 
 }  // namespace serrate

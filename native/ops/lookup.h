@@ -16,7 +16,7 @@ constexpr int32_t kOverflowed = -2;
 /// One cache line. Slots fill from the front, and a free one holds the word 0 and kAbsent.
 struct alignas(64) Bucket {
   std::array<uint64_t, kBucketSlots> words;
-  /// A short key's id, or where a long key's record is. The extra last value is the answer when no word matches:
+  /// An exact word's id, or where a long key's record is. The extra last value is the answer when no word matches:
   /// kAbsent or kOverflowed.
   std::array<int32_t, kBucketSlots + 1> values;
 };

@@ -9,8 +9,6 @@
 namespace serrate {
 namespace {
 
-constexpr int kTagWidth = std::bit_width(kTagBits);
-
 /// Small tables are kept sparse so that few buckets overflow. Large ones take under 18 bytes a key.
 size_t BucketsFor(size_t keys) {
   constexpr size_t kLargeTableKeys = size_t{1} << 21;
@@ -39,9 +37,9 @@ void Vocabulary::Append(Bytes key, int64_t id, int64_t count) {
   counts_.back().end = size();
 }
 
-Bytes Vocabulary::KeyAt(size_t position) const {
-  const uint64_t& word = words_[position];
-  return IsLongWord(word) ? records_[word >> kTagWidth].key() : ShortKeyOf(word);
+Bytes Vocabulary::KeyAt(size_t position, KeyBuffer& buffer) const {
+  const uint64_t word = words_[position];
+  return IsLongWord(word) ? records_[word >> kTagWidth].key() : KeyOfWord(word, buffer);
 }
 
 int32_t Vocabulary::IdAt(size_t position) const {
@@ -107,11 +105,13 @@ void Vocabulary::BuildTable() const {
     if (position + kPrefetchDistance < size()) {
       __builtin_prefetch(&buckets[view.HomeOf(words_[position + kPrefetchDistance])], 1);
     }
-    const Bytes key = KeyAt(position);
+    KeyBuffer buffer;
     const bool is_long = IsLongWord(words_[position]);
+    const Bytes key = is_long ? KeyAt(position, buffer) : Bytes{};
     const uint64_t word = is_long ? LongWordOf(key) : words_[position];
     if (view.Find(word, key) != kAbsent) {
-      throw Error(ErrorCode::kBadData, "the key " + Quoted(TextOf(key)) + " is listed twice. Keep one entry for it.");
+      throw Error(ErrorCode::kBadData,
+                  "the key " + Quoted(TextOf(KeyAt(position, buffer))) + " is listed twice. Keep one entry for it.");
     }
     uint64_t at = view.HomeOf(word);
     for (; buckets[at].values[kBucketSlots - 1] != kAbsent; at = view.After(at)) {

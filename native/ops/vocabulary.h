@@ -24,7 +24,8 @@ class Vocabulary {
   size_t size() const { return words_.size(); }
   /// -1 where there are no keys.
   int64_t largest_id() const { return largest_id_; }
-  Bytes KeyAt(size_t position) const;
+  /// It may point into `buffer`.
+  Bytes KeyAt(size_t position, KeyBuffer& buffer) const;
   int32_t IdAt(size_t position) const;
   int64_t CountAt(size_t position) const;
   /// The first key with that id.
@@ -47,7 +48,7 @@ class Vocabulary {
 
   void BuildTable() const;
 
-  /// A short key's word, or for a long one the tag under the place of its record.
+  /// A key's exact word, or for a long one the tag under the place of its record.
   std::vector<uint64_t> words_;
   KeyRecords records_;
   std::vector<CountRun> counts_;

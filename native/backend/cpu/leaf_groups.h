@@ -18,7 +18,7 @@ struct LeafGroup {
   uint32_t count;
 };
 
-/// The word of a leaf that is no valid key. It is neither short nor long.
+/// The word of a leaf that is no valid key. It is neither exact nor long.
 constexpr uint64_t kBadWord = 0x200;
 
 /// Writes each leaf's word, before filling: 0 for a missing one. Returns whether any is long or bad.

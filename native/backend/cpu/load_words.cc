@@ -6,7 +6,7 @@
 namespace serrate {
 namespace {
 
-bool IsIrregular(uint64_t word) { return word != 0 && (word & 0xFF) == 0; }
+bool IsIrregular(uint64_t word) { return IsLongWord(word) || word == kBadWord; }
 
 /// The shared rule, for the leaves [begin, end) of a group.
 bool LoadPlainly(const LeafGroup& group, const KeyRule& rule, uint32_t begin, uint32_t end, uint64_t* words) {
@@ -42,12 +42,13 @@ SERRATE_AVX2 bool LoadText(const LeafGroup& group, const KeyRule& rule, uint64_t
       const bool has_nul = _mm256_movemask_epi8(_mm256_cmpeq_epi8(least, zero)) != 0;
       if (!has_nul) continue;
     }
-    has_irregular |= LoadPlainly(group, rule, at, at + 8, words);
+    for (uint32_t one = at; one < at + 8; ++one) {
+      words[one] = WordOf(lanes.TextAt(one));
+      has_irregular |= IsLongWord(words[one]);
+    }
   }
   return LoadPlainly(group, rule, at, group.count, words) || has_irregular;
 }
-
-constexpr uint64_t kEightDigits = 100000000;
 
 /// The decimal text of a number below 10^8. Each step halves every lane: 4 digits, then 2, then 1.
 uint64_t WordOfSmallInteger(uint64_t value) {
@@ -66,21 +67,22 @@ SERRATE_AVX2 bool LoadIntegers(const LeafGroup& group, const KeyRule& rule, uint
   const Leaves leaves = group.leaves;
   const uint32_t first = group.first;
   const uint32_t count = group.count;
-  if (leaves.indices == nullptr && leaves.validity.bits == nullptr) {
-    const T* values = leaves.As<T>() + first;
-    uint64_t is_large = 0;
-    for (uint32_t at = 0; at < count; ++at) {
-      is_large |= static_cast<uint64_t>(values[at]) >= kEightDigits ? 1 : 0;
-      words[at] = WordOfSmallInteger(static_cast<uint32_t>(values[at]));
-    }
-    if (is_large == 0) return false;
-  }
   bool has_irregular = false;
+  const auto load = [&](uint32_t at, uint64_t value) {
+    if (value >= kTenTo16) {
+      has_irregular |= LoadPlainly(group, rule, at, at + 1, words);
+    } else {
+      words[at] = value < kTenTo8 ? WordOfSmallInteger(value) : value << kTagWidth;
+    }
+  };
+  if (leaves.indices == nullptr && leaves.validity.bits == nullptr) {
+    for (uint32_t at = 0; at < count; ++at) load(at, static_cast<uint64_t>(leaves.As<T>()[first + at]));
+    return has_irregular;
+  }
   for (uint32_t at = 0; at < count; ++at) {
     const uint32_t entry = leaves.EntryOf(first + at);
-    const uint64_t value = entry == kNoIndex ? 0 : static_cast<uint64_t>(leaves.As<T>()[entry]);
-    words[at] = entry == kNoIndex ? 0 : WordOfSmallInteger(value);
-    if (value >= kEightDigits) has_irregular |= LoadPlainly(group, rule, at, at + 1, words);
+    words[at] = 0;
+    if (entry != kNoIndex) load(at, static_cast<uint64_t>(leaves.As<T>()[entry]));
   }
   return has_irregular;
 }

@@ -24,6 +24,8 @@ class ValidityLanes {
     std::memcpy(bytes_.data(), validity.bits + bit / 8, (shift_ + count + 7) / 8);
   }
 
+  bool Has(uint32_t at) const { return Validity{bytes_.data(), shift_}.Has(at); }
+
   /// All ones in the 32-bit lanes of present leaves. `at` is a multiple of 8.
   SERRATE_AVX2 __m256i Present(uint32_t at) const {
     const __m256i lane_bits = _mm256_setr_epi32(1, 2, 4, 8, 16, 32, 64, 128);
@@ -83,8 +85,12 @@ class TextLanes {
     return true;
   }
 
+  Bytes TextAt(uint32_t at) const {
+    return {data_ + begins_[at], has_nulls_ && !validity_.Has(at) ? 0 : ends_[at] - begins_[at]};
+  }
+
  private:
-  // Broadcasts and blends beat a gather instruction on every AVX2 processor of AMD's.
+  // Broadcasts and blends take the place of a gather instruction, which is microcoded on AMD's processors.
   SERRATE_AVX2 __m256i LoadFour(uint32_t at) const {
     const __m256i first = _mm256_blend_epi32(Broadcast(at), Broadcast(at + 1), 0x0C);
     const __m256i second = _mm256_blend_epi32(Broadcast(at + 2), Broadcast(at + 3), 0xC0);
