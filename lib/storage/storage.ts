@@ -53,5 +53,9 @@ export async function storageOf(path: string): Promise<Storage> {
     throw new SerrateError('BAD_OPTION', 'a path must be text, and not empty.');
   const scheme = /^([a-z][a-z\d+.-]*):\/\//i.exec(path)?.[1];
   if (scheme === undefined) return localStorage;
-  throw new SerrateError('BAD_OPTION', `Serrate cannot open ${scheme}:// paths. Use a local path.`, { file: path });
+  if (scheme.toLowerCase() === 's3') return (await import('./s3.ts')).s3Storage;
+  const message =
+    `Serrate cannot open ${scheme}:// paths. Use a local path or s3://, ` +
+    'or read other stores through a custom source: {splits(), read(split, columns)}.';
+  throw new SerrateError('BAD_OPTION', message, { file: path });
 }
