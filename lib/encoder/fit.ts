@@ -94,7 +94,10 @@ async function fitParts(
   const counted = await tallyParts(draft, parts, { vocabularies: owners.length, features: requests }, settings);
   try {
     if (counted.rows === 0 && settings.extend === undefined && firstToFit(resolved) !== undefined) {
-      throw new SerrateError('BAD_DATA', 'there are no rows to fit on. Check the source.', { file: parts[0]?.file });
+      const cause = counted.badRows > 0 ? `, as all ${counted.badRows} were skipped as bad` : '';
+      throw new SerrateError('BAD_DATA', `there are no rows to fit on${cause}. Check the source.`, {
+        file: parts[0]?.file,
+      });
     }
     const features = resolved.features.map((feature, at) => fitFeature(feature, counted.tallies[at], inherited));
     const ranked = await rankVocabularies(

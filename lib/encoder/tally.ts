@@ -15,6 +15,7 @@ import { makePlan } from './plan.ts';
 
 export interface Counted {
   rows: number;
+  badRows: number;
   tallies: Tally[];
   /** The counts of the keys. The caller drops it. */
   fit: Handle<'fit'>;
@@ -68,7 +69,7 @@ export async function tallyParts(
     run.report(true);
     await index.save();
     if (run.badRows > 0) warn(`the fit skipped ${run.badRows} bad ${run.badRows === 1 ? 'row' : 'rows'}.`);
-    return { rows: run.rows, tallies: finished, fit };
+    return { rows: run.rows, badRows: run.badRows, tallies: finished, fit };
   } catch (error) {
     addon().drop(fit);
     throw error;

@@ -17,7 +17,7 @@ struct Fit {
 };
 
 std::shared_ptr<Fit> FitIn(const Fields& options) {
-  const auto fit = std::make_shared<Fit>();
+  auto fit = std::make_shared<Fit>();
   const uint32_t vocabularies = options.Index("vocabularies");
   // With four locks a thread, few threads meet at one.
   const uint32_t threads = options.Index("threads");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -25,7 +26,7 @@ class Arena {
   T* Allocate(size_t count) {
     const size_t size_bytes = std::max<size_t>(count * sizeof(T), 1);
     if (size_bytes > free_.size()) {
-      free_ = slabs_.emplace_back(memory_->Take(size_bytes));
+      free_ = slabs_.emplace_back(memory_->Take(std::max(size_bytes, NextSlabBytes(size_bytes))));
       size_bytes_ += free_.size();
     }
     std::byte* array = free_.data();
@@ -44,6 +45,12 @@ class Arena {
   const std::shared_ptr<Memory>& memory() const { return memory_; }
 
  private:
+  /// Slabs start small, so that thousands of chunks of a few rows do not each hold a whole one.
+  size_t NextSlabBytes(size_t size_bytes) const {
+    constexpr size_t kGrowth = 32;
+    return std::min(memory_->slab_bytes(), std::bit_ceil(kGrowth * (size_bytes_ + size_bytes)));
+  }
+
   std::shared_ptr<Memory> memory_;
   std::vector<std::span<std::byte>> slabs_;
   std::span<std::byte> free_;

@@ -15,9 +15,10 @@ Memory::~Memory() {
 }
 
 std::span<std::byte> Memory::Take(size_t size_bytes) {
+  constexpr size_t kSmallestShare = 32;
   if (source_.slab_bytes > 0) {
     // Four sizes to each power of two: few enough to be reused, and at most a quarter is wasted.
-    size_bytes = std::max(size_bytes, source_.slab_bytes);
+    size_bytes = std::max(size_bytes, source_.slab_bytes / kSmallestShare);
     size_bytes = RoundUp(size_bytes, std::bit_floor(size_bytes) / 4);
     const std::lock_guard lock(mutex_);
     std::vector<std::byte*>& slabs = idle_[size_bytes];

@@ -19,7 +19,7 @@ class Memory {
     void* (*allocate)(size_t size_bytes, int device);
     void (*free)(void* slab, size_t size_bytes, int device);
     int device = 0;
-    /// The smallest slab. With 0, every allocation is exact and none is reused, so that a sanitizer sees its ends.
+    /// The usual slab. With 0, every allocation is exact and none is reused, so that a sanitizer sees its ends.
     size_t slab_bytes = 0;
     size_t max_idle_bytes = 0;
   };
@@ -32,6 +32,7 @@ class Memory {
   /// A slab of at least that size, with unknown contents.
   std::span<std::byte> Take(size_t size_bytes);
   void Give(std::span<std::byte> slab);
+  size_t slab_bytes() const { return source_.slab_bytes; }
 
  private:
   const Source source_;

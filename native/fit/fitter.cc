@@ -29,7 +29,8 @@ void AddNumbers(std::span<const double> numbers, uint32_t first_leaf, const Scal
   const size_t width = tally.missing.size();
   // Integer arithmetic, unlike IsNan, vectorises on any x86: only a NaN's bits lie above those of infinity.
   uint64_t missing = 0;
-  for (const double number : numbers) missing += (BitCast<uint64_t>(kInfinity) - BitCast<uint64_t>(Magnitude(number))) >> 63;
+  for (const double number : numbers)
+    missing += (BitCast<uint64_t>(kInfinity) - BitCast<uint64_t>(Magnitude(number))) >> 63;
   tally.values += numbers.size() - missing;
   if (width == 1) tally.missing[0] += missing;
   if (width == 1 && !tally.needs_range && !tally.moments && !tally.clipped_moments && !tally.histogram) return;

@@ -46,6 +46,8 @@ std::vector<std::span<const uint64_t>> LeafCounter::Partition(std::span<const ui
   for (const uint64_t word : words) ++sizes[counts.ShardOf(word)];
   std::vector<uint64_t*> ends;
   std::vector<std::span<const uint64_t>> parts;
+  ends.reserve(shards);
+  parts.reserve(shards);
   for (const size_t size : sizes) parts.emplace_back(ends.emplace_back(arena_.Allocate<uint64_t>(size)), size);
   for (const uint64_t word : words) *ends[counts.ShardOf(word)]++ = word;
   return parts;

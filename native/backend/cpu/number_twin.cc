@@ -36,7 +36,7 @@ SERRATE_AVX2 bool ScaleCounts(const Scaling scaling, double fill, const double* 
     const Reduced reduced = Reduce(sum);
     powers[at] = reduced.power;
     ratios[at] = RatioOf(reduced.excess);
-    is_unusual |= ((sum >= 1.5) & (sum <= 0x1p52)) | (x == lowest) ? 0 : UINT64_MAX;
+    is_unusual |= (((sum >= 1.5) & (sum <= 0x1p52)) | (x == lowest)) ? 0 : UINT64_MAX;
   }
   if (is_unusual != 0) return Scale<Normalize::kLog>(scaling, fill, numbers, count, results);
   for (uint32_t at = 0; at < count; ++at) results[at] = static_cast<float>(LogFrom(powers[at], ratios[at]));
