@@ -13,13 +13,11 @@ function tokensFor(output: OutputPlan): (string | Uint8Array)[] {
   if (output.method === 'number' || output.method === 'buckets') return NUMBERS;
   if (output.method === 'identity' || output.method === 'label') return ['0', output.idCount === 1 ? '0' : '1'];
   const known = output.vocabulary ? keysOf(addon().mostCommonEntries(output.vocabulary, ROWS / 4)) : [];
-  if (output.method === 'lookup' && output.unknownIds === 0) return known;
   return [...known, '7', '12345678', '123456789012345678'];
 }
 
 function cellFor(output: OutputPlan, tokens: (string | Uint8Array)[], row: number): unknown {
-  const mayBeMissing =
-    output.role !== 'label' && !output.refusesMissing && (output.method !== 'lookup' || output.unknownIds !== 0);
+  const mayBeMissing = output.role !== 'label' && !output.refusesMissing;
   if (row % 7 === 6 && mayBeMissing) return null;
   const values = (count: number, from: number): unknown[] =>
     Array.from({ length: count }, (_, at) => tokens[(from + at) % tokens.length]);
@@ -36,7 +34,8 @@ export function checkParity(outputs: readonly OutputPlan[], gpu: Handle<'backend
   const apart = outputs.map((output) => {
     const tokens = tokensFor(output);
     const column = Array.from({ length: ROWS }, (_, row) => cellFor(output, tokens, row));
-    return { ...output, inputs: output.inputs.map(() => columns.push(column) - 1) };
+    // Refusing unknown keys could leave no row to compare.
+    return { ...output, unknownIds: output.unknownIds || 1, inputs: output.inputs.map(() => columns.push(column) - 1) };
   });
   const rows = Array.from({ length: ROWS }, (_, row) => ({ ...columns.map((column) => column[row]) }));
   const uses = columns.map((_, input) => ({ name: String(input), holdsKeys: false, isSequence: false }));
