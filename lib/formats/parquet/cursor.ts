@@ -5,7 +5,7 @@ import { failing } from '../../storage/system-error.ts';
 import { readRange } from '../ranges.ts';
 import type { Piece } from './excerpt.ts';
 import { acquireThread } from './pool.ts';
-import type { Excerpt } from './protocol.ts';
+import type { Excerpt, Pace } from './protocol.ts';
 import type { Outcome, Thread } from './thread.ts';
 
 let cursorCount = 0;
@@ -44,7 +44,7 @@ export async function decodeSchema(stored: StoredFile, pieces: readonly Piece[])
 }
 
 export interface CursorOptions {
-  batchRows: number;
+  pace: Pace;
   threads: number;
   /** Threads to avoid. */
   taken: readonly Thread[];
@@ -74,13 +74,13 @@ export class Cursor {
 
   /** Undefined at the end. One call at a time. Throws once it is closed. */
   async next(): Promise<RecordBatch | undefined> {
-    const { batchRows, threads } = this.#options;
+    const { pace, threads } = this.#options;
     for (;;) {
       this.#checkOpen();
       const excerpt = this.#isOpen ? undefined : await excerptOf(this.#stored, this.#pieces);
       this.#checkOpen();
       this.#isOpen = true;
-      const scan = excerpt && { ...excerpt, batchRows, firstRow: this.#rows };
+      const scan = excerpt && { ...excerpt, ...pace, firstRow: this.#rows };
       const outcome = await this.thread.ask({ kind: 'next', cursor: this.#id, scan });
       this.#checkOpen();
       if (!('lost' in outcome)) {

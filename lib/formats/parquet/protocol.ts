@@ -7,8 +7,17 @@ export interface Excerpt {
   localPath?: string;
 }
 
-export interface Scan extends Excerpt {
+/** parquet-wasm decodes all that one call asks for before it gives any, so it is asked for a window at a time. */
+export interface Pace {
+  rows: number;
   batchRows: number;
+  /** A multiple of `batchRows`. */
+  windowRows: number;
+  /** About what a window takes once decoded. */
+  windowBytes: number;
+}
+
+export interface Scan extends Excerpt, Pace {
   firstRow: number;
 }
 

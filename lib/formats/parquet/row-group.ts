@@ -3,7 +3,7 @@ import { SerrateError } from '../../error.ts';
 import type { StoredFile } from '../../storage/storage.ts';
 import { Cursor } from './cursor.ts';
 import { rowGroupExcerpt, type Selection } from './excerpt.ts';
-import { batchRowsOf, sharesOf } from './shares.ts';
+import { batchRowsOf, paceOf, sharesOf, storedBytesOf } from './shares.ts';
 
 /** A worker holds a share's stored pages whole, among 4 GiB that it cannot exceed. */
 const MOST_SHARE_BYTES = 1 << 30;
@@ -16,8 +16,7 @@ export interface Reading {
 }
 
 function checkSize(share: readonly Selection[], file: string): void {
-  const sizeBytes = share.flatMap(({ chunks }) => chunks).reduce((total, { begin, end }) => total + end - begin, 0);
-  if (sizeBytes <= MOST_SHARE_BYTES) return;
+  if (storedBytesOf(share) <= MOST_SHARE_BYTES) return;
   const message = 'a row group holds over 1 GiB for one thread to decode. Write the file with smaller row groups.';
   throw new SerrateError('LIMIT', message, { file });
 }
@@ -41,6 +40,9 @@ export async function* readRowGroup(
   rows: number,
   { stored, threads, cursors }: Reading,
 ): AsyncIterable<RecordBatch> {
+  const miscount = (): Error => new Error(`a row group does not hold the ${rows} rows that its footer counts`);
+  const isFlat = ({ field }: Selection): boolean => !field.type.children?.length;
+  if (selections.some((one) => isFlat(one) && one.chunks[0].values !== rows)) throw miscount();
   const shares = sharesOf(selections, threads);
   const join = joiner(selections, shares);
   const batchRows = batchRowsOf(selections, rows);
@@ -55,11 +57,11 @@ export async function* readRowGroup(
     for (const share of shares) {
       checkSize(share, stored.path);
       const taken = own.map(({ thread }) => thread);
-      const cursor = new Cursor(stored, rowGroupExcerpt(share, rows), { batchRows, threads, taken });
+      const pace = paceOf(share, rows, batchRows);
+      const cursor = new Cursor(stored, rowGroupExcerpt(share, rows), { pace, threads, taken });
       own.push(cursor);
       cursors.add(cursor);
     }
-    const miscount = (): Error => new Error(`a row group does not hold the ${rows} rows that its footer counts`);
     let next = decodeNext();
     for (let left = rows; left > 0; left -= batchRows) {
       const parts = await next;

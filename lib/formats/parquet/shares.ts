@@ -1,6 +1,7 @@
 // A row group is decoded by several workers at once, each with a share of its columns. Even one huge row group then
 // uses every thread, with only a record batch or two of it in memory.
 import type { Selection } from './excerpt.ts';
+import type { Pace } from './protocol.ts';
 
 /** What a value costs beside its stored bytes, in time and in memory: about one int64. */
 const VALUE_BYTES = 8;
@@ -10,6 +11,13 @@ const LEAST_SHARE_BYTES = 1 << 20;
 const BATCH_BYTES = 16 << 20;
 /** A multiple of the pipeline's block, and enough that a record batch costs little beside its rows. */
 const MOST_BATCH_ROWS = 32_768;
+
+/** Each window reads all of a share's stored pages again, so it is a few times their size, within these bounds. */
+const WINDOW = { timesStored: 3, leastBytes: 64 << 20, mostBytes: 256 << 20 };
+
+export function storedBytesOf(share: readonly Selection[]): number {
+  return share.flatMap(({ chunks }) => chunks).reduce((total, { begin, end }) => total + end - begin, 0);
+}
 
 function weightOf({ chunks }: Selection): number {
   return chunks.reduce((total, { plainBytes, values }) => total + plainBytes + VALUE_BYTES * values, 0);
@@ -37,4 +45,12 @@ export function sharesOf(selections: readonly Selection[], threads: number): Sel
 export function batchRowsOf(selections: readonly Selection[], rows: number): number {
   const fitting = (BATCH_BYTES * rows) / Math.max(totalWeightOf(selections), 1);
   return Math.min(2 ** Math.floor(Math.log2(Math.max(fitting, 1))), MOST_BATCH_ROWS);
+}
+
+export function paceOf(share: readonly Selection[], rows: number, batchRows: number): Pace {
+  const weight = Math.max(totalWeightOf(share), 1);
+  const mostBytes = Math.min(Math.max(WINDOW.timesStored * storedBytesOf(share), WINDOW.leastBytes), WINDOW.mostBytes);
+  const windows = Math.ceil(weight / mostBytes);
+  const windowRows = batchRows * Math.ceil(rows / windows / batchRows);
+  return { rows, batchRows, windowRows, windowBytes: Math.ceil(weight / windows) };
 }

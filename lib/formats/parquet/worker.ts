@@ -1,10 +1,24 @@
 // A thread of the pool, and the only place where parquet-wasm decodes.
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { parentPort } from 'node:worker_threads';
-import { ParquetFile, type RecordBatch } from 'parquet-wasm/node';
+import { initSync, ParquetFile, type RecordBatch } from 'parquet-wasm/esm';
 import { blobOf } from './excerpt-blob.ts';
 import type { Excerpt, Reply, Request, Scan } from './protocol.ts';
 
-const cursors = new Map<number, ReadableStreamDefaultReader<RecordBatch>>();
+/** A quarter of all that WebAssembly can address. */
+const MOST_RESERVED_BYTES = 1 << 30;
+
+interface Cursor {
+  scan: Scan;
+  /** Where the next window starts. */
+  row: number;
+  decoded: RecordBatch[];
+}
+
+const wasmPath = createRequire(import.meta.url).resolve('parquet-wasm/esm/parquet_wasm_bg.wasm');
+const wasm = initSync({ module: readFileSync(wasmPath) });
+const cursors = new Map<number, Cursor>();
 
 function fail(error: unknown): void {
   const { message = String(error), errno, code, syscall } = (error ?? {}) as NodeJS.ErrnoException;
@@ -12,27 +26,52 @@ function fail(error: unknown): void {
   parentPort?.postMessage({ failure: { message, system } } satisfies Reply);
 }
 
-async function withFile<T>(excerpt: Excerpt, use: (file: ParquetFile) => T | Promise<T>): Promise<T> {
-  const file = await ParquetFile.fromFile(blobOf(excerpt, fail) as Blob);
+/**
+ * The allocator grows its memory a little at a time, and V8 answers each growth with a full garbage collection. This
+ * grows it in one step. Pages that are never written cost nothing.
+ */
+function reserve(wantedBytes: number): void {
+  const sizeBytes = Math.min(wantedBytes, MOST_RESERVED_BYTES);
+  wasm.__wbindgen_free(wasm.__wbindgen_malloc(sizeBytes, 1), sizeBytes, 1);
+}
+
+async function withFile<T>(excerpt: Excerpt, decodedBytes: number, use: (file: ParquetFile) => Promise<T>): Promise<T> {
+  const blob = blobOf(excerpt, fail);
+  // Buffers double as they grow, and stored pages are copied once.
+  reserve(2 * (blob.size + decodedBytes));
+  const file = await ParquetFile.fromFile(blob as Blob);
   const result = await use(file);
   file.free();
   return result;
 }
 
-async function open(scan: Scan): Promise<ReadableStreamDefaultReader<RecordBatch>> {
-  const options = { batchSize: scan.batchRows, ...(scan.firstRow > 0 && { offset: scan.firstRow }) };
-  return (await withFile(scan, (file) => file.stream(options))).getReader();
+async function decodeWindow({ scan, row }: Cursor): Promise<RecordBatch[]> {
+  const options = {
+    batchSize: scan.batchRows,
+    ...(row > 0 && { offset: row }),
+    // The last window has no limit, so that rows beyond the footer's count can show.
+    ...(row + scan.windowRows < scan.rows && { limit: scan.windowRows }),
+  };
+  const table = await withFile(scan, scan.windowBytes, (file) => file.read(options));
+  const batches = table.recordBatches();
+  table.free();
+  return batches;
 }
 
 async function answer(request: Request): Promise<Uint8Array | undefined> {
-  if (request.kind === 'schema') return withFile(request.excerpt, (file) => file.schema().intoIPCStream());
+  if (request.kind === 'schema') return withFile(request.excerpt, 0, async (file) => file.schema().intoIPCStream());
   if (request.kind === 'close') {
-    await cursors.get(request.cursor)?.cancel();
+    for (const batch of cursors.get(request.cursor)?.decoded ?? []) batch.free();
     cursors.delete(request.cursor);
     return undefined;
   }
-  if (request.scan) cursors.set(request.cursor, await open(request.scan));
-  return (await cursors.get(request.cursor)?.read())?.value?.intoIPCStream();
+  if (request.scan) cursors.set(request.cursor, { scan: request.scan, row: request.scan.firstRow, decoded: [] });
+  const cursor = cursors.get(request.cursor) as Cursor;
+  if (cursor.decoded.length === 0 && cursor.row < cursor.scan.rows) {
+    cursor.decoded = await decodeWindow(cursor);
+    cursor.row += cursor.scan.windowRows;
+  }
+  return cursor.decoded.shift()?.intoIPCStream();
 }
 
 // A trap inside one of parquet-wasm's promises rejects nothing: it is thrown from a microtask.
