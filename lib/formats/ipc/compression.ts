@@ -24,7 +24,9 @@ export async function decompressed(buffers: Uint8Array[], type: CompressionType,
     const rest = buffer.subarray(SIZE_BYTES);
     if (sizeBytes === LEFT_PLAIN) return rest;
     const plain = sizeBytes === 0n ? new Uint8Array(0) : await decompressFrame(rest);
-    if (BigInt(plain.length) !== sizeBytes) throw new Error('a compressed buffer is not of its stated size');
+    // apache-arrow's own writer states the compressed size instead.
+    if (![plain.length, rest.length].includes(Number(sizeBytes)))
+      throw new Error('a compressed buffer is not of its stated size');
     return plain;
   }
   return Promise.all(buffers.map(inflate));

@@ -63,7 +63,9 @@ export interface BatchHeader {
 function schemaOf(stored: StoredSchema | null, version: MetadataVersion): Schema {
   if (stored === null) throw new Error('it has no schema');
   if (stored.endianness() !== LITTLE_ENDIAN) throw new Error('it is not little-endian');
-  return Schema.decode(stored, new Map(), version);
+  const schema = Schema.decode(stored, new Map(), version);
+  if (schema.fields.some(({ name }) => typeof name !== 'string')) throw new Error('a column has no name');
+  return schema;
 }
 
 export function decodeSchemaMessage(bytes: Uint8Array): Schema {
