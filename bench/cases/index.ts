@@ -3,8 +3,10 @@ import { arrowCase } from './arrow.ts';
 import { fitCase } from './fit.ts';
 import { gzipCase } from './gzip.ts';
 import { memoryCase } from './memory.ts';
+import { parquetCase } from './parquet.ts';
 import { sequenceListsCase, sequencesCase } from './sequences.ts';
 import { servingCase } from './serving.ts';
+import { shuffleCase } from './shuffle.ts';
 import { textCase } from './text.ts';
 
 /** Every case, in the order of the report. */
@@ -13,6 +15,8 @@ export const cases: Case[] = [
   textCase,
   arrowCase,
   gzipCase,
+  parquetCase,
+  shuffleCase,
   memoryCase,
   sequencesCase,
   sequenceListsCase,
