@@ -13,3 +13,6 @@ export type { Source } from './loader/source.ts';
 export { type InferOptions, inferSpec } from './spec/infer.ts';
 export { presets } from './spec/presets.ts';
 export type { InputOptions, Spec } from './spec/schema.ts';
+export { openWriter } from './writer/open.ts';
+export type { WriterOptions } from './writer/options.ts';
+export type { Writer, Written } from './writer/writer.ts';

@@ -1,64 +1,77 @@
+import { extname } from 'node:path';
 import { Command, Option } from 'commander';
-import { toJsonLine } from '../formats/jsonl.ts';
-import { type BatchesOptions, SerrateError } from '../index.ts';
+import { type BatchesOptions, openWriter, SerrateError, type Writer, type WriterOptions } from '../index.ts';
+import { FORMATS } from '../writer/options.ts';
 import { type EncoderFlags, openEncoder } from './encoder-flags.ts';
-import { addEncoderFlags, addReadFlags, commaList, readOptions, wholeNumber } from './flags.ts';
-import { withOutput } from './output.ts';
+import { addEncoderFlags, addReadFlags, readOptions } from './flags.ts';
+import { addLoaderFlags, type LoaderFlags, loaderOptions } from './loader-flags.ts';
 import { withProgress } from './progress.ts';
 import { SPEC_HELP } from './spec-flag.ts';
-import { describeBatch, describeRun } from './summary.ts';
+import { describeBatch, describeRun, describeWritten } from './summary.ts';
 
-interface Flags extends EncoderFlags, Pick<BatchesOptions, 'batchSize' | 'mode' | 'features' | 'prefetch'> {
+interface Flags extends EncoderFlags, LoaderFlags {
   out?: string;
-  format?: 'jsonl' | 'none';
+  format?: WriterOptions['format'] | 'none';
+  escapeFormulas: boolean;
+}
+
+/** Undefined leaves it to the extension. */
+function defaultFormat(out: string | undefined): Flags['format'] {
+  if (out === undefined) return process.stdout.isTTY ? 'none' : 'jsonl';
+  return extname(out) === '' ? 'jsonl' : undefined;
+}
+
+/** Undefined where only a summary is wanted. */
+async function openOutput(flags: Flags): Promise<Writer | undefined> {
+  const { out, format = defaultFormat(out), shard, overwrite, escapeFormulas } = flags;
+  if (format === 'none' && out !== undefined)
+    throw new SerrateError('BAD_OPTION', '--format none writes nothing. Remove --out.');
+  if (format === 'none') return undefined;
+  if (out !== undefined && out !== '-') return openWriter(out, { format, shard, overwrite, escapeFormulas });
+  if (process.stdout.isTTY && (format === 'arrow' || format === 'parquet'))
+    throw new SerrateError('BAD_OPTION', `${format} is not text. Give --out, or send it to a pipe.`);
+  return openWriter('-', { format, escapeFormulas });
+}
+
+/** Returns the lines of the summary. */
+async function run(paths: string[], flags: Flags, options: BatchesOptions, writer?: Writer): Promise<string[]> {
+  const { encoder, inputs } = await openEncoder(paths, flags);
+  const startMs = performance.now();
+  return withProgress('Encoding', async (onProgress) => {
+    const loader = encoder.batches(inputs, { ...readOptions(flags), ...options, onProgress });
+    let firstBatch: string | undefined;
+    for await (const batch of loader) {
+      if (writer === undefined) firstBatch ??= describeBatch(batch);
+      else await writer.write(batch);
+      batch.release();
+    }
+    const written = await writer?.close();
+    return [firstBatch ?? [], describeRun(loader, encoder, startMs), written ? describeWritten(written) : []].flat();
+  });
 }
 
 async function encode(paths: string[], flags: Flags): Promise<void> {
-  const { out, batchSize, mode, features, prefetch } = flags;
-  const format = flags.format ?? (out === undefined && process.stdout.isTTY ? 'none' : 'jsonl');
-  if (format === 'none' && out !== undefined)
-    throw new SerrateError('BAD_OPTION', '--format none writes nothing. Remove --out.');
-
-  const summary = await withOutput(out, flags.overwrite ?? false, async (write) => {
-    const { encoder, inputs } = await openEncoder(paths, flags);
-    const startMs = performance.now();
-    return withProgress('Encoding', async (onProgress) => {
-      const loader = encoder.batches(inputs, {
-        ...readOptions(flags),
-        batchSize,
-        mode,
-        features,
-        prefetch,
-        onProgress,
-      });
-      let firstBatch: string | undefined;
-      for await (const batch of loader) {
-        if (format === 'jsonl') await write(toJsonLine(batch));
-        else firstBatch ??= describeBatch(batch);
-        batch.release();
-      }
-      return [firstBatch ?? [], describeRun(loader, encoder, startMs)].flat().join('\n');
-    });
-  });
-  (format === 'none' ? console.log : console.error)(summary);
+  const options = await loaderOptions(flags);
+  const writer = await openOutput(flags);
+  try {
+    const summary = await run(paths, flags, options, writer);
+    (writer === undefined ? console.log : console.error)(summary.join('\n'));
+  } finally {
+    await writer?.abort();
+  }
 }
 
-export const encodeCommand = addReadFlags(
-  addEncoderFlags(
-    new Command('encode')
-      .description('turn files into batches')
-      .argument('<input...>', 'files, folders or globs; - for standard input')
-      .option('--encoder <folder>', 'a saved encoder')
-      .option('--spec <spec>', `${SPEC_HELP}; fitted on the input where it must be`)
-      .option('--save-encoder <folder>', 'keep the encoder')
-      .option('--out <path>', 'default: standard output')
-      .addOption(
-        new Option('--format <format>', 'default: none on a terminal, otherwise jsonl').choices(['jsonl', 'none']),
-      )
-      .option('--overwrite', 'replace existing output')
-      .option('--batch-size <rows>', 'default 8192', wholeNumber)
-      .addOption(new Option('--mode <mode>', 'predict needs no labels').choices(['eval', 'predict']))
-      .option('--features <a,b>', 'encode only these', commaList)
-      .option('--prefetch <batches>', 'how many to make ahead', wholeNumber),
-  ),
-).action(encode);
+const FORMAT_HELP = "default: by --out's extension; none on a terminal; otherwise jsonl";
+
+const command = new Command('encode')
+  .description('turn files into batches')
+  .argument('<input...>', 'files, folders or globs; - for standard input')
+  .option('--encoder <folder>', 'a saved encoder')
+  .option('--spec <spec>', `${SPEC_HELP}; fitted on the input where it must be`)
+  .option('--save-encoder <folder>', 'keep the encoder')
+  .option('--out <path>', 'default: standard output')
+  .addOption(new Option('--format <format>', FORMAT_HELP).choices([...FORMATS, 'none']))
+  .option('--overwrite', 'replace existing output')
+  .option('--no-escape-formulas', 'in CSV, leave text that a spreadsheet would run as it is');
+
+export const encodeCommand = addReadFlags(addEncoderFlags(addLoaderFlags(command))).action(encode);

@@ -1,12 +1,8 @@
-import { once } from 'node:events';
 import { completing } from '../storage/contents.ts';
 import { storageOf } from '../storage/storage.ts';
+import { standardOutput } from '../writer/standard-output.ts';
 
 export type Write = (bytes: Uint8Array) => Promise<void>;
-
-async function writeStandardOutput(bytes: Uint8Array): Promise<void> {
-  if (!process.stdout.write(bytes)) await once(process.stdout, 'drain');
-}
 
 /** Writes to standard output, or to a file that appears only if `produce` succeeds. */
 export async function withOutput<T>(
@@ -14,6 +10,7 @@ export async function withOutput<T>(
   overwrite: boolean,
   produce: (write: Write) => Promise<T>,
 ): Promise<T> {
-  if (path === undefined || path === '-') return produce(writeStandardOutput);
-  return completing(await (await storageOf(path)).createFile(path, { overwrite }), (file) => produce(file.write));
+  const isFile = path !== undefined && path !== '-';
+  const output = isFile ? await (await storageOf(path)).createFile(path, { overwrite }) : standardOutput;
+  return completing(output, (file) => produce((bytes) => file.write(bytes)));
 }

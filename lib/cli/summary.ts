@@ -1,4 +1,4 @@
-import type { Batch, Encoder, Loader } from '../index.ts';
+import type { Batch, Encoder, Loader, Written } from '../index.ts';
 import { describeSpeed, grouped } from './progress.ts';
 
 const SHOWN_VALUES = 5;
@@ -11,13 +11,14 @@ function describeArray(values: Float32Array | Int32Array | BigInt64Array): strin
   return `${grouped(values.length)} ${type} [${[...shown, ...(values.length > SHOWN_VALUES ? ['...'] : [])].join(', ')}]`;
 }
 
-export function describeBatch({ rows, dense, sparse, sequences, labels, sampleWeights }: Batch): string {
+export function describeBatch({ rows, dense, sparse, sequences, labels, sampleWeights, kept }: Batch): string {
   const lines = [
     ...(dense.keys.length > 0 ? [['dense', `${dense.keys.length} features, ${describeArray(dense.values)}`]] : []),
     ...(sparse.keys.length > 0 ? [['sparse', `${sparse.keys.length} features, ${describeArray(sparse.values)}`]] : []),
     ...Object.entries(sequences).map(([name, { steps }]) => ['steps', `${name}, ${describeArray(steps)}`]),
     ...Object.entries(labels).map(([name, values]) => ['label', `${name}, ${describeArray(values)}`]),
     ...Object.entries(sampleWeights).map(([name, values]) => ['weight', `${name}, ${describeArray(values)}`]),
+    ...(kept === undefined ? [] : [['kept', kept.schema.names.join(', ')]]),
   ];
   return [`First batch: ${grouped(rows)} rows`, ...lines.map(([kind, text]) => `  ${kind.padEnd(7)}${text}`)].join(
     '\n',
@@ -31,4 +32,9 @@ export function describeRun({ stats }: Loader, { device }: Encoder, startMs: num
     ...(badRows > 0 ? [`Bad rows skipped: ${grouped(badRows)}.`] : []),
     ...(droppedRows > 0 ? [`Rows dropped from the remainder: ${grouped(droppedRows)}.`] : []),
   ].join(' ');
+}
+
+export function describeWritten({ files, rows, escapedCells }: Written): string[] {
+  const escaped = `Cells escaped so that no spreadsheet runs them: ${grouped(escapedCells)}. --no-escape-formulas leaves them as they are.`;
+  return [...files.map((file) => `Wrote ${grouped(rows)} rows to ${file}.`), ...(escapedCells > 0 ? [escaped] : [])];
 }

@@ -1,7 +1,12 @@
-import type { Batch } from '../batch/types.ts';
+import type { Schema } from 'apache-arrow';
+import { cellJson, type JsonStyle, objectJson } from './cell-json.ts';
+import { doubleText } from './cell-text.ts';
+import type { FormatWriter, KeptRows, RowWriter, Store, WholeBatch } from './format-writer.ts';
 
 /** A slice of an array at a time, as one string cannot hold a large batch. */
 const NUMBERS_AT_ONCE = 1 << 16;
+/** An int64 is a string, which no JSON reader rounds, and a float32 is the double that equals it. */
+const STYLE: JsonStyle = { quotesInt64: true, floatText: doubleText };
 
 function* piecesOf(value: unknown): Generator<string> {
   if (value instanceof Float32Array || value instanceof Int32Array || value instanceof BigInt64Array) {
@@ -24,7 +29,41 @@ function* piecesOf(value: unknown): Generator<string> {
   }
 }
 
-/** One line with the fields of the batch. An int64 is a string, which no JSON reader rounds. */
-export function toJsonLine(batch: Batch): Buffer {
-  return Buffer.concat([...piecesOf(batch), '\n'].map((piece) => Buffer.from(piece)));
+function* keptPieces({ schema, batches }: KeptRows): Generator<string> {
+  for (const [column, { name }] of schema.fields.entries()) {
+    yield `${column > 0 ? ',' : ''}${JSON.stringify(name)}:[`;
+    for (const [at, { data, numRows }] of batches.entries()) {
+      const cell = cellJson(data.children[column], STYLE);
+      yield (at > 0 ? ',' : '') + Array.from({ length: numRows }, (_, row) => cell(row)).join(',');
+    }
+    yield ']';
+  }
+}
+
+function bytesOf(pieces: string[]): Buffer {
+  return Buffer.concat(pieces.map((piece) => Buffer.from(piece)));
+}
+
+/** A line a batch, with its fields. `kept` holds an array for each column. */
+export function jsonlBatchWriter(store: Store): FormatWriter<WholeBatch> {
+  return {
+    write({ batch: { kept: _, ...fields }, kept }) {
+      const unclosed = [...piecesOf(fields)].slice(0, -1);
+      const ending = kept === undefined ? ['}\n'] : [',"kept":{', ...keptPieces(kept), '}}\n'];
+      return store(bytesOf([...unclosed, ...ending]));
+    },
+    finish: async () => {},
+  };
+}
+
+/** A line a row, as an object. */
+export function jsonlRowWriter({ fields }: Schema, store: Store): RowWriter {
+  const names = fields.map(({ name }) => name);
+  return {
+    write({ data, numRows }) {
+      const line = objectJson(names, data.children, STYLE);
+      return store(bytesOf(Array.from({ length: numRows }, (_, row) => `${line(row)}\n`)));
+    },
+    finish: async () => {},
+  };
 }
