@@ -1,7 +1,5 @@
 import { type Data, Field, makeData, RecordBatch, Schema, Struct, Table, Utf8, vectorFromArray } from 'apache-arrow';
-import { SerrateError } from '../error.ts';
 import { matchColumns } from '../formats/columns.ts';
-import type { Row } from '../formats/objects.ts';
 import { type ArrowData, batchesOf, namesOf } from '../formats/record-batches.ts';
 import { spellRows } from './debug.ts';
 import type { BatchShape, KeptArrays } from './layout.ts';
@@ -14,8 +12,8 @@ export type Keep = readonly string[] | 'all';
 const DEBUG_COLUMN = '__features__';
 
 /** The place of each kept column among `names`. */
-export function placesToKeep(keep: Keep, names: readonly string[], file?: string): number[] {
-  return matchColumns(keep === 'all' ? names : keep, names, { file }, () => 'Correct the names in keep.');
+export function placesToKeep(keep: readonly string[], names: readonly string[], file?: string): number[] {
+  return matchColumns(keep, names, { file }, () => 'Correct the names in keep.');
 }
 
 /** Copies the cells, so that they outlast the batch's release. */
@@ -30,29 +28,11 @@ export function keptText(name: string, { bytes, sizes = new Int32Array() }: Kept
 
 export function keptOfArrow(data: ArrowData, keep: Keep): KeptColumn[] {
   const names = namesOf(data.schema);
-  return placesToKeep(keep, names).map((place, at) => [
-    keep === 'all' ? names[place] : keep[at],
+  const kept = [...new Set(keep === 'all' ? names : keep)];
+  return placesToKeep(kept, names).map((place, at) => [
+    kept[at],
     batchesOf(data).map((batch) => batch.data.children[place]),
   ]);
-}
-
-export function keptOfObjects(rows: readonly Row[], keep: Keep): KeptColumn[] {
-  const names = keep === 'all' ? [...new Set(rows.flatMap(Object.keys))] : keep;
-  return names.map((column) => {
-    const values = rows.map((row) => (Object.hasOwn(row, column) ? (row[column] ?? null) : null));
-    try {
-      const isText =
-        values.some((value) => value !== null) && values.every((value) => value === null || typeof value === 'string');
-      return [column, [...(isText ? vectorFromArray(values, new Utf8()) : vectorFromArray(values)).data]];
-    } catch (cause) {
-      throw new SerrateError(
-        'BAD_DATA',
-        'its values have no one Arrow type, so it cannot be kept. Use one type.',
-        { column },
-        { cause },
-      );
-    }
-  });
 }
 
 function tableOf(columns: KeptColumn[]): Table {

@@ -28,7 +28,9 @@ export function canTake(type: AnyType): boolean {
 }
 
 /** Follows dictionary indices, and turns null items into null sources. */
-function resolve({ sources, items }: Picks): Picks {
+function resolve(picks: Picks): Picks {
+  const { sources, items } = picks;
+  if (sources.every((source) => source === null || (source.nullCount === 0 && !source.dictionary))) return picks;
   const resolved: Picks = { sources: [], items: [] };
   for (let at = 0; at < items.length; at++) {
     let source = sources[at];
@@ -59,7 +61,8 @@ function eachRange(
   visit: (source: Data, begin: number, end: number) => void,
 ): Numbers | BigInt64Array {
   const offsets = new Int32Array(items.length + 1);
-  for (const [at, source] of sources.entries()) {
+  for (let at = 0; at < items.length; at++) {
+    const source = sources[at];
     const begin = source ? Number(source.valueOffsets[items[at]]) : 0;
     const end = source ? Number(source.valueOffsets[items[at] + 1]) : 0;
     if (source) visit(source, begin, end);
@@ -71,22 +74,28 @@ function eachRange(
 
 function takeFixedWidth(type: AnyType, { sources, items }: Picks, stride: number): Numbers {
   const values: Numbers = new type.ArrayType(items.length * stride);
-  for (const [at, source] of sources.entries()) {
+  for (let at = 0; at < items.length; at++) {
+    const source = sources[at];
     for (let part = 0; source && part < stride; part++)
       values[at * stride + part] = source.values[items[at] * stride + part];
   }
   return values;
 }
 
-function takeViews(type: AnyType, picks: Picks, buffers: Uint8Array[]): Numbers {
+/** Long texts are copied to one new buffer, so that the result neither holds on to its sources' nor is written with them. */
+function takeViews(type: AnyType, picks: Picks): [views: Numbers, texts: Uint8Array] {
   const views = takeFixedWidth(type, picks, VIEW_BYTES);
   const words = new Int32Array(views.buffer);
+  const texts: Uint8Array[] = [];
+  let sizeBytes = 0;
   for (const [at, source] of picks.sources.entries()) {
-    if (source === null || words[4 * at] <= INLINE_VIEW_BYTES) continue;
-    const buffer = source.variadicBuffers[words[4 * at + 2]];
-    words[4 * at + 2] = buffers.includes(buffer) ? buffers.indexOf(buffer) : buffers.push(buffer) - 1;
+    const [length, , buffer, offset] = words.subarray(4 * at, 4 * at + 4);
+    if (source === null || length <= INLINE_VIEW_BYTES) continue;
+    texts.push(source.variadicBuffers[buffer].subarray(offset, offset + length));
+    words.set([0, sizeBytes], 4 * at + 2);
+    sizeBytes += length;
   }
-  return views;
+  return [views, new Uint8Array(Buffer.concat(texts))];
 }
 
 /** The picked items as one new array. `type` is a `takenType`. */
@@ -108,7 +117,7 @@ export function take(type: AnyType, given: Picks): Data {
 
   switch (type.typeId as number) {
     case TYPE.null:
-      return make();
+      return new Data(type, 0, length, length);
     case TYPE.bool: {
       const bitOf = (source: Data, bit: number): boolean => ((source.values[bit >> 3] >> (bit & 7)) & 1) === 1;
       return make(
@@ -126,8 +135,8 @@ export function take(type: AnyType, given: Picks): Data {
     }
     case TYPE.binaryView:
     case TYPE.utf8View: {
-      const buffers: Uint8Array[] = [];
-      return make(undefined, takeViews(type, picks, buffers), [], buffers);
+      const [views, texts] = takeViews(type, picks);
+      return make(undefined, views, [], [texts]);
     }
     case TYPE.list:
     case TYPE.largeList:

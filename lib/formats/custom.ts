@@ -26,6 +26,10 @@ export interface CustomSource<S extends CustomSplit = CustomSplit> {
 
 const splitsSchema = z.array(z.looseObject({ rows: z.int().min(0), id: z.string().optional() }));
 
+function isIterable(value: unknown): value is Iterable<unknown> | AsyncIterable<unknown> {
+  return Symbol.iterator in Object(value) || Symbol.asyncIterator in Object(value);
+}
+
 export function isCustom(source: object): source is CustomSource {
   return (
     'splits' in source && typeof source.splits === 'function' && 'read' in source && typeof source.read === 'function'
@@ -34,7 +38,10 @@ export function isCustom(source: object): source is CustomSource {
 
 export async function openCustom(source: CustomSource, purpose: Purpose): Promise<Part> {
   const splits: CustomSplit[] = [];
-  for await (const split of await source.splits()) splits.push(split);
+  const listed = await source.splits();
+  if (!isIterable(listed))
+    throw new SerrateError('BAD_OPTION', 'source.splits() gave no splits. Return an array of them.');
+  for await (const split of listed) splits.push(split);
   validate(splitsSchema, splits, 'BAD_OPTION', 'source.splits()');
   const nameOf = (at: number): string => splits[at].id ?? `split ${at}`;
 
@@ -43,7 +50,7 @@ export async function openCustom(source: CustomSource, purpose: Purpose): Promis
     const { rows } = splits[at];
     const given = await source.read(splits[at], columns);
     let seen = 0;
-    for await (const item of arrowItems(isArrow(given) ? [given] : given, nameOf(at))) {
+    for await (const item of arrowItems(isArrow(given) || !isIterable(given) ? [given] : given, nameOf(at))) {
       seen += item.numRows;
       if (seen > rows) break;
       yield item;

@@ -1,4 +1,4 @@
-import { type Keep, type KeptColumn, keptText } from '../batch/kept.ts';
+import { type Keep, type KeptColumn, keptText, placesToKeep } from '../batch/kept.ts';
 import type { Selection } from '../encoder/plan.ts';
 import { SerrateError } from '../error.ts';
 import type { Part, Split } from '../formats/part.ts';
@@ -11,6 +11,8 @@ export interface Keeping {
   /** What Arrow parts must read besides the inputs. */
   columns?: readonly string[];
   prepare(split: Split): Split;
+  /** Stands in for `prepare` on a rank that has a step to take and no rows. */
+  learnTypes?(splits: Iterable<Split>): Promise<void>;
   take(delivered: Delivered): KeptColumn[];
 }
 
@@ -42,11 +44,14 @@ export function keepingFor(keep: Keep | undefined, parts: readonly Part[], windo
   }
   if (texts.length > 0)
     throw new SerrateError('BAD_OPTION', 'keep cannot mix text files with typed ones. Read them apart.');
+  // Every rank checks every part, so that all of them fail, and before any row is read.
+  for (const { columns, file } of filled) if (columns?.length) placesToKeep(names, columns, file);
   const rows = new KeptRows(names, windowRows);
   return {
     selection: { keepsRowNumbers: true },
     columns: names,
     prepare: (split) => rows.numbered(split),
+    learnTypes: (splits) => rows.learnTypes(splits),
     take: ({ kept, sourceRows }) => rows.take(kept[0].bytes, sourceRows),
   };
 }

@@ -27,6 +27,8 @@ export class KeptRows {
   /** The furthest record batch that had been drawn on when that many rows had been handed over. */
   readonly #marks: { position: number; furthest: Held }[] = [];
   readonly #places = new WeakMap<Schema, number[]>();
+  /** The row and serial of each row. The blocks of one long record batch share them, as they share its columns. */
+  readonly #pairs = new WeakMap<BatchDescription['columns'], Uint32Array>();
   #types: DataType[] | undefined;
   #splits = 0;
   #serials = 0;
@@ -40,47 +42,66 @@ export class KeptRows {
   /** The split with the row numbers as one more input. Splits must come in order. */
   numbered(split: Split): Split {
     const number = this.#splits++;
-    const hold = (description: BatchDescription, isWanted: boolean): BatchDescription =>
-      this.#hold(description, number, isWanted, split.file);
+    const { begin: wantedBegin = 0, end: wantedEnd = Infinity } = split.native.filter ?? {};
+    const hold = (description: BatchDescription, first: number, end: number): BatchDescription =>
+      this.#hold(description, first, end, number, split.file);
     async function* data(): AsyncIterable<BatchDescription> {
-      let rows = 0;
+      let passed = 0;
       for await (const description of (split.data?.() ?? []) as AsyncIterable<BatchDescription>) {
-        rows += description.rows - (description.begin ?? 0);
-        yield hold(description, rows > (split.native.filter?.begin ?? 0));
+        const { rows, begin = 0 } = description;
+        yield hold(description, begin + Math.max(wantedBegin - passed, 0), Math.min(begin + wantedEnd - passed, rows));
+        passed += rows - begin;
       }
     }
     return { ...split, data };
   }
 
+  /** For a rank with no rows of its own, whose empty batch must still have the columns. Reads one record batch. */
+  async learnTypes(splits: Iterable<Split>): Promise<void> {
+    for (const { data, file } of splits) {
+      for await (const { source } of (data?.() ?? []) as AsyncIterable<BatchDescription>) {
+        if (source !== undefined) return void this.#placesIn(source.schema, file);
+      }
+    }
+  }
+
   /** The kept columns for a batch's row numbers. Batches must come in order. */
   take(numbers: Uint8Array, sourceRows: number): KeptColumn[] {
     const pairs = new Uint32Array(numbers.buffer, numbers.byteOffset, numbers.length / 4);
-    const items = Array.from({ length: pairs.length / 2 }, (_, at) => pairs[2 * at]);
-    const held = items.map((_, at) => this.#held.get(pairs[2 * at + 1]) as Held);
+    const items: number[] = [];
+    const held: Held[] = [];
+    let furthest: Held | undefined;
+    for (let at = 0; at < pairs.length; at += 2) {
+      const own = this.#held.get(pairs[at + 1]) as Held;
+      if (furthest === undefined || isBefore(furthest, own)) furthest = own;
+      items.push(pairs[at]);
+      held.push(own);
+    }
     const columns = (this.#types ?? []).map((type, column): KeptColumn => {
       const sources = held.map(({ columns }) => columns[column]);
       return [this.#names[column], [take(type as AnyType, { sources, items })]];
     });
     this.#position += sourceRows;
-    if (held.length > 0)
-      this.#marks.push({ position: this.#position, furthest: held.reduce((a, b) => (isBefore(a, b) ? b : a)) });
+    if (furthest !== undefined) this.#marks.push({ position: this.#position, furthest });
     // A row's window is over, and all earlier rows are out, one window after it was handed over.
     while (this.#marks.length > 0 && this.#marks[0].position + this.#windowRows <= this.#position) {
-      const [{ furthest }] = this.#marks.splice(0, 1);
-      for (const other of this.#held.values()) if (isBefore(other, furthest)) this.#held.delete(other.serial);
+      const [mark] = this.#marks.splice(0, 1);
+      for (const other of this.#held.values()) if (isBefore(other, mark.furthest)) this.#held.delete(other.serial);
     }
     return columns;
   }
 
-  #hold(description: BatchDescription, split: number, isWanted: boolean, file: string | undefined): BatchDescription {
-    const { source, rows, begin = 0 } = description;
+  /** Numbers the rows from `first` to `end`, which no other split wants. */
+  #hold(description: BatchDescription, first: number, end: number, split: number, file?: string): BatchDescription {
+    const { source, rows } = description;
     const serial = this.#serials++ % 2 ** 31;
-    if (source !== undefined && isWanted) {
+    if (source !== undefined) {
       const columns = this.#placesIn(source.schema, file).map((place) => source.data.children[place]);
-      this.#held.set(serial, { split, serial, columns });
+      if (first < end) this.#held.set(serial, { split, serial, columns });
     }
-    const pairs = new Uint32Array(2 * rows);
-    for (let row = begin; row < rows; row++) {
+    const pairs = this.#pairs.get(description.columns) ?? new Uint32Array(2 * (source?.numRows ?? rows));
+    this.#pairs.set(description.columns, pairs);
+    for (let row = first; row < end; row++) {
       pairs[2 * row] = row;
       pairs[2 * row + 1] = serial;
     }

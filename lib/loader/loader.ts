@@ -111,7 +111,10 @@ export class SourceLoader implements Loader {
     const keeping = keepingFor(settings.keep, parts, this.#state.windowRows);
     const plan = runtime.planFor({ ...this.#selection, ...keeping.selection });
     const counting = { index: settings.index, threads, signal: this.#stop.signal };
-    const pass = await planPass(parts, { inputs: plan.inputs, kept: keeping.columns }, this.#state, settings, counting);
+    const wanted = { inputs: plan.inputs, kept: keeping.columns };
+    const pass = await planPass(parts, wanted, this.#state, settings, counting);
+    if (pass.steps && pass.totals.totalRows === 0)
+      await keeping.learnTypes?.(parts.flatMap((part) => part.read(wanted)));
     this.#state.parts = digestParts(parts);
     this.stats.droppedRows = pass.droppedRows;
     await runtime.warm();

@@ -12,6 +12,8 @@ const FORMAT = 'serrate-index';
 const VERSION = 1;
 /** A smaller file is counted again in less time than it is worth littering the cache for. */
 const LEAST_CACHED_BYTES = 1 << 20;
+/** Covers the format and version, so that a data file named by mistake is not read whole. */
+const HEAD_BYTES = 64;
 
 const entrySchema = z.object({
   key: z.string(),
@@ -32,16 +34,18 @@ const checksumOf = (text: string): string => createHash('sha256').update(text).d
 /** An index can always be made again, so a damaged one is as good as none. Any other file is never taken for one. */
 async function readEntries(path: string): Promise<Map<string, Entry>> {
   const file = await (await storageOf(path)).find(path);
-  const text = file === undefined ? '' : (await readBytes(file)).toString();
+  if (file === undefined) return new Map();
+  const head = (await readBytes(file, 0, Math.min(HEAD_BYTES, file.sizeBytes ?? 0))).toString();
   const opening = `{"format":"${FORMAT}","version":`;
-  if (!text.startsWith(opening.slice(0, text.length))) {
+  if (!head.startsWith(opening.slice(0, head.length))) {
     throw new SerrateError('BAD_OPTION', 'index names a file that is no Serrate index. Name another.', { file: path });
   }
-  if (Number.parseInt(text.slice(opening.length, opening.length + 9), 10) > VERSION) {
+  if (Number.parseInt(head.slice(opening.length), 10) > VERSION) {
     throw new SerrateError('INCOMPATIBLE', 'a newer Serrate wrote this index. Upgrade Serrate, or name another.', {
       file: path,
     });
   }
+  const text = (await readBytes(file)).toString();
   try {
     const { files, sha256 } = indexSchema.parse(JSON.parse(text));
     return new Map(sha256 === checksumOf(JSON.stringify(files)) ? files.map((entry) => [entry.key, entry]) : []);
@@ -50,10 +54,9 @@ async function readEntries(path: string): Promise<Map<string, Entry>> {
   }
 }
 
-async function addEntries(path: string, entries: Entry[]): Promise<void> {
-  const all = await readEntries(path);
-  for (const entry of entries) all.set(entry.key, entry);
-  const files = [...all.values()];
+/** A later entry replaces an earlier one of the same key. */
+async function writeEntries(path: string, entries: Entry[]): Promise<void> {
+  const files = [...new Map(entries.map((entry) => [entry.key, entry])).values()];
   const text = JSON.stringify({ format: FORMAT, version: VERSION, files, sha256: checksumOf(JSON.stringify(files)) });
   await completing(await (await storageOf(path)).createFile(path, { overwrite: true }), (file) =>
     file.write(Buffer.from(text)),
@@ -110,9 +113,13 @@ export class RowIndex {
       if (path !== undefined) (byPath.get(path) ?? byPath.set(path, []).get(path))?.push(entry);
     }
     for (const [path, entries] of byPath) {
-      await addEntries(path, entries).catch((error) => {
-        if (this.#setting !== undefined) warn(`the row counts were not kept: ${error.message}`);
-      });
+      try {
+        // A cache file has one entry and is Serrate's own, so whatever it holds is replaced.
+        const earlier = this.#setting === undefined ? [] : (await readEntries(path)).values();
+        await writeEntries(path, [...earlier, ...entries]);
+      } catch (error) {
+        if (this.#setting !== undefined) warn(`the row counts were not kept: ${(error as Error).message}`);
+      }
     }
   }
 
