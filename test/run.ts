@@ -6,6 +6,7 @@ import { readdirSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { dirname, extname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { scratchFolder } from './support/scratch.ts';
 
 /** Ends a hung file. Far above what any file needs, even under a sanitizer. */
 const FILE_LIMIT_MS = 10 * 60_000 * Math.max(1, Number(process.env.SERRATE_TEST_RUNS) || 1);
@@ -27,7 +28,7 @@ function findFiles(args) {
 
 function runFile(file) {
   const child = spawn(process.execPath, [...process.execArgv, join(folder, file)], {
-    env: { ...process.env, FORCE_COLOR: '0' },
+    env: { ...process.env, FORCE_COLOR: '0', XDG_CACHE_HOME: scratchFolder() },
     stdio: ['ignore', 'pipe', 'pipe'],
     timeout: FILE_LIMIT_MS,
     killSignal: 'SIGKILL',

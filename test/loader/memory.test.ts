@@ -42,4 +42,32 @@ testUnlessSanitized('ten times the rows take at most 10% more memory', async () 
   assert.ok(large <= small * 1.1, `${small} bytes grew to ${large}`);
 });
 
+/** Each record batch has a megabyte of kept text, of which the consumer holds none. */
+const MEASURE_KEPT = `
+  import { setTimeout } from 'node:timers/promises';
+  import { setFlagsFromString } from 'node:v8';
+  import { runInNewContext } from 'node:vm';
+  import { Binary, makeData, makeVector, Table } from 'apache-arrow';
+  import { createEncoder } from 'serrate';
+  setFlagsFromString('--expose-gc');
+  const collectGarbage = runInNewContext('gc');
+  const valueOffsets = Int32Array.from({ length: 1025 }, (_, at) => at << 10);
+  const pages = () => makeData({ type: new Binary(), length: 1024, valueOffsets, data: new Uint8Array(1 << 20) });
+  const read = () => [new Table({ x: makeVector(new Int32Array(1024)), page: makeVector(pages()) })];
+  const encoder = await createEncoder({ features: [{ name: 'x', kind: 'dense' }] }, { device: 'cpu', threads: 2 });
+  const source = { splits: () => Array(300).fill({ rows: 1024 }), read };
+  const loader = encoder.batches(source, { batchSize: 1000, shuffle: { rows: 4096 }, keep: ['page'] });
+  for await (const batch of loader) {
+    if (loader.stats.batches < 150) continue;
+    for (let round = 0; round < 3; round++) await setTimeout(100).then(() => collectGarbage());
+    console.log(process.memoryUsage().arrayBuffers >> 20);
+    break;
+  }
+`;
+
+test('a shuffle holds only a few windows of kept columns, however slow the consumer', () => {
+  const megabytes = Number(runScript(MEASURE_KEPT));
+  assert.ok(megabytes > 4 && megabytes < 60, `${megabytes} MB are held`);
+});
+
 test.run();

@@ -37,9 +37,12 @@ export function runSerrate(args, { status = 0, ...options } = {}) {
 }
 
 /** Runs JavaScript that must exit by itself with status 0, and gives what it printed. It finds its `args` in `args`. */
-export function runScript(source, { args = {}, type = 'module' } = {}) {
+export function runScript(source, { args = {}, type = 'module', input } = {}) {
   const script = `const args = ${JSON.stringify(args)};\n${source}`;
-  return expectStatus(0, runProgram([process.execPath, `--input-type=${type}`, '--eval', script])).stdout.trim();
+  return expectStatus(
+    0,
+    runProgram([process.execPath, `--input-type=${type}`, '--eval', script], { input }),
+  ).stdout.trim();
 }
 
 /** The batches in `jsonl` output. */

@@ -5,6 +5,8 @@ import { dirname, join } from 'node:path';
 
 const root = realpathSync(mkdtempSync(join(tmpdir(), 'serrate-test-')));
 process.on('exit', () => rmSync(root, { recursive: true, force: true }));
+// The product's cache of row counts, for this process and its children.
+process.env.XDG_CACHE_HOME = join(root, 'cache');
 
 /** A new folder that holds `files` (relative path → content). */
 export function scratchFolder(files = {}) {
