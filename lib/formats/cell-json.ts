@@ -20,9 +20,9 @@ export function objectJson(names: readonly string[], columns: readonly Data[], s
   return (row) => `{${cells.map((cell, at) => `${keys[at]}:${cell(row)}`).join(',')}}`;
 }
 
-function listJson({ children, valueOffsets, stride }: Data, style: JsonStyle): CellText {
+function listJson({ children, valueOffsets }: Data, style: JsonStyle): CellText {
   const item = cellJson(children[0], style);
-  const start = (row: number): number => (valueOffsets ? Number(valueOffsets[row]) : row * stride);
+  const start = (row: number): number => Number(valueOffsets[row]);
   return (row) => {
     const items: string[] = [];
     for (let at = start(row), end = start(row + 1); at < end; at++) items.push(item(at));

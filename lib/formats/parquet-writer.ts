@@ -41,7 +41,11 @@ export class ParquetWriter implements RowWriter {
     const table = this.#wasm.Table.fromIPCStream(await ipcBytes(this.#schema, [batch]));
     const [copy] = table.recordBatches();
     table.free();
-    await this.#input.write(copy);
+    await this.#input.write(copy).catch(async (cause) => {
+      // The library cancels its input without a reason, which the drain then learns.
+      await this.#drained;
+      this.#failure ??= new Error('the Parquet encoder stopped early', { cause });
+    });
     if (this.#failure !== undefined) throw this.#failure;
   }
 

@@ -1,6 +1,6 @@
 import { makeData, RecordBatch, type Schema, Struct, type Vector } from 'apache-arrow';
 
-/** It holds no dictionaries or views, at any depth. */
+/** It holds no dictionaries, views or fixed-size lists, at any depth. */
 export interface Column {
   name: string;
   vector: Vector;

@@ -51,10 +51,9 @@ function vectorOfCells(cells: readonly Cell[], column: string): Vector {
 }
 
 function vectorOf(values: unknown, column: string): Vector {
-  if (Array.isArray(values)) return vectorOfCells(values, column);
   const isNumbers = ArrayBuffer.isView(values) && !(values instanceof DataView || values instanceof Uint8ClampedArray);
   if (isNumbers) return makeVector(values as Float32Array);
-  const { type, data } = (values ?? {}) as Partial<Vector>;
+  const { type, data } = Array.isArray(values) ? vectorOfCells(values, column) : ((values ?? {}) as Partial<Vector>);
   if (type?.typeId !== undefined && Array.isArray(data)) return plainVector(type, data, column);
   throw new SerrateError('BAD_OPTION', 'give a typed array, an array or an Arrow Vector.', { column });
 }

@@ -1,4 +1,4 @@
-import { Binary, Data, type DataType, Field, Type, Utf8, Vector, vectorFromArray } from 'apache-arrow';
+import { Binary, Data, type DataType, Field, List, Type, Utf8, Vector, vectorFromArray } from 'apache-arrow';
 import { SerrateError } from '../error.ts';
 import { take, takenType } from '../formats/arrow-take.ts';
 import type { AnyType } from '../formats/arrow-types.ts';
@@ -11,7 +11,15 @@ function plainType(type: DataType, column: string): DataType {
     throw new SerrateError('BAD_DATA', `${type} cannot be written. Cast it, or leave it out.`, { column });
   if (!type.children?.length) return type;
   const children = type.children.map((child) => new Field(child.name, plainType(child.type, column), child.nullable));
+  if (type.typeId === Type.FixedSizeList) return new List(children[0]);
   return Object.create(type, { children: { value: children } });
+}
+
+/** A slice of the library's own null array loses its count of nulls, which makes it invalid once written. */
+class Nulls extends Data {
+  override slice(_: number, length: number): Data {
+    return new Nulls(this.type, 0, length, length);
+  }
 }
 
 function decoded(data: Data): Data {
@@ -21,16 +29,22 @@ function decoded(data: Data): Data {
 
 function plainData(data: Data, type: DataType): Data {
   if (data.type.typeId === Type.Dictionary) return plainData(decoded(data), type);
-  const isView = data.type.typeId !== type.typeId;
+  if (type.typeId === Type.Null) return new Nulls(type, 0, data.length, data.length);
+  const isView = data.typeId === Type.Utf8View || data.typeId === Type.BinaryView;
   if (isView) return vectorFromArray([...new Vector([data])], type).data[0];
-  const { offset, length, nullCount, valueOffsets, values, nullBitmap } = data;
+  const { offset, length, nullCount, stride, values, nullBitmap } = data;
+  const valueOffsets =
+    data.typeId === Type.FixedSizeList
+      ? Int32Array.from({ length: length + 1 }, (_, row) => row * stride)
+      : data.valueOffsets;
   const children = data.children.map((child, at) => plainData(child, type.children[at].type));
   return new Data(type, offset, length, nullCount, [valueOffsets, values, nullBitmap], children);
 }
 
 /**
  * Rebuilds a column from any copy of apache-arrow, sharing its buffers. Dictionaries are decoded, since each write
- * may bring another, and views become the text or bytes that every reader knows.
+ * may bring another. Views and fixed-size lists become their ordinary kin, which every reader knows: pyarrow cannot
+ * read a null fixed-size list from Parquet.
  */
 export function plainVector(type: DataType, chunks: readonly Data[], column: string): Vector {
   const plain = plainType(type, column);

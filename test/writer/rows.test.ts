@@ -1,6 +1,6 @@
 // What the formats hold, given batches and tables.
 import { readFileSync } from 'node:fs';
-import { Table, tableFromArrays, tableFromIPC, Utf8, vectorFromArray } from 'apache-arrow';
+import { Struct, Table, tableFromArrays, tableFromIPC, Utf8, vectorFromArray } from 'apache-arrow';
 import { createEncoder } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -92,6 +92,11 @@ test('a feature that turns out to hold lists is refused, with a cure that works'
   await assertRefused(() => writeAll('x.parquet', scalar), { code: 'BAD_DATA', column: 'x', words: ['separator'] });
   const { path } = await writeAll('x.parquet', batchesOf(await filled({ separator: '|' })));
   assert.equal(parquetColumns(path), { x: [[1], [2, 3]] });
+});
+
+test('a type that Parquet cannot hold is refused with the reason', async () => {
+  const table = new Table({ x: vectorFromArray([{}], new Struct([])) });
+  await assertRefused(() => writeAll('x.parquet', [table, table]), { code: 'BAD_DATA', words: ['empty structs'] });
 });
 
 test('a cloned batch is written with lists', async () => {
