@@ -1,0 +1,2 @@
+class SerrateError(Exception):
+    """Every failure that Serrate reports. The message names the place, the cause and the cure."""
