@@ -6,7 +6,9 @@ import * as assert from 'uvu/assert';
 import { runScript, runSerrate } from '../support/processes.ts';
 import { scratchFolder, scratchPath } from '../support/scratch.ts';
 
-const FILE_ROWS = 100_000;
+/** The same for both sizes: the garbage from reading heads makes V8 enlarge its young heap, up to a limit. */
+const FILES = 40;
+const FILE_ROWS = [10_000, 100_000];
 
 /** A sanitizer holds on to freed memory, so the size of a process says nothing under one. */
 const testUnlessSanitized = process.env.LD_PRELOAD?.includes('san') ? test.skip : test;
@@ -28,15 +30,16 @@ const MEASURE = `
 `;
 
 testUnlessSanitized('ten times the rows take at most 10% more memory', async () => {
-  const [sample, encoder] = [scratchPath('sample.tsv'), scratchPath('encoder')];
-  runSerrate(['sample', '--rows', FILE_ROWS, '--out', sample]);
-  await (await fit(presets.criteo(), sample, { device: 'cpu' })).save(encoder);
+  const encoder = scratchPath('encoder');
+  const samples = FILE_ROWS.map(() => scratchPath('sample.tsv'));
+  for (const [at, sample] of samples.entries()) runSerrate(['sample', '--rows', FILE_ROWS[at], '--out', sample]);
+  await (await fit(presets.criteo(), samples[1], { device: 'cpu' })).save(encoder);
 
-  const [small, large] = [4, 40].map((copies) => {
+  const [small, large] = samples.map((sample, at) => {
     const folder = scratchFolder();
-    for (let copy = 0; copy < copies; copy++) linkSync(sample, join(folder, `day_${copy}.tsv`));
+    for (let copy = 0; copy < FILES; copy++) linkSync(sample, join(folder, `day_${copy}.tsv`));
     const { rows, peakBytes } = JSON.parse(runScript(MEASURE, { args: { encoder, folder } }));
-    assert.is(rows, copies * FILE_ROWS);
+    assert.is(rows, FILES * FILE_ROWS[at]);
     return peakBytes;
   });
   assert.ok(large <= small * 1.1, `${small} bytes grew to ${large}`);
