@@ -36,8 +36,8 @@ for (const [shape, spec] of Object.entries({ jagged: clickSpec, 'one-hot': oneId
   });
 
   test(`a ${shape} batch's fields are its own, so that it can be cloned`, async () => {
-    const { rows: count, dense, sparse, labels } = await (await fit(spec, table)).encode(table);
-    assertBatch(structuredClone({ rows: count, dense, sparse, labels }), fitReference(spec, rows).encode(rows));
+    const batch = await (await fit(spec, table)).encode(table);
+    assertBatch(structuredClone(batch), fitReference(spec, rows).encode(rows));
   });
 
   testEveryVariant(`changing and releasing ${shape} batches leaves the others intact`, async (options) => {
