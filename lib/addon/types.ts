@@ -67,6 +67,8 @@ export interface Dialect {
   cells: number[];
   decimal: 'pointAssumed' | 'either' | '.' | ',';
   missing: string[];
+  /** How many of the last inputs `missing` does not apply to. */
+  verbatimInputs?: number;
   fillsShortRows: boolean;
 }
 

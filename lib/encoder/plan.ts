@@ -137,7 +137,7 @@ export function makePlan(model: Model, selection: Selection): Plan {
   const labels = [...spec.labels.filter(isGiven), ...sampleWeights];
 
   const { keptText = [], keepsRowNumbers } = selection;
-  const inputs = [...new Set([...[...features, ...labels].flatMap(columnsOf), ...keptText])];
+  const inputs = [...new Set([...features, ...labels].flatMap(columnsOf)), ...keptText];
   const inputsOf = (reader: Feature | Label): number[] => columnsOf(reader).map((column) => inputs.indexOf(column));
   const outputs = [
     ...features.map(
@@ -160,7 +160,7 @@ export function makePlan(model: Model, selection: Selection): Plan {
     ),
   ];
   for (const name of keptText)
-    outputs.push({ name, role: 'kept', method: 'text', type: 'bytes', inputs: [inputs.indexOf(name)] });
+    outputs.push({ name, role: 'kept', method: 'text', type: 'bytes', inputs: [inputs.lastIndexOf(name)] });
   if (keepsRowNumbers)
     outputs.push({ name: '', role: 'kept', method: 'label', type: 'int64', inputs: [inputs.length] });
   const uses = inputs.map((name): ColumnUse => {

@@ -22,6 +22,8 @@ export interface Purpose {
 export interface Wanted {
   /** The plan's inputs, in its order. */
   inputs: readonly string[];
+  /** For text: how many of the last inputs are passed through as they are written. */
+  verbatimInputs?: number;
   /** For Arrow data: more columns, of any type, that each description's `source` must hold. */
   kept?: readonly string[];
 }

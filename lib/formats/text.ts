@@ -103,7 +103,7 @@ export async function openText(stored: StoredFile, bytes: Rereadable, start: Buf
 
   const whole = (wanted: Wanted): Split => {
     if (layout.columns === undefined) return { file, native: {}, data: () => [] };
-    const dialect = dialectOf(layout, wanted.inputs, file, purpose);
+    const dialect = { ...dialectOf(layout, wanted.inputs, file, purpose), verbatimInputs: wanted.verbatimInputs };
     const place = { dialect, firstLine: layout.dataLine, firstByte: layout.dataByte, skippedBytes: layout.dataByte };
     const split = { file, cells: layout.columns };
     if (encoding !== 'utf-8') return { ...split, native: place, data: () => utf8(bytes.read()) };

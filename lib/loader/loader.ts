@@ -111,7 +111,7 @@ export class SourceLoader implements Loader {
     const keeping = keepingFor(settings.keep, parts, this.#state.windowRows);
     const plan = runtime.planFor({ ...this.#selection, ...keeping.selection });
     const counting = { index: settings.index, threads, signal: this.#stop.signal };
-    const wanted = { inputs: plan.inputs, kept: keeping.columns };
+    const wanted = { inputs: plan.inputs, verbatimInputs: keeping.selection.keptText?.length, kept: keeping.columns };
     const pass = await planPass(parts, wanted, this.#state, settings, counting);
     if (pass.steps && pass.totals.totalRows === 0)
       await keeping.learnTypes?.(parts.flatMap((part) => part.read(wanted)));

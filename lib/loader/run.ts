@@ -25,6 +25,8 @@ export interface RunOptions {
   onSplit?(split: Split, summary: SplitSummary): void;
 }
 
+type Piece = Uint8Array | BatchDescription;
+
 const PROGRESS_INTERVAL_MS = 100;
 /** Splits that wait in the pipeline, so that it goes on while this thread is busy. Those that are pushed hold data. */
 const SPLITS_AHEAD = 64;
@@ -48,6 +50,8 @@ export class Run {
 
   readonly #options: RunOptions;
   readonly #names = new Map<number, Names>();
+  /** The data being pushed, which is told at once when the run ends, even while it is waited on. */
+  readonly #pumped = new Set<AsyncIterator<unknown>>();
   readonly #timer: NodeJS.Timeout | undefined;
   readonly #abort = (): void => this.#fail(this.#options.signal?.reason);
   #warnings = 0;
@@ -99,6 +103,7 @@ export class Run {
   close(): Promise<void> {
     clearInterval(this.#timer);
     this.#options.signal?.removeEventListener('abort', this.#abort);
+    for (const iterator of this.#pumped) iterator.return?.().catch(() => {});
     this.#closing ??= addon().closePipeline(this.pipeline);
     return this.#closing;
   }
@@ -144,18 +149,25 @@ export class Run {
         if (addon().readProgress(this.pipeline, this.#warnings).skipped.length === 0) this.#names.delete(own);
       };
       open.push(done.then(finish));
-      if (split.data) this.#pump(split.data(), inlet, state).catch((error) => this.#fail(error));
+      if (split.data) this.#pump(this.#stoppable(split.data()), inlet, state).catch((error) => this.#fail(error));
     }
     addon().endSplits(this.pipeline);
   }
 
-  async #pump(
-    data: ReturnType<Required<Split>['data']>,
-    inlet: Handle<'inlet'>,
-    state: { isDone: boolean },
-  ): Promise<void> {
+  async *#stoppable(data: AsyncIterable<Piece> | Iterable<Piece>): AsyncIterable<Piece> {
+    if (!(Symbol.asyncIterator in data)) return yield* data;
+    const iterator = data[Symbol.asyncIterator]();
+    this.#pumped.add(iterator);
+    try {
+      yield* { [Symbol.asyncIterator]: () => iterator };
+    } finally {
+      this.#pumped.delete(iterator);
+    }
+  }
+
+  async #pump(data: AsyncIterable<Piece>, inlet: Handle<'inlet'>, state: { isDone: boolean }): Promise<void> {
     const { tuning, threads } = this.#options;
-    const blocksOf = (piece: Uint8Array | BatchDescription): number =>
+    const blocksOf = (piece: Piece): number =>
       Math.max(
         'rows' in piece ? (piece.rows - (piece.begin ?? 0)) / tuning.blockRows : piece.length / tuning.blockBytes,
         1 / BLOCKS_AHEAD,

@@ -28,6 +28,7 @@ Dialect DialectIn(const Fields& split) {
           .cells = ListIn(fields["cells"], IndexIn),
           .decimal = fields.Choice<DecimalMark>("decimal", {"pointAssumed", "either", ".", ","}),
           .missing = ListIn(fields["missing"], TextIn),
+          .verbatim_inputs = fields.Index("verbatimInputs"),
           .fills_short_rows = fields.Flag("fillsShortRows"),
           .instruction_set = InstructionSetIn(split),
           .block_bytes = split.Count("blockBytes")};

@@ -1,19 +1,24 @@
 #include "input/cells.h"
 
+#include <algorithm>
+
 #include "input/text_buffer.h"
 
 namespace serrate {
 namespace {
 
-void EmptyMissingCells(const uint8_t* text, const CellSpans& spans, uint32_t rows, const Dialect& dialect) {
-  for (const std::string& spelling : dialect.missing) {
-    const Bytes missing = BytesOf(spelling);
-    for (uint32_t row = 0; row < rows; ++row) {
-      if (Bytes{text + spans.begins[row], spans.ends[row] - spans.begins[row]} == missing) {
-        spans.ends[row] = spans.begins[row];
-      }
-    }
+/// The ends of the cells, with each that spells a missing value emptied.
+const uint32_t* EndsWithoutMissing(const uint8_t* text, const CellSpans& spans, uint32_t rows, const Dialect& dialect,
+                                   Arena& arena) {
+  if (dialect.missing.empty()) return spans.ends;
+  auto* ends = arena.Allocate<uint32_t>(rows);
+  for (uint32_t row = 0; row < rows; ++row) {
+    const Bytes cell{text + spans.begins[row], spans.ends[row] - spans.begins[row]};
+    const bool is_missing =
+        std::find(dialect.missing.begin(), dialect.missing.end(), TextOf(cell)) != dialect.missing.end();
+    ends[row] = is_missing ? spans.begins[row] : spans.ends[row];
   }
+  return ends;
 }
 
 }  // namespace
@@ -40,7 +45,9 @@ Chunk ReadCells(std::span<uint8_t> text, const Dialect& dialect, Arena& arena) {
   }
   chunk.columns.reserve(dialect.cells.size());
   for (const uint32_t cell : dialect.cells) {
-    EmptyMissingCells(text.data(), spans[cell], chunk.rows, dialect);
+    const bool is_verbatim = chunk.columns.size() + dialect.verbatim_inputs >= dialect.cells.size();
+    const uint32_t* ends =
+        is_verbatim ? spans[cell].ends : EndsWithoutMissing(text.data(), spans[cell], chunk.rows, dialect, arena);
     chunk.columns.push_back(
         {.rows = chunk.rows,
          .leaves = {.type = LeafType::kText,
@@ -49,7 +56,7 @@ Chunk ReadCells(std::span<uint8_t> text, const Dialect& dialect, Arena& arena) {
                     .entry_count = chunk.rows,
                     .data = text.data(),
                     .begins = spans[cell].begins,
-                    .ends = spans[cell].ends,
+                    .ends = ends,
                     .end_byte = static_cast<uint32_t>(text.size() + TextBuffer::kPaddingBytes / 2)}});
   }
   return chunk;

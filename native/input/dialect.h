@@ -17,6 +17,8 @@ struct Dialect {
   std::vector<uint32_t> cells;
   DecimalMark decimal = DecimalMark::kPointAssumed;
   std::vector<std::string> missing;
+  /// The last inputs, which are passed through: `missing` does not apply to them.
+  uint32_t verbatim_inputs = 0;
   bool fills_short_rows = false;
 
   InstructionSet instruction_set = InstructionSet::kPortable;

@@ -227,4 +227,17 @@ test('a kept column needs one type, and no union', async () => {
   await assertRefused(() => read(tableWith(union)), { code: 'BAD_DATA', column: 'x', words: ['cannot be kept'] });
 });
 
+test('a kept cell that input.missing spells is missing to its feature, and kept as written', async () => {
+  const file = scratchFile('rows.csv', 'id,code\n?,?\n2,x\n');
+  const batches = await collect(encoder.batches(file, { keep: 'all', input: { missing: ['?'] } }));
+  assert.equal([...batches[0].dense.values], [0, 2]);
+  assert.equal(
+    [cellsOf(batches, 'id'), cellsOf(batches, 'code')],
+    [
+      ['?', '2'],
+      ['?', 'x'],
+    ],
+  );
+});
+
 test.run();
