@@ -91,7 +91,7 @@ export async function encodeLater(runtime: Runtime, data: Rows, settings: Encode
   });
   const run = new Run(pipeline, [{ native: {}, data: () => batches }], { inputs: plan.inputs, threads, tuning });
   try {
-    return withKept((await new BatchStream(run, plan, 0).next())?.batch as Batch, plan, kept, settings.debug);
+    return withKept((await new BatchStream(run, plan, threads, 0).next())?.batch as Batch, plan, kept, settings.debug);
   } finally {
     await run.close();
   }

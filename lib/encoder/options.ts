@@ -57,7 +57,7 @@ export interface BatchesOptions extends ReadOptions, Pick<EncodeOptions, 'featur
   dropRemainder?: boolean;
   /** What `state()` gave on any one rank. */
   resume?: LoaderState;
-  /** How many batches are made ahead. Defaults to two for each thread. */
+  /** How many batches are made ahead. Defaults to two for each thread, or fewer where they are large. */
   prefetch?: number;
 }
 

@@ -13,26 +13,30 @@ export interface Delivered {
 
 /** Jagged batches differ in size, so buffers are this much larger than the last need. */
 const SLACK = 1.125;
+/** More would cost page faults and gain no speed. */
+const AHEAD_BYTES_PER_THREAD = 32 << 20;
 
 /** Pulls batches from a run in order. Buffers are allocated here ahead of need, and filled on the addon's threads. */
 export class BatchStream {
   readonly #run: Run;
   readonly #shape: BatchShape;
-  readonly #prefetch: number;
+  readonly #prefetch: () => number;
   readonly #requests: Promise<Delivered | undefined>[] = [];
   #requested = 0;
-  #bufferBytes: number;
+  #bufferBytes = 0;
 
-  constructor(run: Run, shape: BatchShape, prefetch: number, expectedBytes = 0) {
+  /** With no `prefetch`, two batches a thread are made ahead, or fewer where they are large. */
+  constructor(run: Run, shape: BatchShape, threads: number, prefetch?: number) {
     this.#run = run;
     this.#shape = shape;
-    this.#prefetch = prefetch;
-    this.#bufferBytes = expectedBytes;
+    const fitting = (): number =>
+      this.#bufferBytes === 0 ? 1 : Math.floor((threads * AHEAD_BYTES_PER_THREAD) / this.#bufferBytes);
+    this.#prefetch = () => prefetch ?? Math.max(1, Math.min(2 * threads, fitting()));
   }
 
   /** Undefined at the end, or once the run is closed. One call at a time. */
   async next(): Promise<Delivered | undefined> {
-    while (this.#requests.length <= this.#prefetch) {
+    while (this.#requests.length <= this.#prefetch()) {
       const request = this.#request(this.#requested++);
       request.catch(() => {}); // It is thrown when its turn comes.
       this.#requests.push(request);

@@ -134,7 +134,7 @@ export class SourceLoader implements Loader {
     this.#run = run;
     return {
       run,
-      stream: new BatchStream(run, plan, settings.prefetch ?? 2 * threads),
+      stream: new BatchStream(run, plan, threads, settings.prefetch),
       plan,
       keeping,
       steps: pass.steps,

@@ -5,8 +5,31 @@
 #include <new>
 
 #include "core/host_device.h"
+#include "core/page_array.h"
 
 namespace serrate {
+namespace {
+
+#ifdef __SANITIZE_ADDRESS__
+constexpr size_t kSlabBytes = 0;
+#else
+constexpr size_t kSlabBytes = size_t{128} << 10;  // A few make up one encoded block.
+#endif
+
+/// A huge page. Large arrays share slabs of this size, which take one page fault instead of hundreds.
+constexpr size_t kLargeSlabBytes = size_t{2} << 20;
+
+bool IsMapped(size_t size_bytes) { return kSlabBytes > 0 && size_bytes >= kLargeSlabBytes; }
+
+void* AllocateOnHost(size_t size_bytes, int /*device*/) {
+  return IsMapped(size_bytes) ? MapPages(size_bytes) : ::operator new(size_bytes, std::align_val_t{kAlignmentBytes});
+}
+
+void FreeOnHost(void* slab, size_t size_bytes, int /*device*/) {
+  IsMapped(size_bytes) ? UnmapPages(slab, size_bytes) : ::operator delete(slab, std::align_val_t{kAlignmentBytes});
+}
+
+}  // namespace
 
 Memory::~Memory() {
   for (const auto& [size_bytes, slabs] : idle_) {
@@ -20,6 +43,7 @@ std::span<std::byte> Memory::Take(size_t size_bytes) {
     // Four sizes to each power of two: few enough to be reused, and at most a quarter is wasted.
     size_bytes = std::max(size_bytes, source_.slab_bytes / kSmallestShare);
     size_bytes = RoundUp(size_bytes, std::bit_floor(size_bytes) / 4);
+    if (size_bytes >= kLargeSlabBytes / 4) size_bytes = RoundUp(size_bytes, kLargeSlabBytes);
     const std::lock_guard lock(mutex_);
     std::vector<std::byte*>& slabs = idle_[size_bytes];
     if (!slabs.empty()) {
@@ -45,15 +69,10 @@ void Memory::Give(std::span<std::byte> slab) {
 }
 
 std::shared_ptr<Memory> MakeHostMemory() {
-#ifdef __SANITIZE_ADDRESS__
-  constexpr size_t kSlabBytes = 0;
-#else
-  constexpr size_t kSlabBytes = size_t{128} << 10;  // A few make up one encoded block.
-#endif
   constexpr size_t kMaxIdleBytes = size_t{256} << 20;  // Covers a shuffle window, and bounds what one huge call leaves.
   return std::make_shared<Memory>(Memory::Source{
-      .allocate = [](size_t size_bytes, int) { return ::operator new(size_bytes, std::align_val_t{kAlignmentBytes}); },
-      .free = [](void* slab, size_t, int) { ::operator delete(slab, std::align_val_t{kAlignmentBytes}); },
+      .allocate = AllocateOnHost,
+      .free = FreeOnHost,
       .slab_bytes = kSlabBytes,
       .max_idle_bytes = kMaxIdleBytes,
   });

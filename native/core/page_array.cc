@@ -22,6 +22,16 @@ size_t MappedBytes(size_t size_bytes) {
 
 }  // namespace
 
+void PreferHugePages([[maybe_unused]] void* start, [[maybe_unused]] size_t size_bytes) {
+#ifdef MADV_HUGEPAGE
+  const auto address = reinterpret_cast<uintptr_t>(start);
+  const size_t lead_bytes = RoundUp(address, kHugePageBytes) - address;
+  if (size_bytes < lead_bytes + kHugePageBytes) return;
+  madvise(static_cast<std::byte*>(start) + lead_bytes, (size_bytes - lead_bytes) / kHugePageBytes * kHugePageBytes,
+          MADV_HUGEPAGE);
+#endif
+}
+
 void* MapPages(size_t size_bytes) {
   if (size_bytes == 0) return nullptr;
   const size_t mapped_bytes = MappedBytes(size_bytes);
@@ -35,9 +45,7 @@ void* MapPages(size_t size_bytes) {
   std::byte* pages = static_cast<std::byte*>(mapping) + lead_bytes;
   if (lead_bytes > 0) munmap(mapping, lead_bytes);
   munmap(pages + mapped_bytes, slack_bytes - lead_bytes);
-#ifdef MADV_HUGEPAGE
-  madvise(pages, mapped_bytes, MADV_HUGEPAGE);
-#endif
+  PreferHugePages(pages, mapped_bytes);
   return pages;
 }
 

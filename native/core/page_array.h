@@ -11,6 +11,9 @@ namespace serrate {
 void* MapPages(size_t size_bytes);
 void UnmapPages(void* pages, size_t size_bytes);
 
+/// Asks for huge pages wherever they fit in memory that may not have been touched yet, as they take far fewer faults.
+void PreferHugePages(void* start, size_t size_bytes);
+
 /// A zeroed array for tables that are probed at random, where a TLB miss costs as much as a cache miss.
 /// Its memory returns to the system when it is destroyed.
 template <class T>

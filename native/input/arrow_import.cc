@@ -76,7 +76,32 @@ uint32_t FindBadRow(const ArrowArray& array, uint32_t begin, uint32_t end, Arena
   return good_end - begin;
 }
 
+/// An estimate from the first and last offset, which have not been checked yet.
+double BytesPerItem(const ArrowArray& array) {
+  if (array.buffers.empty() || array.length == 0) return 0;
+  const std::span<const uint8_t> first = array.buffers[0];
+  const std::string& format = array.format;
+  double below = 0;
+  for (const ArrowArray& child : array.children) below += BytesPerItem(child);
+  if (format.starts_with("+w:")) return below * std::strtod(format.c_str() + 3, nullptr);
+  if (format == "u" || format == "z" || format == "U" || format == "Z") below = 1;
+  const size_t offset_bytes = format == "U" || format == "Z" || format == "+L" ? 8 : 4;
+  if (below == 0 || first.size() < (size_t{array.length} + 1) * offset_bytes) return sizeof(uint64_t);
+  // The low halves of 64-bit offsets are near enough.
+  const uint32_t items =
+      LoadUnaligned<uint32_t>(&first[array.length * offset_bytes]) - LoadUnaligned<uint32_t>(first.data());
+  return static_cast<double>(offset_bytes) + below * items / array.length;
+}
+
 }  // namespace
+
+uint32_t BlockRowsOf(const ArrowBatch& batch, uint32_t most_rows) {
+  // Large enough that a column's table stays in cache for many lookups, yet far from the range of int32 offsets.
+  constexpr double kMostBlockBytes = 48 << 20;
+  double row_bytes = 1;
+  for (const ArrowArray& array : batch.columns) row_bytes += BytesPerItem(array);
+  return static_cast<uint32_t>(std::clamp<double>(kMostBlockBytes / row_bytes, 1, most_rows));
+}
 
 Chunk ImportRows(const ArrowBatch& batch, uint32_t begin, uint32_t end, Arena& arena) {
   arena.Reset();

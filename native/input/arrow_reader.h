@@ -36,7 +36,7 @@ class ArrowReader final : public SplitReader {
     const std::lock_guard lock(mutex_);
     const uint32_t rows = batches_.front()->rows;
     next_row_ = std::max(next_row_, batches_.front()->begin);
-    const uint32_t end = next_row_ + std::min(block_rows_, rows - next_row_);
+    const uint32_t end = next_row_ + std::min(BlockRowsOf(*batches_.front(), block_rows_), rows - next_row_);
     claimed_[next_ticket_++] = {batches_.front(), next_row_, end};
     next_row_ = end == rows ? 0 : end;
     if (end == rows) batches_.pop_front();

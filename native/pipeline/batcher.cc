@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/page_array.h"
+
 namespace serrate {
 
 Batcher::Batcher(Engine engine, uint32_t threads, Schedule schedule, std::optional<ShuffleOptions> shuffle)
@@ -100,6 +102,7 @@ Delivery Batcher::Serve(Waiting& batch, std::span<uint8_t> buffer) const {
     if (!batch.measured) batch.measured = runner.backend->Measure(*runner.program, std::move(batch.cut.slices));
     const Layout& layout = batch.measured->layout;
     if (layout.size_bytes > buffer.size()) return {Delivery::kTooSmall, layout};
+    PreferHugePages(buffer.data(), layout.size_bytes);
     runner.backend->Assemble(*runner.program, *batch.measured, buffer.data());
     return {Delivery::kWritten, layout, batch.cut.source_rows};
   } catch (const std::exception&) {

@@ -37,7 +37,7 @@ class ChunkEncoder {
     PlaceInputs(chunk, options);
 
     // A flag for each output that dropped a missing value, one for any fault, and one for each row.
-    auto* flags = Scratch<uint8_t>(executor_, size_t{outputs} + 1 + rows);
+    auto* flags = encoded_.arena.Allocate<uint8_t>(size_t{outputs} + 1 + rows);
     executor_.Zero(flags, size_t{outputs} + 1 + rows);
     Faults faults{.bad_rows = flags + outputs + 1, .any = flags + outputs, .first = options.first_fault};
     encoded_.columns.reserve(outputs);
@@ -48,6 +48,8 @@ class ChunkEncoder {
       const Column shaped = ShapeInputs(op, faults);
       if (options.shaped != nullptr) options.shaped->push_back(shaped);
       encoded_.columns.push_back(EncodeLeaves(op, shaped, flags + output, faults.Below(shaped, shaped.depth)));
+      // The host has run the kernels by now, so the next output can be split in the same memory, which is in cache.
+      if (E::kUsesHostMemory && !options.rows && options.shaped == nullptr) executor_.scratch().Reset();
     }
     executor_.Flush();
 

@@ -85,8 +85,9 @@ std::string Word(const OutputPlan& plan, Outcome outcome, const Value& value) {
       return Show(value) + " is not in the vocabulary of " + Quoted(plan.name) +
              R"(, and "unknown" is "error". Add the key, or set "unknown" to "reserved".)";
     case Outcome::kWrongWidth:
-      return "the count of values is " + Show(value) + " where \"width\" is " + std::to_string(plan.width) +
-             R"(. Correct the row, or the "width" or "separator" of feature )" + Quoted(plan.name) + ".";
+      return "found " + Show(value) + (value.integer.magnitude == 1 ? " value" : " values") + " where \"width\" is " +
+             std::to_string(plan.width) + R"(. Correct the row, or the "width" or "separator" of feature )" +
+             Quoted(plan.name) + ".";
     case Outcome::kNotWeighted:
       return Show(value) + " is not of the form id:weight. Correct it, or remove \"weighted\" from the feature.";
     case Outcome::kBadWeight:

@@ -16,7 +16,7 @@ MeasuredBatch EncodeInline(const Engine& engine, std::span<const ArrowBatch> bat
   try {
     for (const ArrowBatch& batch : batches) {
       for (uint32_t begin = 0; begin < batch.rows;) {
-        const uint32_t rows = std::min(block_rows, batch.rows - begin);
+        const uint32_t rows = std::min(BlockRowsOf(batch, block_rows), batch.rows - begin);
         const EncodedRows encoded = engine.Encode(ImportRows(batch, begin, begin + rows, arena));
         if (!encoded.errors.empty() && !skips_bad_rows) throw Error(encoded.errors[0]);
         cutter.Add(encoded);

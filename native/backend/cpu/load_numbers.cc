@@ -32,10 +32,7 @@ SERRATE_AVX2 inline uint32_t ParseFour(const FourCells& cells, double* numbers) 
   digits = _mm256_sllv_epi64(digits, _mm256_sub_epi64(_mm256_set1_epi64x(64), cells.bits));
   const __m256i all_digits = _mm256_cmpeq_epi64(_mm256_subs_epu8(digits, _mm256_set1_epi8(9)), zero);
 
-  const __m256i twos = _mm256_maddubs_epi16(digits, _mm256_set1_epi16(0x010A));
-  const __m256i fours = _mm256_madd_epi16(twos, _mm256_set1_epi32(0x00010064));
-  const __m256i eights =
-      _mm256_add_epi64(_mm256_mul_epu32(fours, _mm256_set1_epi64x(10000)), _mm256_srli_epi64(fours, 32));
+  const __m256i eights = JoinDigitLanes(digits);
   const __m256d two_to_52 = _mm256_set1_pd(0x1p52);
   const __m256d magnitude = _mm256_sub_pd(_mm256_or_pd(_mm256_castsi256_pd(eights), two_to_52), two_to_52);
   // All ones is a NaN.

@@ -43,7 +43,7 @@ class GroupLookup {
     const bool has_irregular = LoadWords(InstructionSet::kAvx2, group, kernel_.rule, words_.data());
     int32_t* ids =
         kernel_.output.is_int64 ? narrow_ids_.data() : static_cast<int32_t*>(kernel_.output.ids) + group.first;
-    ProbeAll(group.count, ids);
+    ProbeAll(group.count, ids, SourceAfter(group));
     if (has_irregular) ConfirmLongKeys(group, ids);
     const bool has_negative = ReplaceMisses(group.count, ids);
     if (kernel_.output.is_int64) std::copy_n(ids, group.count, static_cast<int64_t*>(kernel_.output.ids) + group.first);
@@ -51,15 +51,29 @@ class GroupLookup {
   }
 
  private:
-  SERRATE_AVX2 void ProbeAll(uint32_t count, int32_t* __restrict ids) const {
+  SERRATE_AVX2 void ProbeAll(uint32_t count, int32_t* __restrict ids, const uint8_t* next_source) const {
     const Bucket* buckets = kernel_.map.vocabulary.buckets;
     const Homes homes(words_.data(), count, kernel_.map.vocabulary.bucket_count);
     for (size_t at = 0; at < Homes::kAhead; ++at) __builtin_prefetch(buckets + homes[at]);
-#pragma GCC unroll 4
-    for (size_t at = 0; at < count; ++at) {
+    const auto probe = [&](size_t at) SERRATE_AVX2 {
       __builtin_prefetch(buckets + homes[at + Homes::kAhead]);
       ids[at] = Probe(buckets[homes[at]], words_[at]);
+    };
+    size_t at = 0;
+    for (; at + 8 <= count; at += 8) {
+      __builtin_prefetch(next_source + at * sizeof(uint64_t), 0, 2);
+#pragma GCC unroll 8
+      for (size_t i = 0; i < 8; ++i) probe(at + i);
     }
+    for (; at < count; ++at) probe(at);
+  }
+
+  /// Where the next group's keys probably start, so that reading them overlaps the probes. It is only ever prefetched.
+  const uint8_t* SourceAfter(const LeafGroup& group) const {
+    const Leaves& leaves = group.leaves;
+    const size_t next = group.first + group.count;
+    if (leaves.indices != nullptr || next == leaves.count) return reinterpret_cast<const uint8_t*>(words_.data());
+    return leaves.data + (leaves.type == LeafType::kText ? leaves.begins[next] : next * SizeOf(leaves.type));
   }
 
   void ConfirmLongKeys(const LeafGroup& group, int32_t* ids) const {

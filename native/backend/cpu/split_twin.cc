@@ -43,7 +43,7 @@ SERRATE_AVX2 void CountTokens(uint32_t count, const CountTokensKernel& kernel) {
 
 SERRATE_AVX2 void FillTokens(uint32_t count, const FillTokensKernel& shared) {
   // Each window writes this many ends whether it has them or not, which spares a mispredicted branch.
-  constexpr uint32_t kBlindWrites = 8;
+  constexpr uint32_t kBlindWrites = 5;
   const FillTokensKernel kernel = shared;
   const Leaves& leaves = kernel.rule.leaves;
   const __m256i separator = _mm256_set1_epi8(static_cast<char>(kernel.rule.separator.data[0]));

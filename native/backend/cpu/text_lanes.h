@@ -46,6 +46,13 @@ struct FourCells {
   __m256i bits;
 };
 
+/// JoinDigits, for each lane.
+SERRATE_AVX2 inline __m256i JoinDigitLanes(__m256i digits) {
+  const __m256i twos = _mm256_maddubs_epi16(digits, _mm256_set1_epi16(0x010A));
+  const __m256i fours = _mm256_madd_epi16(twos, _mm256_set1_epi32(0x00010064));
+  return _mm256_add_epi64(_mm256_mul_epu32(fours, _mm256_set1_epi64x(10000)), _mm256_srli_epi64(fours, 32));
+}
+
 /// Reads a group of text leaves eight at a time. A null reads as an empty cell.
 class TextLanes {
  public:
@@ -68,21 +75,29 @@ class TextLanes {
     }
   }
 
-  /// Loads the leaves [at, at + 8). Returns false where one is over 8 bytes, or too near the end of the buffer.
-  SERRATE_AVX2 bool Load(uint32_t at, FourCells& low, FourCells& high) const {
+  /// Loads the leaves [at, at + 8). Returns false where one is over `most_bytes`, or too near the end of the buffer.
+  SERRATE_AVX2 bool Load(uint32_t at, FourCells& low, FourCells& high, int32_t most_bytes = 8) const {
     const __m256i begins = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(begins_ + at));
     __m256i sizes = _mm256_sub_epi32(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(ends_ + at)), begins);
     if (has_nulls_) sizes = _mm256_and_si256(sizes, validity_.Present(at));
     // Spans lie below 2^31, so a sign bit shows either fault.
-    const __m256i eight = _mm256_set1_epi32(8);
-    const __m256i room = _mm256_sub_epi32(_mm256_set1_epi32(static_cast<int32_t>(end_byte_ - 8)), begins);
-    if (_mm256_movemask_ps(_mm256_castsi256_ps(_mm256_or_si256(room, _mm256_sub_epi32(eight, sizes)))) != 0) {
-      return false;
-    }
+    const __m256i spare = _mm256_sub_epi32(_mm256_set1_epi32(most_bytes), sizes);
+    const __m256i room = _mm256_sub_epi32(_mm256_set1_epi32(static_cast<int32_t>(end_byte_) - most_bytes), begins);
+    if (_mm256_movemask_ps(_mm256_castsi256_ps(_mm256_or_si256(room, spare))) != 0) return false;
     const __m256i bits = _mm256_slli_epi32(sizes, 3);
     low = {LoadFour(at), _mm256_cvtepu32_epi64(_mm256_castsi256_si128(bits))};
     high = {LoadFour(at + 4), _mm256_cvtepu32_epi64(_mm256_extracti128_si256(bits, 1))};
     return true;
+  }
+
+  /// Eight bytes of each of the leaves [at, at + 4), after skipping some. Load must have found room for them.
+  /// Broadcasts and blends take the place of a gather instruction, which is microcoded on AMD's processors.
+  SERRATE_AVX2 __m256i LoadFour(uint32_t at, uint32_t skipped_bytes = 0) const {
+    const uint8_t* data = data_ + skipped_bytes;
+    const uint32_t* begins = begins_ + at;
+    const __m256i first = _mm256_blend_epi32(Broadcast(data + begins[0]), Broadcast(data + begins[1]), 0x0C);
+    const __m256i second = _mm256_blend_epi32(Broadcast(data + begins[2]), Broadcast(data + begins[3]), 0xC0);
+    return _mm256_blend_epi32(first, second, 0xF0);
   }
 
   Bytes TextAt(uint32_t at) const {
@@ -90,15 +105,8 @@ class TextLanes {
   }
 
  private:
-  // Broadcasts and blends take the place of a gather instruction, which is microcoded on AMD's processors.
-  SERRATE_AVX2 __m256i LoadFour(uint32_t at) const {
-    const __m256i first = _mm256_blend_epi32(Broadcast(at), Broadcast(at + 1), 0x0C);
-    const __m256i second = _mm256_blend_epi32(Broadcast(at + 2), Broadcast(at + 3), 0xC0);
-    return _mm256_blend_epi32(first, second, 0xF0);
-  }
-
-  SERRATE_AVX2 __m256i Broadcast(uint32_t at) const {
-    return _mm256_set1_epi64x(LoadUnaligned<int64_t>(data_ + begins_[at]));
+  SERRATE_AVX2 static __m256i Broadcast(const uint8_t* from) {
+    return _mm256_set1_epi64x(LoadUnaligned<int64_t>(from));
   }
 
   const uint8_t* data_;
