@@ -19,6 +19,8 @@ const LIMIT_BYTES = 60 * MIB;
 const SOURCE_FOLDERS = ['lib', 'test', 'bench'];
 /** The development dependencies that tests import. */
 const TEST_PACKAGES = ['uvu', 'fast-check'];
+/** The host has no network, and only an s3:// path loads these. */
+const S3_PACKAGES = /node_modules\/@(aws|smithy)/;
 /** Types, source maps, caches and nested packages: nothing loads the first three, and npm lists the last itself. */
 const UNNEEDED = /\.([cm]?ts|map)$|(^|\/)(node_modules|__pycache__)$/;
 /** A relative specifier that ends in `.ts`, as esbuild prints imports and exports. */
@@ -67,7 +69,7 @@ function shipPackages() {
   const selector = ['.prod', ...TEST_PACKAGES.flatMap((name) => [`#${name}`, `#${name} *`])].join(', ');
   /** @type {{ location: string }[]} */
   const packages = JSON.parse(run('npm', ['query', selector]));
-  for (const { location } of packages) if (location !== '') ship(location);
+  for (const { location } of packages) if (location !== '' && !S3_PACKAGES.test(location)) ship(location);
 }
 
 /**
