@@ -1,8 +1,9 @@
+import { existsSync } from 'node:fs';
 import { createEncoder } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { collect } from '../support/batch-columns.ts';
-import { runScript } from '../support/processes.ts';
+import { packageRoot, runScript } from '../support/processes.ts';
 import { assertRefused } from '../support/refusals.ts';
 import { scratchFile } from '../support/scratch.ts';
 
@@ -15,7 +16,10 @@ test('an unknown scheme points to custom sources', async () => {
   await assertRefused(() => collect(encoder.batches(file)), { code: 'BAD_OPTION', file, words });
 });
 
-test('the AWS SDK is loaded only for an S3 path', () => {
+// The bundle for a GPU host has no SDK.
+const testWithSdk = existsSync(`${packageRoot}node_modules/@aws-sdk`) ? test : test.skip;
+
+testWithSdk('the AWS SDK is loaded only for an S3 path', () => {
   const script = `
     import { createRequire } from 'node:module';
     import { createEncoder, loadEncoder } from 'serrate';
