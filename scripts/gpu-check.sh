@@ -3,7 +3,7 @@
 #
 #   bash run.sh [--cpu-only] [benchmark flags, such as --rows 400000 --runs 3]
 #
-# --cpu-only rehearses every step that needs no GPU. Logs and JSON go to $OUT, or to ./results. The exit code is 1 if
+# --cpu-only rehearses every step that needs no GPU. Logs and JSON go to $SERRATE_RESULTS, or to ./results. The exit code is 1 if
 # any step fails.
 set -euo pipefail
 
@@ -16,8 +16,8 @@ for argument in "$@"; do
   if [[ $argument == --cpu-only ]]; then cpu_only=true; else bench_flags+=("$argument"); fi
 done
 
-mkdir -p "${OUT:-results}"
-results=$(cd "${OUT:-results}" && pwd)
+mkdir -p "${SERRATE_RESULTS:-results}"
+results=$(cd "${SERRATE_RESULTS:-results}" && pwd)
 cd "$(dirname "${BASH_SOURCE[0]}")"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
