@@ -1,0 +1,49 @@
+import { Data, Field, List, Map_, Struct } from 'apache-arrow';
+import { type AnyType, TYPE } from '../formats/arrow-types.ts';
+import { bitmapOf, everyRow, gatherRows } from './gather.ts';
+
+function indicesOf(data: Data): Int32Array {
+  const indices = new Int32Array(data.length).fill(-1);
+  for (let row = 0; row < data.length; row++) {
+    if (!data.getValid(row)) continue;
+    const index = Number(data.values[row]);
+    if (!(index >= 0 && index < (data.dictionary?.length ?? 0))) throw new RangeError('an index is out of range');
+    indices[row] = index;
+  }
+  return indices;
+}
+
+function compactEntries({ children, length }: Data, begin: number, end: number): Data {
+  if (end > length) throw new RangeError('an offset is out of range');
+  const [key, value] = children.map((child) => compactRange(child, begin, end));
+  const type = new Struct([new Field('key', key.type, false), new Field('value', value.type, true)]);
+  return new Data(type, 0, end - begin, 0, undefined, [key, value]);
+}
+
+function compactRange(data: Data, begin: number, end: number): Data {
+  if (!(begin >= 0 && begin <= end && end <= data.length)) throw new RangeError('an offset is out of range');
+  return compact(data.slice(begin, end - begin));
+}
+
+function compactLists(data: Data): Data {
+  const { length, nullCount, stride, typeId, valueOffsets } = data;
+  const offsetAt = (row: number): number => (typeId === TYPE.fixedSizeList ? row * stride : Number(valueOffsets[row]));
+  const offsets = everyRow(length + 1).map((row) => offsetAt(row) - offsetAt(0));
+  const isMap = typeId === TYPE.map;
+  const child = (isMap ? compactEntries : compactRange)(data.children[0], offsetAt(0), offsetAt(length));
+  const type = isMap
+    ? new Map_(new Field('entries', child.type, false) as Map_['children'][0])
+    : new List(new Field('item', child.type, true));
+  const validity = nullCount > 0 ? bitmapOf(length, (row) => data.getValid(row)) : undefined;
+  return new Data(type, 0, length, nullCount, [offsets, undefined, validity] as never, [child]);
+}
+
+/**
+ * A copy of a column of a type that the addon reads, from any copy of apache-arrow, with no byte of other rows.
+ * Dictionaries are decoded, and text and lists come in their plain forms. Damaged buffers are a RangeError.
+ */
+export function compact(data: Data): Data {
+  const type = data.type as AnyType;
+  if (type.typeId === TYPE.dictionary) return gatherRows(type.dictionary, data.dictionary?.data ?? [], indicesOf(data));
+  return data.children.length > 0 ? compactLists(data) : gatherRows(type, [data], everyRow(data.length));
+}

@@ -1,0 +1,58 @@
+import { type Data, Vector } from 'apache-arrow';
+import { SerrateError } from '../error.ts';
+import { TYPE } from '../formats/arrow-types.ts';
+import { namesOf } from '../formats/record-batches.ts';
+import { KeyIndex } from './key-index.ts';
+import type { RawTable, Segment } from './raw-table.ts';
+import { recordBatchesOf, rowCountOf } from './segment-rows.ts';
+import { emptySpans, type Spans } from './spans.ts';
+
+/** A scalar column as numbered keys. A number's key is its shortest text, and a bool's is 0 or 1. */
+export interface KeyColumn {
+  name: string;
+  index: KeyIndex;
+  /** For each row. */
+  keys: Int32Array;
+}
+
+const COMMA = 44;
+
+export function chunksOf(segment: Segment, column: string): Data[] {
+  return recordBatchesOf(segment).map(({ schema, data }) => data.children[namesOf(schema).indexOf(column)]);
+}
+
+function spansOf(data: Data): Spans {
+  const { length, typeId, values, valueOffsets } = data;
+  if (typeId === TYPE.utf8 || typeId === TYPE.binary)
+    return { bytes: values, begins: valueOffsets.subarray(0, length), ends: valueOffsets.subarray(1, length + 1) };
+  const numbers =
+    typeId === TYPE.int && data.nullCount === 0
+      ? values.subarray(0, length)
+      : Array.from(new Vector([data]), (value) =>
+          Number.isNaN(value) ? null : typeId === TYPE.bool && value !== null ? Number(value) : value,
+        );
+  const spans = emptySpans(Buffer.from(`${numbers.join()},`), length);
+  for (let row = 0, at = 0; row < length; row++, at++) {
+    spans.begins[row] = at;
+    while (spans.bytes[at] !== COMMA) at++;
+    spans.ends[row] = at;
+  }
+  return spans;
+}
+
+/** Keys that `index` lacks are added to it. */
+export function keyColumn(table: RawTable, name: string, index = new KeyIndex()): KeyColumn {
+  const keys = new Int32Array(rowCountOf(table));
+  let row = 0;
+  for (const segment of table.segments) {
+    for (const chunk of chunksOf(segment, name)) {
+      if (chunk.children.length > 0) {
+        const message = 'it holds lists, and a tree needs one value a row here. Join them into text.';
+        throw new SerrateError('BAD_DATA', message, { file: segment.file, column: name });
+      }
+      const { bytes, begins, ends } = spansOf(chunk);
+      for (let at = 0; at < begins.length; at++) keys[row++] = index.add(bytes, begins[at], ends[at]);
+    }
+  }
+  return { name, index, keys };
+}

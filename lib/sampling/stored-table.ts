@@ -1,0 +1,80 @@
+import { createHash } from 'node:crypto';
+import { z } from 'zod';
+import { SerrateError } from '../error.ts';
+import { completing } from '../storage/contents.ts';
+import type { StagedFolder, Storage } from '../storage/storage.ts';
+import type { RawTable, Segment } from './raw-table.ts';
+import { recordBatchesOf } from './segment-rows.ts';
+
+export const TABLE_FILE = /^table-\d+\.arrow$/;
+/** Written and hashed a piece at a time, so that the event loop goes on. */
+const PIECE_BYTES = 16 << 20;
+
+export const storedTableSchema = z.object({
+  files: z.array(
+    z.object({
+      file: z.string().regex(TABLE_FILE),
+      rows: z.int().min(0),
+      origin: z.string().optional(),
+      firstRow: z.int().min(0),
+      decimal: z.enum(['pointAssumed', 'either', '.', ',']).optional(),
+      sha256: z.string(),
+    }),
+  ),
+  weightColumn: z.string().optional(),
+});
+
+export type StoredTable = z.output<typeof storedTableSchema>;
+
+export function damagedFolder(file: string, cause: string): SerrateError {
+  return new SerrateError('INCOMPATIBLE', `the folder is damaged: ${cause}. Copy it again, or make it again.`, {
+    file,
+  });
+}
+
+/** A file for each segment. Of the path that its rows came from, only the last name is stored. */
+export async function writeTable(table: RawTable, folder: StagedFolder, nextName: () => string): Promise<StoredTable> {
+  const files: StoredTable['files'] = [];
+  for (const { bytes, rows, file: path, firstRow, decimal } of table.segments) {
+    const file = nextName();
+    const hash = createHash('sha256');
+    await completing(await folder.createFile(file), async (output) => {
+      for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
+        const piece = bytes.subarray(at, at + PIECE_BYTES);
+        hash.update(piece);
+        await output.write(piece);
+      }
+    });
+    files.push({ file, rows, origin: path?.split(/[/\\]/).at(-1), firstRow, decimal, sha256: hash.digest('hex') });
+  }
+  return { files, weightColumn: table.weightColumn };
+}
+
+function countRows(segment: Segment, file: string): number {
+  try {
+    return recordBatchesOf(segment).reduce((total, { numRows }) => total + numRows, 0);
+  } catch (error) {
+    throw damagedFolder(file, `this file holds no table (${(error as Error).message})`);
+  }
+}
+
+/** Each checksum is settled before any byte is parsed, as apache-arrow trusts the sizes that a file states. */
+export async function readStoredTable(stored: StoredTable, storage: Storage, folderPath: string): Promise<RawTable> {
+  const segments: Segment[] = [];
+  for (const { file: name, rows, origin, firstRow, decimal, sha256 } of stored.files) {
+    const path = storage.join(folderPath, name);
+    const file = await storage.find(path);
+    if (file === undefined) throw damagedFolder(path, 'this file is missing');
+    const hash = createHash('sha256');
+    const pieces: Uint8Array[] = [];
+    for await (const piece of file.stream()) {
+      hash.update(piece);
+      pieces.push(piece);
+    }
+    if (hash.digest('hex') !== sha256) throw damagedFolder(path, 'this file does not match its checksum');
+    const segment = { bytes: Buffer.concat(pieces), rows, file: origin, firstRow, decimal };
+    if (countRows(segment, path) !== rows) throw damagedFolder(path, 'this file has another count of rows');
+    segments.push(segment);
+  }
+  return { segments, weightColumn: stored.weightColumn };
+}
