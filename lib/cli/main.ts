@@ -8,6 +8,7 @@ import { fitCommand } from './fit.ts';
 import { inferCommand } from './infer.ts';
 import { inspectCommand } from './inspect.ts';
 import { sampleCommand } from './sample.ts';
+import { treeCommand } from './tree.ts';
 
 const FAILED = 1;
 const BAD_USAGE = 2;
@@ -34,7 +35,15 @@ const program = new Command('serrate')
   .description('Turns click logs into recommender training batches.')
   .version(packageVersion())
   .exitOverride();
-for (const command of [sampleCommand, inferCommand, fitCommand, encodeCommand, inspectCommand, doctorCommand]) {
+for (const command of [
+  sampleCommand,
+  inferCommand,
+  fitCommand,
+  encodeCommand,
+  inspectCommand,
+  treeCommand,
+  doctorCommand,
+]) {
   program.addCommand(command.exitOverride());
 }
 program.parseAsync().catch((error) => {

@@ -15,14 +15,34 @@ function beside(specPath: string, relativePath: string): string {
   return root + posix.join(posix.dirname(specPath.slice(root.length)), relativePath);
 }
 
+/** Anything but a relative path, or a list of them, stays as it is. */
+function rebased(value: unknown, specPath: string): unknown {
+  if (Array.isArray(value)) return value.map((item) => rebased(item, specPath));
+  const isRelative =
+    typeof value === 'string' && !['', '-'].includes(value) && !isAbsolute(value) && !value.includes('://');
+  return isRelative ? beside(specPath, value) : value;
+}
+
 /** Paths in a spec file are relative to that file. The spec has not been validated yet. */
 function rebase(spec: unknown, specPath: string): void {
-  const features = (spec as Spec | null)?.features;
-  for (const feature of Array.isArray(features) ? features : []) {
-    const ids = (feature as { ids?: { file?: unknown } } | null)?.ids;
-    if (typeof ids?.file === 'string' && !isAbsolute(ids.file) && !ids.file.includes('://'))
-      ids.file = beside(specPath, ids.file);
+  const at = (holder: unknown, key: string): unknown => Object(holder)[key];
+  const rebaseKey = (holder: unknown, key: string): void => {
+    if (at(holder, key) !== undefined) Object(holder)[key] = rebased(at(holder, key), specPath);
+  };
+  const features = at(spec, 'features');
+  for (const feature of Array.isArray(features) ? features : []) rebaseKey(at(feature, 'ids'), 'file');
+  const sampler = at(spec, 'sampler');
+  const tables = [
+    [sampler, 'items'],
+    [sampler, 'tree'],
+    [sampler, 'positives'],
+    [at(sampler, 'hard'), 'edges'],
+  ] as const;
+  for (const [holder, key] of tables) {
+    rebaseKey(holder, key);
+    rebaseKey(at(holder, key), 'source');
   }
+  rebaseKey(at(sampler, 'tree'), 'edges');
 }
 
 async function readText(path: string): Promise<string> {

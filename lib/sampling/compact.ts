@@ -2,6 +2,10 @@ import { Data, Field, List, Map_, Struct } from 'apache-arrow';
 import { type AnyType, TYPE } from '../formats/arrow-types.ts';
 import { bitmapOf, everyRow, gatherRows } from './gather.ts';
 
+function validityOf(data: Data): Uint8Array | undefined {
+  return data.nullCount > 0 ? bitmapOf(data.length, (row) => data.getValid(row)) : undefined;
+}
+
 function indicesOf(data: Data): Int32Array {
   const indices = new Int32Array(data.length).fill(-1);
   for (let row = 0; row < data.length; row++) {
@@ -34,16 +38,29 @@ function compactLists(data: Data): Data {
   const type = isMap
     ? new Map_(new Field('entries', child.type, false) as Map_['children'][0])
     : new List(new Field('item', child.type, true));
-  const validity = nullCount > 0 ? bitmapOf(length, (row) => data.getValid(row)) : undefined;
-  return new Data(type, 0, length, nullCount, [offsets, undefined, validity] as never, [child]);
+  return new Data(type, 0, length, nullCount, [offsets, undefined, validityOf(data)] as never, [child]);
+}
+
+/** Text that is in the plain form already shares its bytes. */
+function compactText(data: Data): Data {
+  const { type, length, nullCount, values, valueOffsets } = data;
+  const offsets = new Int32Array(length + 1);
+  for (let row = 1; row <= length; row++) {
+    offsets[row] = valueOffsets[row] - valueOffsets[0];
+    if (!(valueOffsets[row] >= valueOffsets[row - 1])) throw new RangeError('an offset is out of range');
+  }
+  if (valueOffsets[0] < 0 || valueOffsets[length] > values.length) throw new RangeError('an offset is out of range');
+  const bytes = values.subarray(valueOffsets[0], valueOffsets[length]);
+  return new Data(type, 0, length, nullCount, [offsets, bytes, validityOf(data)] as never);
 }
 
 /**
- * A copy of a column of a type that the addon reads, from any copy of apache-arrow, with no byte of other rows.
- * Dictionaries are decoded, and text and lists come in their plain forms. Damaged buffers are a RangeError.
+ * A column of a type that the addon reads, from any copy of apache-arrow, with no byte of other rows. Dictionaries are
+ * decoded, and text and lists come in their plain forms. Damaged buffers are a RangeError.
  */
 export function compact(data: Data): Data {
   const type = data.type as AnyType;
   if (type.typeId === TYPE.dictionary) return gatherRows(type.dictionary, data.dictionary?.data ?? [], indicesOf(data));
+  if ((type.typeId === TYPE.utf8 || type.typeId === TYPE.binary) && data.length > 0) return compactText(data);
   return data.children.length > 0 ? compactLists(data) : gatherRows(type, [data], everyRow(data.length));
 }

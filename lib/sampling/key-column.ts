@@ -56,3 +56,30 @@ export function keyColumn(table: RawTable, name: string, index = new KeyIndex())
   }
   return { name, index, keys };
 }
+
+export function allChunksOf({ segments }: RawTable, column: string): Data[] {
+  return segments.flatMap((segment) => chunksOf(segment, column));
+}
+
+/** The value of each key, where every one is an integer in its shortest form. */
+export function integersOf(index: KeyIndex): bigint[] | undefined {
+  const integers: bigint[] = [];
+  for (let key = 0; key < index.size; key++) {
+    const text = index.textOf(key);
+    if (!/^(0|-?[1-9]\d*)$/.test(text)) return undefined;
+    integers.push(BigInt(text));
+  }
+  return integers;
+}
+
+/** The keys in the order of their values, which are distinct. */
+export function ascendingKeys(numbers: readonly (bigint | number)[]): Int32Array {
+  // Comparing bigints is slow, so they only settle what their doubles cannot.
+  const rough = new Float64Array(numbers.map(Number));
+  const keys = numbers.map((_, key) => key);
+  return new Int32Array(keys.sort((a, b) => rough[a] - rough[b] || (numbers[a] < numbers[b] ? -1 : 1)));
+}
+
+export function fitsInt64(integer: bigint): boolean {
+  return BigInt.asIntN(64, integer) === integer;
+}

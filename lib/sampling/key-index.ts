@@ -52,7 +52,8 @@ export class KeyIndex {
   compare(first: number, second: number): number {
     const bytes = this.#bytes;
     const offsets = this.#offsets;
-    let [a, b] = [offsets[first], offsets[second]];
+    let a = offsets[first];
+    let b = offsets[second];
     for (; a < offsets[first + 1] && b < offsets[second + 1]; a++, b++)
       if (bytes[a] !== bytes[b]) return bytes[a] - bytes[b];
     return offsets[first + 1] - a - (offsets[second + 1] - b);

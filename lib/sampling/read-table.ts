@@ -53,7 +53,7 @@ async function readNamedColumns(
     files.map(({ names }) => names),
   );
   const inputs = files.map(({ part, own, names }) => {
-    const cure = part.hasHeader ? `${RENAME_CURE} If the file has no header, set its input.columns.` : RENAME_CURE;
+    const cure = `${wanted.cure ?? RENAME_CURE}${part.hasHeader ? ' If the file has no header, set input.columns.' : ''}`;
     return matchColumns(chosen.names, names, { file: part.file }, () => cure).map((place) => own[place]);
   });
   async function* pieces(): AsyncIterable<Piece> {

@@ -26,7 +26,7 @@ interface OpenSegment extends Origin {
   rows: number;
 }
 
-/** The rows [begin, end) of a piece, in copies that each fit a record batch. */
+/** The rows [begin, end) of a piece, in parts that each fit a record batch. */
 function* batchesIn(piece: Piece, begin: number, end: number): Iterable<Piece> {
   let columns: Data[] | undefined;
   if (end - begin <= BATCH_ROWS) {

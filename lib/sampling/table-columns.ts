@@ -6,6 +6,8 @@ export interface WantedTable {
   weightColumn?: string;
   /** Read where any file has them, and then required of every file. */
   optionalColumns?: string[];
+  /** For an absent column, where `rename` is not on offer. */
+  cure?: string;
   /** Names the positional columns of TorchEasyRec's text form. */
   form: { kind: 'items'; id: string } | { kind: 'edges'; user: string; id: string };
 }

@@ -119,7 +119,7 @@ export async function readTorchTable(
   const lists = new Set<number>();
   for (const [at, part] of parts.entries()) {
     const { file } = part;
-    const places = matchColumns(chosen.names, files[at], { file }, cureFor);
+    const places = matchColumns(chosen.names, files[at], { file }, (column) => wanted.cure ?? cureFor(column));
     const [split] = part.read({ inputs: [] });
     let firstRow = 0;
     for await (const lines of linesOf(split)) {

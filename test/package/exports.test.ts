@@ -4,7 +4,18 @@ import * as assert from 'uvu/assert';
 import { runScript } from '../support/processes.ts';
 import { errorOf } from '../support/refusals.ts';
 
-const EXPORTS = ['SerrateError', 'createEncoder', 'doctor', 'fit', 'inferSpec', 'loadEncoder', 'openWriter', 'presets'];
+const EXPORTS = [
+  'SerrateError',
+  'buildTree',
+  'createEncoder',
+  'doctor',
+  'fit',
+  'inferSpec',
+  'loadEncoder',
+  'openWriter',
+  'presets',
+  'retrieve',
+];
 
 test('the package exports its public surface and nothing else', () => {
   assert.equal(Object.keys(serrate).sort(), EXPORTS);

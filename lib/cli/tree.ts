@@ -1,0 +1,27 @@
+import { Command } from 'commander';
+import { buildTree, measureTree, type TreeOptions } from '../sampling/build-tree.ts';
+import { addInputFlags, commaList, inputOptions, type ReadFlags, wholeNumber } from './flags.ts';
+import { grouped } from './progress.ts';
+
+async function saveTree(inputs: string[], flags: ReadFlags & Omit<TreeOptions, 'input'>): Promise<void> {
+  const { id, category, attributes, numeric, fanOut, out, overwrite } = flags;
+  const options = { id, category, attributes, numeric, fanOut, out, overwrite, input: inputOptions(flags) };
+  const tree = await buildTree(inputs, options);
+  const { items, levels } = measureTree(tree);
+  console.error(
+    `Saved a tree of ${grouped(items)} items, ${grouped(tree.numRows)} nodes and ${levels} levels to ${out}.`,
+  );
+}
+
+export const treeCommand = addInputFlags(
+  new Command('tree')
+    .description('build and save a tree of items, for the tdm sampler')
+    .argument('<items...>', 'files, folders or globs; - for standard input')
+    .requiredOption('--id <column>', 'the item keys')
+    .requiredOption('--category <column>', 'what items are sorted by')
+    .requiredOption('--out <folder>', 'where to save the tree')
+    .option('--attributes <a,b>', "columns of which a node takes its items' most frequent value", commaList)
+    .option('--numeric <a,b>', "columns of which a node takes its items' mean", commaList)
+    .option('--fan-out <count>', 'the most children of a node; default 2', wholeNumber)
+    .option('--overwrite', 'replace existing output'),
+).action(saveTree);
