@@ -23,8 +23,12 @@ export function chunksOf(segment: Segment, column: string): Data[] {
 
 function spansOf(data: Data): Spans {
   const { length, typeId, values, valueOffsets } = data;
-  if (typeId === TYPE.utf8 || typeId === TYPE.binary)
-    return { bytes: values, begins: valueOffsets.subarray(0, length), ends: valueOffsets.subarray(1, length + 1) };
+  if (typeId === TYPE.utf8 || typeId === TYPE.binary) {
+    const begins = valueOffsets.subarray(0, length);
+    // A null may cover bytes.
+    const ends = begins.map((begin, row) => (data.getValid(row) ? valueOffsets[row + 1] : begin));
+    return { bytes: values, begins, ends };
+  }
   const numbers =
     typeId === TYPE.int && data.nullCount === 0
       ? values.subarray(0, length)
