@@ -24,7 +24,7 @@ export function chunksOf(segment: Segment, column: string): Data[] {
 function spansOf(data: Data): Spans {
   const { length, typeId, values, valueOffsets } = data;
   if (typeId === TYPE.utf8 || typeId === TYPE.binary) {
-    const begins = valueOffsets.subarray(0, length);
+    const begins: Int32Array = valueOffsets.subarray(0, length);
     // A null may cover bytes.
     const ends = begins.map((begin, row) => (data.getValid(row) ? valueOffsets[row + 1] : begin));
     return { bytes: values, begins, ends };
