@@ -7,7 +7,7 @@ export type Handle<Kind extends string> = { readonly [kind]: Kind };
 
 export interface OutputPlan {
   name: string;
-  role: 'dense' | 'sparse' | 'label' | 'kept';
+  role: 'dense' | 'sparse' | 'label' | 'kept' | 'key';
   method: 'number' | 'buckets' | 'lookup' | 'checkKeys' | 'hash' | 'identity' | 'label' | 'text';
   type: 'float32' | 'int32' | 'int64' | 'bytes';
   inputs: number[];
@@ -37,6 +37,60 @@ export interface OutputPlan {
   firstUnknownId?: number;
   idCount?: number;
   usesFarmhash?: boolean;
+
+  /** native/pipeline/plan.h describes these. */
+  group?: 'items';
+  feed?: 'inputAndTable' | 'table' | 'sampler';
+  duty?: 'label' | 'item' | 'user' | 'relation' | 'probabilities' | 'indices';
+  tableColumn?: number;
+  nullColumn?: number;
+  dropsLastStep?: boolean;
+  alignedWith?: number;
+  relations?: Uint8Array;
+  lhs?: number;
+  rhs?: number;
+  ifMissing?: string;
+  ifUnknown?: string;
+  /** For a plain array that is no label: its place in the batch. The addon does not read it. */
+  field?: 'itemProbabilities' | 'hardNegativeIndices' | 'targetsPerRow' | 'relations' | 'negativeEdges';
+}
+
+/** native/sampling/sampling.h describes it. */
+export interface SamplingPlan {
+  kind?: 'negative' | 'tdm' | 'sequence' | 'edges' | 'pairs';
+  catalog?: Handle<'catalog'>;
+  count?: number;
+  hardCount?: number;
+  excludesBatch?: boolean;
+  excludesPositives?: boolean;
+  excludesSelf?: boolean;
+  mergesGroups?: boolean;
+  targetsEveryStep?: boolean;
+  hasInputItems?: boolean;
+  levelCounts?: number[];
+  keptLevels?: number;
+  levelWeights?: 'uniform' | 'arithmetic' | 'reciprocal';
+  probability?: number;
+  negativeProbability?: number;
+  nulls?: Handle<'nulls'>;
+}
+
+/** What the first batch's sampling depends on. Each later one is a step on. */
+export interface Occasion {
+  drawKey?: number[];
+  step?: number;
+  /** For the kind `pairs`: each row's input row and item. They must be in range. */
+  pairs?: { rows: Uint32Array; items: Uint32Array };
+}
+
+/** native/sampling/item_index.h describes it. */
+export interface ItemIndex {
+  index: Handle<'itemIndex'>;
+  keys: Handle<'vocabulary'>;
+  leafKeys?: Handle<'vocabulary'>;
+  firstRows: Uint32Array;
+  parents: Uint32Array;
+  levelStarts: Uint32Array;
 }
 
 /** One Arrow array. The format is the C data interface's, and `firstBit` applies to bitmaps alone. */
@@ -56,6 +110,8 @@ export interface BatchDescription {
   begin?: number;
   rows: number;
   columns: ArrayDescription[];
+  /** For text that was read from a file. */
+  decimal?: Dialect['decimal'];
   /** The addon does not read it. */
   source?: RecordBatch;
 }
@@ -136,6 +192,9 @@ export interface Ranking {
   maxSize?: number;
   firstId: number;
   base?: Handle<'vocabulary'>;
+  /** The keys of both are kept however rare they are. Only the counts of `joined` are added. */
+  required?: Handle<'vocabulary'>;
+  joined?: Handle<'vocabulary'>;
 }
 
 export interface TallyRequest {
@@ -178,8 +237,18 @@ export interface Addon {
   surveyCuda(): CudaSurvey;
   openBackend(options: { kind: string; index?: number; portable?: boolean }): Handle<'backend'>;
   /** An error's `input` is the place of the vocabulary at fault. */
-  loadTables(backend: Handle<'backend'>, vocabularies: Handle<'vocabulary'>[], threads: number): Promise<void>;
-  compile(outputs: OutputPlan[], main: Handle<'backend'>, cpu: Handle<'backend'>): Handle<'engine'>;
+  loadTables(
+    backend: Handle<'backend'>,
+    vocabularies: Handle<'vocabulary'>[],
+    threads: number,
+    catalog?: Handle<'catalog'>,
+  ): Promise<void>;
+  compile(
+    outputs: OutputPlan[],
+    main: Handle<'backend'>,
+    cpu: Handle<'backend'>,
+    sampling?: SamplingPlan,
+  ): Handle<'engine'>;
 
   newVocabulary(expectedKeys: number): Handle<'vocabulary'>;
   /** One call at a time, and all before any other use. */
@@ -205,7 +274,7 @@ export interface Addon {
   ): { rows: number; bytes: number; badRows: number; skipped: unknown[] };
   closePipeline(pipeline: Handle<'pipeline'>): Promise<void>;
 
-  openBatcher(engine: Handle<'engine'>, options: PipelineOptions & BatcherOptions): Handle<'pipeline'>;
+  openBatcher(engine: Handle<'engine'>, options: PipelineOptions & BatcherOptions & Occasion): Handle<'pipeline'>;
   /** Gives the layout of what was written; or the size of the buffer to ask again with; or undefined at the end. */
   requestBatch(
     pipeline: Handle<'pipeline'>,
@@ -215,10 +284,37 @@ export interface Addon {
   encodeNow(
     engine: Handle<'engine'>,
     batches: BatchDescription[],
-    options: { blockRows: number; skipsBadRows?: boolean },
+    options: { blockRows: number; skipsBadRows?: boolean } & Occasion,
     allocate: (sizeBytes: number) => Uint8Array,
   ): Float64Array;
   shuffledOrder(key: number[], count: number): Uint32Array;
+
+  /** The ids are the first column. Here and below, an error's row is counted over all the batches. */
+  indexItems(
+    batches: BatchDescription[],
+    columns: { weight?: number; parent?: number; level?: number; hasIntegerKeys: boolean },
+  ): Promise<ItemIndex>;
+  newUsers(): { users: Handle<'users'>; keys: Handle<'vocabulary'> };
+  /** The columns are the user, the item and perhaps a weight. One call at a time, before `keys` is used. */
+  readEdges(
+    users: Handle<'users'>,
+    items: Handle<'vocabulary'>,
+    batches: BatchDescription[],
+    rule: { hasIntegerUsers: boolean; hasIntegerItems: boolean; hasWeights: boolean; isHard: boolean },
+  ): Promise<void>;
+  /** Uses `index` and `users` up. The engine is the CPU's. */
+  buildCatalog(
+    engine: Handle<'engine'>,
+    batches: BatchDescription[],
+    options: {
+      index: Handle<'itemIndex'>;
+      users: Handle<'users'>;
+      counts?: Handle<'vocabulary'>;
+      countPower?: number;
+      threads: number;
+    },
+  ): Promise<{ catalog: Handle<'catalog'>; hasWeight: boolean; drawableNodes: Uint32Array }>;
+  encodeNulls(engine: Handle<'engine'>): Handle<'nulls'>;
 
   openFitter(
     engine: Handle<'engine'>,

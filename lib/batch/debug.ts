@@ -1,6 +1,6 @@
 import type { OutputPlan } from '../addon/types.ts';
-import type { BatchShape } from './layout.ts';
-import type { Batch } from './types.ts';
+import { type BatchShape, inputRowsOf } from './layout.ts';
+import type { Batch, Features } from './types.ts';
 
 /** The fewest digits that give the same float32 back. */
 function spellFloat(value: number): string {
@@ -17,7 +17,7 @@ function spellFloats(values: Float32Array, first: number, count: number): string
 /** Returns a function that spells the feature's next row each time that it is called. */
 function speller(
   { name, role, width = 1, stepDelimiter, isWeighted }: OutputPlan,
-  batch: Batch,
+  batch: Features,
 ): (row: number) => string {
   const { dense, sparse, rows } = batch;
   const sequence = Object.hasOwn(batch.sequences, name) ? batch.sequences[name] : undefined;
@@ -43,11 +43,13 @@ function speller(
     : (row) => ids(sparse.lengths[key * rows + row]);
 }
 
-/** Each row as TorchEasyRec dumps it: `tags:7,8 | price:1.5 | history:4;6`. */
-export function spellRows(batch: Batch, { outputs }: BatchShape): string[] {
-  const features = outputs.filter(({ role }) => role === 'dense' || role === 'sparse');
-  const spellers = features.map((feature) => speller(feature, batch));
-  return Array.from({ length: batch.rows }, (_, row) =>
+/** Each row as TorchEasyRec dumps it: `tags:7,8 | price:1.5 | history:4;6`. Sampled item rows are left out. */
+export function spellRows(batch: Batch, { outputs, sampling }: BatchShape): string[] {
+  const isSpelt = ({ role, group }: OutputPlan): boolean =>
+    (role === 'dense' || role === 'sparse') && (group === undefined || sampling?.hasInputItems === true);
+  const features = outputs.filter(isSpelt);
+  const spellers = features.map((feature) => speller(feature, (feature.group && batch.items) ?? batch));
+  return Array.from({ length: sampling?.mergesGroups ? inputRowsOf(batch) : batch.rows }, (_, row) =>
     features.map(({ name }, at) => `${name}:${spellers[at](row)}`).join(' | '),
   );
 }

@@ -1,4 +1,18 @@
-import { type Data, Field, makeData, RecordBatch, Schema, Struct, Table, Utf8, vectorFromArray } from 'apache-arrow';
+import {
+  type Data,
+  type DataType,
+  Field,
+  makeData,
+  RecordBatch,
+  Schema,
+  Struct,
+  Table,
+  Utf8,
+  vectorFromArray,
+} from 'apache-arrow';
+import { type Place, SerrateError } from '../error.ts';
+import { canTake, take, takenType } from '../formats/arrow-take.ts';
+import type { AnyType } from '../formats/arrow-types.ts';
 import { matchColumns } from '../formats/columns.ts';
 import { type ArrowData, batchesOf, namesOf } from '../formats/record-batches.ts';
 import { spellRows } from './debug.ts';
@@ -35,6 +49,23 @@ export function keptOfArrow(data: ArrowData, keep: Keep): KeptColumn[] {
   ]);
 }
 
+/** Those rows of the columns, as one chunk. */
+export function keptAt(columns: KeptColumn[], rows: readonly number[]): KeptColumn[] {
+  const places = columns[0][1].flatMap(({ length }, chunk) => Array.from({ length }, (_, item) => ({ chunk, item })));
+  const items = rows.map((row) => places[row].item);
+  return columns.map(([name, chunks]): KeptColumn => {
+    if (chunks.length === 0) return [name, chunks];
+    checkTakeable(chunks[0].type, { column: name });
+    const sources = rows.map((row) => chunks[places[row].chunk]);
+    return [name, [take(takenType(chunks[0].type as AnyType) as AnyType, { sources, items })]];
+  });
+}
+
+export function checkTakeable(type: DataType, place: Place): void {
+  if (canTake(type as AnyType)) return;
+  throw new SerrateError('BAD_DATA', `the type ${type} cannot be kept. Leave it out of keep.`, place);
+}
+
 function tableOf(columns: KeptColumn[]): Table {
   const fields = columns.map(([name, chunks]) => new Field(name, chunks[0].type, true));
   const schema = new Schema(fields);
@@ -50,7 +81,7 @@ export function withKept(batch: Batch, shape: BatchShape, kept: KeptColumn[], de
   const columns = kept.filter(([name, chunks]) => chunks.length > 0 && !(debug && name === DEBUG_COLUMN));
   if (debug) {
     const rows = spellRows(batch, shape);
-    const lengths = columns[0]?.[1].map(({ length }) => length) ?? [batch.rows];
+    const lengths = columns[0]?.[1].map(({ length }) => length) ?? [rows.length];
     const chunkOf = (length: number): Data => vectorFromArray(rows.splice(0, length), new Utf8()).data[0];
     columns.push([DEBUG_COLUMN, lengths.map(chunkOf)]);
   }

@@ -1,10 +1,12 @@
-import type { OutputPlan } from '../addon/types.ts';
+import type { OutputPlan, SamplingPlan } from '../addon/types.ts';
+import { warn } from '../error.ts';
 import { reclaimBuffer, takeBuffer } from './buffers.ts';
-import type { Batch, Sequence, SparseFeatures } from './types.ts';
+import type { Batch, Features, Sequence, SparseFeatures } from './types.ts';
 
-/** The outputs of a plan: features, then labels, then sample weights, then what is kept. */
+/** The outputs of a plan: features and a sampler's own, then labels, then sample weights, then what is kept. */
 export interface BatchShape {
   outputs: readonly OutputPlan[];
+  sampling?: SamplingPlan;
   idType: 'int32' | 'int64';
   sampleWeightCount: number;
 }
@@ -15,16 +17,23 @@ export interface KeptArrays {
 }
 
 /** Where native/binding/batches.cc puts each number. A place takes two: its offset in bytes, or -1, and its count. */
-const AT = { sizeBytes: 0, sourceRows: 1, rows: 2, dense: 3, ids: 5, weights: 7, lengths: 9, offsets: 11, outputs: 13 };
+const AT = { sizeBytes: 0, sourceRows: 1, inputRows: 2, isScarce: 3, batch: 4, items: 15, outputs: 26 };
+const OF_GROUP = { rows: 0, dense: 1, ids: 3, weights: 5, lengths: 7, offsets: 9 };
 const OF_OUTPUT = { values: 0, steps: 2, stepLengths: 4, size: 6 };
 
 const ARRAYS = { float32: Float32Array, int32: Int32Array, int64: BigInt64Array };
 
-const shapes = new WeakMap<Batch, BatchShape>();
+const origins = new WeakMap<Batch, { shape: BatchShape; inputRows: number }>();
+const warnedShapes = new WeakSet<BatchShape>();
 
 /** Undefined for a copy of a batch. */
 export function shapeOf(batch: Batch): BatchShape | undefined {
-  return shapes.get(batch);
+  return origins.get(batch)?.shape;
+}
+
+/** Before sampling. */
+export function inputRowsOf(batch: Batch): number {
+  return origins.get(batch)?.inputRows ?? batch.rows;
 }
 
 export function sizeBytesOf(layout: Float64Array): number {
@@ -58,31 +67,33 @@ function defineUnitLengths(sparse: object, slots: number, buffers: ArrayBuffer[]
   });
 }
 
-/** Puts views over a buffer that the addon has written. */
-export function batchOf(shape: BatchShape, layout: Float64Array, buffer: ArrayBuffer): Batch {
-  const { outputs, idType, sampleWeightCount } = shape;
-  const has = (at: number): boolean => layout[at] >= 0;
-  const view = <T>(type: new (buffer: ArrayBuffer, offset: number, length: number) => T, at: number): T =>
-    new type(buffer, layout[at], layout[at + 1]);
+type ArrayType<T> = new (buffer: ArrayBuffer, offset: number, length: number) => T;
 
-  const rows = layout[AT.rows];
-  const dense = { keys: [] as string[], lengthPerKey: [] as number[], values: view(Float32Array, AT.dense) };
+/** `buffers` starts with the one that the addon wrote. */
+function featuresOf(shape: BatchShape, layout: Float64Array, buffers: ArrayBuffer[], group?: 'items'): Features {
+  const has = (at: number): boolean => layout[at] >= 0;
+  const view = <T>(type: ArrayType<T>, at: number): T => new type(buffers[0], layout[at], layout[at + 1]);
+  const own = AT[group ?? 'batch'];
+  const rows = layout[own + OF_GROUP.rows];
+  const dense = {
+    keys: [] as string[],
+    lengthPerKey: [] as number[],
+    values: view(Float32Array, own + OF_GROUP.dense),
+  };
   const sparse = {
     keys: [] as string[],
     stride: rows,
-    values: view<SparseFeatures['values']>(ARRAYS[idType], AT.ids),
+    values: view<SparseFeatures['values']>(ARRAYS[shape.idType], own + OF_GROUP.ids),
     lengthPerKey: [] as number[],
     offsetPerKey: [0],
   };
   const sequences: [string, Sequence][] = [];
-  const labels: [string, Batch['labels'][string]][] = [];
   let ids = 0;
-  for (const [index, { name, role, type, isSequence, width = 1 }] of outputs.entries()) {
+  for (const [index, output] of shape.outputs.entries()) {
+    const { name, role, isSequence, width = 1 } = output;
     const at = AT.outputs + index * OF_OUTPUT.size;
-    if (role === 'kept' || type === 'bytes') continue;
-    if (role === 'label') {
-      labels.push([name, view<Batch['labels'][string]>(ARRAYS[type], at)]);
-    } else if (role === 'sparse') {
+    if (output.group !== group || (role !== 'sparse' && role !== 'dense')) continue;
+    if (role === 'sparse') {
       ids += layout[at + 1];
       sparse.keys.push(name);
       sparse.lengthPerKey.push(layout[at + 1]);
@@ -104,27 +115,45 @@ export function batchOf(shape: BatchShape, layout: Float64Array, buffer: ArrayBu
     ]);
   }
 
-  const buffers = [buffer];
-  if (has(AT.weights)) Object.assign(sparse, { weights: view(Float32Array, AT.weights) });
-  if (has(AT.lengths))
-    Object.assign(sparse, { lengths: view(Int32Array, AT.lengths), offsets: view(Int32Array, AT.offsets) });
+  const [weights, lengths, offsets] = [own + OF_GROUP.weights, own + OF_GROUP.lengths, own + OF_GROUP.offsets];
+  if (has(weights)) Object.assign(sparse, { weights: view(Float32Array, weights) });
+  if (has(lengths)) Object.assign(sparse, { lengths: view(Int32Array, lengths), offsets: view(Int32Array, offsets) });
   else defineUnitLengths(sparse, ids, buffers);
+  return { rows, dense, sparse: sparse as SparseFeatures, sequences: Object.fromEntries(sequences) };
+}
 
-  const sampleWeights = labels.splice(labels.length - sampleWeightCount);
-  const batch = {
-    rows,
-    dense,
-    sparse,
-    sequences: Object.fromEntries(sequences),
-    labels: Object.fromEntries(labels),
-    sampleWeights: Object.fromEntries(sampleWeights),
-  };
+function warnOfScarcity(shape: BatchShape): void {
+  if (warnedShapes.has(shape)) return;
+  warnedShapes.add(shape);
+  warn("the positives of a batch's users leave under 10% of the items' weight to draw from. Use smaller batches.");
+}
+
+/** Puts views over a buffer that the addon has written. */
+export function batchOf(shape: BatchShape, layout: Float64Array, buffer: ArrayBuffer): Batch {
+  const buffers = [buffer];
+  const inputRows = layout[AT.inputRows];
+  const batch = featuresOf(shape, layout, buffers) as Batch;
+  const labels: [string, Batch['labels'][string]][] = [];
+  const made: Partial<Record<NonNullable<OutputPlan['field']>, Batch['labels'][string]>> = {};
+  for (const [index, { name, role, type, field }] of shape.outputs.entries()) {
+    if (role !== 'label' || type === 'bytes') continue;
+    const at = AT.outputs + index * OF_OUTPUT.size;
+    const array = new ARRAYS[type](buffer, layout[at], layout[at + 1]);
+    if (field === undefined) labels.push([name, array]);
+    else made[field] = array;
+  }
+  const sampleWeights = labels.splice(labels.length - shape.sampleWeightCount);
+  batch.labels = Object.fromEntries(labels);
+  batch.sampleWeights = Object.fromEntries(sampleWeights) as Batch['sampleWeights'];
+  if (shape.outputs.some(({ group }) => group === 'items')) batch.items = featuresOf(shape, layout, buffers, 'items');
+  Object.assign(batch, made);
+  // An edge has two slots.
+  if (made.relations !== undefined) batch.rows = inputRows;
+  if (layout[AT.isScarce] === 1) warnOfScarcity(shape);
   // Not enumerable, so that a batch can be posted to a worker.
-  const whole = Object.defineProperty(batch, 'release', {
-    value: () => buffers.splice(0).forEach(reclaimBuffer),
-  }) as Batch;
-  shapes.set(whole, shape);
-  return whole;
+  Object.defineProperty(batch, 'release', { value: () => buffers.splice(0).forEach(reclaimBuffer) });
+  origins.set(batch, { shape, inputRows });
+  return batch;
 }
 
 /** For each kept output in order: its bytes, and for text the size of each cell. They are views of the buffer. */

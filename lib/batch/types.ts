@@ -39,6 +39,18 @@ export interface Batch extends Features {
   sampleWeights: Record<string, Float32Array>;
   /** The columns named by `keep`, and under `debug` the column `__features__`. Text columns are utf8. */
   kept?: Table;
+  /** The features that a sampler's table feeds: for the input rows, then the sampled ones. */
+  items?: Features;
+  /** Each item row's share of the table's weight, for logQ correction. */
+  itemProbabilities?: Float32Array;
+  /** A pair for each hard negative: its input row, and its rank in that row. */
+  hardNegativeIndices?: Int32Array;
+  /** How many targets of a sequence sampler each input row has. */
+  targetsPerRow?: Int32Array;
+  /** Each edge's relation. */
+  relations?: Int32Array;
+  /** Pairs: the edge that gives the left node, and the edge that gives the right. */
+  negativeEdges?: Int32Array;
   /** Optional: hands the memory back for the next batch, and empties the arrays. */
   release(): void;
 }

@@ -13,7 +13,7 @@ function inline(value: unknown): string {
     .replaceAll(/\n */g, ' ');
 }
 
-function formatSpec({ features, ...rest }: Spec): string {
+function formatSpec({ features = [], ...rest }: Spec): string {
   const heading = Object.entries(rest).map(([key, value]) => `  "${key}": ${inline(value)},`);
   const lines = features.map((feature) => `    ${inline(feature)}`).join(',\n');
   return ['{', ...heading, '  "features": [', lines, '  ]', '}'].join('\n');

@@ -1,7 +1,17 @@
-import type { Batch, Encoder, Loader, Written } from '../index.ts';
+import type { Batch, Encoder, Features, Loader, Written } from '../index.ts';
 import { describeSpeed, grouped } from './progress.ts';
 
 const SHOWN_VALUES = 5;
+const OTHER_ARRAYS = [
+  'itemProbabilities',
+  'hardNegativeIndices',
+  'targetsPerRow',
+  'relations',
+  'negativeEdges',
+] as const;
+
+/** A kind, and its text. */
+type Line = string[];
 
 function describeArray(values: Float32Array | Int32Array | BigInt64Array): string {
   const type = values instanceof Float32Array ? 'float32' : values instanceof Int32Array ? 'int32' : 'int64';
@@ -11,18 +21,29 @@ function describeArray(values: Float32Array | Int32Array | BigInt64Array): strin
   return `${grouped(values.length)} ${type} [${[...shown, ...(values.length > SHOWN_VALUES ? ['...'] : [])].join(', ')}]`;
 }
 
-export function describeBatch({ rows, dense, sparse, sequences, labels, sampleWeights, kept }: Batch): string {
-  const lines = [
+function groupLines({ dense, sparse, sequences }: Features): Line[] {
+  return [
     ...(dense.keys.length > 0 ? [['dense', `${dense.keys.length} features, ${describeArray(dense.values)}`]] : []),
     ...(sparse.keys.length > 0 ? [['sparse', `${sparse.keys.length} features, ${describeArray(sparse.values)}`]] : []),
     ...Object.entries(sequences).map(([name, { steps }]) => ['steps', `${name}, ${describeArray(steps)}`]),
+  ];
+}
+
+function section(title: string, rows: number, lines: Line[]): string[] {
+  return [`${title}: ${grouped(rows)} rows`, ...lines.map(([kind, text]) => `  ${kind.padEnd(7)}${text}`)];
+}
+
+export function describeBatch(batch: Batch): string {
+  const { rows, labels, sampleWeights, kept, items } = batch;
+  const lines = [
+    ...groupLines(batch),
     ...Object.entries(labels).map(([name, values]) => ['label', `${name}, ${describeArray(values)}`]),
     ...Object.entries(sampleWeights).map(([name, values]) => ['weight', `${name}, ${describeArray(values)}`]),
     ...(kept === undefined ? [] : [['kept', kept.schema.names.join(', ')]]),
+    ...OTHER_ARRAYS.flatMap((name) => (batch[name] ? [['also', `${name}, ${describeArray(batch[name])}`]] : [])),
   ];
-  return [`First batch: ${grouped(rows)} rows`, ...lines.map(([kind, text]) => `  ${kind.padEnd(7)}${text}`)].join(
-    '\n',
-  );
+  const itemLines = items === undefined ? [] : section('Its items', items.rows, groupLines(items));
+  return [...section('First batch', rows, lines), ...itemLines].join('\n');
 }
 
 export function describeRun({ stats }: Loader, { device }: Encoder, startMs: number): string {

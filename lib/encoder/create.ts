@@ -1,6 +1,8 @@
 import { SerrateError } from '../error.ts';
+import { prepareSampling } from '../sampling/prepare.ts';
+import { openTables } from '../sampling/tables.ts';
 import { firstToFit } from '../spec/features.ts';
-import { resolveSpec } from '../spec/resolve.ts';
+import { resolveWithTables } from '../spec/resolve.ts';
 import type { Spec } from '../spec/schema.ts';
 import { findGpu } from './devices.ts';
 import { type Encoder, warmEncoderOver } from './encoder.ts';
@@ -10,13 +12,15 @@ import { givenVocabularies } from './vocabularies.ts';
 
 /** An encoder for a spec that needs no fitting. */
 export async function createEncoder(spec: Spec, options?: EncoderOptions): Promise<Encoder> {
-  const resolved = resolveSpec(spec);
+  const { spec: resolved, sampler } = resolveWithTables(spec);
   const settings = readOptions(schemas.encoder, options);
   const unfitted = firstToFit(resolved);
   if (unfitted !== undefined) {
-    const message = `feature "${unfitted.name}" must be fitted on data. Call fit, or give its keys or statistics in the spec.`;
+    const message = `${unfitted} must be fitted on data. Call fit, or give its keys or statistics in the spec.`;
     throw new SerrateError('BAD_SPEC', message);
   }
   findGpu(settings.device);
-  return warmEncoderOver(new Runtime({ spec: resolved, vocabularies: await givenVocabularies(resolved) }, settings));
+  const tables = await openTables(resolved, sampler, settings);
+  const model = { spec: resolved, vocabularies: await givenVocabularies(resolved), tables };
+  return warmEncoderOver(new Runtime(await prepareSampling(model, settings.threads), settings));
 }

@@ -1,11 +1,11 @@
 import type { RecordBatch, Table } from 'apache-arrow';
 import { addon } from '../addon/addon.ts';
 import { callNative } from '../addon/errors.ts';
-import type { BatchDescription } from '../addon/types.ts';
+import type { BatchDescription, Occasion } from '../addon/types.ts';
 import { takeBuffer } from '../batch/buffers.ts';
-import { type KeptColumn, keptOfArrow, withKept } from '../batch/kept.ts';
+import { type KeptColumn, keptAt, keptOfArrow, withKept } from '../batch/kept.ts';
 import { keptOfObjects } from '../batch/kept-objects.ts';
-import { batchOf } from '../batch/layout.ts';
+import { batchOf, inputRowsOf } from '../batch/layout.ts';
 import type { Batch } from '../batch/types.ts';
 import { SerrateError } from '../error.ts';
 import { ArrowDescriber, type Lending } from '../formats/arrow-description.ts';
@@ -14,6 +14,10 @@ import { describeObjects, type Row } from '../formats/objects.ts';
 import { batchesOf, isArrow, namesOf } from '../formats/record-batches.ts';
 import { BatchStream } from '../loader/batch-stream.ts';
 import { Run } from '../loader/run.ts';
+import { drawKey } from '../loader/shard-plan.ts';
+import { isSampling, type Mode } from '../sampling/arrange.ts';
+import { originsOf } from '../sampling/levels.ts';
+import { optionalColumnsOf } from '../spec/features.ts';
 import type { EncodeSettings } from './options.ts';
 import { labelColumnsOf, type Plan } from './plan.ts';
 import type { Runtime } from './runtime.ts';
@@ -21,13 +25,16 @@ import type { Runtime } from './runtime.ts';
 /** Arrow data, or for serving plain objects: one for each row. */
 export type Rows = Table | RecordBatch | readonly object[] | object;
 
+/** A call's options, or those of a search, which names each row's user and node. */
+type Settings = Omit<EncodeSettings, 'mode'> & Pick<Occasion, 'pairs'> & { mode?: Exclude<Mode, 'fit'> };
+
 interface Request {
   plan: Plan;
   batches: BatchDescription[];
   rows: number;
 }
 
-function asObjects(data: unknown): readonly Row[] {
+export function asObjects(data: unknown): readonly Row[] {
   const isRow = (row: unknown): boolean =>
     typeof row === 'object' && row !== null && !(Symbol.iterator in row) && !isArrow(row);
   const rows: unknown[] = Array.isArray(data) ? data : [data];
@@ -37,13 +44,13 @@ function asObjects(data: unknown): readonly Row[] {
   throw new SerrateError('BAD_OPTION', message, { row: Array.isArray(data) ? stray : undefined });
 }
 
-function requestFor(runtime: Runtime, data: Rows, { mode, features }: EncodeSettings, lending: Lending): Request {
+function requestFor(runtime: Runtime, data: Rows, { mode, features }: Settings, lending: Lending): Request {
   const planWhere = (exists: (column: string) => boolean): Plan => {
-    const all = labelColumnsOf(runtime.model.spec);
-    return runtime.planFor({
-      features,
-      labelColumns: mode === 'predict' ? undefined : mode ? all : all.filter(exists),
-    });
+    const { spec } = runtime.model;
+    const all = labelColumnsOf(spec);
+    const absent = optionalColumnsOf(spec).filter((column) => !exists(column));
+    const labelColumns = mode === undefined ? all.filter(exists) : isSampling(mode) ? all : undefined;
+    return runtime.planFor({ mode: mode ?? 'predict', features, labelColumns, absent });
   };
   if (isArrow(data)) {
     const names = namesOf(data.schema);
@@ -62,7 +69,19 @@ function keptOf(data: Rows, keep: EncodeSettings['keep']): KeptColumn[] {
   return isArrow(data) ? keptOfArrow(data, keep) : keptOfObjects(asObjects(data), keep);
 }
 
-export function encodeNow(runtime: Runtime, data: Rows, settings: EncodeSettings): Batch {
+function occasionOf({ seed = 0, epoch = 0, step, pairs }: Settings): Occasion {
+  return { drawKey: drawKey({ seed, epoch }, 0), step, pairs };
+}
+
+/** A tree's rows repeat the kept columns of their input rows. */
+function finished(batch: Batch, plan: Plan, kept: KeptColumn[], { debug }: Settings): Batch {
+  const { kind, keptLevels = 0 } = plan.sampling ?? {};
+  const isRepeated = kind === 'tdm' && kept.length > 0;
+  const columns = isRepeated ? keptAt(kept, originsOf(inputRowsOf(batch), batch.rows, keptLevels)) : kept;
+  return withKept(batch, plan, columns, debug);
+}
+
+export function encodeNow(runtime: Runtime, data: Rows, settings: Settings): Batch {
   const { plan, batches, rows } = requestFor(runtime, data, settings, 'now');
   const kept = keptOf(data, settings.keep);
   const { engine, tuning } = runtime.engineFor(plan, rows);
@@ -71,12 +90,13 @@ export function encodeNow(runtime: Runtime, data: Rows, settings: EncodeSettings
     buffer = takeBuffer(sizeBytes);
     return new Uint8Array(buffer);
   };
-  const layout = callNative(() => addon().encodeNow(engine, batches, tuning, allocate), plan);
-  return withKept(batchOf(plan, layout, buffer as ArrayBuffer), plan, kept, settings.debug);
+  const options = plan.sampling === undefined ? tuning : { ...tuning, ...occasionOf(settings) };
+  const layout = callNative(() => addon().encodeNow(engine, batches, options, allocate), plan);
+  return finished(batchOf(plan, layout, buffer as ArrayBuffer), plan, kept, settings);
 }
 
 /** The buffers are lent before the first await, so that nothing can take them away after the call. */
-export async function encodeLater(runtime: Runtime, data: Rows, settings: EncodeSettings): Promise<Batch> {
+export async function encodeLater(runtime: Runtime, data: Rows, settings: Settings, firstRow = 0): Promise<Batch> {
   const { plan, batches, rows } = requestFor(runtime, data, settings, settings.copy ? 'copy' : 'later');
   const kept = keptOf(data, settings.keep);
   if (!runtime.isWarm) await runtime.warm();
@@ -88,10 +108,15 @@ export async function encodeLater(runtime: Runtime, data: Rows, settings: Encode
     batchRows: Infinity,
     fullBatches: 0,
     lastRows: [rows],
+    ...occasionOf(settings),
   });
-  const run = new Run(pipeline, [{ native: {}, data: () => batches }], { inputs: plan.inputs, threads, tuning });
+  const run = new Run(pipeline, [{ native: { firstRow }, data: () => batches }], {
+    inputs: plan.inputs,
+    threads,
+    tuning,
+  });
   try {
-    return withKept((await new BatchStream(run, plan, threads, 0).next())?.batch as Batch, plan, kept, settings.debug);
+    return finished((await new BatchStream(run, plan, threads, 0).next())?.batch as Batch, plan, kept, settings);
   } finally {
     await run.close();
   }

@@ -1,7 +1,9 @@
+import type { z } from 'zod';
 import type { Batch } from '../batch/types.ts';
 import { SerrateError } from '../error.ts';
 import { type Loader, SourceLoader } from '../loader/loader.ts';
 import type { Source } from '../loader/source.ts';
+import { namedFeatures, withoutImplied } from '../spec/edge-features.ts';
 import type { ResolvedSpec } from '../spec/schema.ts';
 import { decode, type Key } from './decode.ts';
 import { encodeLater, encodeNow, type Rows } from './encode.ts';
@@ -39,26 +41,45 @@ export interface Encoder {
 
 const runtimes = new WeakMap<Encoder, Runtime>();
 
-export function modelOf(encoder: Encoder): Model {
+export function runtimeOf(encoder: Encoder): Runtime {
   const runtime = runtimes.get(encoder);
   if (runtime === undefined)
     throw new SerrateError('BAD_OPTION', 'expected an Encoder. Get one from fit or loadEncoder.');
   runtime.checkOpen();
-  return runtime.model;
+  return runtime;
+}
+
+export function modelOf(encoder: Encoder): Model {
+  return runtimeOf(encoder).model;
+}
+
+function tableSizesOf(model: Model): Record<string, number> {
+  const sizes = [
+    ...(model.spec.edges?.tables ?? []).map(({ name, size }) => [name, size]),
+    ...namedFeatures(model.spec).map((feature) => [feature.name, tableSizeOf(model, feature)]),
+  ];
+  return Object.fromEntries(
+    Object.entries(Object.fromEntries(sizes)).filter(([, size]) => size !== undefined),
+  ) as Record<string, number>;
 }
 
 export function encoderOver(runtime: Runtime): Encoder {
   const { model } = runtime;
-  const sizes = model.spec.features.map((feature) => [feature.name, tableSizeOf(model, feature)]);
+  const read = <T extends Pick<EncodeOptions, 'features' | 'debug'>>(schema: z.ZodType<T>, options: unknown): T => {
+    const settings = readOptions(schema, options);
+    const stray = model.spec.edges && (settings.features ? 'features' : settings.debug && 'debug');
+    if (stray) throw new SerrateError('BAD_OPTION', `options.${stray}: does not apply to "edges". Remove it.`);
+    return settings;
+  };
   const encoder: Encoder = {
-    spec: structuredClone(model.spec),
+    spec: structuredClone(withoutImplied(model.spec)),
     get device() {
       return runtime.device;
     },
-    tableSizes: Object.freeze(Object.fromEntries(sizes.filter(([, size]) => size !== undefined))),
-    encode: async (rows, options) => encodeLater(runtime, rows, readOptions(schemas.encode, options)),
-    encodeSync: (rows, options) => encodeNow(runtime, rows, readOptions(schemas.encode, options)),
-    batches: (source, options) => new SourceLoader(runtime, source, readOptions(schemas.batches, options)),
+    tableSizes: Object.freeze(tableSizesOf(model)),
+    encode: async (rows, options) => encodeLater(runtime, rows, read(schemas.encode, options)),
+    encodeSync: (rows, options) => encodeNow(runtime, rows, read(schemas.encode, options)),
+    batches: (source, options) => new SourceLoader(runtime, source, read(schemas.batches, options)),
     decode: (feature, ids) => decode(modelOf(encoder), feature, ids),
     inspect: (options) => inspect(modelOf(encoder), readOptions(schemas.inspect, options).top),
     save: async (folder, options) => saveModel(modelOf(encoder), folder, readOptions(schemas.save, options).overwrite),

@@ -9,11 +9,12 @@ export interface Inheritance {
   rows: number;
   features: Map<string, FittedFeature | undefined>;
   vocabularies: Map<string, Vocabulary>;
+  popularity?: Vocabulary;
 }
 
 /** The keys of a feature that give its ids and statistics their meaning. */
 function meaningOf(feature: Feature): Record<string, unknown> {
-  const { column: _column, separator: _separator, sequence: _sequence, ...meaning } = feature;
+  const { column: _column, separator: _separator, sequence: _sequence, maskable: _maskable, ...meaning } = feature;
   if (!usesVocabulary(feature)) return meaning;
   const { minCount: _minCount, maxSize: _maxSize, file: _file, ...ids } = feature.ids;
   return { ...meaning, ids };
@@ -21,7 +22,12 @@ function meaningOf(feature: Feature): Record<string, unknown> {
 
 /** Features that `base` lacks are fitted afresh. One that it has must mean the same. */
 export function inherit(spec: ResolvedSpec, base: Model | undefined): Inheritance {
-  const inheritance: Inheritance = { rows: base?.fitted?.rows ?? 0, features: new Map(), vocabularies: new Map() };
+  const inheritance: Inheritance = {
+    rows: base?.fitted?.rows ?? 0,
+    features: new Map(),
+    vocabularies: new Map(),
+    popularity: base?.popularity,
+  };
   for (const feature of spec.features) {
     const earlier = base?.spec.features.find(({ name }) => name === feature.name);
     if (base === undefined || earlier === undefined) continue;

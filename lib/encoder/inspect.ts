@@ -1,4 +1,5 @@
 import { addon } from '../addon/addon.ts';
+import { namedFeatures } from '../spec/edge-features.ts';
 import { usesVocabulary, type VocabularyFeature } from '../spec/features.ts';
 import type { Feature } from '../spec/schema.ts';
 import { fittedOf, type Model, type Statistics, tableSizeOf, vocabularyOf } from './model.ts';
@@ -60,6 +61,6 @@ function inspectFeature(model: Model, feature: Feature, top: number): FeatureIns
 export function inspect(model: Model, top: number): Inspection {
   return {
     rows: model.fitted?.rows ?? 0,
-    features: model.spec.features.map((feature) => inspectFeature(model, feature, top)),
+    features: namedFeatures(model.spec).map((feature) => inspectFeature(model, feature, top)),
   };
 }

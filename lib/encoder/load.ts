@@ -1,19 +1,22 @@
 import { SerrateError } from '../error.ts';
-import { needsStatistics, vocabularyOwners } from '../spec/features.ts';
+import { prepareSampling } from '../sampling/prepare.ts';
+import { readStoredTable } from '../sampling/stored-table.ts';
+import { indexTables } from '../sampling/tables.ts';
+import { countPowerOf, needsStatistics, vocabularyOwners } from '../spec/features.ts';
 import { resolveSpec } from '../spec/resolve.ts';
 import type { ResolvedSpec } from '../spec/schema.ts';
 import { readBytes } from '../storage/contents.ts';
 import { storageOf } from '../storage/storage.ts';
 import { findGpu } from './devices.ts';
 import { type Encoder, warmEncoderOver } from './encoder.ts';
-import { damaged, MANIFEST, type Manifest, readManifest } from './manifest.ts';
-import type { Vocabulary } from './model.ts';
+import { damaged, MANIFEST, type Manifest, readManifest, type StoredVocabulary } from './manifest.ts';
+import type { Model, Vocabulary } from './model.ts';
 import { type EncoderOptions, readOptions, schemas } from './options.ts';
 import { Runtime } from './runtime.ts';
 import { vocabularyOver } from './vocabularies.ts';
 import { readVocabulary } from './vocabulary-file.ts';
 
-function specOf({ spec, fitted, vocabularies }: Manifest, file: string): ResolvedSpec {
+function specOf({ spec, fitted, vocabularies, sampler }: Manifest, file: string): ResolvedSpec {
   let resolved: ResolvedSpec;
   try {
     resolved = resolveSpec(spec);
@@ -27,7 +30,8 @@ function specOf({ spec, fitted, vocabularies }: Manifest, file: string): Resolve
   const hasStatistics = fitted
     ? fitted.features.length === resolved.features.length
     : !resolved.features.some(needsStatistics);
-  if (!hasVocabularies || !hasStatistics) throw damaged(file, 'this file lacks what its spec needs');
+  const hasTables = !resolved.sampler || (sampler && (countPowerOf(resolved) === undefined || sampler.popularity));
+  if (!hasVocabularies || !hasStatistics || !hasTables) throw damaged(file, 'this file lacks what its spec needs');
   return resolved;
 }
 
@@ -45,11 +49,22 @@ export async function loadEncoder(path: string, options?: EncoderOptions): Promi
   const manifest = readManifest(await readBytes(manifestFile), manifestFile.path);
   const spec = specOf(manifest, manifestFile.path);
 
-  const vocabularies = new Map<string, Vocabulary>();
-  for (const stored of manifest.vocabularies) {
+  const readKeys = async (stored: StoredVocabulary): Promise<Vocabulary> => {
     const file = await storage.find(storage.join(path, stored.file));
     if (file === undefined) throw damaged(storage.join(path, stored.file), 'this file is missing');
-    vocabularies.set(stored.feature, vocabularyOver(await readVocabulary(file, stored), stored.counted));
+    return vocabularyOver(await readVocabulary(file, stored), stored.counted);
+  };
+  const vocabularies = new Map<string, Vocabulary>();
+  for (const stored of manifest.vocabularies) vocabularies.set(stored.feature, await readKeys(stored));
+  const model: Model = { spec, fitted: manifest.fitted, vocabularies };
+  if (spec.sampler !== undefined && manifest.sampler !== undefined) {
+    const { items, positives, hard, popularity } = manifest.sampler;
+    model.popularity = popularity && (await readKeys(popularity));
+    model.tables = await indexTables(spec, spec.sampler, {
+      items: await readStoredTable(items, storage, path),
+      positives: positives && (await readStoredTable(positives, storage, path)),
+      hard: hard && (await readStoredTable(hard, storage, path)),
+    });
   }
-  return warmEncoderOver(new Runtime({ spec, fitted: manifest.fitted, vocabularies }, settings));
+  return warmEncoderOver(new Runtime(await prepareSampling(model, settings.threads), settings));
 }

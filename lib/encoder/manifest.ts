@@ -1,6 +1,8 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { SerrateError } from '../error.ts';
+import { storedTableSchema, TABLE_FILE } from '../sampling/stored-table.ts';
+import { withoutImplied } from '../spec/edge-features.ts';
 import type { Model } from './model.ts';
 
 export const MANIFEST = 'manifest.json';
@@ -9,6 +11,15 @@ const VERSION = 1;
 
 const count = z.number().min(0);
 const number = z.number().optional();
+
+const VOCABULARY_FILE = /^vocabulary-\d+\.arrow$/;
+
+const keysSchema = z.object({
+  file: z.string().regex(VOCABULARY_FILE),
+  keys: z.int().min(0),
+  counted: z.object({ values: count, distinctKeys: count }).optional(),
+  sha256: z.string(),
+});
 
 const manifestSchema = z.object({
   spec: z.unknown(),
@@ -29,22 +40,22 @@ const manifestSchema = z.object({
       ),
     })
     .optional(),
-  vocabularies: z.array(
-    z.object({
-      feature: z.string(),
-      file: z.string().regex(/^vocabulary-\d+\.arrow$/),
-      keys: z.int().min(0),
-      counted: z.object({ values: count, distinctKeys: count }).optional(),
-      sha256: z.string(),
-    }),
-  ),
+  vocabularies: z.array(z.object({ feature: z.string(), ...keysSchema.shape })),
+  sampler: z
+    .object({
+      items: storedTableSchema,
+      positives: storedTableSchema.optional(),
+      hard: storedTableSchema.optional(),
+      popularity: keysSchema.optional(),
+    })
+    .optional(),
 });
 
 export type Manifest = z.output<typeof manifestSchema>;
-export type StoredVocabulary = Manifest['vocabularies'][number];
+export type StoredVocabulary = z.output<typeof keysSchema>;
 
 export function isEncoderFile(name: string): boolean {
-  return name === MANIFEST || /^vocabulary-\d+\.arrow$/.test(name);
+  return name === MANIFEST || VOCABULARY_FILE.test(name) || TABLE_FILE.test(name);
 }
 
 export function damaged(file: string, cause: string): SerrateError {
@@ -57,8 +68,12 @@ function checksumOf(contents: object): string {
   return createHash('sha256').update(JSON.stringify(contents)).digest('hex');
 }
 
-export function writeManifest({ spec, fitted }: Model, vocabularies: StoredVocabulary[]): Buffer {
-  const contents = { format: FORMAT, version: VERSION, ...manifestSchema.parse({ spec, fitted, vocabularies }) };
+export function writeManifest({ spec, fitted }: Model, files: Pick<Manifest, 'vocabularies' | 'sampler'>): Buffer {
+  const contents = {
+    format: FORMAT,
+    version: VERSION,
+    ...manifestSchema.parse({ spec: withoutImplied(spec), fitted, ...files }),
+  };
   return Buffer.from(`${JSON.stringify({ ...contents, sha256: checksumOf(contents) }, null, 2)}\n`);
 }
 

@@ -1,4 +1,5 @@
 import type { Handle } from '../addon/types.ts';
+import type { Tables } from '../sampling/tables.ts';
 import { ownerOf, usesVocabulary, type VocabularyFeature } from '../spec/features.ts';
 import type { Feature, ResolvedSpec, VocabularyIds } from '../spec/schema.ts';
 
@@ -35,14 +36,22 @@ export interface Model {
   fitted?: { rows: number; features: FittedFeature[] };
   /** By the name of the feature that owns each. */
   vocabularies: ReadonlyMap<string, Vocabulary>;
+  /** Where the spec has a sampler. */
+  tables?: Tables;
+  /** Under `countPower`, how often the fit saw each item. */
+  popularity?: Vocabulary;
+  /** Derived once all else is fitted: the encoded item table, and the maskable features of a missing row. */
+  catalog?: Handle<'catalog'>;
+  nulls?: Handle<'nulls'>;
 }
 
 /** Where unknown keys go, and where kept keys start. */
-export function idRangesOf({ unknown }: VocabularyIds): {
+export function idRangesOf({ unknown, isRelations }: VocabularyIds): {
   firstUnknownId: number;
   unknownIds: number;
   firstId: number;
 } {
+  if (isRelations) return { firstUnknownId: 0, unknownIds: 0, firstId: 0 };
   if (typeof unknown !== 'object') return { firstUnknownId: 1, unknownIds: unknown === 'error' ? 0 : 1, firstId: 2 };
   if ('id' in unknown) return { firstUnknownId: unknown.id, unknownIds: 1, firstId: 0 };
   return { firstUnknownId: 1, unknownIds: unknown.buckets, firstId: 1 + unknown.buckets };

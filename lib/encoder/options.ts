@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Progress } from '../loader/run.ts';
 import type { LoaderState } from '../loader/state.ts';
-import { type InputOptions, inputSchema } from '../spec/schema.ts';
+import { type InputOptions, inputSchema } from '../spec/input-schema.ts';
 import { validate } from '../validation.ts';
 import type { Encoder } from './encoder.ts';
 
@@ -31,6 +31,10 @@ export interface FitOptions extends EncoderOptions, ReadOptions {
 export interface EncodeOptions {
   /** `predict` gives no labels, and the others need them. With no mode, a label is given where its column exists. */
   mode?: 'train' | 'eval' | 'predict';
+  /** `train` and `eval` sample, and draw what rank 0's loader would at this step. All three default to 0. */
+  seed?: number;
+  epoch?: number;
+  step?: number;
   /** Encodes only these. Other features' columns need not exist. */
   features?: readonly string[];
   /** Passes these columns through, as `kept`. */
@@ -44,7 +48,7 @@ export interface EncodeOptions {
 export interface BatchesOptions extends ReadOptions, Pick<EncodeOptions, 'features' | 'keep' | 'debug' | 'copy'> {
   /** Default 8192. */
   batchSize?: number;
-  /** Default `eval`. `train` shuffles, and `predict` gives no labels. */
+  /** Default `eval`. `train` also shuffles and masks, and `predict` gives no labels and draws nothing. */
   mode?: 'train' | 'eval' | 'predict';
   /** Blocks in random order, then rows mixed within windows of `rows` (default 131,072). */
   shuffle?: boolean | { rows?: number };
@@ -93,11 +97,18 @@ const selectionKeys = {
   copy: z.boolean().optional(),
 };
 
+const drawKeys = { seed: z.int().min(0).optional(), epoch: z.int().min(0).optional() };
+
 export const schemas = {
   encoder: z.strictObject(encoderKeys),
   read: z.strictObject(readKeys),
   fit: z.strictObject({ ...encoderKeys, ...readKeys, extend: z.custom<Encoder>().optional() }),
-  encode: z.strictObject({ ...selectionKeys, mode: z.enum(['train', 'eval', 'predict']).optional() }),
+  encode: z.strictObject({
+    ...selectionKeys,
+    ...drawKeys,
+    step: z.int().min(0).optional(),
+    mode: z.enum(['train', 'eval', 'predict']).optional(),
+  }),
   batches: z.strictObject({
     ...readKeys,
     ...selectionKeys,
@@ -113,8 +124,7 @@ export const schemas = {
         'must be true, false or {rows}',
       )
       .optional(),
-    seed: z.int().min(0).optional(),
-    epoch: z.int().min(0).optional(),
+    ...drawKeys,
     shard: z
       .strictObject({ index: z.int().min(0), count: z.int().min(1).max(MOST_RANKS) })
       .refine(({ index, count }) => index < count, 'index counts from 0, so it must be below count')

@@ -48,12 +48,8 @@ export class Runtime {
 
   planFor(selection: Selection): Plan {
     this.checkOpen();
-    const key = JSON.stringify([
-      selection.features,
-      selection.labelColumns,
-      selection.keptText,
-      selection.keepsRowNumbers,
-    ]);
+    const { mode, features, labelColumns, absent, keptText, keepsRowNumbers } = selection;
+    const key = JSON.stringify([mode, features, labelColumns, absent, keptText, keepsRowNumbers]);
     const plan = this.#plans.get(key) ?? makePlan(this.model, selection);
     if (this.#plans.set(key, plan).size > MOST_PLANS) this.#plans.delete(this.#plans.keys().next().value as string);
     return plan;
@@ -75,7 +71,9 @@ export class Runtime {
     const engines = this.#engines.get(plan) ?? {};
     this.#engines.set(plan, engines);
     const side = gpu ? 'gpu' : 'cpu';
-    engines[side] ??= callNative(() => addon().compile(plan.outputs, gpu?.backend ?? this.#cpu, this.#cpu));
+    engines[side] ??= callNative(() =>
+      addon().compile(plan.outputs, gpu?.backend ?? this.#cpu, this.#cpu, plan.sampling),
+    );
     return { engine: engines[side], tuning: readTuning(gpu !== undefined) };
   }
 
@@ -84,17 +82,25 @@ export class Runtime {
     if (this.#isClosed) return;
     this.#isClosed = true;
     const engines = [...this.#plans.values()].flatMap((plan) => Object.values(this.#engines.get(plan) ?? {}));
-    const vocabularies = [...this.model.vocabularies.values()].map(({ handle }) => handle);
-    for (const handle of [...engines, ...vocabularies, this.#cpu, this.#gpu?.backend]) if (handle) addon().drop(handle);
+    const { catalog, nulls, popularity } = this.model;
+    const derived = [catalog, nulls, popularity?.handle, this.#cpu, this.#gpu?.backend];
+    for (const handle of [...engines, ...this.#vocabularies(), ...derived]) if (handle) addon().drop(handle);
+  }
+
+  /** Those that plans look keys up in, the largest first. */
+  #vocabularies(): Handle<'vocabulary'>[] {
+    const { vocabularies, tables } = this.model;
+    const own = [...vocabularies.values()].sort((a, b) => b.keys - a.keys).map(({ handle }) => handle);
+    return [tables?.keys, tables?.leafKeys, tables?.userKeys, ...own].filter((handle) => handle !== undefined);
   }
 
   async #loadTables(): Promise<void> {
-    const handles = [...this.model.vocabularies.values()].sort((a, b) => b.keys - a.keys).map(({ handle }) => handle);
+    const handles = this.#vocabularies();
     await addon().loadTables(this.#cpu, handles, this.threads).catch(rethrowing());
     const gpu = this.#gpu;
     if (gpu === undefined || this.#isClosed) return;
     await addon()
-      .loadTables(gpu.backend, handles, 1)
+      .loadTables(gpu.backend, handles, 1, this.model.catalog)
       .catch((error) => this.#giveUpGpu(error));
     if (!this.#isClosed) this.#checkGpu();
   }
@@ -103,7 +109,11 @@ export class Runtime {
     const gpu = this.#gpu;
     if (gpu === undefined || gpu.isChecked) return;
     try {
-      checkParity(this.planFor({ labelColumns: labelColumnsOf(this.model.spec) }).outputs, gpu.backend, this.#cpu);
+      checkParity(
+        this.planFor({ mode: 'train', labelColumns: labelColumnsOf(this.model.spec) }),
+        gpu.backend,
+        this.#cpu,
+      );
       gpu.isChecked = true;
     } catch (error) {
       this.#giveUpGpu(error);

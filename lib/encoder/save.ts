@@ -1,21 +1,47 @@
+import type { RawTable } from '../sampling/raw-table.ts';
+import { type StoredTable, writeTable } from '../sampling/stored-table.ts';
 import { vocabularyOwners } from '../spec/features.ts';
 import { completing } from '../storage/contents.ts';
-import { storageOf } from '../storage/storage.ts';
-import { isEncoderFile, MANIFEST, type StoredVocabulary, writeManifest } from './manifest.ts';
-import { type Model, vocabularyOf } from './model.ts';
+import { type StagedFolder, storageOf } from '../storage/storage.ts';
+import { isEncoderFile, MANIFEST, type Manifest, type StoredVocabulary, writeManifest } from './manifest.ts';
+import { type Model, type Vocabulary, vocabularyOf } from './model.ts';
 import { writeVocabulary } from './vocabulary-file.ts';
+
+async function storeVocabulary(
+  vocabulary: Vocabulary,
+  folder: StagedFolder,
+  number: number,
+): Promise<StoredVocabulary> {
+  const file = `vocabulary-${number}.arrow`;
+  const sha256 = await completing(await folder.createFile(file), (output) => writeVocabulary(vocabulary, output));
+  return { file, keys: vocabulary.keys, counted: vocabulary.counted, sha256 };
+}
+
+async function storeSampler({ spec, tables, popularity }: Model, folder: StagedFolder): Promise<Manifest['sampler']> {
+  if (tables === undefined) return undefined;
+  const { items, positives, hard } = tables.raw;
+  let files = 0;
+  const store = (table: RawTable): Promise<StoredTable> => writeTable(table, folder, () => `table-${files++}.arrow`);
+  return {
+    items: await store(items),
+    positives: positives && (await store(positives)),
+    hard: hard && (await store(hard)),
+    popularity: popularity && (await storeVocabulary(popularity, folder, vocabularyOwners(spec).length)),
+  };
+}
 
 export async function saveModel(model: Model, path: string, overwrite: boolean): Promise<void> {
   const folder = await (await storageOf(path)).createFolder(path, { overwrite, owns: isEncoderFile });
   await completing(folder, async () => {
-    const stored: StoredVocabulary[] = [];
+    const vocabularies: Manifest['vocabularies'] = [];
     for (const [number, owner] of vocabularyOwners(model.spec).entries()) {
-      const vocabulary = vocabularyOf(model, owner);
-      const file = `vocabulary-${number}.arrow`;
-      const sha256 = await completing(await folder.createFile(file), (output) => writeVocabulary(vocabulary, output));
-      stored.push({ feature: owner.name, file, keys: vocabulary.keys, counted: vocabulary.counted, sha256 });
+      vocabularies.push({
+        feature: owner.name,
+        ...(await storeVocabulary(vocabularyOf(model, owner), folder, number)),
+      });
     }
+    const manifest = writeManifest(model, { vocabularies, sampler: await storeSampler(model, folder) });
     // Last, so that a folder with a manifest is whole.
-    await completing(await folder.createFile(MANIFEST), (output) => output.write(writeManifest(model, stored)));
+    await completing(await folder.createFile(MANIFEST), (output) => output.write(manifest));
   });
 }

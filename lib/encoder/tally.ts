@@ -1,79 +1,105 @@
 import { availableParallelism } from 'node:os';
 import { addon } from '../addon/addon.ts';
-import { callNative } from '../addon/errors.ts';
+import { rethrowing } from '../addon/errors.ts';
 import { readTuning } from '../addon/tuning.ts';
-import type { Handle, Tally, TallyRequest } from '../addon/types.ts';
+import type { Handle, Ranking, Tally, TallyRequest } from '../addon/types.ts';
 import { warn } from '../error.ts';
-import { hasColumn } from '../formats/columns.ts';
-import type { Part } from '../formats/part.ts';
-import { RowIndex } from '../loader/row-index.ts';
-import { Run } from '../loader/run.ts';
-import { totalBytesOf } from '../loader/source.ts';
-import type { Model } from './model.ts';
-import type { FitSettings } from './options.ts';
-import { makePlan } from './plan.ts';
+import type { Split } from '../formats/part.ts';
+import { Run, type RunOptions } from '../loader/run.ts';
+import { ownerOf, usesVocabulary } from '../spec/features.ts';
+import type { Feature, ResolvedSpec } from '../spec/schema.ts';
+import { cpuEngineFor } from './cpu-engine.ts';
+import { fillKeyOf } from './outputs.ts';
+import type { Plan } from './plan.ts';
+
+/** What to gather about one of a plan's first outputs. */
+export interface Request extends TallyRequest {
+  /** Absent for a sampler's item keys. */
+  feature?: Feature;
+}
 
 export interface Counted {
   rows: number;
   badRows: number;
-  tallies: Tally[];
+  tallies: Map<Feature, Tally>;
+  /** For each of the counts: the values that went into it. */
+  values: number[];
   /** The counts of the keys. The caller drops it. */
   fit: Handle<'fit'>;
 }
 
-export interface Requests {
-  vocabularies: number;
-  features: TallyRequest[];
+export interface PassOptions extends Pick<RunOptions, 'signal' | 'onProgress' | 'totalBytes' | 'onSplit'> {
+  threads?: number;
+  onBadRow?: 'error' | 'skip';
 }
 
-/** One pass over the parts with a model whose fitted numbers and vocabularies are still absent. */
-export async function tallyParts(
-  draft: Model,
-  parts: Part[],
-  requests: Requests,
-  settings: FitSettings,
+export const missingOf = ({ missing }: Tally): number => missing.reduce((total, count) => total + count, 0);
+
+/** The place of a feature's vocabulary among those being counted. */
+export function countedAs(spec: ResolvedSpec, feature: Feature, owners: readonly Feature[]): number | undefined {
+  const number = usesVocabulary(feature) ? owners.indexOf(ownerOf(spec, feature)) : -1;
+  return number < 0 ? undefined : number;
+}
+
+/** Missing values count as their feature's fill. Returns how many values each of the counts then has. */
+function countFills(fit: Handle<'fit'>, requests: Request[], tallies: Tally[], vocabularies: number): number[] {
+  const values = new Array<number>(vocabularies).fill(0);
+  for (const [at, { feature, vocabulary }] of requests.entries()) {
+    if (vocabulary === undefined) continue;
+    // A cross has filled its parts already.
+    const fill = feature?.kind === 'sparse' && feature.columns === undefined ? fillKeyOf(feature) : undefined;
+    const filled = fill === undefined ? 0 : missingOf(tallies[at]);
+    if (fill !== undefined && filled > 0) addon().countKey(fit, vocabulary, fill, filled);
+    values[vocabulary] += tallies[at].values + filled;
+  }
+  return values;
+}
+
+/** One pass, with a plan whose fitted numbers and vocabularies are still absent. */
+export async function tallySplits(
+  plan: Plan,
+  splits: Iterable<Split>,
+  { requests, vocabularies }: { requests: Request[]; vocabularies: number },
+  { threads = availableParallelism(), onBadRow, ...options }: PassOptions,
 ): Promise<Counted> {
-  const { labelColumns } = makePlan(draft, {}).purpose;
-  // Labels are checked where they exist, so that a fit skips the rows that training will.
-  const present = labelColumns.filter((name) =>
-    parts.every(({ columns }) => columns === undefined || hasColumn(name, columns)),
-  );
-  const { outputs, inputs } = makePlan(draft, { labelColumns: present });
-  const index = new RowIndex(settings.index);
-  const splits = parts.flatMap((part) => index.watch(part, part.read({ inputs })));
-
-  const { threads = availableParallelism(), onBadRow, signal, onProgress } = settings;
   const tuning = readTuning(false);
-  const cpu = addon().openBackend({ kind: 'cpu', portable: tuning.portable });
-  await addon().loadTables(
-    cpu,
-    [...draft.vocabularies.values()].map(({ handle }) => handle),
+  const engine = await cpuEngineFor(plan, threads);
+  const fitting = {
+    vocabularies,
+    features: requests,
     threads,
-  );
-  const engine = callNative(() => addon().compile(outputs, cpu, cpu));
-  const options = { ...requests, threads, skipsBadRows: onBadRow === 'skip', portable: tuning.portable };
-  const { pipeline, fit, tallies } = addon().openFitter(engine, options);
-  for (const handle of [engine, cpu]) addon().drop(handle);
+    skipsBadRows: onBadRow === 'skip',
+    portable: tuning.portable,
+  };
+  const { pipeline, fit, tallies } = addon().openFitter(engine, fitting);
+  addon().drop(engine);
 
-  const run = new Run(pipeline, splits, {
-    inputs,
-    threads,
-    tuning,
-    signal,
-    onProgress,
-    totalBytes: totalBytesOf(parts),
-    onSplit: (split, summary) => index.record(split, summary),
-  });
+  const run = new Run(pipeline, splits, { ...options, inputs: plan.inputs, threads, tuning });
   try {
     const finished = (await run.settle(tallies)) as Tally[];
     run.report(true);
-    await index.save();
     if (run.badRows > 0) warn(`the fit skipped ${run.badRows} bad ${run.badRows === 1 ? 'row' : 'rows'}.`);
-    return { rows: run.rows, badRows: run.badRows, tallies: finished, fit };
+    return {
+      rows: run.rows,
+      badRows: run.badRows,
+      tallies: new Map(requests.flatMap(({ feature }, at) => (feature ? [[feature, finished[at]]] : []))),
+      values: countFills(fit, requests, finished, vocabularies),
+      fit,
+    };
   } catch (error) {
     addon().drop(fit);
     throw error;
   } finally {
     await run.close();
   }
+}
+
+/** Uses the counts up. */
+export async function rankCounts(
+  { fit }: Counted,
+  rankings: Ranking[],
+  threads = availableParallelism(),
+): Promise<{ vocabulary: Handle<'vocabulary'>; distinctKeys: number }[]> {
+  const rank = async () => addon().rankKeys(fit, rankings, threads);
+  return rank().catch(rethrowing());
 }

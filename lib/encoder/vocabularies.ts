@@ -34,9 +34,11 @@ export async function* entriesOf({ handle, keys }: Vocabulary, sizeBytes: number
 async function fromValues({ ids, keyType }: VocabularyFeature): Promise<Handle<'vocabulary'>> {
   const { values = [] } = ids;
   const { firstId } = idRangesOf(ids);
-  const pairs = Array.isArray(values)
+  const pairs: (readonly [string | number, number])[] = Array.isArray(values)
     ? values.map((token, at) => [token, firstId + at] as const)
     : Object.entries(values);
+  const isPlaceFree = ids.isRelations && !pairs.some(([name]) => /^\d+$/.test(String(name)));
+  if (isPlaceFree) pairs.push(...pairs.map(([, id]): [string, number] => [String(id), id]));
   const keys = pairs.map(([token]) => Buffer.from(keyOf(token, keyType === 'integer') ?? ''));
   const offsets = new Int32Array(keys.length + 1);
   for (const [at, key] of keys.entries()) offsets[at + 1] = offsets[at] + key.length;

@@ -1,5 +1,5 @@
 import { Binary, type Data, Field, makeData, RecordBatch, Schema, Struct } from 'apache-arrow';
-import type { Batch } from '../batch/types.ts';
+import type { Batch, Features } from '../batch/types.ts';
 import { listsOf, type Numbers, numbersData } from './arrow-lists.ts';
 import type { FormatWriter, KeptRows, Store, WholeBatch } from './format-writer.ts';
 import { ipcBytes } from './ipc-bytes.ts';
@@ -8,6 +8,7 @@ import { IpcWriter } from './ipc-writer.ts';
 /** Raise it for any change that an older reader would misread. docs/writing.md gives the layout. */
 const VERSION = 1;
 const METADATA_KEY = 'serrate.batches';
+const INDEX_FIELDS = ['hardNegativeIndices', 'targetsPerRow', 'relations', 'negativeEdges'] as const;
 
 type Named = [name: string, data: Data];
 
@@ -15,18 +16,25 @@ function typeOf(values: Numbers): string {
   return values instanceof Float32Array ? 'float32' : values instanceof Int32Array ? 'int32' : 'int64';
 }
 
-/** What all batches of a file share. */
-export function layoutOf({ dense, sparse, sequences, labels, sampleWeights }: Batch): Record<string, unknown> {
-  const typesOf = (arrays: Record<string, Numbers>): object[] =>
-    Object.entries(arrays).map(([name, values]) => ({ name, type: typeOf(values) }));
+function groupLayout({ dense, sparse, sequences }: Features): Record<string, unknown> {
   return {
     dense: { keys: dense.keys, lengthPerKey: dense.lengthPerKey },
     sparse: { keys: sparse.keys, type: typeOf(sparse.values) },
     sequences: Object.entries(sequences).map(([name, sequence]) =>
       sequence.kind === 'dense' ? { name, kind: 'dense', width: sequence.width } : { name, kind: 'sparse' },
     ),
-    labels: typesOf(labels),
-    sampleWeights: typesOf(sampleWeights),
+  };
+}
+
+/** What all batches of a file share. */
+export function layoutOf(batch: Batch): Record<string, unknown> {
+  const typesOf = (arrays: Record<string, Numbers>): object[] =>
+    Object.entries(arrays).map(([name, values]) => ({ name, type: typeOf(values) }));
+  return {
+    ...groupLayout(batch),
+    labels: typesOf(batch.labels),
+    sampleWeights: typesOf(batch.sampleWeights),
+    items: batch.items === undefined ? null : groupLayout(batch.items),
   };
 }
 
@@ -41,10 +49,11 @@ function optionalCell(name: string, values: Numbers | undefined, none: Numbers):
   return [name, values === undefined ? makeData(nullCell) : data];
 }
 
-function cellsOf({ rows, dense, sparse, sequences, labels, sampleWeights }: Batch): Named[] {
+function groupCells({ rows, dense, sparse, sequences }: Features): Named[] {
   return [
     ['rows', numbersData(Int32Array.of(rows))],
     arrayCell('dense.values', dense.values),
+    ['sparse.stride', numbersData(Int32Array.of(sparse.stride))],
     arrayCell('sparse.values', sparse.values),
     arrayCell('sparse.lengths', sparse.lengths),
     arrayCell('sparse.lengthPerKey', Int32Array.from(sparse.lengthPerKey)),
@@ -55,8 +64,18 @@ function cellsOf({ rows, dense, sparse, sequences, labels, sampleWeights }: Batc
         ? arrayCell(`sequences.${name}.values`, sequence.values)
         : optionalCell(`sequences.${name}.stepLengths`, sequence.stepLengths, new Int32Array()),
     ]),
+  ];
+}
+
+function cellsOf(batch: Batch): Named[] {
+  const { labels, sampleWeights, items } = batch;
+  return [
+    ...groupCells(batch),
     ...Object.entries(labels).map(([name, values]) => arrayCell(`labels.${name}`, values)),
     ...Object.entries(sampleWeights).map(([name, values]) => arrayCell(`sampleWeights.${name}`, values)),
+    ...(items === undefined ? [] : groupCells(items)).map(([name, data]): Named => [`items.${name}`, data]),
+    optionalCell('itemProbabilities', batch.itemProbabilities, new Float32Array()),
+    ...INDEX_FIELDS.map((name) => optionalCell(name, batch[name], new Int32Array())),
   ];
 }
 

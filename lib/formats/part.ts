@@ -1,6 +1,6 @@
 import type { RecordBatch } from 'apache-arrow';
 import type { BatchDescription, NativeSplit } from '../addon/types.ts';
-import type { InputOptions } from '../spec/schema.ts';
+import type { InputOptions } from '../spec/input-schema.ts';
 
 /** Where a format leaves the choice: small enough to mix well, large enough to read at full speed. Stored states depend on it. */
 export const BLOCK_ROWS = 8192;

@@ -1,11 +1,21 @@
 import { addon } from '../addon/addon.ts';
 import { returnBuffer, takeBuffer } from '../batch/buffers.ts';
-import { type BatchShape, batchOf, type KeptArrays, keptArraysOf, sizeBytesOf, sourceRowsOf } from '../batch/layout.ts';
+import {
+  type BatchShape,
+  batchOf,
+  inputRowsOf,
+  type KeptArrays,
+  keptArraysOf,
+  sizeBytesOf,
+  sourceRowsOf,
+} from '../batch/layout.ts';
 import type { Batch } from '../batch/types.ts';
 import type { Run } from './run.ts';
 
 export interface Delivered {
   batch: Batch;
+  /** Before sampling. */
+  inputRows: number;
   /** With the bad rows that were skipped. */
   sourceRows: number;
   kept: KeptArrays[];
@@ -53,8 +63,10 @@ export class BatchStream {
       if (typeof answer === 'object') {
         // One outsized batch must not set the size for good.
         if (2 * sizeBytesOf(answer) < this.#bufferBytes) this.#bufferBytes = Math.ceil(this.#bufferBytes / SLACK);
+        const batch = batchOf(this.#shape, answer, buffer);
         return {
-          batch: batchOf(this.#shape, answer, buffer),
+          batch,
+          inputRows: inputRowsOf(batch),
           sourceRows: sourceRowsOf(answer),
           kept: keptArraysOf(this.#shape, answer, buffer),
         };

@@ -1,8 +1,8 @@
 import type { Data, DataType, Schema } from 'apache-arrow';
 import type { BatchDescription } from '../addon/types.ts';
-import { type KeptColumn, placesToKeep } from '../batch/kept.ts';
+import { checkTakeable, type KeptColumn, placesToKeep } from '../batch/kept.ts';
 import { SerrateError } from '../error.ts';
-import { canTake, take, takenType } from '../formats/arrow-take.ts';
+import { take, takenType } from '../formats/arrow-take.ts';
 import type { AnyType } from '../formats/arrow-types.ts';
 import type { Split } from '../formats/part.ts';
 import { namesOf } from '../formats/record-batches.ts';
@@ -116,8 +116,7 @@ export class KeptRows {
     this.#types ??= types;
     for (const [at, type] of types.entries()) {
       const place = { file, column: this.#names[at] };
-      if (!canTake(type as AnyType))
-        throw new SerrateError('BAD_DATA', `the type ${type} cannot be kept. Leave it out of keep.`, place);
+      checkTakeable(type, place);
       if (String(type) === String(this.#types[at])) continue;
       throw new SerrateError(
         'BAD_DATA',

@@ -6,16 +6,19 @@ import { labelColumnsOf, type Plan, type Selection } from '../encoder/plan.ts';
 import type { Runtime } from '../encoder/runtime.ts';
 import { SerrateError } from '../error.ts';
 import type { Part, Split } from '../formats/part.ts';
+import { mostRows } from '../sampling/arrange.ts';
+import { optionalColumnsOf } from '../spec/features.ts';
 import { BatchStream, type Delivered } from './batch-stream.ts';
 import { type Keeping, keepingFor } from './keeping.ts';
 import { isReadOnce, planPass, refuseReadOnce } from './pass.ts';
-import { advance, startingState } from './position.ts';
+import { advance, startingState, stepsTaken } from './position.ts';
 import { Run } from './run.ts';
-import { closeParts, openSource, type Source } from './source.ts';
+import { drawKey } from './shard-plan.ts';
+import { absentFrom, closeParts, openSource, type Source } from './source.ts';
 import { digestParts, type LoaderState, type State, writeState } from './state.ts';
 
 export interface LoaderStats {
-  /** Handed over so far. */
+  /** Handed over so far, before any sampling. */
   rows: number;
   batches: number;
   /** Skipped under `onBadRow`, among the rows read so far. */
@@ -29,7 +32,7 @@ export interface LoaderStats {
 /** One pass over a source. */
 export interface Loader extends AsyncIterable<Batch> {
   readonly stats: Readonly<LoaderStats>;
-  /** The most rows that a batch can have. */
+  /** The most rows that a batch, or its items, can have after sampling. */
   readonly maxRows: number;
   /** Where to resume from, counting the batches handed over so far. */
   state(): LoaderState;
@@ -73,10 +76,9 @@ export class SourceLoader implements Loader {
     this.#source = source;
     this.#settings = settings;
     const labelColumns = settings.mode === 'predict' ? undefined : labelColumnsOf(runtime.model.spec);
-    this.#selection = { features: settings.features, labelColumns };
+    this.#selection = { mode: settings.mode, features: settings.features, labelColumns };
     this.#state = startingState(settings);
-    this.maxRows = settings.batchSize;
-    runtime.planFor(this.#selection);
+    this.maxRows = mostRows(runtime.model, runtime.planFor(this.#selection).sampling, settings.batchSize);
   }
 
   [Symbol.asyncIterator](): AsyncIterator<Batch> {
@@ -109,7 +111,8 @@ export class SourceLoader implements Loader {
     this.#isReadOnce = isReadOnce(parts);
 
     const keeping = keepingFor(settings.keep, parts, this.#state.windowRows);
-    const plan = runtime.planFor({ ...this.#selection, ...keeping.selection });
+    const absent = absentFrom(parts, optionalColumnsOf(runtime.model.spec));
+    const plan = runtime.planFor({ ...this.#selection, absent, ...keeping.selection });
     const counting = { index: settings.index, threads, signal: this.#stop.signal };
     const wanted = { inputs: plan.inputs, verbatimInputs: keeping.selection.keptText?.length, kept: keeping.columns };
     const pass = await planPass(parts, wanted, this.#state, settings, counting);
@@ -122,7 +125,13 @@ export class SourceLoader implements Loader {
 
     const { engine, tuning } = runtime.engineFor(plan, batchSize);
     const cutting = { ...pass.batcher, batchRows: batchSize, countsBadRows: settings.shard !== undefined };
-    const pipeline = addon().openBatcher(engine, { ...cutting, threads, skipsBadRows: settings.onBadRow === 'skip' });
+    const occasion = { drawKey: drawKey(this.#state, settings.shard?.index ?? 0), step: stepsTaken(this.#state) };
+    const pipeline = addon().openBatcher(engine, {
+      ...cutting,
+      ...occasion,
+      threads,
+      skipsBadRows: settings.onBadRow === 'skip',
+    });
     const run = new Run(pipeline, prepared(pass.splits, keeping), {
       ...pass.totals,
       inputs: plan.inputs,
@@ -161,10 +170,10 @@ export class SourceLoader implements Loader {
   }
 
   /** Whether a batch is what `dropRemainder` leaves out. */
-  #isRemainder({ batch, sourceRows }: Delivered, { steps }: Reading): boolean {
+  #isRemainder({ inputRows, sourceRows }: Delivered, { steps }: Reading): boolean {
     const { dropRemainder, shard, batchSize } = this.#settings;
     if (steps !== undefined) return this.stats.batches >= steps;
-    return dropRemainder && (shard ? sourceRows : batch.rows) < batchSize;
+    return dropRemainder && (shard ? sourceRows : inputRows) < batchSize;
   }
 
   async #next(reading: Reading): Promise<Batch | undefined> {
@@ -173,19 +182,19 @@ export class SourceLoader implements Loader {
     let delivered = await stream.next();
     // Reading on to the end still finds a bad row or a damaged file among the dropped rows.
     for (; delivered !== undefined && this.#isRemainder(delivered, reading); delivered = await stream.next()) {
-      if (steps === undefined) stats.droppedRows += delivered.batch.rows;
-      else stats.droppedRows -= delivered.sourceRows - delivered.batch.rows;
+      if (steps === undefined) stats.droppedRows += delivered.inputRows;
+      else stats.droppedRows -= delivered.sourceRows - delivered.inputRows;
       delivered.batch.release();
     }
     if (run.isClosed) return undefined;
-    if (delivered === undefined || delivered.sourceRows > delivered.batch.rows || stats.batches === 0) {
+    if (delivered === undefined || delivered.sourceRows > delivered.inputRows || stats.batches === 0) {
       run.report(delivered === undefined);
       stats.badRows = run.badRows;
     }
     if (delivered === undefined) return undefined;
     const batch = withKept(delivered.batch, plan, keeping.take(delivered), this.#settings.debug);
     advance(this.#state, delivered.sourceRows);
-    stats.rows += batch.rows;
+    stats.rows += delivered.inputRows;
     stats.batches++;
     return batch;
   }

@@ -47,7 +47,11 @@ export function startingState(settings: LoadSettings): State {
 
 export function advance({ stages }: State, sourceRows: number): void {
   const stage = stages[stages.length - 1];
-  // Whichever is not needed stays 0, so that every rank has the same state.
+  stage.steps++;
+  // Several ranks may have had different counts, and must have the same state.
   if (stage.ranks === 1) stage.rows += sourceRows;
-  else stage.steps++;
+}
+
+export function stepsTaken({ stages }: State): number {
+  return stages.reduce((total, { steps }) => total + steps, 0);
 }

@@ -16,7 +16,11 @@ export interface RankPlan {
 }
 
 /** The third number of a random key, after seed and epoch. */
-const PURPOSE = { blockOrder: 0, windowOrder: 1 };
+const PURPOSE = { blockOrder: 0, windowOrder: 1, draws: 2 };
+
+export function drawKey({ seed, epoch }: Pick<State, 'seed' | 'epoch'>, rank: number): number[] {
+  return [seed, epoch, PURPOSE.draws, rank];
+}
 
 export function windowKey({ seed, epoch }: State, stage: number, rank: number): number[] {
   return [seed, epoch, PURPOSE.windowOrder, stage, rank];

@@ -1,5 +1,6 @@
 import type { RecordBatch, Table } from 'apache-arrow';
 import { SerrateError } from '../error.ts';
+import { hasColumn } from '../formats/columns.ts';
 import { type CustomSource, isCustom, openCustom } from '../formats/custom.ts';
 import { openFile } from '../formats/file.ts';
 import { openIterable } from '../formats/iterable.ts';
@@ -65,4 +66,11 @@ export function totalBytesOf(parts: readonly Part[]): number | undefined {
   return parts.every(({ sizeBytes }) => sizeBytes !== undefined)
     ? parts.reduce((total, { sizeBytes = 0 }) => total + sizeBytes, 0)
     : undefined;
+}
+
+/** The columns that no part has. One that does not state its columns is taken to have them all. */
+export function absentFrom(parts: readonly Part[], wanted: readonly string[]): string[] {
+  const mayHave = ({ columns }: Part, name: string): boolean =>
+    columns !== undefined && (columns.length === 0 || hasColumn(name, columns));
+  return wanted.filter((name) => !parts.some((part) => mayHave(part, name)));
 }

@@ -17,7 +17,7 @@ const stateSchema = z.object({
   windowRows: count.max(2 ** 28),
   /** A digest of each part; null before the source was opened. */
   parts: z.array(z.string()).nullable(),
-  /** Each stage dealt out the rows that those before it left. With one rank, `rows` says how far it got; else `steps`. */
+  /** Each stage dealt out the rows that those before it left. One rank's place is its `rows`, and that of several their `steps`. */
   stages: z.array(
     z.object({
       ranks: count.min(1).max(2 ** 20),

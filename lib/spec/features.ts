@@ -28,7 +28,7 @@ export function isGiven({ values, file }: VocabularyIds): boolean {
 
 export function columnsOf(reader: Feature | Label): string[] {
   if ('columns' in reader && reader.columns !== undefined) return reader.columns;
-  return reader.column === undefined ? [] : [reader.column];
+  return reader.column !== undefined ? [reader.column] : 'kind' in reader ? [reader.name] : [];
 }
 
 /** Whether any of its numbers must be fitted. */
@@ -42,11 +42,53 @@ export function needsStatistics(feature: Feature): boolean {
   );
 }
 
-/** The first feature that cannot be encoded without a fit. */
-export function firstToFit(spec: ResolvedSpec): Feature | undefined {
-  return spec.features.find(
-    (feature) => needsStatistics(feature) || (usesVocabulary(feature) && !isGiven(ownerOf(spec, feature).ids)),
+/** Names the first thing that keeps a spec from being used without a fit. */
+export function firstToFit(spec: ResolvedSpec): string | undefined {
+  const feature = spec.features.find(
+    (one) => needsStatistics(one) || (usesVocabulary(one) && !isGiven(ownerOf(spec, one).ids)),
   );
+  if (feature === undefined) return countPowerOf(spec) === undefined ? undefined : 'the popularity of the items';
+  return feature.node
+    ? `table "${feature.name}"`
+    : feature.isImplied
+      ? 'the list of relations'
+      : `feature "${feature.name}"`;
+}
+
+export function isFed({ sampler }: ResolvedSpec, { name }: Feature): boolean {
+  return sampler?.features.includes(name) ?? false;
+}
+
+/** In the spec's order. */
+export function fedFeatures(spec: ResolvedSpec): Feature[] {
+  return spec.features.filter((feature) => isFed(spec, feature));
+}
+
+export function maskedFeatures({ features, mask }: ResolvedSpec): Feature[] {
+  const isMasking = mask !== undefined && mask.probability + mask.negativeProbability > 0;
+  return isMasking ? features.filter(({ maskable }) => maskable) : [];
+}
+
+export function countPowerOf({ sampler }: ResolvedSpec): number | undefined {
+  return sampler?.type !== 'tdm' && typeof sampler?.weight === 'object' ? sampler.weight.countPower : undefined;
+}
+
+/** Whether a sampler reads a column's keys as integers, because a feature does. A history holds item keys. */
+export function hasIntegerKeys({ features, sampler }: ResolvedSpec, column: string): boolean {
+  const history = sampler?.type === 'sequence' ? sampler.history : undefined;
+  return features.some(
+    (feature) =>
+      feature.kind === 'sparse' &&
+      (feature.column === column || feature.name === history) &&
+      (feature.keyType === 'integer' || feature.ids.method === 'identity'),
+  );
+}
+
+/** The columns that an input may lack: those that can be joined, and a graph's label and weight. */
+export function optionalColumnsOf(spec: ResolvedSpec): string[] {
+  if (spec.sampler?.type === 'sequence') return [];
+  const readers = [...fedFeatures(spec), ...[...spec.labels, ...spec.sampleWeights].filter((one) => one.isOptional)];
+  return readers.flatMap(columnsOf).filter((column) => column !== spec.sampler?.id);
 }
 
 /** The key that a token of the spec stands for; undefined where an integer is wanted and it is none. */

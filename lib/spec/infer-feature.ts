@@ -3,10 +3,10 @@ import { nameSuggests } from './infer-names.ts';
 import { looksLikeIds, looksLikeTimestamps, scalingOf } from './infer-numbers.ts';
 import { findSplitting, type Splitting } from './infer-splits.ts';
 import { type DecimalMark, isDateOrTime, isHex, isMissingNumber, isZeroPadded, numberOf } from './infer-tokens.ts';
-import type { Spec } from './schema.ts';
+import type { FeatureSpec } from './schema.ts';
 
 /** A feature, or the sentence that says why there is none. Keys of the feature may be undefined. */
-export type Draft = Spec['features'][number] | string;
+export type Draft = FeatureSpec | string;
 
 /** A column is taken for what this share of its values are, so that a few odd ones do not decide. */
 const NEARLY_ALL = 0.9;

@@ -5,7 +5,7 @@ import { arrowColumns } from './infer-arrow.ts';
 import { type SampledColumn, scalarRow } from './infer-column.ts';
 import { findDecimalMark } from './infer-decimal.ts';
 import { isHeader } from './infer-header.ts';
-import type { InputOptions } from './schema.ts';
+import type { InputOptions } from './input-schema.ts';
 
 export interface Sample {
   columns: SampledColumn[];

@@ -6,7 +6,8 @@ import { draftFeature } from './infer-feature.ts';
 import { findLabels } from './infer-labels.ts';
 import { nameSuggests } from './infer-names.ts';
 import { type Sample, takeSample } from './infer-sample.ts';
-import type { InputOptions, Spec } from './schema.ts';
+import type { InputOptions } from './input-schema.ts';
+import type { FeatureSpec, SpecOfFeatures } from './schema.ts';
 
 export interface InferOptions {
   /** How to read the source. The draft repeats it. */
@@ -23,10 +24,10 @@ const optionsSchema = z.strictObject({ input: schemas.read.shape.input, rows: z.
 const UNFIT_LABEL =
   'it is named as a label, but not every row has a number. Fill it, or derive a label with "positive".';
 
-function draftSpec(sample: Sample): Spec {
+function draftSpec(sample: Sample): SpecOfFeatures {
   const { columns, input } = sample;
   const labels = findLabels(sample);
-  const features: Spec['features'] = [];
+  const features: FeatureSpec[] = [];
   for (const [place, column] of columns.entries()) {
     if (labels.includes(column)) continue;
     const isLabel = column.obstacle === undefined && nameSuggests('label', column.name);
@@ -54,7 +55,7 @@ function draftSpec(sample: Sample): Spec {
  * Drafts a spec from the first rows of a source, to be read and edited. Each column becomes a label or a feature, or is
  * named in a warning. A stream or an iterable is used up.
  */
-export async function inferSpec(source: Source, options?: InferOptions): Promise<Spec> {
+export async function inferSpec(source: Source, options?: InferOptions): Promise<SpecOfFeatures> {
   const { input = {}, rows } = readOptions(optionsSchema, options);
   const parts = await openSource(source, { input, featureColumns: [], labelColumns: [] });
   const sample = await takeSample(parts, input, rows).finally(() => closeParts(parts));

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { validate } from '../validation.ts';
-import type { Spec } from './schema.ts';
+import type { FeatureSpec, SpecOfFeatures } from './schema.ts';
 
 const criteoOptions = z.strictObject({
   counts: z.string().includes('{column}', 'must hold {column}, where each column name goes').optional(),
@@ -11,7 +11,7 @@ function numbered(prefix: string, count: number): string[] {
 }
 
 /** `counts` imports the vocabularies from value-count files, such as `counts/{column}-value_counts.json`. */
-function criteo(options: { counts?: string } = {}): Spec {
+function criteo(options: { counts?: string } = {}): SpecOfFeatures {
   const { counts } = validate(criteoOptions, options, 'BAD_OPTION', 'options');
   const integers = numbered('int', 13);
   const categories = numbered('cat', 26);
@@ -19,19 +19,23 @@ function criteo(options: { counts?: string } = {}): Spec {
     input: { delimiter: '\t', columns: ['label', ...integers, ...categories] },
     labels: [{ name: 'label', type: 'int32' }],
     features: [
-      ...integers.map((name): Spec['features'][number] => ({
-        name,
-        kind: 'dense',
-        fill: 0,
-        clip: { min: -2 },
-        normalize: { method: 'log', offset: 3 },
-      })),
-      ...categories.map((name): Spec['features'][number] => ({
-        name,
-        kind: 'sparse',
-        fill: '',
-        ids: { method: 'vocabulary', minCount: 3, ...(counts && { file: counts.replaceAll('{column}', name) }) },
-      })),
+      ...integers.map(
+        (name): FeatureSpec => ({
+          name,
+          kind: 'dense',
+          fill: 0,
+          clip: { min: -2 },
+          normalize: { method: 'log', offset: 3 },
+        }),
+      ),
+      ...categories.map(
+        (name): FeatureSpec => ({
+          name,
+          kind: 'sparse',
+          fill: '',
+          ids: { method: 'vocabulary', minCount: 3, ...(counts && { file: counts.replaceAll('{column}', name) }) },
+        }),
+      ),
     ],
   };
 }

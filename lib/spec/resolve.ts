@@ -1,21 +1,24 @@
 import { validate } from '../validation.ts';
+import { withImplied } from './edge-features.ts';
 import { vocabularyOwners } from './features.ts';
 import { checkRules } from './rules.ts';
+import { withoutData, withTablesAsObjects } from './sampler-tables.ts';
+import type { Sampler } from './sampling-schema.ts';
 import { type ResolvedSpec, specSchema } from './schema.ts';
 
 function expand<T extends object>(entry: string | T): T | { name: string; type: 'float32' } {
   return typeof entry === 'string' ? { name: entry, type: 'float32' } : entry;
 }
 
-/** Validates a spec and writes out its defaults, in a copy. Resolving the result again changes nothing. */
-export function resolveSpec(value: unknown): ResolvedSpec {
-  const { input, labels, sampleWeights, idType, features } = validate(specSchema, value, 'BAD_SPEC', 'spec');
+/** The spec, and its sampler with any tables that are in memory, which the spec cannot hold. */
+export function resolveWithTables(value: unknown): { spec: ResolvedSpec; sampler?: Sampler } {
+  const { $schema: _, labels, sampleWeights, sampler, ...rest } = validate(specSchema, value, 'BAD_SPEC', 'spec');
+  const { features } = rest;
   const spec: ResolvedSpec = {
-    input,
+    ...rest,
     labels: labels.map(expand),
     sampleWeights: sampleWeights.map(expand),
-    idType,
-    features,
+    sampler: sampler && withoutData(sampler),
   };
   checkRules(spec);
 
@@ -31,5 +34,11 @@ export function resolveSpec(value: unknown): ResolvedSpec {
     ids.unknown ??= 'reserved';
   }
   // Parsing again puts the keys in the schema's order, so that a stored spec has one spelling.
-  return JSON.parse(JSON.stringify(specSchema.parse(spec)));
+  const written = JSON.parse(JSON.stringify(specSchema.parse(spec)));
+  return { spec: withImplied(written), sampler: sampler && withTablesAsObjects(sampler) };
+}
+
+/** Validates a spec and writes out its defaults, in a copy. Resolving what users see of it changes nothing. */
+export function resolveSpec(value: unknown): ResolvedSpec {
+  return resolveWithTables(value).spec;
 }

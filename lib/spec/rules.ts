@@ -1,24 +1,9 @@
-import { SerrateError } from '../error.ts';
 import { nearest } from '../nearest.ts';
-import { describePath, type Path } from '../validation.ts';
+import { checkEdges } from './edge-rules.ts';
 import { keyOf, readsNumbers, usesVocabulary, type VocabularyFeature } from './features.ts';
+import { firstRepeat, INT32_TABLE_SIZE, type Refuse, refuseAt } from './refusal.ts';
+import { checkSampler } from './sampler-rules.ts';
 import type { Feature, Label, ResolvedSpec, SparseFeature } from './schema.ts';
-
-/** Ids run from 0 to 2^31 - 1. */
-const INT32_TABLE_SIZE = 2 ** 31;
-
-type Refuse = (path: Path, message: string) => never;
-
-function refuseAt(...prefix: Path): Refuse {
-  return (path, message) => {
-    throw new SerrateError('BAD_SPEC', `${describePath('spec', [...prefix, ...path])}: ${message}`);
-  };
-}
-
-function firstRepeat<T>(items: readonly T[]): number {
-  const seen = new Set<T>();
-  return items.findIndex((item) => seen.size === seen.add(item).size);
-}
 
 function checkNumbers(feature: Feature, refuse: Refuse): void {
   const { clip, normalize, fill } = feature;
@@ -130,6 +115,8 @@ function checkLabel({ value, atLeast, positive, column, type }: Label, refuse: R
 
 /** The rules that tie one key of a spec to another. */
 export function checkRules(spec: ResolvedSpec): void {
+  if (spec.edges !== undefined) checkEdges(spec, spec.edges);
+  else if (spec.features.length === 0) refuseAt('features')([], 'is required. List at least one, or give "edges".');
   for (const list of ['features', 'labels', 'sampleWeights'] as const) {
     const repeat = firstRepeat(spec[list].map(({ name }) => name));
     if (repeat >= 0) refuseAt(list, repeat)(['name'], `"${spec[list][repeat].name}" is used twice. Rename one.`);
@@ -143,4 +130,5 @@ export function checkRules(spec: ResolvedSpec): void {
     if (feature.kind === 'sparse') checkSparse(spec, feature, refuse);
   }
   for (const [at, label] of spec.labels.entries()) checkLabel(label, refuseAt('labels', at));
+  if (spec.sampler !== undefined) checkSampler(spec, spec.sampler);
 }

@@ -1,28 +1,13 @@
 import { z } from 'zod';
+import { type InputOptions, inputSchema, LARGEST_INT32, name, positive } from './input-schema.ts';
+import { type Edges, edgesSchema, type Mask, maskSchema, type Sampler, samplerSchema } from './sampling-schema.ts';
 
-const LARGEST_INT32 = 2 ** 31 - 1;
 /** Each part multiplies the combinations of a row. */
 const MOST_CROSS_PARTS = 8;
 /** Keeps one padded block far below the range of int32 offsets. */
 const WIDEST = 65536;
 
-const name = z.string().min(1);
-const positive = z.int().min(1);
 const token = z.union([z.string(), z.int()], 'must be text or an integer; quote integers past 2^53');
-
-export const inputSchema = z.strictObject({
-  format: z.enum(['text', 'parquet', 'arrow']).optional().describe('Overrides detection by content.'),
-  delimiter: z
-    .string()
-    .regex(/^[^"\r\n]+$/, 'must be some text without quotes or line ends')
-    .optional()
-    .describe('Between cells. Detected if absent.'),
-  columns: z.array(z.string()).min(1).optional().describe('Names for a file with no header.'),
-  encoding: name.optional().describe('A TextDecoder label, such as "latin1".'),
-  decimal: z.enum(['.', ',']).optional().describe('The mark before a fraction.'),
-  missing: z.array(z.string()).optional().describe('More spellings of a missing cell.'),
-  shortRows: z.enum(['error', 'fill']).optional().describe('What a row with too few cells is.'),
-});
 
 const normalizeSchema = z.discriminatedUnion('method', [
   z.strictObject({ method: z.literal('log'), offset: z.number().default(1) }),
@@ -103,6 +88,7 @@ const featureKeys = {
     .describe('The row is a sequence of steps.'),
   clip: z.strictObject({ min: z.number().optional(), max: z.number().optional() }).optional(),
   normalize: normalizeSchema.optional(),
+  maskable: z.boolean().optional().describe('Is encoded as missing on the rows that "mask" flags.'),
 };
 
 const denseSchema = z.strictObject({
@@ -151,24 +137,43 @@ export const specSchema = z.strictObject({
   labels: z.array(z.union([name, labelSchema], 'must be a column name or an object')).default([]),
   sampleWeights: z.array(z.union([name, weightSchema], 'must be a column name or an object')).default([]),
   idType: z.enum(['int32', 'int64']).default('int32'),
-  features: z.array(z.discriminatedUnion('kind', [denseSchema, sparseSchema])).min(1),
+  features: z.array(z.discriminatedUnion('kind', [denseSchema, sparseSchema])).default([]),
+  sampler: samplerSchema.optional(),
+  mask: maskSchema.optional(),
+  edges: edgesSchema.optional().describe('A graph, in place of features.'),
 });
 
 /** Which columns become which features. docs/spec.md describes every key. */
 export type Spec = z.input<typeof specSchema>;
-export type InputOptions = z.input<typeof inputSchema>;
 
-export type DenseFeature = z.output<typeof denseSchema>;
-export type SparseFeature = z.output<typeof sparseSchema>;
+export type FeatureSpec = NonNullable<Spec['features']>[number];
+/** One that is not of a graph. */
+export type SpecOfFeatures = Spec & { features: FeatureSpec[] };
+
+/** What `edges` adds to a spec. Users never write or see these. */
+interface Implied {
+  isImplied?: true;
+  /** For a feature: the nodes that it reads. */
+  node?: { table: string; side: 'lhs' | 'rhs' };
+  /** For a label or weight: it is 1 where the input lacks its column. */
+  isOptional?: boolean;
+}
+
+/** Relations count from 0, may be named by their places, and are never unknown. */
+export type VocabularyIds = z.output<typeof vocabularySchema> & { isRelations?: true };
+export type DenseFeature = z.output<typeof denseSchema> & Implied;
+export type SparseFeature = z.output<typeof sparseSchema> & Implied;
 export type Feature = DenseFeature | SparseFeature;
-export type VocabularyIds = z.output<typeof vocabularySchema>;
-export type Label = z.output<typeof labelSchema>;
+export type Label = z.output<typeof labelSchema> & Implied;
 
 /** A valid spec with its defaults written out. */
 export interface ResolvedSpec {
   input: InputOptions;
   labels: Label[];
-  sampleWeights: z.output<typeof weightSchema>[];
+  sampleWeights: (z.output<typeof weightSchema> & Implied)[];
   idType: 'int32' | 'int64';
   features: Feature[];
+  sampler?: Sampler;
+  mask?: Mask;
+  edges?: Edges;
 }

@@ -1,9 +1,10 @@
 import { type Data, Vector } from 'apache-arrow';
 import { shapeOf } from '../batch/layout.ts';
-import type { Batch } from '../batch/types.ts';
+import type { Batch, Features } from '../batch/types.ts';
 import { SerrateError } from '../error.ts';
 import { listsOf, type Numbers, numbersData } from '../formats/arrow-lists.ts';
 import type { Column } from './column.ts';
+import { requirePlainRows } from './given-batch.ts';
 
 /** How a sparse feature is written. */
 interface Form {
@@ -18,7 +19,7 @@ function widened(values: Float32Array, width: number): Data {
   return width === 1 ? data : listsOf(data, new Int32Array(values.length / width).fill(width));
 }
 
-function denseColumns({ rows, dense }: Batch): Named[] {
+function denseColumns({ rows, dense }: Features): Named[] {
   const rowWidth = dense.lengthPerKey.reduce((sum, width) => sum + width, 0);
   let first = 0;
   return dense.keys.map((name, key) => {
@@ -32,10 +33,16 @@ function denseColumns({ rows, dense }: Batch): Named[] {
   });
 }
 
+function denseSequenceColumns({ sequences }: Features): Named[] {
+  return Object.entries(sequences).flatMap(([name, sequence]): Named[] =>
+    sequence.kind === 'dense' ? [[name, listsOf(widened(sequence.values, sequence.width), sequence.steps)]] : [],
+  );
+}
+
 /** A cloned batch has lost its plan, so it gets the form that fits any feature. */
-function formOf(batch: Batch, name: string, lengths: Int32Array): Form {
+function formOf(batch: Batch, group: Features, name: string, lengths: Int32Array): Form {
   const plan = shapeOf(batch)?.outputs.find((output) => output.role === 'sparse' && output.name === name);
-  if (plan === undefined) return { isScalar: false, isWeighted: batch.sparse.weights !== undefined };
+  if (plan === undefined) return { isScalar: false, isWeighted: group.sparse.weights !== undefined };
   const { hasFill = false, separator, isSequence, isWeighted = false, inputs } = plan;
   const mayBeScalar = hasFill && separator === undefined && !isSequence && !isWeighted && inputs.length === 1;
   return { isScalar: mayBeScalar && lengths.every((length) => length === 1), isWeighted };
@@ -51,17 +58,18 @@ function requireOneIdEach(lengths: Int32Array, column: string): void {
 /** Turns batches into a column a feature, a row a row. Columns may borrow the batch's memory. */
 export class BatchRows {
   readonly #forms = new Map<string, Form>();
+  /** A batch with no rows cannot tell, so it follows the one before. */
+  #hasItemColumns: boolean | undefined;
 
   /** A kept column that shares its name with an encoded one, as an input often does, is named apart. */
   columnsOf(batch: Batch, kept: readonly Column[]): Column[] {
-    const denseSequences = Object.entries(batch.sequences).flatMap(([name, sequence]): Named[] =>
-      sequence.kind === 'dense' ? [[name, listsOf(widened(sequence.values, sequence.width), sequence.steps)]] : [],
-    );
+    requirePlainRows(batch);
+    const groups = this.#groupsOf(batch);
     const labels = [...Object.entries(batch.labels), ...Object.entries(batch.sampleWeights)];
     const encoded = [
-      ...denseColumns(batch),
-      ...denseSequences,
-      ...batch.sparse.keys.flatMap((_, key) => this.#sparseColumns(batch, key)),
+      ...groups.flatMap(denseColumns),
+      ...groups.flatMap(denseSequenceColumns),
+      ...groups.flatMap((group) => group.sparse.keys.flatMap((_, key) => this.#sparseColumns(batch, group, key))),
       ...labels.map(([name, values]): Named => [name, numbersData(values)]),
     ];
     const taken = new Set(encoded.map(([name]) => name));
@@ -71,15 +79,22 @@ export class BatchRows {
     ];
   }
 
-  #sparseColumns(batch: Batch, key: number): Named[] {
-    const { keys, stride, values, weights, offsetPerKey } = batch.sparse;
+  /** The `items` of a sequence sampler that does not sample have no rows, and give no columns. */
+  #groupsOf(batch: Batch): Features[] {
+    const { rows, items } = batch;
+    if (rows > 0 || this.#hasItemColumns === undefined) this.#hasItemColumns = items?.rows === rows;
+    return items !== undefined && this.#hasItemColumns ? [batch, items] : [batch];
+  }
+
+  #sparseColumns(batch: Batch, group: Features, key: number): Named[] {
+    const { keys, stride, values, weights, offsetPerKey } = group.sparse;
     const name = keys[key];
-    const lengths = batch.sparse.lengths.subarray(key * stride, (key + 1) * stride);
-    const form = this.#forms.get(name) ?? formOf(batch, name, lengths);
+    const lengths = group.sparse.lengths.subarray(key * stride, (key + 1) * stride);
+    const form = this.#forms.get(name) ?? formOf(batch, group, name, lengths);
     this.#forms.set(name, form);
     if (form.isScalar) requireOneIdEach(lengths, name);
 
-    const sequence = batch.sequences[name];
+    const sequence = group.sequences[name];
     const nest = (all: Numbers): Data => {
       const own = numbersData(all.subarray(offsetPerKey[key], offsetPerKey[key + 1]));
       if (sequence?.kind === 'sparse' && sequence.stepLengths !== undefined)

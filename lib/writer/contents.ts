@@ -1,6 +1,5 @@
 import { Schema } from 'apache-arrow';
 import type { Batch } from '../batch/types.ts';
-import { SerrateError } from '../error.ts';
 import { ArrowBatchWriter, layoutOf } from '../formats/arrow-batch-writer.ts';
 import { CsvWriter } from '../formats/csv-writer.ts';
 import type { FormatWriter, RowWriter, Store, WholeBatch } from '../formats/format-writer.ts';
@@ -11,6 +10,7 @@ import { type ArrowData, isArrow } from '../formats/record-batches.ts';
 import { BatchRows } from './batch-rows.ts';
 import { type Column, recordBatchesOf } from './column.ts';
 import { FixedSchema, refuseChange } from './fixed-schema.ts';
+import { checkBatch, labelledRowsOf } from './given-batch.ts';
 import { type ExtraColumns, extraColumns, tableColumns } from './given-columns.ts';
 import type { Format } from './options.ts';
 
@@ -18,19 +18,6 @@ export interface ContentSettings {
   format: Format;
   arrowForm: 'file' | 'stream';
   escapeFormulas: boolean;
-}
-
-function checkBatch(batch: Batch): void {
-  if (!ArrayBuffer.isView(batch?.dense?.values) || !ArrayBuffer.isView(batch.sparse?.values)) {
-    const cure = batch === undefined ? ' A batch has "kept" only under the option keep.' : '';
-    throw new SerrateError('BAD_OPTION', `write takes a batch, or an Arrow Table or RecordBatch.${cure}`);
-  }
-  const { rows, dense, sparse, sequences, kept } = batch;
-  const arrays = [dense.values, sparse.lengths, ...Object.values(sequences).map(({ steps }) => steps)];
-  if (rows > 0 && arrays.every(({ length }) => length === 0))
-    throw new SerrateError('BAD_OPTION', 'the batch was released. Release it only once write has settled.');
-  if (kept !== undefined && !(isArrow(kept) && kept.numRows === rows))
-    throw new SerrateError('BAD_DATA', `the batch's "kept" is not a Table of its ${rows} rows. Write it by itself.`);
 }
 
 /** What goes into one file: holds every write to the shape of the first, and hands it to the format. */
@@ -62,7 +49,7 @@ export class Contents {
     }
     checkBatch(data);
     const kept = data.kept === undefined ? [] : tableColumns(data.kept);
-    const added = extraColumns(extra, data.rows);
+    const added = extraColumns(extra, labelledRowsOf(data));
     if (this.#keepsBatchesWhole) await this.#writeWhole(data, [...kept, ...added]);
     else await this.#writeRows([...this.#batchRows.columnsOf(data, kept), ...added]);
     this.rows += data.rows;

@@ -18,15 +18,16 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  /// Builds a vocabulary's table and keeps it where kernels can reach it.
-  virtual VocabularyView Load(const std::shared_ptr<const Vocabulary>& vocabulary) = 0;
+  /// An array is copied once at most, however often it is kept.
+  virtual Keeper keeper() = 0;
   virtual std::shared_ptr<const Program> Compile(std::shared_ptr<const Plan> plan) = 0;
 
   virtual Encoding Encode(const Program& program, const Chunk& chunk, const EncodeOptions& options) = 0;
   /// Numbers the rows of the slices from 0, and returns those in `order`. There must be at least one slice.
   virtual std::shared_ptr<const EncodedChunk> Gather(std::span<const Slice> slices,
                                                      std::span<const uint32_t> order) = 0;
-  virtual MeasuredBatch Measure(const Program& program, std::vector<Slice> slices) = 0;
+  /// Samples, and finds the layout of the batch.
+  virtual MeasuredBatch Measure(const Program& program, std::vector<Slice> slices, const Occasion& occasion) = 0;
   /// `host_buffer` holds at least the layout's size.
   virtual void Assemble(const Program& program, const MeasuredBatch& batch, uint8_t* host_buffer) = 0;
 };

@@ -11,6 +11,7 @@
 #include "ops/gather.h"
 #include "pipeline/assemble.h"
 #include "pipeline/encode.h"
+#include "sampling/expander.h"
 
 namespace serrate {
 
@@ -21,30 +22,17 @@ class BackendOver final : public Backend {
   BackendOver(std::shared_ptr<Memory> memory, typename E::Settings settings)
       : memory_(std::move(memory)), settings_(settings) {}
 
-  VocabularyView Load(const std::shared_ptr<const Vocabulary>& vocabulary) override {
-    const VocabularyView host = vocabulary->View();
-    if constexpr (E::kUsesHostMemory) {
-      return host;
-    } else {
-      const std::lock_guard lock(resident_mutex_);
-      if (const auto found = resident_.find(vocabulary); found != resident_.end()) return found->second.view;
-      auto arena = std::make_unique<Arena>(memory_);
-      auto* buckets = arena->Allocate<Bucket>(host.bucket_count);
-      auto* records = arena->Allocate<uint64_t>(vocabulary->record_units());
-      Turn turn(*this);
-      turn.executor().Upload(buckets, host.buckets, host.bucket_count * sizeof(Bucket));
-      turn.executor().Upload(records, host.records, vocabulary->record_units() * sizeof(uint64_t));
-      const VocabularyView view{buckets, host.bucket_count, records};
-      resident_[vocabulary] = {std::move(arena), view};
-      return view;
-    }
+  Keeper keeper() override {
+    return {nullptr, [this](const std::shared_ptr<const void>& owner, const void* host, size_t size_bytes) {
+              return E::kUsesHostMemory ? host : Keep(owner, host, size_bytes);
+            }};
   }
 
   std::shared_ptr<const Program> Compile(std::shared_ptr<const Plan> plan) override {
     Turn turn(*this);
     const Program::Loader loader{
         memory_, [&](void* to, const void* host, size_t size_bytes) { turn.executor().Upload(to, host, size_bytes); },
-        [&](const std::shared_ptr<const Vocabulary>& vocabulary) { return Load(vocabulary); }};
+        keeper()};
     return std::make_shared<Program>(std::move(plan), loader);
   }
 
@@ -61,15 +49,13 @@ class BackendOver final : public Backend {
   std::shared_ptr<const EncodedChunk> Gather(std::span<const Slice> slices, std::span<const uint32_t> order) override {
     const auto gathered = std::make_shared<EncodedChunk>(memory_);
     gathered->rows = static_cast<uint32_t>(order.size());
-    const size_t outputs = slices[0].chunk->columns.size();
-    std::vector<Piece> pieces = PiecesOf(slices, outputs);
+    Pieces pieces = PiecesOf(slices, slices[0].chunk->columns.size());
     Turn turn(*this);
     E& executor = turn.executor();
     MeasurePieces(executor, pieces);
     const Selection chosen{Place(executor, order.data(), order.size()), gathered->rows};
-    for (size_t output = 0; output < outputs; ++output) {
-      const Column joined =
-          Concatenate(executor, std::span(pieces).subspan(output * slices.size(), slices.size()), executor.scratch());
+    for (const std::vector<Piece>& own : pieces) {
+      const Column joined = Concatenate(executor, own, executor.scratch());
       gathered->columns.push_back(serrate::Gather(executor, joined, chosen, gathered->arena));
       // The next column is joined in the same memory, which is still in cache.
       if constexpr (E::kUsesHostMemory) executor.Finish();
@@ -79,11 +65,15 @@ class BackendOver final : public Backend {
     return gathered;
   }
 
-  MeasuredBatch Measure(const Program& program, std::vector<Slice> slices) override {
-    MeasuredBatch batch{.slices = std::move(slices)};
-    batch.pieces = PiecesOf(batch.slices, program.operators().size());
+  MeasuredBatch Measure(const Program& program, std::vector<Slice> slices, const Occasion& occasion) override {
+    MeasuredBatch batch(std::move(slices), program.operators().size());
     Turn turn(*this);
     MeasurePieces(turn.executor(), batch.pieces);
+    if (!program.plan().IsPlain()) {
+      batch.store = std::make_unique<SampledStore>(memory_);
+      Expander<E>(turn.executor(), program, occasion, batch).Run();
+      turn.executor().Wait();
+    }
     batch.layout = LayOut(program.plan(), batch);
     return batch;
   }
@@ -125,15 +115,27 @@ class BackendOver final : public Backend {
   };
 
   struct Resident {
+    /// So that no other array comes to have the same address.
+    std::shared_ptr<const void> owner;
     std::unique_ptr<Arena> arena;
-    VocabularyView view;
+    const void* copy;
   };
+
+  const void* Keep(const std::shared_ptr<const void>& owner, const void* host, size_t size_bytes) {
+    const std::lock_guard lock(resident_mutex_);
+    if (const auto found = resident_.find(host); found != resident_.end()) return found->second.copy;
+    auto arena = std::make_unique<Arena>(memory_);
+    void* copy = arena->Allocate<uint8_t>(size_bytes);
+    Turn(*this).executor().Upload(copy, host, size_bytes);
+    resident_[host] = {owner, std::move(arena), copy};
+    return copy;
+  }
 
   const std::shared_ptr<Memory> memory_;
   const typename E::Settings settings_;
   ObjectPool<Lane> lanes_;
   std::mutex resident_mutex_;
-  std::map<std::shared_ptr<const Vocabulary>, Resident> resident_;
+  std::map<const void*, Resident> resident_;
 };
 
 }  // namespace serrate

@@ -19,6 +19,7 @@ Napi::Object Init(Napi::Env env, Napi::Object exports) {
   ExportVocabularies(exports);
   ExportSplits(exports);
   ExportBatches(exports);
+  ExportCatalogs(exports);
   ExportFit(exports);
   return exports;
 }

@@ -41,22 +41,24 @@ Napi::Value OpenBackend(const Napi::CallbackInfo& call) {
 
 Napi::Value LoadTables(const Napi::CallbackInfo& call) {
   const uint32_t threads = IndexIn(call[2]);
-  const auto work = [backend = Unwrap<Backend>(call[0]), vocabularies = ListIn(call[1], Unwrap<Vocabulary>), threads] {
+  const auto work = [backend = Unwrap<Backend>(call[0]), vocabularies = ListIn(call[1], Unwrap<Vocabulary>), threads,
+                     catalog = call[3].IsUndefined() ? nullptr : Unwrap<Catalog>(call[3])] {
     ParallelFor(threads, vocabularies.size(), [&](size_t index) {
       try {
-        backend->Load(vocabularies[index]);
+        vocabularies[index]->View(backend->keeper().For(vocabularies[index]));
       } catch (Error& error) {
         error.input = static_cast<uint32_t>(index);
         throw;
       }
     });
+    if (catalog) catalog->View(backend->keeper().For(catalog));
     return nullptr;
   };
   return Environment::Of(call.Env()).RunAsync(call.Env(), call.Env().Undefined(), threads, work);
 }
 
 Napi::Value Compile(const Napi::CallbackInfo& call) {
-  const auto plan = std::make_shared<const Plan>(PlanIn(call[0]));
+  const auto plan = std::make_shared<const Plan>(PlanIn(call[0], call[3]));
   const auto main = Unwrap<Backend>(call[1]);
   const auto cpu = Unwrap<Backend>(call[2]);
   const Runner on_cpu{cpu, cpu->Compile(plan)};

@@ -16,10 +16,12 @@ Napi::Value LayoutToJs(Napi::Env env, const Layout& layout, uint64_t source_rows
       numbers.push_back(static_cast<double>(place.count));
     }
   };
-  const FeatureArrays& features = layout.features;
   numbers = {static_cast<double>(layout.size_bytes), static_cast<double>(source_rows),
-             static_cast<double>(features.rows)};
-  add({features.dense, features.ids, features.weights, features.lengths, features.offsets});
+             static_cast<double>(layout.input_rows), layout.is_scarce ? 1.0 : 0.0};
+  for (const FeatureArrays& group : layout.groups) {
+    numbers.push_back(group.rows);
+    add({group.dense, group.ids, group.weights, group.lengths, group.offsets});
+  }
   for (const OutputArrays& output : layout.outputs) add({output.values, output.steps, output.step_lengths});
   return ToTypedArray(env, numbers);
 }
@@ -30,11 +32,18 @@ RandomKey KeyIn(const Napi::Value& path) {
   return key;
 }
 
+Occasion OccasionIn(const Fields& fields) {
+  Occasion occasion{KeyIn(fields["drawKey"]), fields.Count("step")};
+  if (!fields.Has("pairs")) return occasion;
+  const Fields pairs(fields["pairs"]);
+  occasion.pairs = std::make_shared<Occasion::Pairs>(
+      Occasion::Pairs{CopyOf<uint32_t>(pairs["rows"]), CopyOf<uint32_t>(pairs["items"])});
+  return occasion;
+}
+
 ShuffleOptions ShuffleIn(const Fields& fields) {
   ShuffleOptions options{fields.Index("windowRows"), KeyIn(fields["key"]), fields.Count("firstWindow")};
-  if (!fields.Has("firstOrder")) return options;
-  const std::span<const uint32_t> order = ItemsIn<uint32_t>(fields["firstOrder"]);
-  options.first_order.assign(order.begin(), order.end());
+  if (fields.Has("firstOrder")) options.first_order = CopyOf<uint32_t>(fields["firstOrder"]);
   return options;
 }
 
@@ -46,7 +55,7 @@ Napi::Value OpenBatcher(const Napi::CallbackInfo& call) {
   if (options.Has("shuffle")) shuffle = ShuffleIn(Fields(options["shuffle"]));
   return OpenPipeline(call.Env(), options,
                       std::make_unique<Batcher>(*Unwrap<Engine>(call[0]), options.Index("threads"), std::move(schedule),
-                                                std::move(shuffle)));
+                                                std::move(shuffle), OccasionIn(options)));
 }
 
 Napi::Value RequestBatch(const Napi::CallbackInfo& call) {
@@ -72,14 +81,13 @@ Napi::Value EncodeNow(const Napi::CallbackInfo& call) {
   const Fields options(call[2]);
   const uint32_t block_rows = options.Index("blockRows");
   const bool skips_bad_rows = options.Flag("skipsBadRows");
-  ArrowBatchReader reader;
-  const auto batches = ListIn(call[1], [&](const Napi::Value& batch) { return reader.Read(batch); });
-  const MeasuredBatch batch = EncodeInline(*engine, batches, block_rows, skips_bad_rows);
+  const MeasuredBatch batch =
+      EncodeInline(*engine, ArrowBatchesIn(call[1]), block_rows, skips_bad_rows, OccasionIn(options));
   const auto size_bytes = Napi::Number::New(call.Env(), static_cast<double>(batch.layout.size_bytes));
   const std::span<uint8_t> buffer = BytesIn(call[3].As<Napi::Function>().Call({size_bytes}));
   if (buffer.size() < batch.layout.size_bytes) throw Napi::RangeError::New(call.Env(), "the buffer is too small");
   engine->main.backend->Assemble(*engine->main.program, batch, buffer.data());
-  return LayoutToJs(call.Env(), batch.layout, batch.layout.features.rows);
+  return LayoutToJs(call.Env(), batch.layout, batch.input_rows);
 }
 
 Napi::Value Shuffled(const Napi::CallbackInfo& call) {

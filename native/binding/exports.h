@@ -31,6 +31,7 @@ void ExportBackends(Napi::Object& exports);
 void ExportVocabularies(Napi::Object& exports);
 void ExportSplits(Napi::Object& exports);
 void ExportBatches(Napi::Object& exports);
+void ExportCatalogs(Napi::Object& exports);
 void ExportFit(Napi::Object& exports);
 
 }  // namespace serrate

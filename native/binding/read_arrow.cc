@@ -20,7 +20,8 @@ ArrowBatch ArrowBatchReader::Read(const Napi::Value& value) {
   const uint32_t rows = fields.Index("rows");
   rows_read_ = rows - std::min(begin, rows);
   is_partial_ = fields.Has("begin");
-  return {begin, rows, ListIn(fields["columns"], [&](const Napi::Value& column) { return ReadArray(column); })};
+  return {begin, rows, ListIn(fields["columns"], [&](const Napi::Value& column) { return ReadArray(column); }),
+          DecimalIn(fields)};
 }
 
 ArrowArray ArrowBatchReader::ReadArray(const Napi::Value& value) {

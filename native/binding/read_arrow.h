@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 
+#include "binding/values.h"
 #include "input/arrow_array.h"
 
 namespace serrate {
@@ -31,5 +32,14 @@ class ArrowBatchReader {
   std::map<uint64_t, Known> current_;
   std::map<uint64_t, Known> previous_;
 };
+
+inline std::vector<ArrowBatch> ArrowBatchesIn(const Napi::Value& list) {
+  ArrowBatchReader reader;
+  return ListIn(list, [&](const Napi::Value& batch) { return reader.Read(batch); });
+}
+
+inline DecimalMark DecimalIn(const Fields& fields) {
+  return fields.Choice<DecimalMark>("decimal", {"pointAssumed", "either", ".", ","});
+}
 
 }  // namespace serrate

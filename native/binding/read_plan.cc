@@ -2,6 +2,7 @@
 
 #include "binding/handle.h"
 #include "binding/values.h"
+#include "sampling/catalog.h"
 
 namespace serrate {
 namespace {
@@ -11,7 +12,7 @@ OutputPlan OutputIn(const Napi::Value& value) {
   const std::string type = fields.Text("type");
   return {
       .name = fields.Text("name"),
-      .role = fields.Choice<Role>("role", {"dense", "sparse", "label", "kept"}),
+      .role = fields.Choice<Role>("role", {"dense", "sparse", "label", "kept", "key"}),
       .method = fields.Choice<Method>(
           "method", {"number", "buckets", "lookup", "checkKeys", "hash", "identity", "label", "text"}),
       .type = type == "int32"   ? LeafType::kInt32
@@ -43,11 +44,45 @@ OutputPlan OutputIn(const Napi::Value& value) {
       .first_unknown_id = static_cast<int32_t>(fields.Index("firstUnknownId")),
       .id_count = fields.Count("idCount"),
       .uses_farmhash = fields.Flag("usesFarmhash"),
+      .group = fields.Choice<uint32_t>("group", {"batch", "items"}),
+      .feed = fields.Choice<Feed>("feed", {"input", "inputAndTable", "table", "sampler"}),
+      .duty = fields.Choice<Duty>("duty", {"none", "label", "item", "user", "relation", "probabilities", "indices"}),
+      .table_column = fields.Index("tableColumn", kNoIndex),
+      .null_column = fields.Index("nullColumn", kNoIndex),
+      .drops_last_step = fields.Flag("dropsLastStep"),
+      .aligned_with = fields.Index("alignedWith", kNoIndex),
+      .relations = fields.Has("relations") ? CopyOf<uint8_t>(fields["relations"]) : std::vector<uint8_t>{},
+      .sides = {fields.Index("lhs", kNoIndex), fields.Index("rhs", kNoIndex)},
+      .if_missing = fields.Text("ifMissing"),
+      .if_unknown = fields.Text("ifUnknown"),
+  };
+}
+
+Sampling SamplingIn(const Fields& fields) {
+  return {
+      .kind = fields.Choice<Sampling::Kind>("kind", {"none", "negative", "tdm", "sequence", "edges", "pairs"}),
+      .catalog = fields.Has("catalog") ? Unwrap<Catalog>(fields["catalog"]) : nullptr,
+      .count = fields.Index("count"),
+      .hard_count = fields.Index("hardCount"),
+      .excludes_batch = fields.Flag("excludesBatch"),
+      .excludes_positives = fields.Flag("excludesPositives"),
+      .excludes_self = fields.Flag("excludesSelf"),
+      .merges_groups = fields.Flag("mergesGroups"),
+      .targets_every_step = fields.Flag("targetsEveryStep"),
+      .has_input_items = fields.Flag("hasInputItems"),
+      .level_counts = ListIn(fields["levelCounts"], IndexIn),
+      .kept_levels = fields.Index("keptLevels"),
+      .level_weights = fields.Choice<Sampling::LevelWeights>("levelWeights", {"uniform", "arithmetic", "reciprocal"}),
+      .mask_probability = fields.Number("probability"),
+      .negative_mask_probability = fields.Number("negativeProbability"),
+      .nulls = fields.Has("nulls") ? Unwrap<EncodedChunk>(fields["nulls"]) : nullptr,
   };
 }
 
 }  // namespace
 
-Plan PlanIn(const Napi::Value& value) { return {ListIn(value, OutputIn)}; }
+Plan PlanIn(const Napi::Value& outputs, const Napi::Value& sampling) {
+  return {ListIn(outputs, OutputIn), sampling.IsUndefined() ? Sampling{} : SamplingIn(Fields(sampling))};
+}
 
 }  // namespace serrate

@@ -6,6 +6,6 @@
 
 namespace serrate {
 
-Plan PlanIn(const Napi::Value& value);
+Plan PlanIn(const Napi::Value& outputs, const Napi::Value& sampling);
 
 }  // namespace serrate

@@ -8,10 +8,13 @@ namespace serrate {
 
 inline Ranking RankingIn(const Napi::Value& value) {
   const Fields fields(value);
+  const auto keys = [&](const char* name) { return fields.Has(name) ? Unwrap<Vocabulary>(fields[name]) : nullptr; };
   return {.min_count = static_cast<int64_t>(fields.Count("minCount")),
           .max_size = fields.Count("maxSize", UINT64_MAX),
           .first_id = static_cast<int64_t>(fields.Count("firstId")),
-          .base = fields.Has("base") ? Unwrap<Vocabulary>(fields["base"]) : nullptr};
+          .base = keys("base"),
+          .required = keys("required"),
+          .joined = keys("joined")};
 }
 
 }  // namespace serrate

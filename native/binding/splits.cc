@@ -26,7 +26,7 @@ Dialect DialectIn(const Fields& split) {
   return {.delimiter = fields.Text("delimiter"),
           .cell_count = fields.Index("cellCount"),
           .cells = ListIn(fields["cells"], IndexIn),
-          .decimal = fields.Choice<DecimalMark>("decimal", {"pointAssumed", "either", ".", ","}),
+          .decimal = DecimalIn(fields),
           .missing = ListIn(fields["missing"], TextIn),
           .verbatim_inputs = fields.Index("verbatimInputs"),
           .fills_short_rows = fields.Flag("fillsShortRows"),

@@ -32,6 +32,12 @@ std::span<const T> ItemsIn(const Napi::Value& typed_array) {
 }
 
 template <class T>
+std::vector<T> CopyOf(const Napi::Value& typed_array) {
+  const std::span<const T> items = ItemsIn<T>(typed_array);
+  return {items.begin(), items.end()};
+}
+
+template <class T>
 Napi::TypedArrayOf<T> ToTypedArray(Napi::Env env, const std::vector<T>& items) {
   auto array = Napi::TypedArrayOf<T>::New(env, items.size());
   if (!items.empty()) std::memcpy(array.Data(), items.data(), items.size() * sizeof(T));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "core/host_device.h"
 
@@ -21,5 +22,8 @@ struct RandomKey {
 
   SERRATE_HOST_DEVICE uint64_t Below(uint64_t limit) const { return MultiplyHigh(bits, limit); }
 };
+
+/// A uniform order of the numbers below `count`.
+std::vector<uint32_t> ShuffledOrder(RandomKey key, uint32_t count);
 
 }  // namespace serrate

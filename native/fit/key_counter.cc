@@ -29,7 +29,7 @@ KeyCounter::Slot KeyCounter::Find(uint64_t word, Bytes key) const {
 
 int64_t KeyCounter::CountOf(Bytes key) const {
   const uint64_t word = WordOf(key);
-  if (word == 0) return empty_key_count_;
+  if (word == 0) return empty_key_count_.value_or(0);
   const auto [line, slot] = Find(word, key);
   if (line->words[slot] == 0) return 0;
   return IsLongWord(word) ? records_[line->values[slot]].payload : line->values[slot];
@@ -37,7 +37,7 @@ int64_t KeyCounter::CountOf(Bytes key) const {
 
 void KeyCounter::Add(uint64_t word, Bytes key, int64_t count) {
   if (word == 0) {
-    empty_key_count_ += count;
+    empty_key_count_ = empty_key_count_.value_or(0) + count;
     return;
   }
   Reserve(1);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "core/instruction_set.h"
@@ -33,12 +34,12 @@ class KeyCounter {
   int64_t CountOf(Bytes key) const;
 
   /// Distinct keys.
-  size_t size() const { return used_slots_ + (empty_key_count_ > 0 ? 1 : 0); }
+  size_t size() const { return used_slots_ + (empty_key_count_ ? 1 : 0); }
 
   /// Calls `visit` with each CountedKey, in no set order.
   template <class Visit>
   void ForEach(const Visit& visit) const {
-    if (empty_key_count_ > 0) visit(CountedKey{empty_key_count_, 0, nullptr});
+    if (empty_key_count_) visit(CountedKey{*empty_key_count_, 0, nullptr});
     for (const Line& line : lines_) {
       for (uint32_t slot = 0; slot < kSlots && line.words[slot] != 0; ++slot) {
         const uint64_t word = line.words[slot];
@@ -78,7 +79,7 @@ class KeyCounter {
   InstructionSet instruction_set_;
   PageArray<Line> lines_{kFirstLines};
   size_t used_slots_ = 0;
-  int64_t empty_key_count_ = 0;
+  std::optional<int64_t> empty_key_count_;
   KeyRecords records_;
 };
 

@@ -27,18 +27,42 @@ uint64_t PrefixOf(Bytes key) {
   return __builtin_bswap64(prefix);
 }
 
+/// The keys of a vocabulary, or none.
+class KeySet {
+ public:
+  explicit KeySet(const Vocabulary* keys) : table_(keys != nullptr ? keys->View() : VocabularyView{}) {}
+
+  bool Has(const CountedKey& counted) const {
+    if (table_.buckets == nullptr) return false;
+    return table_.Find(counted.word, counted.record != nullptr ? counted.record->key() : Bytes{}) != kAbsent;
+  }
+
+ private:
+  VocabularyView table_;
+};
+
+void AddKeys(const Vocabulary* keys, bool adds_counts, SharedCounts& counts) {
+  KeyBuffer buffer;
+  for (size_t position = 0; keys != nullptr && position < keys->size(); ++position) {
+    counts.Add(keys->KeyAt(position, buffer), adds_counts ? keys->CountAt(position) : 0);
+  }
+}
+
 }  // namespace
 
 std::shared_ptr<Vocabulary> Rank(SharedCounts& counts, const Ranking& ranking) {
   const Vocabulary* base = ranking.base.get();
-  const VocabularyView known = base != nullptr ? base->View() : VocabularyView{};
+  const KeySet known(base);
+  const KeySet required(ranking.required.get());
+  const KeySet joined(ranking.joined.get());
+  AddKeys(ranking.required.get(), /*adds_counts=*/false, counts);
+  AddKeys(ranking.joined.get(), /*adds_counts=*/true, counts);
   KeyBuffer buffer;
   std::vector<Candidate> candidates;
   for (const SharedCounts::Shard& shard : counts.shards()) {
     shard.counter.ForEach([&](const CountedKey& counted) {
-      if (counted.count < ranking.min_count) return;
-      const Bytes key = counted.Key(buffer);
-      if (base == nullptr || known.Find(counted.word, key) == kAbsent) candidates.push_back({counted, PrefixOf(key)});
+      if (counted.count < ranking.min_count && !required.Has(counted) && !joined.Has(counted)) return;
+      if (!known.Has(counted)) candidates.push_back({counted, PrefixOf(counted.Key(buffer))});
     });
   }
   const size_t base_size = base != nullptr ? base->size() : 0;

@@ -17,6 +17,9 @@ struct Ranking {
   int64_t first_id = 0;
   /// Its keys come first and keep their ids, and their counts grow.
   std::shared_ptr<const Vocabulary> base;
+  /// The keys of both are kept however rare they are. Only the counts of `joined` are added.
+  std::shared_ptr<const Vocabulary> required;
+  std::shared_ptr<const Vocabulary> joined;
 };
 
 /// Numbers keys by falling count, ties by their bytes.

@@ -48,6 +48,8 @@ struct ArrowBatch {
   uint32_t rows = 0;
   /// One for each input of the plan.
   std::vector<ArrowArray> columns;
+  /// For text that was read from a file.
+  DecimalMark decimal = DecimalMark::kPointAssumed;
   /// Keeps the buffers alive.
   std::shared_ptr<const void> lease;
 };

@@ -111,6 +111,7 @@ Chunk ImportRows(const ArrowBatch& batch, uint32_t begin, uint32_t end, Arena& a
   for (const ArrowArray& array : batch.columns) {
     try {
       chunk.columns.push_back(ImportColumn(array, begin, end, arena));
+      chunk.columns.back().leaves.decimal = batch.decimal;
     } catch (Error& error) {
       error.input = static_cast<uint32_t>(chunk.columns.size());
       error.row = FindBadRow(array, begin, end, arena);

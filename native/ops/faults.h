@@ -23,6 +23,7 @@ enum class Outcome : uint8_t {
   kNotWeighted,
   kBadWeight,
   kTooManyCombinations,
+  kMisaligned,
 };
 
 /// What the host needs to word an error.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "core/executor.h"
@@ -15,6 +14,8 @@ struct ItemRange {
   SERRATE_HOST_DEVICE uint32_t size() const { return end - begin; }
 };
 
+struct Picks;
+
 /// Some rows of an encoded column. A level that the column lacks counts as lists of one, so pieces of any depth mix.
 struct Piece {
   const Column* column = nullptr;
@@ -22,7 +23,18 @@ struct Piece {
   /// What the rows hold at the next level, and at the last. MeasurePieces finds them.
   ItemRange steps;
   ItemRange items;
+  /// Where set, the column is only their shape, and its numbers are still to be gathered.
+  const Picks* picks = nullptr;
 };
+
+/// For each output, its pieces in order.
+using Pieces = std::vector<std::vector<Piece>>;
+
+/// All of a column, measured.
+inline Piece WholePiece(const Column& column, const Picks* picks = nullptr) {
+  const uint32_t items = column.leaves.count / column.width;
+  return {&column, {0, column.rows}, {0, column.depth == 2 ? column.levels[1].count : items}, {0, items}, picks};
+}
 
 struct MeasureKernel {
   struct Question {
@@ -46,11 +58,16 @@ struct MeasureKernel {
 
 /// Fills in `steps` and `items`, with one visit to the executor at most.
 template <Executor E>
-void MeasurePieces(E& executor, std::span<Piece> pieces) {
+void MeasurePieces(E& executor, Pieces& pieces) {
   std::vector<MeasureKernel::Question> questions;
-  for (Piece& piece : pieces) {
-    piece.steps = piece.items = piece.rows;
-    if (piece.column->depth > 0) questions.push_back({piece.column->levels[0], piece.column->levels[1], piece.rows});
+  std::vector<Piece*> asked;
+  for (std::vector<Piece>& own : pieces) {
+    for (Piece& piece : own) {
+      piece.steps = piece.items = piece.rows;
+      if (piece.column->depth == 0) continue;
+      questions.push_back({piece.column->levels[0], piece.column->levels[1], piece.rows});
+      asked.push_back(&piece);
+    }
   }
   if (questions.empty()) return;
   const auto count = static_cast<uint32_t>(questions.size());
@@ -58,12 +75,9 @@ void MeasurePieces(E& executor, std::span<Piece> pieces) {
   executor.ForEach(count, kernel);
   std::vector<MeasureKernel::Answer> answers(count);
   executor.Download(answers.data(), kernel.answers, count * sizeof(MeasureKernel::Answer));
-  auto answer = answers.begin();
-  for (Piece& piece : pieces) {
-    if (piece.column->depth == 0) continue;
-    piece.steps = answer->steps;
-    piece.items = answer->items;
-    ++answer;
+  for (uint32_t at = 0; at < count; ++at) {
+    asked[at]->steps = answers[at].steps;
+    asked[at]->items = answers[at].items;
   }
 }
 

@@ -94,6 +94,11 @@ VocabularyView Vocabulary::View() const {
   return {buckets_.data(), buckets_.size(), records_.units().data()};
 }
 
+VocabularyView Vocabulary::View(const Keeper& keep) const {
+  const VocabularyView host = View();
+  return {keep(host.buckets, host.bucket_count), host.bucket_count, keep(host.records, record_units())};
+}
+
 // Keys go in by position, so the common ones, which come first, sit in their home buckets.
 void Vocabulary::BuildTable() const {
   constexpr size_t kPrefetchDistance = 16;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/keep.h"
 #include "core/page_array.h"
 #include "ops/key_records.h"
 #include "ops/lookup.h"
@@ -37,7 +38,7 @@ class Vocabulary {
 
   /// Builds the table on first use. Throws if a key is there twice.
   VocabularyView View() const;
-  size_t record_units() const { return records_.units().size(); }
+  VocabularyView View(const Keeper& keep) const;
 
  private:
   /// Fitted counts fall, so a long vocabulary has few runs.
@@ -46,6 +47,7 @@ class Vocabulary {
     int64_t count;
   };
 
+  size_t record_units() const { return records_.units().size(); }
   void BuildTable() const;
 
   /// A key's exact word, or for a long one the tag under the place of its record.

@@ -7,8 +7,9 @@
 
 namespace serrate {
 
-Batcher::Batcher(Engine engine, uint32_t threads, Schedule schedule, std::optional<ShuffleOptions> shuffle)
-    : engine_(std::move(engine)), threads_(threads), cutter_(std::move(schedule)) {
+Batcher::Batcher(Engine engine, uint32_t threads, Schedule schedule, std::optional<ShuffleOptions> shuffle,
+                 Occasion first)
+    : engine_(std::move(engine)), threads_(threads), first_(std::move(first)), cutter_(std::move(schedule)) {
   if (shuffle) shuffler_.emplace(std::move(*shuffle), engine_.main.backend);
 }
 
@@ -86,7 +87,7 @@ Consumer::Task Batcher::TakeTask() {
   Request request = std::move(requests_.extract(servable).mapped());
   std::shared_ptr<Waiting> batch = std::move(waiting_.extract(number).mapped());
   return [this, number, batch = std::move(batch), request = std::move(request)]() -> std::function<void()> {
-    Delivery delivery = Serve(*batch, request.buffer);
+    Delivery delivery = Serve(number, *batch, request.buffer);
     std::shared_ptr<Waiting> unserved = delivery.kind == Delivery::kTooSmall ? batch : nullptr;
     return [this, number, unserved, deliver = request.deliver, delivery = std::move(delivery)] {
       if (unserved) waiting_[number] = unserved;
@@ -96,10 +97,12 @@ Consumer::Task Batcher::TakeTask() {
   };
 }
 
-Delivery Batcher::Serve(Waiting& batch, std::span<uint8_t> buffer) const {
+Delivery Batcher::Serve(uint64_t number, Waiting& batch, std::span<uint8_t> buffer) const {
   const Runner& runner = engine_.main;
   try {
-    if (!batch.measured) batch.measured = runner.backend->Measure(*runner.program, std::move(batch.cut.slices));
+    const Occasion occasion{first_.key, first_.step + number, first_.pairs};
+    if (!batch.measured)
+      batch.measured = runner.backend->Measure(*runner.program, std::move(batch.cut.slices), occasion);
     const Layout& layout = batch.measured->layout;
     if (layout.size_bytes > buffer.size()) return {Delivery::kTooSmall, layout};
     PreferHugePages(buffer.data(), layout.size_bytes);

@@ -36,7 +36,8 @@ class Batcher final : public Consumer {
     std::function<void(Delivery)> deliver;
   };
 
-  Batcher(Engine engine, uint32_t threads, Schedule schedule, std::optional<ShuffleOptions> shuffle);
+  /// `first` is the occasion of the first batch. Each later one is a step on.
+  Batcher(Engine engine, uint32_t threads, Schedule schedule, std::optional<ShuffleOptions> shuffle, Occasion first);
 
   /// Asks for a batch by its number, under the pipeline's lock. Each has one request at a time.
   void Ask(uint64_t number, Request request);
@@ -57,10 +58,11 @@ class Batcher final : public Consumer {
 
   void Drain();
   std::map<uint64_t, Request>::const_iterator FindServable() const;
-  Delivery Serve(Waiting& batch, std::span<uint8_t> buffer) const;
+  Delivery Serve(uint64_t number, Waiting& batch, std::span<uint8_t> buffer) const;
 
   const Engine engine_;
   const uint32_t threads_;
+  const Occasion first_;
   std::optional<Shuffler> shuffler_;
   BatchCutter cutter_;
   uint64_t cut_batches_ = 0;

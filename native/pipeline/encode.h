@@ -7,6 +7,8 @@
 
 #include "core/chunk.h"
 #include "core/executor.h"
+#include "ops/aligned.h"
+#include "ops/choose_rows.h"
 #include "ops/cross.h"
 #include "ops/drop_missing.h"
 #include "ops/ids.h"
@@ -39,19 +41,24 @@ class ChunkEncoder {
     // A flag for each output that dropped a missing value, one for any fault, and one for each row.
     auto* flags = encoded_.arena.Allocate<uint8_t>(size_t{outputs} + 1 + rows);
     executor_.Zero(flags, size_t{outputs} + 1 + rows);
-    Faults faults{.bad_rows = flags + outputs + 1, .any = flags + outputs, .first = options.first_fault};
+    const Faults chunk_faults{.bad_rows = flags + outputs + 1, .any = flags + outputs, .first = options.first_fault};
     encoded_.columns.reserve(outputs);
     for (uint32_t output = 0; output < outputs; ++output) {
       const Operator& op = operators[output];
-      faults.output = output;
-      faults.input = op.plan->inputs.empty() ? 0 : op.plan->inputs[0];
+      if (!op.plan->ReadsInput()) {
+        encoded_.columns.push_back({.rows = rows});
+        continue;
+      }
+      const Faults faults = FaultsOf(output, chunk_faults);
       const Column shaped = ShapeInputs(op, faults);
       if (options.shaped != nullptr) options.shaped->push_back(shaped);
       encoded_.columns.push_back(EncodeLeaves(op, shaped, flags + output, faults.Below(shaped, shaped.depth)));
+      if (op.plan->duty == Duty::kRelation) relations_ = encoded_.columns.back().leaves.template As<int32_t>();
       // The host has run the kernels by now, so the next output can be split in the same memory, which is in cache.
       if (E::kUsesHostMemory && !options.rows && options.shaped == nullptr) executor_.scratch().Reset();
     }
     executor_.Flush();
+    CheckAlignment(chunk_faults);
 
     std::vector<uint8_t> raised(outputs + 1);
     executor_.Download(raised.data(), flags, raised.size());
@@ -61,10 +68,26 @@ class ChunkEncoder {
       column.leaves.type == LeafType::kInt64 ? DropMissing<int64_t>(executor_, column, encoded_.arena)
                                              : DropMissing<int32_t>(executor_, column, encoded_.arena);
     }
-    return raised[outputs] == 0 ? std::vector<uint32_t>{} : ListBadRows(faults.bad_rows, rows);
+    return raised[outputs] == 0 ? std::vector<uint32_t>{} : ListBadRows(chunk_faults.bad_rows, rows);
   }
 
  private:
+  Faults FaultsOf(uint32_t output, Faults faults) const {
+    const std::vector<uint32_t>& inputs = program_.plan().outputs[output].inputs;
+    faults.output = output;
+    faults.input = inputs.empty() ? 0 : inputs[0];
+    return faults;
+  }
+
+  void CheckAlignment(const Faults& faults) {
+    for (uint32_t output = 0; output < encoded_.columns.size(); ++output) {
+      const uint32_t other = program_.plan().outputs[output].aligned_with;
+      if (other == kNoIndex) continue;
+      executor_.ForEach(encoded_.rows, AlignedKernel{encoded_.columns[output].levels[0],
+                                                     encoded_.columns[other].levels[0], FaultsOf(output, faults)});
+    }
+  }
+
   void PlaceInputs(const Chunk& chunk, const EncodeOptions& options) {
     ColumnPlacer<E> place(executor_);
     const Selection chosen{options.rows ? Place(executor_, options.rows->data(), encoded_.rows) : nullptr,
@@ -79,6 +102,10 @@ class ChunkEncoder {
     const std::vector<uint32_t>& inputs = op.plan->inputs;
     for (const uint32_t input : inputs) CheckShape(*op.plan, input, inputs_[input]);
     if (inputs.empty()) return {.rows = encoded_.rows, .leaves = {.count = encoded_.rows}};
+    if (op.relations != nullptr) {
+      executor_.Flush();
+      return ChooseRows(executor_, inputs_[inputs[0]], {relations_, op.relations});
+    }
     if (inputs.size() == 1) return Shape(executor_, inputs_[inputs[0]], op.shape, faults);
     std::vector<CrossPart> parts;
     for (const uint32_t input : inputs) {
@@ -167,6 +194,7 @@ class ChunkEncoder {
   const Program& program_;
   EncodedChunk& encoded_;
   std::vector<Column> inputs_;
+  const int32_t* relations_ = nullptr;
 };
 
 }  // namespace serrate

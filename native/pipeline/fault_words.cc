@@ -10,7 +10,7 @@
 namespace serrate {
 namespace {
 
-std::string Show(double number) {
+std::string ShowReal(double number) {
   std::array<char, 32> text{};
   for (const int digits : {15, 17}) {
     std::snprintf(text.data(), text.size(), "%.*g", digits, number);
@@ -19,14 +19,8 @@ std::string Show(double number) {
   return text.data();
 }
 
-std::string Show(const Value& value) {
-  KeyBuffer buffer;
-  if (value.kind == Value::kText) return Quoted(TextOf(value.text));
-  if (value.kind == Value::kInteger) return std::string(TextOf(FormatInteger(value.integer, buffer)));
-  return value.kind == Value::kReal ? Show(value.real) : "a missing value";
-}
-
 std::string WordMissing(const OutputPlan& plan) {
+  if (!plan.if_missing.empty()) return plan.if_missing;
   if (plan.role == Role::kLabel) {
     return "the value is missing, and " + Quoted(plan.name) +
            " needs one in every row. Correct the row, set onBadRow to \"skip\", or use mode \"predict\".";
@@ -41,8 +35,8 @@ std::string WordNotFinite(const OutputPlan& plan, const Value& value) {
   ReadNumber(value, DecimalMark::kEither, number);
   if (plan.role == Role::kLabel) return Show(value) + " is not a finite float32. Correct the row.";
   if (plan.scaling.normalize == Normalize::kLog && number + plan.scaling.a < 1) {
-    return "log(" + Show(plan.scaling.Clip(number)) + " + " + Show(plan.scaling.a) +
-           R"() is not finite. Set "clip": {"min": )" + Show(1 - plan.scaling.a) + "}" + feature;
+    return "log(" + ShowReal(plan.scaling.Clip(number)) + " + " + ShowReal(plan.scaling.a) +
+           R"() is not finite. Set "clip": {"min": )" + ShowReal(1 - plan.scaling.a) + "}" + feature;
   }
   return Show(value) + R"( does not give a finite float32. Bound it with "clip")" + feature;
 }
@@ -63,6 +57,9 @@ std::string WordOutOfRange(const OutputPlan& plan, const Value& value) {
 }
 
 std::string Word(const OutputPlan& plan, Outcome outcome, const Value& value) {
+  const bool is_unknown =
+      outcome == Outcome::kUnknownKey || (outcome != Outcome::kMissing && plan.method == Method::kIdentity);
+  if (is_unknown && !plan.if_unknown.empty()) return Show(value) + " " + plan.if_unknown;
   switch (outcome) {
     case Outcome::kOk:
     case Outcome::kMissing:
@@ -95,12 +92,18 @@ std::string Word(const OutputPlan& plan, Outcome outcome, const Value& value) {
     case Outcome::kTooManyCombinations:
       return "the cross " + Quoted(plan.name) + " has over " + Show(value) +
              " combinations in this row. Shorten its columns.";
+    case Outcome::kMisaligned:
+      return Quoted(plan.name) + " is aligned with the history, and has another count of steps: " + Show(value) +
+             ". Give both a value for every step.";
   }
   return {};
 }
 
 const char* FindShapeProblem(const OutputPlan& plan, const Column& column) {
-  if (plan.role == Role::kLabel) {
+  if (plan.role == Role::kKey && plan.is_sequence) {
+    return column.depth > 1 ? "needs one item a step, and the column holds lists of lists. Flatten it." : nullptr;
+  }
+  if (plan.role == Role::kLabel || plan.role == Role::kKey) {
     return column.depth > 0 ? "needs one value a row, and the column holds lists. Use a column of scalars." : nullptr;
   }
   if (column.depth == 2 && !plan.is_sequence) return "cannot read lists of lists. Set \"sequence\" on it.";
@@ -112,6 +115,13 @@ const char* FindShapeProblem(const OutputPlan& plan, const Column& column) {
 }
 
 }  // namespace
+
+std::string Show(const Value& value) {
+  KeyBuffer buffer;
+  if (value.kind == Value::kText) return Quoted(TextOf(value.text));
+  if (value.kind == Value::kInteger) return std::string(TextOf(FormatInteger(value.integer, buffer)));
+  return value.kind == Value::kReal ? ShowReal(value.real) : "a missing value";
+}
 
 Error WordFault(const Plan& plan, const Fault& fault) {
   Error error(ErrorCode::kBadData, Word(plan.outputs[fault.output], fault.outcome, fault.value));

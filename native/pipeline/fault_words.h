@@ -1,11 +1,16 @@
 #pragma once
 
+#include <string>
+
 #include "core/chunk.h"
 #include "core/error.h"
 #include "ops/faults.h"
 #include "pipeline/plan.h"
 
 namespace serrate {
+
+/// A value as a message spells it.
+std::string Show(const Value& value);
 
 /// The value, the cause and the cure of what a kernel reported.
 Error WordFault(const Plan& plan, const Fault& fault);

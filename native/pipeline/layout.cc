@@ -1,5 +1,7 @@
 #include "pipeline/layout.h"
 
+#include <utility>
+
 #include "core/executor.h"
 
 namespace serrate {
@@ -29,8 +31,8 @@ ArrayPlace Reserve(Layout& layout, uint64_t count, uint32_t item_bytes) {
   return place;
 }
 
-void LayOutFeatures(const Plan& plan, std::span<const Totals> totals, Layout& layout) {
-  FeatureArrays& features = layout.features;
+void LayOutFeatures(const Plan& plan, std::span<const Totals> totals, uint32_t group, Layout& layout) {
+  FeatureArrays& features = layout.groups[group];
   const uint64_t ids_offset_bytes = layout.size_bytes;
   uint64_t ids = 0;
   uint64_t keys = 0;
@@ -39,6 +41,7 @@ void LayOutFeatures(const Plan& plan, std::span<const Totals> totals, Layout& la
   bool is_weighted = false;
   for (size_t output = 0; output < plan.outputs.size(); ++output) {
     const OutputPlan& feature = plan.outputs[output];
+    if (feature.group != group) continue;
     if (feature.role == Role::kDense && !feature.is_sequence) features.dense_width += feature.width;
     if (feature.role != Role::kSparse) continue;
     id_bytes = SizeOf(feature.type);
@@ -59,27 +62,36 @@ void LayOutFeatures(const Plan& plan, std::span<const Totals> totals, Layout& la
 
 }  // namespace
 
-std::vector<Piece> PiecesOf(std::span<const Slice> slices, size_t outputs) {
-  std::vector<Piece> pieces;
-  pieces.reserve(outputs * slices.size());
+Pieces PiecesOf(std::span<const Slice> slices, size_t outputs) {
+  Pieces pieces(outputs);
   for (size_t output = 0; output < outputs; ++output) {
-    for (const Slice& slice : slices) pieces.push_back({&slice.chunk->columns[output], {slice.begin, slice.end}});
+    pieces[output].reserve(slices.size());
+    for (const Slice& slice : slices)
+      pieces[output].push_back({&slice.chunk->columns[output], {slice.begin, slice.end}});
   }
   return pieces;
 }
 
-Layout LayOut(const Plan& plan, const MeasuredBatch& batch) {
-  Layout layout;
+MeasuredBatch::MeasuredBatch(std::vector<Slice> input, size_t outputs)
+    : slices(std::move(input)), pieces(PiecesOf(slices, outputs)) {
   uint64_t rows = 0;
-  for (const Slice& slice : batch.slices) rows += slice.end - slice.begin;
-  layout.features.rows = CheckItemCount(rows);
+  for (const Slice& slice : slices) rows += slice.end - slice.begin;
+  group_rows[0] = input_rows = CheckItemCount(rows);
+}
+
+Layout LayOut(const Plan& plan, const MeasuredBatch& batch) {
+  Layout layout{.input_rows = batch.input_rows, .is_scarce = batch.is_scarce};
   layout.outputs.resize(plan.outputs.size());
   std::vector<Totals> totals(plan.outputs.size());
-  for (size_t output = 0; output < totals.size(); ++output) totals[output] = TotalsOf(batch.PiecesOf(output));
+  for (size_t output = 0; output < totals.size(); ++output) totals[output] = TotalsOf(batch.pieces[output]);
 
-  LayOutFeatures(plan, totals, layout);
+  for (uint32_t group = 0; group < kGroups; ++group) {
+    layout.groups[group].rows = batch.group_rows[group];
+    LayOutFeatures(plan, totals, group, layout);
+  }
   for (size_t output = 0; output < totals.size(); ++output) {
     const OutputPlan& own = plan.outputs[output];
+    if (own.role == Role::kKey) continue;
     const Totals& total = totals[output];
     OutputArrays& arrays = layout.outputs[output];
     if (own.role == Role::kLabel || own.role == Role::kKept || (own.role == Role::kDense && own.is_sequence)) {

@@ -1,12 +1,14 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "core/chunk.h"
-#include "ops/pieces.h"
+#include "ops/gather.h"
 #include "pipeline/plan.h"
 
 namespace serrate {
@@ -18,7 +20,7 @@ struct ArrayPlace {
   uint64_t count = 0;
 };
 
-/// The arrays that all features share.
+/// The arrays that the features of a group share.
 struct FeatureArrays {
   uint32_t rows = 0;
   uint32_t dense_width = 0;
@@ -42,25 +44,38 @@ struct OutputArrays {
 /// A batch is one buffer with its arrays at these places.
 struct Layout {
   uint64_t size_bytes = 0;
-  FeatureArrays features;
+  uint32_t input_rows = 0;
+  /// As in Draws.
+  bool is_scarce = false;
+  std::array<FeatureArrays, kGroups> groups;
   std::vector<OutputArrays> outputs;
 };
 
-/// A batch that has been measured, and only waits for a buffer.
-struct MeasuredBatch {
-  /// They keep the pieces alive.
-  std::vector<Slice> slices;
-  /// Output by output; each has one for each slice.
-  std::vector<Piece> pieces;
-  Layout layout;
+/// What the pieces of a sampled batch point to.
+struct SampledStore {
+  explicit SampledStore(std::shared_ptr<Memory> memory) : arena(std::move(memory)) {}
 
-  std::span<const Piece> PiecesOf(size_t output) const {
-    return std::span(pieces).subspan(output * slices.size(), slices.size());
-  }
+  Arena arena;
+  std::deque<Column> columns;
+  std::deque<Picks> picks;
 };
 
-/// The unmeasured pieces of some slices, output by output.
-std::vector<Piece> PiecesOf(std::span<const Slice> slices, size_t outputs);
+/// A batch that, once measured, only waits for a buffer.
+struct MeasuredBatch {
+  MeasuredBatch(std::vector<Slice> input, size_t outputs);
+
+  /// They keep the pieces alive.
+  std::vector<Slice> slices;
+  std::unique_ptr<SampledStore> store;
+  Pieces pieces;
+  uint32_t input_rows = 0;
+  std::array<uint32_t, kGroups> group_rows = {};
+  bool is_scarce = false;
+  Layout layout;
+};
+
+/// The unmeasured pieces of some slices.
+Pieces PiecesOf(std::span<const Slice> slices, size_t outputs);
 
 /// Throws where the batch is too large for int32 offsets.
 Layout LayOut(const Plan& plan, const MeasuredBatch& batch);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -10,11 +11,27 @@
 #include "ops/labels.h"
 #include "ops/numbers.h"
 #include "ops/vocabulary.h"
+#include "sampling/sampling.h"
 
 namespace serrate {
 
 /// Where an output goes in a batch.
-enum class Role : uint8_t { kDense, kSparse, kLabel, kKept };
+enum class Role : uint8_t {
+  kDense,
+  kSparse,
+  kLabel,  // Or a sample weight, or any other plain array.
+  kKept,
+  kKey,  // Nowhere: it is for the sampler.
+};
+
+/// Features are the batch's own, or those of its items.
+constexpr size_t kGroups = 2;
+
+/// Where its rows come from. A chunk has a column of no type for an output that does not read the input.
+enum class Feed : uint8_t { kInput, kInputAndTable, kTable, kSampler };
+
+/// What an output is to the sampler.
+enum class Duty : uint8_t { kNone, kLabel, kItem, kUser, kRelation, kProbabilities, kIndices };
 
 /// How its leaves are encoded.
 enum class Method : uint8_t {
@@ -65,12 +82,34 @@ struct OutputPlan {
   uint64_t id_count = 0;
   bool uses_farmhash = false;
 
+  uint32_t group = 0;
+  Feed feed = Feed::kInput;
+  Duty duty = Duty::kNone;
+  /// Its column in the catalog where that feeds it, and among the nulls where it is maskable.
+  uint32_t table_column = kNoIndex;
+  uint32_t null_column = kNoIndex;
+  bool drops_last_step = false;
+  /// The output that must have as many steps in each row.
+  uint32_t aligned_with = kNoIndex;
+  /// Where not empty, a flag for each relation whose rows it reads. The relations are an earlier output.
+  std::vector<uint8_t> relations;
+  /// For a table of a graph, the outputs that hold its left and right nodes.
+  std::array<uint32_t, 2> sides = {kNoIndex, kNoIndex};
+  /// For a key that no feature's options govern: the message for a missing value, and what follows an unknown one.
+  std::string if_missing;
+  std::string if_unknown;
+
+  bool IsFeature() const { return role == Role::kDense || role == Role::kSparse; }
+  bool ReadsInput() const { return feed == Feed::kInput || feed == Feed::kInputAndTable; }
   bool ReadsNumbers() const { return method == Method::kNumber || method == Method::kBuckets; }
 };
 
 /// A spec as plain data.
 struct Plan {
   std::vector<OutputPlan> outputs;
+  Sampling sampling;
+
+  bool IsPlain() const { return sampling.kind == Sampling::kNone && !sampling.catalog && !sampling.nulls; }
 };
 
 }  // namespace serrate

@@ -47,11 +47,13 @@ Operator OperatorOf(const OutputPlan& plan, Constants& constants) {
           .number = {constants.Array(plan.fill_numbers.data(), plan.fill_numbers.size()),
                      static_cast<uint32_t>(plan.fill_numbers.size()), plan.scaling},
           .key = {plan.has_integer_keys, plan.has_fill, constants.Text(plan.fill_key)},
-          .lookup = {plan.vocabulary ? constants.loader.table_of(plan.vocabulary) : VocabularyView{}, plan.unknown_ids,
-                     plan.first_unknown_id},
+          .lookup = {plan.vocabulary ? plan.vocabulary->View(constants.loader.keeper.For(plan.vocabulary))
+                                     : VocabularyView{},
+                     plan.unknown_ids, plan.first_unknown_id},
           .numbers = constants.Array(plan.numbers.data(), plan.numbers.size()),
           .keys = constants.Array(keys.data(), keys.size()),
-          .unit_weight = constants.Array(&kUnitWeight, plan.is_weighted ? 1 : 0)};
+          .unit_weight = constants.Array(&kUnitWeight, plan.is_weighted ? 1 : 0),
+          .relations = constants.Array(plan.relations.data(), plan.relations.size())};
 }
 
 }  // namespace
@@ -62,6 +64,10 @@ Program::Program(std::shared_ptr<const Plan> plan, const Loader& loader)
   serial_ = ++programs_made;
   Constants constants{constants_, loader};
   for (const OutputPlan& output : plan_->outputs) operators_.push_back(OperatorOf(output, constants));
+  const Sampling& sampling = plan_->sampling;
+  if (sampling.catalog) catalog_ = sampling.catalog->View(loader.keeper.For(sampling.catalog));
+  if (!sampling.nulls) return;
+  for (const Column& column : sampling.nulls->columns) nulls_.push_back(loader.keeper.For(sampling.nulls)(column));
 }
 
 }  // namespace serrate

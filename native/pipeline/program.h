@@ -10,6 +10,7 @@
 #include "ops/lookup.h"
 #include "ops/shape.h"
 #include "pipeline/plan.h"
+#include "sampling/catalog.h"
 
 namespace serrate {
 
@@ -24,6 +25,7 @@ struct Operator {
   const Bytes* keys = nullptr;
   /// The weight of a filled id.
   const double* unit_weight = nullptr;
+  const uint8_t* relations = nullptr;
 };
 
 /// The rule for an operator's shaped leaves. A cross has applied the operator's own to its parts already.
@@ -35,13 +37,16 @@ class Program {
   struct Loader {
     std::shared_ptr<Memory> memory;
     std::function<void(void* to, const void* host, size_t size_bytes)> upload;
-    std::function<VocabularyView(const std::shared_ptr<const Vocabulary>&)> table_of;
+    Keeper keeper;
   };
 
   Program(std::shared_ptr<const Plan> plan, const Loader& loader);
 
   const Plan& plan() const { return *plan_; }
   const std::vector<Operator>& operators() const { return operators_; }
+  /// Empty where the plan has none.
+  const CatalogView& catalog() const { return catalog_; }
+  const std::vector<Column>& nulls() const { return nulls_; }
   /// No two programs of a process have the same.
   uint64_t serial() const { return serial_; }
 
@@ -49,6 +54,8 @@ class Program {
   std::shared_ptr<const Plan> plan_;
   Arena constants_;
   std::vector<Operator> operators_;
+  CatalogView catalog_;
+  std::vector<Column> nulls_;
   uint64_t serial_;
 };
 

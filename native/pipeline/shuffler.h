@@ -11,9 +11,6 @@
 
 namespace serrate {
 
-/// A uniform order of the numbers below `count`.
-std::vector<uint32_t> ShuffledOrder(RandomKey key, uint32_t count);
-
 struct ShuffleOptions {
   uint32_t window_rows = 0;
   /// Window w is put in ShuffledOrder(key[w]).

@@ -52,24 +52,23 @@ class Sequence(Generic[A]):
     step_lengths: A | None
 
 
+def _optional(convert: Callable[[A], B], array: A | None) -> B | None:
+    return None if array is None else convert(array)
+
+
 @dataclass(frozen=True)
-class Batch(Generic[A]):
+class Features(Generic[A]):
+    """A group of features with one count of rows: a batch's own, or its `items`."""
+
     rows: int
     dense: Dense[A]
     sparse: Sparse[A]
     sequences: dict[str, Sequence[A]]
-    labels: dict[str, A]
-    sample_weights: dict[str, A]
-    kept: pa.Table | None
 
-    def map(self, convert: Callable[[A], B]) -> "Batch[B]":
-        """Converts every array, as in `batch.map(torch.from_numpy)` or `batch.map(lambda t: t.to(device))`."""
-
-        def optional(array: A | None) -> B | None:
-            return None if array is None else convert(array)
-
+    def map(self, convert: Callable[[A], B]) -> "Features[B]":
+        """Converts every array."""
         dense, sparse = self.dense, self.sparse
-        return Batch(
+        return Features(
             rows=self.rows,
             dense=Dense(dense.keys, dense.length_per_key, convert(dense.values)),
             sparse=Sparse(
@@ -77,14 +76,41 @@ class Batch(Generic[A]):
                 sparse.stride,
                 convert(sparse.values),
                 convert(sparse.lengths),
-                optional(sparse.weights),
+                _optional(convert, sparse.weights),
                 sparse.length_per_key,
             ),
             sequences={
-                name: Sequence(convert(one.steps), optional(one.values), optional(one.step_lengths))
+                name: Sequence(convert(one.steps), _optional(convert, one.values), _optional(convert, one.step_lengths))
                 for name, one in self.sequences.items()
             },
+        )
+
+
+@dataclass(frozen=True)
+class Batch(Features[A]):
+    """The fields from `items` on come from a sampler or from edges. The two that hold pairs have a row a pair."""
+
+    labels: dict[str, A]
+    sample_weights: dict[str, A]
+    kept: pa.Table | None
+    items: Features[A] | None
+    item_probabilities: A | None
+    hard_negative_indices: A | None
+    targets_per_row: A | None
+    relations: A | None
+    negative_edges: A | None
+
+    def map(self, convert: Callable[[A], B]) -> "Batch[B]":
+        """Converts every array, as in `batch.map(torch.from_numpy)` or `batch.map(lambda t: t.to(device))`."""
+        return Batch(
+            **vars(super().map(convert)),
             labels={name: convert(array) for name, array in self.labels.items()},
             sample_weights={name: convert(array) for name, array in self.sample_weights.items()},
             kept=self.kept,
+            items=None if self.items is None else self.items.map(convert),
+            item_probabilities=_optional(convert, self.item_probabilities),
+            hard_negative_indices=_optional(convert, self.hard_negative_indices),
+            targets_per_row=_optional(convert, self.targets_per_row),
+            relations=_optional(convert, self.relations),
+            negative_edges=_optional(convert, self.negative_edges),
         )

@@ -3,15 +3,18 @@ import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 import torch
 from torch.utils.data import IterableDataset
 
-from serrate._batch import Batch
+from serrate._batch import Batch, Features
 from serrate._error import SerrateError
 from serrate._layout import Array
 from serrate._ranks import find_rank, find_worker
 from serrate._reader import FilePath, MappedFile
+
+Group = TypeVar("Group", bound=Features[Array])
 
 
 def _files_of(path: Path) -> list[Path]:
@@ -23,10 +26,14 @@ def _files_of(path: Path) -> list[Path]:
     return files
 
 
+def _with_zero_counts(group: Group) -> Group:
+    return replace(group, rows=0, sparse=replace(group.sparse, stride=0, length_per_key=[0] * len(group.sparse.keys)))
+
+
 def _emptied(batch: Batch[Array]) -> Batch[Array]:
-    empty = batch.map(lambda array: array[:0])
-    sparse = replace(empty.sparse, stride=0, length_per_key=[0] * len(empty.sparse.keys))
-    return replace(empty, rows=0, sparse=sparse, kept=None if batch.kept is None else batch.kept.slice(0, 0))
+    empty = _with_zero_counts(batch.map(lambda array: array[:0]))
+    items = None if empty.items is None else _with_zero_counts(empty.items)
+    return replace(empty, items=items, kept=None if batch.kept is None else batch.kept.slice(0, 0))
 
 
 class FileDataset(IterableDataset[Batch[torch.Tensor]]):

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from serrate._batch import Batch, Dense, Sequence, Sparse
+from serrate._batch import Batch, Dense, Features, Sequence, Sparse
 from serrate._error import SerrateError
 
 Array = NDArray[Any]
@@ -35,12 +35,37 @@ def _optional_view(record: pa.RecordBatch, name: str) -> Array | None:
     return None if record.column(name).null_count > 0 else _view(record, name)
 
 
-def _sequence(record: pa.RecordBatch, sequence: dict[str, Any]) -> Sequence[Array]:
-    prefix = f"sequences.{sequence['name']}"
+def _optional_pairs(record: pa.RecordBatch, name: str) -> Array | None:
+    flat = _optional_view(record, name)
+    return None if flat is None else flat.reshape(-1, 2)
+
+
+def _sequence(record: pa.RecordBatch, group: str, sequence: dict[str, Any]) -> Sequence[Array]:
+    prefix = f"{group}sequences.{sequence['name']}"
     steps = _view(record, f"{prefix}.steps")
     if sequence["kind"] == "dense":
         return Sequence(steps, _view(record, f"{prefix}.values").reshape(-1, sequence["width"]), None)
     return Sequence(steps, None, _optional_view(record, f"{prefix}.stepLengths"))
+
+
+def _features(record: pa.RecordBatch, group: str, layout: dict[str, Any]) -> Features[Array]:
+    """`group` starts the names of its columns."""
+    rows = record.column(f"{group}rows")[0].as_py()
+    widths = list(layout["dense"]["lengthPerKey"])
+    matrix = _view(record, f"{group}dense.values").reshape(rows, sum(widths))
+    return Features(
+        rows=rows,
+        dense=Dense(list(layout["dense"]["keys"]), widths, matrix),
+        sparse=Sparse(
+            keys=list(layout["sparse"]["keys"]),
+            stride=record.column(f"{group}sparse.stride")[0].as_py(),
+            values=_view(record, f"{group}sparse.values"),
+            lengths=_view(record, f"{group}sparse.lengths"),
+            weights=_optional_view(record, f"{group}sparse.weights"),
+            length_per_key=_view(record, f"{group}sparse.lengthPerKey").tolist(),
+        ),
+        sequences={one["name"]: _sequence(record, group, one) for one in layout["sequences"]},
+    )
 
 
 def _kept(record: pa.RecordBatch) -> pa.Table | None:
@@ -65,21 +90,15 @@ def read_layout(schema: pa.Schema, name: str) -> dict[str, Any]:
 
 def batch_of(record: pa.RecordBatch, layout: dict[str, Any]) -> Batch[Array]:
     record.validate(full=True)
-    rows = record.column("rows")[0].as_py()
-    widths = list(layout["dense"]["lengthPerKey"])
     return Batch(
-        rows=rows,
-        dense=Dense(list(layout["dense"]["keys"]), widths, _view(record, "dense.values").reshape(rows, sum(widths))),
-        sparse=Sparse(
-            keys=list(layout["sparse"]["keys"]),
-            stride=rows,
-            values=_view(record, "sparse.values"),
-            lengths=_view(record, "sparse.lengths"),
-            weights=_optional_view(record, "sparse.weights"),
-            length_per_key=_view(record, "sparse.lengthPerKey").tolist(),
-        ),
-        sequences={one["name"]: _sequence(record, one) for one in layout["sequences"]},
+        **vars(_features(record, "", layout)),
         labels={one["name"]: _view(record, f"labels.{one['name']}") for one in layout["labels"]},
         sample_weights={one["name"]: _view(record, f"sampleWeights.{one['name']}") for one in layout["sampleWeights"]},
         kept=_kept(record),
+        items=None if layout["items"] is None else _features(record, "items.", layout["items"]),
+        item_probabilities=_optional_view(record, "itemProbabilities"),
+        hard_negative_indices=_optional_pairs(record, "hardNegativeIndices"),
+        targets_per_row=_optional_view(record, "targetsPerRow"),
+        relations=_optional_view(record, "relations"),
+        negative_edges=_optional_pairs(record, "negativeEdges"),
     )

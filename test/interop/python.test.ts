@@ -63,6 +63,12 @@ report([first(source) for source in args + pipes])`;
     labels: { click: [1, 0] },
     sample_weights: { share: [0.5, 1] },
     kept: { note: shapesNotes.slice(0, 2) },
+    items: null,
+    item_probabilities: null,
+    hard_negative_indices: null,
+    targets_per_row: null,
+    relations: null,
+    negative_edges: null,
   };
   assert.equal(runPython(script, [file, stream]), Array(4).fill(expected));
 });

@@ -1,0 +1,192 @@
+import { addon } from '../addon/addon.ts';
+import type { Handle, SamplingPlan } from '../addon/types.ts';
+import type { Model } from '../encoder/model.ts';
+import { type Draft, draftFeature } from '../encoder/outputs.ts';
+import { columnsOf, countPowerOf, fedFeatures, hasIntegerKeys, isFed, maskedFeatures } from '../spec/features.ts';
+import type { Sampler } from '../spec/sampling-schema.ts';
+import type { Feature, ResolvedSpec } from '../spec/schema.ts';
+import { levelsOf, mostRowsPerRow } from './levels.ts';
+import type { Tables } from './tables.ts';
+
+/** What a plan is for. `fit` refuses the rows that training would, and `retrieve` is handed its items. */
+export type Mode = 'train' | 'eval' | 'predict' | 'fit' | 'retrieve';
+
+/** The outputs that come before the labels, and what is done with them. */
+export interface Arrangement {
+  drafts: Draft[];
+  sampling?: SamplingPlan;
+}
+
+export interface Request {
+  features: Feature[];
+  mode: Mode;
+  /** Those of the spec's optional columns that the input lacks. */
+  absent: readonly string[];
+}
+
+export const isSampling = (mode: Mode): boolean => mode === 'train' || mode === 'eval';
+
+/** An array of the batch that the sampler makes. */
+export function madeDraft(field: NonNullable<Draft['field']>): Draft {
+  const made = {
+    name: field,
+    field,
+    role: 'label',
+    method: 'label',
+    feed: 'sampler',
+    columns: [],
+  } satisfies Partial<Draft>;
+  return field === 'itemProbabilities'
+    ? { ...made, type: 'float32', duty: 'probabilities' }
+    : { ...made, type: 'int32', duty: 'indices' };
+}
+
+export function isJoined(spec: ResolvedSpec, feature: Feature, { mode, absent }: Omit<Request, 'features'>): boolean {
+  const isNeverRead = mode === 'retrieve' || spec.sampler?.type === 'sequence';
+  return isFed(spec, feature) && (isNeverRead || columnsOf(feature).some((column) => absent.includes(column)));
+}
+
+/** A key's number in a table. One that is missing or unknown gets the number after the last. */
+function keyDraft(spec: ResolvedSpec, duty: 'item' | 'user', column: string, vocabulary: Handle<'vocabulary'>): Draft {
+  return {
+    name: column,
+    role: 'key',
+    method: 'lookup',
+    type: 'int32',
+    duty,
+    columns: [column],
+    vocabulary,
+    hasIntegerKeys: hasIntegerKeys(spec, column),
+    hasFill: true,
+    unknownIds: 1,
+    firstUnknownId: addon().describeVocabulary(vocabulary).keys,
+  };
+}
+
+/** The same where such a key makes a bad row. */
+function strictly(draft: Draft, where: string, cure = ''): Draft {
+  const skip = 'or set onBadRow to "skip".';
+  return {
+    ...draft,
+    hasFill: false,
+    refusesMissing: true,
+    unknownIds: 0,
+    ifMissing: `the item's id is missing, and it must be ${where}. Correct the row, ${skip}`,
+    ifUnknown: `is not ${where}. Add it there, ${cure}${skip}`,
+  };
+}
+
+/** The history and its aligned features are read with one more step, which sampling takes off again. */
+function withTargetStep(draft: Draft): Draft {
+  return { ...draft, maxSteps: draft.maxSteps === undefined ? undefined : draft.maxSteps + 1, dropsLastStep: true };
+}
+
+function itemDrafts(model: Model, sampler: Sampler, tables: Tables, request: Request): Draft[] {
+  const { spec } = model;
+  const { features, mode } = request;
+  const isDrawing = isSampling(mode) || mode === 'fit';
+  const item = keyDraft(spec, 'item', sampler.id, tables.keys);
+  if (sampler.type === 'sequence') {
+    const history = spec.features.find(({ name }) => name === sampler.history) as Feature;
+    const { name, columns, stepDelimiter, maxSteps, keepsFirstSteps } = withTargetStep(draftFeature(model, history));
+    const steps = { ...item, name, columns, isSequence: true, stepDelimiter, maxSteps, keepsFirstSteps };
+    return isDrawing ? [strictly(steps, 'in the item table')] : [];
+  }
+  if (sampler.type === 'tdm' && isDrawing)
+    return [strictly({ ...item, vocabulary: tables.leafKeys }, 'a leaf of the tree')];
+  const isJoining = mode !== 'retrieve' && features.some((feature) => isJoined(spec, feature, request));
+  const where = sampler.type === 'tdm' ? 'in the tree' : 'in the item table';
+  const drafts = isJoining ? [strictly(item, where, "give the input the item's columns, ")] : [];
+  if (!isJoining && (isSampling(mode) || (mode === 'fit' && countPowerOf(spec) !== undefined))) drafts.push(item);
+  if (sampler.type === 'negative' && sampler.user !== undefined && isSampling(mode)) {
+    drafts.push(keyDraft(spec, 'user', sampler.user, tables.userKeys));
+  }
+  return drafts;
+}
+
+function drawing(sampler: Sampler, tables: Tables, mode: Mode): Arrangement {
+  if (sampler.type === 'tdm') {
+    return { drafts: [], sampling: { kind: 'tdm', ...levelsOf(sampler, tables), levelWeights: sampler.levelWeights } };
+  }
+  const probabilities = madeDraft('itemProbabilities');
+  if (sampler.type === 'sequence') {
+    const sampling = {
+      kind: sampler.type,
+      count: sampler.count,
+      excludesBatch: true,
+      targetsEveryStep: mode === 'train',
+    };
+    return { drafts: [probabilities, madeDraft('targetsPerRow')], sampling };
+  }
+  const { count, evalCount = count, hard, exclude, positives, mergeGroups } = sampler;
+  const sampling = {
+    kind: sampler.type,
+    count: mode === 'eval' ? evalCount : count,
+    hardCount: hard?.count,
+    excludesBatch: exclude === 'batch',
+    excludesPositives: positives !== undefined,
+    mergesGroups: mergeGroups,
+  };
+  return { drafts: [probabilities, ...(hard ? [madeDraft('hardNegativeIndices')] : [])], sampling };
+}
+
+function hasItemsGroup(sampler: Sampler | undefined): boolean {
+  return sampler?.type === 'sequence' || (sampler?.type === 'negative' && !sampler.mergeGroups);
+}
+
+/** A fit has no use for joined features, which it finds in the table. */
+function featureDrafts(model: Model, request: Request): Draft[] {
+  const { spec } = model;
+  const { sampler } = spec;
+  const { mode } = request;
+  const features = request.features.filter((feature) => mode !== 'fit' || !isJoined(spec, feature, request));
+  const cut = sampler?.type === 'sequence' && mode !== 'predict' ? [sampler.history, ...sampler.aligned] : [];
+  const history = features.findIndex(({ name }) => name === cut[0]);
+  const [fed, masked] = [fedFeatures(spec), maskedFeatures(spec)];
+  return features.map((feature, at): Draft => {
+    const draft = {
+      ...draftFeature(model, feature),
+      nullColumn: masked.includes(feature) ? masked.indexOf(feature) : undefined,
+    };
+    if (cut.includes(feature.name)) {
+      return { ...withTargetStep(draft), alignedWith: history < 0 || history === at ? undefined : history };
+    }
+    if (!fed.includes(feature)) return draft;
+    const place = { tableColumn: fed.indexOf(feature), ...(hasItemsGroup(sampler) && { group: 'items' as const }) };
+    return isJoined(spec, feature, request)
+      ? { ...draft, ...place, feed: 'table', columns: [] }
+      : { ...draft, ...place, feed: 'inputAndTable' };
+  });
+}
+
+/** Where none of the chosen features is fed by the table, nothing is drawn. */
+export function arrangeFeatures(model: Model, request: Request): Arrangement {
+  const { spec, tables, catalog, nulls } = model;
+  const { sampler } = spec;
+  const { mode, features } = request;
+  const drafts = featureDrafts(model, request);
+  const masking = mode === 'train' && nulls !== undefined ? { ...spec.mask, nulls } : undefined;
+  if (sampler === undefined || tables === undefined) return { drafts, sampling: masking };
+  const isFeeding = features.some((feature) => isFed(spec, feature));
+  const keys = isFeeding ? itemDrafts(model, sampler, tables, request) : [];
+  const drawn = isFeeding && isSampling(mode) ? drawing(sampler, tables, mode) : undefined;
+  const sampling: SamplingPlan = {
+    catalog,
+    hasInputItems: isFeeding && sampler.type !== 'sequence',
+    ...(mode === 'retrieve' && { kind: 'pairs' }),
+    ...masking,
+    ...drawn?.sampling,
+  };
+  return { drafts: [...drafts, ...keys, ...(drawn?.drafts ?? [])], sampling };
+}
+
+/** The most rows that a batch, or its items, can have. */
+export function mostRows({ spec, tables }: Model, sampling: SamplingPlan | undefined, batchSize: number): number {
+  const { sampler } = spec;
+  const { kind, count = 0, hardCount = 0, targetsEveryStep } = sampling ?? {};
+  if (kind === undefined || sampler === undefined) return batchSize;
+  if (sampler.type === 'negative') return batchSize * (1 + hardCount) + count;
+  if (sampler.type === 'tdm') return batchSize * mostRowsPerRow(sampler, tables as Tables);
+  const maxLength = spec.features.find(({ name }) => name === sampler.history)?.sequence?.maxLength ?? Infinity;
+  return batchSize * (targetsEveryStep ? maxLength : 1) * (1 + count);
+}

@@ -1,0 +1,125 @@
+import { addon } from '../addon/addon.ts';
+import { fromNative, isNativeError } from '../addon/errors.ts';
+import type { BatchDescription, Handle, ItemIndex } from '../addon/types.ts';
+import { ArrowDescriber } from '../formats/arrow-description.ts';
+import { namesOf } from '../formats/record-batches.ts';
+import { columnsOf, fedFeatures, hasIntegerKeys } from '../spec/features.ts';
+import { refuseAt } from '../spec/refusal.ts';
+import type { Sampler, TableSpec, TreeSpec } from '../spec/sampling-schema.ts';
+import type { ResolvedSpec } from '../spec/schema.ts';
+import type { Path } from '../validation.ts';
+import { levelsOf } from './levels.ts';
+import { LEVEL_COLUMN, PARENT_COLUMN, type RawTable } from './raw-table.ts';
+import { readTable, type TableOptions } from './read-table.ts';
+import { readTree } from './read-tree.ts';
+import { placeOf, recordBatchesOf } from './segment-rows.ts';
+
+/** What an encoder saves of its sampler. A tree's nodes are its `items`. */
+export interface RawTables {
+  items: RawTable;
+  positives?: RawTable;
+  hard?: RawTable;
+}
+
+/** A sampler's tables with their items and users numbered. Nothing here depends on a fit. */
+export interface Tables extends ItemIndex {
+  raw: RawTables;
+  users: Handle<'users'>;
+  userKeys: Handle<'vocabulary'>;
+}
+
+function checkGiven<T extends TreeSpec>(table: T, ...path: Path): T {
+  if (table.source !== null && table.edges !== null) return table;
+  return refuseAt('sampler', ...path)(
+    [],
+    'its source was given in memory, and a spec cannot keep that. Give it again.',
+  );
+}
+
+/** `sampler` is as the user gave it, with any data that is in memory. */
+export async function readTables(spec: ResolvedSpec, sampler: Sampler, options: TableOptions): Promise<RawTables> {
+  const { id } = sampler;
+  const columns = [...new Set([id, ...fedFeatures(spec).flatMap(columnsOf)])];
+  if (sampler.type === 'tdm')
+    return { items: await readTree(checkGiven(sampler.tree, 'tree'), { columns, id }, options) };
+  const weightColumn = typeof sampler.weight === 'string' ? sampler.weight : undefined;
+  const wanted = { columns, weightColumn, form: { kind: 'items' as const, id } };
+  const items = await readTable(checkGiven(sampler.items, 'items'), wanted, options);
+  if (sampler.type === 'sequence' || sampler.user === undefined) return { items };
+  const { user } = sampler;
+  const readEdges = async (table: TableSpec | undefined, ...path: Path): Promise<RawTable | undefined> =>
+    table && readTable(checkGiven(table, ...path), { columns: [user, id], form: { kind: 'edges', user, id } }, options);
+  return {
+    items,
+    positives: await readEdges(sampler.positives, 'positives'),
+    hard: await readEdges(sampler.hard?.edges, 'hard', 'edges'),
+  };
+}
+
+export function describeTable({ segments }: RawTable, inputs: readonly string[]): BatchDescription[][] {
+  return segments.map((segment) => {
+    const describer = new ArrowDescriber(inputs, [], 'later', segment.file);
+    return recordBatchesOf(segment).map((batch) => ({ ...describer.describe(batch), decimal: segment.decimal }));
+  });
+}
+
+/** Hands some columns of a table to the addon, and gives its errors their file, row and column. */
+export async function withColumns<T>(
+  table: RawTable,
+  inputs: readonly string[],
+  use: (batches: BatchDescription[]) => Promise<T>,
+): Promise<T> {
+  try {
+    return await use(describeTable(table, inputs).flat());
+  } catch (error) {
+    if (!isNativeError(error)) throw error;
+    const { file, row } =
+      error.row === undefined ? { file: table.segments[0]?.file, row: undefined } : placeOf(table, error.row);
+    throw fromNative(Object.assign(error, { row }), { file: file ?? "the sampler's table", inputs });
+  }
+}
+
+function indexItems(spec: ResolvedSpec, sampler: Sampler, items: RawTable): Promise<ItemIndex> {
+  const names = items.segments.slice(0, 1).flatMap((segment) => namesOf(recordBatchesOf(segment)[0].schema));
+  const inputs = [sampler.id];
+  const add = (column: string | undefined | false): number | undefined =>
+    column ? inputs.push(column) - 1 : undefined;
+  const isTree = sampler.type === 'tdm';
+  const columns = {
+    weight: add(items.weightColumn),
+    parent: add(isTree && PARENT_COLUMN),
+    level: add(isTree && names.includes(LEVEL_COLUMN) && LEVEL_COLUMN),
+    hasIntegerKeys: hasIntegerKeys(spec, sampler.id),
+  };
+  return withColumns(items, inputs, (batches) => addon().indexItems(batches, columns));
+}
+
+export async function indexTables(spec: ResolvedSpec, sampler: Sampler, raw: RawTables): Promise<Tables> {
+  const index = await indexItems(spec, sampler, raw.items);
+  if (sampler.type === 'tdm') levelsOf(sampler, index);
+  const { users, keys: userKeys } = addon().newUsers();
+  for (const edges of [raw.positives, raw.hard]) {
+    if (edges === undefined || sampler.type !== 'negative' || sampler.user === undefined) continue;
+    const isHard = edges === raw.hard;
+    const weights = isHard && edges.weightColumn !== undefined ? [edges.weightColumn] : [];
+    const rule = {
+      hasIntegerUsers: hasIntegerKeys(spec, sampler.user),
+      hasIntegerItems: hasIntegerKeys(spec, sampler.id),
+      hasWeights: weights.length > 0,
+      isHard,
+    };
+    await withColumns(edges, [sampler.user, sampler.id, ...weights], (batches) =>
+      addon().readEdges(users, index.keys, batches, rule),
+    );
+  }
+  return { ...index, raw, users, userKeys };
+}
+
+/** Undefined where the spec has no sampler. */
+export async function openTables(
+  spec: ResolvedSpec,
+  sampler: Sampler | undefined,
+  options: TableOptions,
+): Promise<Tables | undefined> {
+  return sampler && indexTables(spec, sampler, await readTables(spec, sampler, options));
+}

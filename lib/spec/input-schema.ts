@@ -1,0 +1,22 @@
+import { z } from 'zod';
+
+export const LARGEST_INT32 = 2 ** 31 - 1;
+
+export const name = z.string().min(1);
+export const positive = z.int().min(1);
+
+export const inputSchema = z.strictObject({
+  format: z.enum(['text', 'parquet', 'arrow']).optional().describe('Overrides detection by content.'),
+  delimiter: z
+    .string()
+    .regex(/^[^"\r\n]+$/, 'must be some text without quotes or line ends')
+    .optional()
+    .describe('Between cells. Detected if absent.'),
+  columns: z.array(z.string()).min(1).optional().describe('Names for a file with no header.'),
+  encoding: name.optional().describe('A TextDecoder label, such as "latin1".'),
+  decimal: z.enum(['.', ',']).optional().describe('The mark before a fraction.'),
+  missing: z.array(z.string()).optional().describe('More spellings of a missing cell.'),
+  shortRows: z.enum(['error', 'fill']).optional().describe('What a row with too few cells is.'),
+});
+
+export type InputOptions = z.input<typeof inputSchema>;

@@ -1,0 +1,84 @@
+import { nearest } from '../nearest.ts';
+import type { Path } from '../validation.ts';
+import { columnsOf, isFed } from './features.ts';
+import { firstRepeat, type Refuse, refuseAt } from './refusal.ts';
+import type { NegativeSampler, Sampler, SequenceSampler } from './sampling-schema.ts';
+import type { Feature, ResolvedSpec } from './schema.ts';
+
+const refuse: Refuse = refuseAt('sampler');
+
+function featureAt({ features }: ResolvedSpec, name: string, path: Path): Feature {
+  const names = features.map((feature) => feature.name);
+  const guess = nearest(name, names);
+  return features[names.indexOf(name)] ?? refuse(path, `there is no feature "${name}". Did you mean "${guess}"?`);
+}
+
+function featuresAt(spec: ResolvedSpec, names: string[], key: string): Feature[] {
+  const repeat = firstRepeat(names);
+  if (repeat >= 0) refuse([key, repeat], `"${names[repeat]}" is listed twice. Keep one.`);
+  return names.map((name, at) => featureAt(spec, name, [key, at]));
+}
+
+function checkCrosses(spec: ResolvedSpec, sampler: Sampler): void {
+  const plainColumns = (isSampled: boolean): string[] =>
+    spec.features.filter((one) => isFed(spec, one) === isSampled && columnsOf(one).length === 1).flatMap(columnsOf);
+  const sampled = [sampler.id, ...plainColumns(true)];
+  const users = sampler.type === 'negative' && sampler.user !== undefined ? [sampler.user] : [];
+  const input = [...users, ...plainColumns(false)].filter((column) => !sampled.includes(column));
+  for (const [at, feature] of spec.features.entries()) {
+    const columns = columnsOf(feature);
+    const stray = columns.find((column) => (isFed(spec, feature) ? input : sampled).includes(column));
+    if (columns.length === 1 || stray === undefined) continue;
+    const cause = isFed(spec, feature) ? `"${stray}" is the input's` : `the sampler feeds "${stray}"`;
+    const cure = 'Cross columns of one kind, and list a cross of sampled ones in sampler.features.';
+    refuseAt('features', at)(['columns'], `a cross cannot mix input and sampled columns, and ${cause}. ${cure}`);
+  }
+}
+
+function checkNegatives({ user, positives, hard, count }: NegativeSampler): void {
+  if (user === undefined && (positives ?? hard) !== undefined) {
+    refuse([positives ? 'positives' : 'hard'], 'needs "user", the column of user keys. Add it.');
+  }
+  if (user !== undefined && (positives ?? hard) === undefined) {
+    refuse(['user'], 'has no effect without "positives" or "hard". Add one, or remove it.');
+  }
+  if (count === 0 && hard === undefined) refuse(['count'], 'is 0, so nothing would be drawn. Raise it, or add "hard".');
+}
+
+function checkSequences(spec: ResolvedSpec, sampler: SequenceSampler): void {
+  const history = featureAt(spec, sampler.history, ['history']);
+  const isPlain = history.kind === 'sparse' && !history.weighted && history.separator === undefined;
+  if (history.sequence === undefined || !isPlain) {
+    refuse(
+      ['history'],
+      `"${history.name}" must be a sparse sequence of one item a step, with no weights. Name another.`,
+    );
+  }
+  if (isFed(spec, history)) refuse(['history'], 'is read from the input. Take it out of sampler.features.');
+  for (const [at, feature] of featuresAt(spec, sampler.aligned, 'aligned').entries()) {
+    const { name, sequence } = feature;
+    if (feature === history || isFed(spec, feature)) {
+      refuse(['aligned', at], `"${name}" is the history, or fed by the table. Remove it here.`);
+    }
+    if (
+      sequence === undefined ||
+      sequence.maxLength !== history.sequence.maxLength ||
+      sequence.keep !== history.sequence.keep
+    ) {
+      refuse(
+        ['aligned', at],
+        `"${name}" must be a sequence with the history's "maxLength" and "keep". Make them agree.`,
+      );
+    }
+  }
+}
+
+export function checkSampler(spec: ResolvedSpec, sampler: Sampler): void {
+  featuresAt(spec, sampler.features, 'features');
+  if (sampler.type === 'sequence') checkSequences(spec, sampler);
+  else checkCrosses(spec, sampler);
+  if (sampler.type === 'negative') checkNegatives(sampler);
+  if (sampler.type === 'tdm' && Array.isArray(sampler.negativesPerLevel) && sampler.negativesPerLevel[0] !== 0) {
+    refuse(['negativesPerLevel', 0], 'is for the root, which has no other node on its level. Make it 0.');
+  }
+}

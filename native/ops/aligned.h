@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+
+#include "ops/faults.h"
+
+namespace serrate {
+
+/// Faults the rows where two sequences differ in their count of steps.
+struct AlignedKernel {
+  Level own;
+  Level other;
+  Faults faults;
+
+  SERRATE_HOST_DEVICE void operator()(uint32_t row) const {
+    const uint32_t steps = own.At(row + 1) - own.At(row);
+    if (steps != other.At(row + 1) - other.At(row)) faults.Raise(row, Outcome::kMisaligned, IntegerValue({steps}));
+  }
+};
+
+}  // namespace serrate

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+
+#include "core/executor.h"
+#include "ops/select.h"
+#include "sampling/catalog.h"
+#include "sampling/sampling.h"
+
+namespace serrate {
+
+/// What a sampler works with. Arrays are in the executor's memory.
+template <Executor E>
+struct DrawContext {
+  E& executor;
+  /// Lasts as long as the batch.
+  Arena& arena;
+  const Sampling& sampling;
+  const CatalogView& catalog;
+  const Occasion& occasion;
+  uint32_t rows;
+  /// Throws where that many rows and item rows would not fit int32 offsets. Call it before allocating for them.
+  std::function<void(uint64_t rows, uint64_t item_rows)> admit;
+};
+
+/// A sampler's whole result is row numbers.
+struct Draws {
+  /// The input row behind each row of the batch. The input rows come first, except for given pairs.
+  Selection origins;
+  /// The item behind each item row.
+  Selection items;
+  /// The rows, and the item rows, from this on are negatives.
+  uint32_t first_negative = kNoIndex;
+  /// Where not 0, the item rows are instead runs of this size: a target, of that input row, and its negatives.
+  uint32_t target_stride = 0;
+  const uint32_t* target_rows = nullptr;
+  /// The sampler's own array in the batch: hard negatives' indices, targets a row, or negative edges.
+  Selection indices;
+  /// Exclusion left under a tenth of the weight.
+  bool is_scarce = false;
+};
+
+template <Executor E>
+std::vector<uint32_t> Downloaded(E& executor, const uint32_t* numbers, uint32_t count) {
+  std::vector<uint32_t> host(count);
+  executor.Download(host.data(), numbers, host.size() * sizeof(uint32_t));
+  return host;
+}
+
+}  // namespace serrate

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "ops/gather.h"
+#include "sampling/draw_items.h"
+
+namespace serrate {
+
+struct HardNegatives {
+  const uint32_t* users;
+  const uint32_t* starts;
+  uint32_t known_users;
+  uint32_t most;
+
+  SERRATE_HOST_DEVICE uint32_t CountOf(uint32_t row) const {
+    const uint32_t count = users[row] < known_users ? starts[users[row] + 1] - starts[users[row]] : 0;
+    return count < most ? count : most;
+  }
+};
+
+struct CountHardKernel {
+  HardNegatives hard;
+  uint32_t* counts;
+
+  SERRATE_HOST_DEVICE void operator()(uint32_t row) const { counts[row] = hard.CountOf(row); }
+};
+
+struct FillHardKernel {
+  HardNegatives hard;
+  const uint32_t* hard_items;
+  const uint32_t* offsets;
+  uint32_t* items;
+  uint32_t* pairs;
+
+  SERRATE_HOST_DEVICE void operator()(uint32_t row) const {
+    for (uint32_t rank = 0, at = offsets[row]; at < offsets[row + 1]; ++rank, ++at) {
+      items[at] = hard_items[hard.starts[hard.users[row]] + rank];
+      pairs[size_t{2} * at] = row;
+      pairs[size_t{2} * at + 1] = rank;
+    }
+  }
+};
+
+template <Executor E>
+ItemSet ExcludedBy(const DrawContext<E>& context, const uint32_t* items, const uint32_t* users) {
+  const Sampling& sampling = context.sampling;
+  const UserItems& positives = sampling.catalog->positives;
+  const std::vector<uint32_t> own = Downloaded(context.executor, items, sampling.excludes_batch ? context.rows : 0);
+  const uint32_t user_rows = sampling.excludes_positives ? context.rows : 0;
+  ItemSet distinct_users(user_rows);
+  uint64_t most = own.size();
+  for (const uint32_t user : Downloaded(context.executor, users, user_rows)) {
+    if (distinct_users.Add(user)) most += positives.Of(user).size();
+  }
+  ItemSet excluded(std::min(most, uint64_t{context.catalog.weights.items} + 1));
+  for (const uint32_t item : own) excluded.Add(item);
+  for (const uint32_t user : distinct_users.members()) {
+    for (const uint32_t item : positives.Of(user)) excluded.Add(item);
+  }
+  return excluded;
+}
+
+inline bool LeavesLittle(const ItemSet& excluded, const WeightsView& weights) {
+  uint64_t left = weights.total;
+  for (const uint32_t item : excluded.members()) left -= weights.Of(item);
+  return left <= (weights.total - 1) / 10;
+}
+
+/// The item rows are the input's, the batch's shared negatives, and each row's hard negatives.
+template <Executor E>
+Draws DrawNegatives(const DrawContext<E>& context, const uint32_t* own_items, const uint32_t* users) {
+  E& executor = context.executor;
+  const Sampling& sampling = context.sampling;
+  const uint32_t rows = context.rows;
+  const HardNegatives hard{users, context.catalog.hard_starts, sampling.catalog->hard.users(), sampling.hard_count};
+  uint32_t* hard_offsets = nullptr;
+  uint64_t hard_rows = 0;
+  if (sampling.hard_count > 0) {
+    hard_offsets = Scratch<uint32_t>(executor, rows + 1);
+    executor.ForEach(rows, CountHardKernel{hard, hard_offsets});
+    hard_rows = executor.Scan(hard_offsets, rows);
+  }
+  const uint64_t item_rows = uint64_t{rows} + sampling.count + hard_rows;
+  context.admit(rows, item_rows);
+  const uint32_t pair_numbers = CheckItemCount(2 * hard_rows);
+
+  auto* items = context.arena.template Allocate<uint32_t>(item_rows);
+  auto* pairs = context.arena.template Allocate<uint32_t>(pair_numbers);
+  Draws draws{{nullptr, rows}, {items, static_cast<uint32_t>(item_rows)}, rows};
+  draws.indices = Selection{pairs, pair_numbers};
+  executor.Copy(items, own_items, rows * sizeof(uint32_t));
+  executor.Flush();
+  if (hard_rows > 0) {
+    executor.ForEach(
+        rows, FillHardKernel{hard, context.catalog.hard_items, hard_offsets, items + rows + sampling.count, pairs});
+  }
+  if (sampling.count == 0) return draws;
+  const ItemSet excluded = ExcludedBy(context, own_items, users);
+  DrawItems(context, excluded, sampling.count, {items + rows, 1, 1});
+  draws.is_scarce = sampling.excludes_positives && LeavesLittle(excluded, sampling.catalog->weights.View());
+  return draws;
+}
+
+}  // namespace serrate
