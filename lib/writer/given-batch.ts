@@ -1,3 +1,4 @@
+import { inputRowsOf } from '../batch/layout.ts';
 import type { Batch, Features } from '../batch/types.ts';
 import { SerrateError } from '../error.ts';
 import { isArrow } from '../formats/record-batches.ts';
@@ -17,7 +18,7 @@ function isMerged({ items, itemProbabilities }: Batch): boolean {
 export function labelledRowsOf(batch: Batch): number {
   if (!isMerged(batch)) return batch.rows;
   const [labels] = [...Object.values(batch.labels), ...Object.values(batch.sampleWeights)];
-  return labels?.length ?? batch.kept?.numRows ?? batch.rows;
+  return labels?.length ?? batch.kept?.numRows ?? inputRowsOf(batch);
 }
 
 export function checkBatch(batch: Batch): void {
