@@ -3,10 +3,12 @@ import { arrowCase } from './arrow.ts';
 import { fitCase } from './fit.ts';
 import { gzipCase } from './gzip.ts';
 import { memoryCase } from './memory.ts';
+import { negativesCase } from './negatives.ts';
 import { parquetCase } from './parquet.ts';
 import { sequenceListsCase, sequencesCase } from './sequences.ts';
 import { servingCase } from './serving.ts';
 import { shuffleCase } from './shuffle.ts';
+import { tdmCase } from './tdm.ts';
 import { textCase } from './text.ts';
 
 /** Every case, in the order of the report. */
@@ -21,4 +23,6 @@ export const cases: Case[] = [
   sequencesCase,
   sequenceListsCase,
   servingCase,
+  tdmCase,
+  negativesCase,
 ];

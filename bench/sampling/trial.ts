@@ -1,0 +1,75 @@
+import { createHash, type Hash } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { type Table, tableFromIPC } from 'apache-arrow';
+import { type Batch, type Encoder, type Features, type Loader, loadEncoder } from 'serrate';
+import type { Trial } from '../case.ts';
+import type { Digest } from '../harness/digest.ts';
+import type { Settings } from '../settings.ts';
+import type { SamplingWorkload } from './workload.ts';
+
+/** Decoding every id is slow. `peers/sampling_trial.py` has the same. */
+const CHECKED_BATCHES = 2;
+
+/** A sparse feature, with its ids turned back into the keys that they stand for. */
+export interface Decoded {
+  keys: number[];
+  lengths: Int32Array;
+}
+
+/** Throws where a batch breaks a rule of its sampler, and gives the whole numbers in it that no draw affects. */
+export type Check = (
+  batch: Batch,
+  decode: (group: Features, name: string) => Decoded,
+  workload: SamplingWorkload,
+) => Record<string, ArrayLike<number>>;
+
+export function ensure(holds: boolean, rule: string): void {
+  if (!holds) throw new Error(`A batch breaks the rule that ${rule}.`);
+}
+
+function decoded(encoder: Encoder, { sparse }: Features, name: string): Decoded {
+  const at = sparse.keys.indexOf(name);
+  const ids = sparse.values.subarray(sparse.offsetPerKey[at], sparse.offsetPerKey[at + 1]);
+  const lengths = sparse.lengths.subarray(at * sparse.stride, (at + 1) * sparse.stride);
+  return { keys: encoder.decode(name, ids).map(Number), lengths };
+}
+
+/** Serrate sampling from an Arrow table in memory, in its order, with an encoder loaded from disk. */
+export async function samplingTrial(workload: SamplingWorkload, settings: Settings, check: Check): Promise<Trial> {
+  const { input, warmUp, batchSize } = workload;
+  const encoder = await loadEncoder(workload.encoder, { device: settings.device, threads: settings.threads });
+  const load = async (path: string): Promise<Table> => tableFromIPC(await readFile(path));
+  const source = await load(input.path);
+  const batchesOf = (table: Table): Loader =>
+    encoder.batches(table, { batchSize, mode: 'train', shuffle: false, seed: settings.seed });
+
+  async function drain(table: Table): Promise<number> {
+    let rows = 0;
+    for await (const batch of batchesOf(table)) {
+      rows += (batch.items ?? batch).rows;
+      batch.release();
+    }
+    return rows;
+  }
+
+  async function digest(): Promise<Digest> {
+    const hashes: Record<string, Hash> = {};
+    for await (const batch of batchesOf(source.slice(0, CHECKED_BATCHES * batchSize))) {
+      const fixed = check(batch, (group, name) => decoded(encoder, group, name), workload);
+      for (const [name, values] of Object.entries(fixed)) {
+        hashes[name] = (hashes[name] ?? createHash('sha256')).update(Float64Array.from(values));
+      }
+    }
+    const exact = Object.fromEntries(Object.entries(hashes).map(([name, hash]) => [name, hash.digest('hex')]));
+    return { exact, close: {} };
+  }
+
+  return {
+    rows: workload.outputRows,
+    bytes: input.bytes,
+    warmUp: async () => drain(await load(warmUp.path)),
+    run: () => drain(source),
+    device: () => encoder.device,
+    digest,
+  };
+}
