@@ -1,0 +1,126 @@
+import { rmSync } from 'node:fs';
+import { createEncoder, fit, loadEncoder } from 'serrate';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { denseOf } from '../support/batch-columns.ts';
+import { assertRefused } from '../support/refusals.ts';
+import { assertProbabilities, assertSampled, valuesOf, warningsOf } from '../support/sampling-assertions.ts';
+import { SHOP_SPECS, shopClicks } from '../support/sampling-shop.ts';
+import { arrowOf, identity, negativeSpec, numbersFrom, rowsOf, TRAIN, tdmSpec } from '../support/sampling-specs.ts';
+import { FIVE_ITEM_TREE, treeTable } from '../support/sampling-trees.ts';
+import { scratchFile, scratchPath } from '../support/scratch.ts';
+import { testEveryVariant } from '../support/variants.ts';
+
+const CPU = { device: 'cpu' };
+const fitted = (name, ids) => ({ name, kind: 'sparse', ids: { method: 'vocabulary', ...ids } });
+const keysOf = (encoder, name) => encoder.decode(name, numbersFrom(2, encoder.tableSizes[name] - 2));
+const items = arrowOf({ item: ['a', 'b', 'c', 'd', 'a'], brand: ['x', 'y', 'y', 'z', 'x'], price: [1, 2, 3, 10, 1] });
+const itemSpec = (features, sampler) =>
+  negativeSpec({ items, count: 4, features: features.map(({ name }) => name), ...sampler }, { features });
+
+async function reloaded(encoder, options) {
+  const folder = scratchPath('encoder');
+  await encoder.save(folder);
+  return loadEncoder(folder, options);
+}
+
+test('every key of the table gets an id whatever minCount says, but maxSize holds', async () => {
+  const source = arrowOf({ item: ['c', 'c', 'c', 'b', 'rare', 'common', 'common', 'common', 'common'] });
+  const keys = async (ids) => keysOf(await fit(itemSpec([fitted('item', ids)]), source, CPU), 'item');
+  assert.equal(await keys({ minCount: 3 }), ['common', 'c', 'b', 'a', 'd']);
+  assert.equal(await keys({ minCount: 3, maxSize: 3 }), ['common', 'c', 'b']);
+});
+
+test("a tree's inner nodes get ids", async () => {
+  const spec = tdmSpec(
+    { tree: treeTable(FIVE_ITEM_TREE), negativesPerLevel: 1 },
+    { features: [fitted('item', { minCount: 5 })] },
+  );
+  const encoder = await fit(spec, arrowOf({ item: [12] }), CPU);
+  assert.equal(keysOf(encoder, 'item').map(Number).sort(), numbersFrom(10, 12));
+  assert.equal(encoder.decode('item', encoder.encodeSync({ item: 12 }, TRAIN).sparse.values).slice(0, 4), [
+    '12',
+    '16',
+    '19',
+    '17',
+  ]);
+});
+
+test('a feature is measured on the input that has it, and otherwise on the table, each item once', async () => {
+  const price = { name: 'price', kind: 'dense', fill: 'mean', normalize: { method: 'minmax' } };
+  const spec = itemSpec([identity('user'), fitted('brand', { minCount: 9 }), price], { features: ['brand', 'price'] });
+  const statisticsOf = (encoder) => ({ ...encoder.inspect().features.find(({ name }) => name === 'price').fitted });
+  const input = { user: [1, 2, 3], item: ['d', 'd', 'a'] };
+
+  const joined = await fit(spec, arrowOf(input), CPU);
+  assert.equal([statisticsOf(joined), keysOf(joined, 'brand')], [{ fill: 4, min: 1, max: 10 }, ['y', 'x', 'z']]);
+  assert.is(joined.inspect().rows, 3);
+
+  const own = await fit(spec, arrowOf({ ...input, brand: ['z', 'z', 'x'], price: [4, 5, 6] }), CPU);
+  assert.equal([statisticsOf(own), keysOf(own, 'brand')], [{ fill: 5, min: 4, max: 6 }, ['z', 'x', 'y']]);
+  assert.equal(denseOf(own.encodeSync({ user: 1, item: 'd' }).items, 'price'), [3]);
+});
+
+test('fit refuses or skips the rows whose item cannot be joined', async () => {
+  const spec = itemSpec([fitted('item'), fitted('brand')]);
+  const source = arrowOf({ item: ['a', 'lost', 'b'] });
+  await assertRefused(() => fit(spec, source, CPU), { code: 'BAD_DATA', row: 1, column: 'item', words: ['lost'] });
+  await warningsOf(async () => {
+    assert.equal(keysOf(await fit(spec, source, { ...CPU, onBadRow: 'skip' }), 'item'), ['a', 'b', 'c', 'd']);
+  });
+});
+
+test('extend keeps the ids, and gives ids to the keys of a new table', async () => {
+  const features = [fitted('item', { minCount: 2 }), fitted('brand')];
+  const before = await fit(itemSpec(features), arrowOf({ item: ['d', 'd', 'c'] }), CPU);
+  const larger = arrowOf({ item: ['e', 'a', 'f'], brand: ['new', 'x', 'y'] });
+  const after = await fit(itemSpec(features, { items: larger }), arrowOf({ item: ['f'] }), { ...CPU, extend: before });
+  assert.equal(keysOf(after, 'item'), [...keysOf(before, 'item'), 'f', 'e']);
+  assert.equal(keysOf(after, 'brand'), [...keysOf(before, 'brand'), 'new']);
+  const batch = after.encodeSync(rowsOf({ item: ['a', 'f'] }), TRAIN);
+  assert.equal(after.decode('brand', valuesOf(batch.items, 'brand')), ['x', 'y', 'new', 'new', 'new', 'new']);
+});
+
+testEveryVariant('a loaded encoder draws the same batches', async (options) => {
+  const clicks = shopClicks(20);
+  for (const [name, spec] of Object.entries(SHOP_SPECS)) {
+    const encoder = await createEncoder(spec, CPU);
+    const loaded = await reloaded(encoder, options);
+    for (const mode of ['train', 'eval', 'predict']) {
+      assertSampled(
+        loaded.encodeSync(clicks, { mode, step: 3 }),
+        encoder.encodeSync(clicks, { mode, step: 3 }),
+        `${name} in ${mode}`,
+      );
+    }
+  }
+});
+
+test('a saved encoder holds its table and its counts, also when saved again', async () => {
+  const file = scratchFile('items.csv', 'item,brand\na,x\nb,y\nc,z\n');
+  const spec = itemSpec([fitted('item'), fitted('brand')], { items: file, weight: { countPower: 1 } });
+  const encoder = await fit(spec, arrowOf({ item: ['a', 'b', 'b', 'b'] }), CPU);
+  rmSync(file);
+  const loaded = await reloaded(await reloaded(encoder, CPU), CPU);
+  const batch = loaded.encodeSync({ item: 'a' }, TRAIN);
+  assertSampled(batch, encoder.encodeSync({ item: 'a' }, TRAIN));
+  assertProbabilities(batch, [0.25, 0.75, 0.75, 0.75, 0.75]);
+  assert.is(loaded.spec.sampler.items.source, file);
+});
+
+test('a table given in memory shows as null, which cannot be fitted again', async () => {
+  const encoder = await fit(itemSpec([fitted('item')]), arrowOf({ item: ['a'] }), CPU);
+  assert.is(encoder.spec.sampler.items.source, null);
+  await assertRefused(() => fit(encoder.spec, arrowOf({ item: ['a'] }), CPU), { code: 'BAD_SPEC', words: ['items'] });
+});
+
+test('createEncoder refuses countPower, which needs a fit', () =>
+  assertRefused(
+    () => createEncoder(negativeSpec({ items: arrowOf({ item: [1] }), count: 1, weight: { countPower: 1 } }), CPU),
+    {
+      code: 'BAD_SPEC',
+      words: ['fit'],
+    },
+  ));
+
+test.run();
