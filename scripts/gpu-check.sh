@@ -78,7 +78,7 @@ sanitize() {
   elif ! command -v compute-sanitizer >/dev/null; then
     record "$1" 'not run: compute-sanitizer is neither in the bundle nor on this host'
   elif logged "$1" compute-sanitizer --tool "$1" --error-exitcode 1 --target-processes all --report-api-errors no \
-    node test/run.js backend && ! grep -Eq "$SANITIZER_REFUSAL" "$results/$1.log"; then
+    node test/run.js backend sampling/loading && ! grep -Eq "$SANITIZER_REFUSAL" "$results/$1.log"; then
     record "$1" passed
   elif grep -Eq "$SANITIZER_REFUSAL" "$results/$1.log"; then
     record "$1" 'not run: compute-sanitizer refuses this GPU'

@@ -195,6 +195,8 @@ export interface Ranking {
   /** The keys of both are kept however rare they are. Only the counts of `joined` are added. */
   required?: Handle<'vocabulary'>;
   joined?: Handle<'vocabulary'>;
+  /** Likewise kept. */
+  requiredKeys?: string[];
 }
 
 export interface TallyRequest {

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { buildTree, measureTree, type TreeOptions } from '../sampling/build-tree.ts';
+import { buildTree, measureTree, type TreeOptions } from '../sampling/tree/build-tree.ts';
 import { addInputFlags, commaList, inputOptions, type ReadFlags, wholeNumber } from './flags.ts';
 import { grouped } from './progress.ts';
 

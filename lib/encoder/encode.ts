@@ -16,7 +16,7 @@ import { BatchStream } from '../loader/batch-stream.ts';
 import { Run } from '../loader/run.ts';
 import { drawKey } from '../loader/shard-plan.ts';
 import { isSampling, type Mode } from '../sampling/arrange.ts';
-import { originsOf } from '../sampling/levels.ts';
+import { originsOf } from '../sampling/tree/levels.ts';
 import { optionalColumnsOf } from '../spec/features.ts';
 import type { EncodeSettings } from './options.ts';
 import { labelColumnsOf, type Plan } from './plan.ts';
@@ -44,6 +44,16 @@ export function asObjects(data: unknown): readonly Row[] {
   throw new SerrateError('BAD_OPTION', message, { row: Array.isArray(data) ? stray : undefined });
 }
 
+const hasKey = (row: Row, column: string): boolean => Object.hasOwn(row, column) && row[column] !== undefined;
+
+/** A column that no row has is joined or implied, so a row without it would otherwise depend on its neighbours. */
+function checkAlike(rows: readonly Row[], column: string): void {
+  const row = rows.findIndex((other) => hasKey(other, column) !== hasKey(rows[0], column));
+  if (row < 0) return;
+  const message = 'only some rows have this key. Give it in all of them, as null where it is missing, or in none.';
+  throw new SerrateError('BAD_DATA', message, { row, column });
+}
+
 function requestFor(runtime: Runtime, data: Rows, { mode, features }: Settings, lending: Lending): Request {
   const planWhere = (exists: (column: string) => boolean): Plan => {
     const { spec } = runtime.model;
@@ -60,7 +70,9 @@ function requestFor(runtime: Runtime, data: Rows, { mode, features }: Settings, 
     return { plan, batches: batchesOf(data).map((batch) => describer.describe(batch)), rows: data.numRows };
   }
   const rows = asObjects(data);
-  const plan = planWhere((column) => rows.some((row) => Object.hasOwn(row, column) && row[column] !== undefined));
+  const plan = planWhere((column) => rows.some((row) => hasKey(row, column)));
+  for (const column of optionalColumnsOf(runtime.model.spec))
+    if (plan.inputs.includes(column)) checkAlike(rows, column);
   return { plan, batches: [describeObjects(rows, plan.uses)], rows: rows.length };
 }
 

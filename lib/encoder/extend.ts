@@ -39,7 +39,9 @@ export function inherit(spec: ResolvedSpec, base: Model | undefined): Inheritanc
     }
     inheritance.features.set(feature.name, fittedOf(base, earlier));
     const vocabulary = base.vocabularies.get(feature.name);
-    if (vocabulary !== undefined) inheritance.vocabularies.set(feature.name, vocabulary);
+    // Listed relations say which table a node is of, so no new one can be added.
+    const isClosed = usesVocabulary(feature) && feature.ids.isRelations && feature.ids.values !== undefined;
+    if (vocabulary !== undefined && !isClosed) inheritance.vocabularies.set(feature.name, vocabulary);
   }
   return inheritance;
 }

@@ -13,6 +13,7 @@ import {
   countPowerOf,
   firstToFit,
   isFed,
+  maskedFeatures,
   needsStatistics,
   optionalColumnsOf,
   type VocabularyFeature,
@@ -28,7 +29,7 @@ import { type FitOptions, type FitSettings, readOptions, schemas } from './optio
 import { labelColumnsOf, makePlan } from './plan.ts';
 import { Runtime } from './runtime.ts';
 import { fitStatistics, statisticsRequest } from './statistics.ts';
-import { type Counted, countedAs, missingOf, type Request, rankCounts, tallySplits } from './tally.ts';
+import { type Counted, countedAs, countedFillOf, missingOf, type Request, rankCounts, tallySplits } from './tally.ts';
 import { givenVocabularies, rankingOf, vocabularyOver } from './vocabularies.ts';
 
 /** A fit under way. */
@@ -85,7 +86,10 @@ async function rankVocabularies(
   const rankings = owners.map(({ name, ids }, number): Ranking => {
     const base = inherited.vocabularies.get(name);
     const extending = base && { base: base.handle, firstId: vocabularyTableSize(ids, base) };
-    return { ...rankingOf(ids), ...table?.keys[number], ...extending };
+    const requiredKeys = maskedFeatures(draft.spec).flatMap((feature) =>
+      countedAs(draft.spec, feature, owners) === number ? (countedFillOf(feature) ?? []) : [],
+    );
+    return { ...rankingOf(ids), requiredKeys, ...table?.keys[number], ...extending };
   });
   const { popularity: earlier } = inherited;
   if (counted.values.length > owners.length)
@@ -119,7 +123,7 @@ function fitFeature(feature: Feature, tally: Tally, inherited: Inheritance): Fit
 async function fitParts(fitting: Fitting, parts: Part[]): Promise<Model> {
   const { draft, owners, inherited, settings } = fitting;
   const { spec, tables } = draft;
-  const absent = absentFrom(parts, optionalColumnsOf(spec));
+  const absent = await absentFrom(parts, optionalColumnsOf(spec));
   const joined = spec.features.filter((feature) => isJoined(spec, feature, { mode: 'fit', absent }));
   const requests = spec.features.filter((one) => isFed(spec, one)).map((one) => requestFor(fitting, one));
   const table =

@@ -31,8 +31,10 @@ export interface Inspection {
 }
 
 function inspectVocabulary(model: Model, feature: VocabularyFeature, top: number): Partial<FeatureInspection> {
-  const { handle, keys, keptCount, counted } = vocabularyOf(model, feature);
-  const entries = addon().mostCommonEntries(handle, top);
+  const { handle, keys, largestId, keptCount, counted } = vocabularyOf(model, feature);
+  // The places of listed relations follow their names, as further keys.
+  const named = feature.ids.isRelations ? largestId + 1 : keys;
+  const entries = addon().mostCommonEntries(handle, Math.min(top, named));
   const topKeys = keysOf(entries).map((key, at) => ({
     key: key.toString(),
     id: Number(entries.ids[at]),
@@ -41,7 +43,7 @@ function inspectVocabulary(model: Model, feature: VocabularyFeature, top: number
   const rates = counted?.values
     ? { coverage: keptCount / counted.values, rareRate: (counted.values - keptCount) / counted.values }
     : {};
-  return { keys, ...(counted && { distinctKeys: counted.distinctKeys }), ...rates, topKeys };
+  return { keys: named, ...(counted && { distinctKeys: counted.distinctKeys }), ...rates, topKeys };
 }
 
 function inspectFeature(model: Model, feature: Feature, top: number): FeatureInspection {

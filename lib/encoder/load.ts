@@ -1,15 +1,15 @@
 import { SerrateError } from '../error.ts';
 import { prepareSampling } from '../sampling/prepare.ts';
-import { readStoredTable } from '../sampling/stored-table.ts';
+import { readStoredTable } from '../sampling/table/stored-table.ts';
 import { indexTables } from '../sampling/tables.ts';
 import { countPowerOf, needsStatistics, vocabularyOwners } from '../spec/features.ts';
 import { resolveSpec } from '../spec/resolve.ts';
 import type { ResolvedSpec } from '../spec/schema.ts';
-import { readBytes } from '../storage/contents.ts';
+import { damaged, MANIFEST, readManifest } from '../storage/manifest.ts';
 import { storageOf } from '../storage/storage.ts';
 import { findGpu } from './devices.ts';
 import { type Encoder, warmEncoderOver } from './encoder.ts';
-import { damaged, MANIFEST, type Manifest, readManifest, type StoredVocabulary } from './manifest.ts';
+import { ENCODER_FORMAT, type Manifest, type StoredVocabulary } from './manifest.ts';
 import type { Model, Vocabulary } from './model.ts';
 import { type EncoderOptions, readOptions, schemas } from './options.ts';
 import { Runtime } from './runtime.ts';
@@ -46,7 +46,7 @@ export async function loadEncoder(path: string, options?: EncoderOptions): Promi
       file: path,
     });
   }
-  const manifest = readManifest(await readBytes(manifestFile), manifestFile.path);
+  const manifest = await readManifest(manifestFile, ENCODER_FORMAT);
   const spec = specOf(manifest, manifestFile.path);
 
   const readKeys = async (stored: StoredVocabulary): Promise<Vocabulary> => {

@@ -1,5 +1,5 @@
 import type { OutputPlan } from '../addon/types.ts';
-import { columnsOf, keyOf, ownerOf, readsNumbers, usesVocabulary } from '../spec/features.ts';
+import { columnsOf, keyOf, maskedFeatures, ownerOf, readsNumbers, usesVocabulary } from '../spec/features.ts';
 import type { Feature, Label, SparseFeature } from '../spec/schema.ts';
 import { fittedOf, idRangesOf, type Model, type Statistics } from './model.ts';
 
@@ -92,7 +92,9 @@ function labelDetails({ type, value, atLeast, positive }: Label): Details {
 /** A vocabulary that the model lacks is being fitted: its keys are only checked. */
 export function draftFeature(model: Model, feature: Feature): Draft {
   const type = feature.kind === 'dense' ? 'float32' : model.spec.idType;
+  const nullColumn = maskedFeatures(model.spec).indexOf(feature);
   return {
+    ...(nullColumn >= 0 && { nullColumn }),
     name: feature.name,
     role: feature.kind,
     type,

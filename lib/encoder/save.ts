@@ -1,9 +1,11 @@
-import type { RawTable } from '../sampling/raw-table.ts';
-import { type StoredTable, writeTable } from '../sampling/stored-table.ts';
+import type { RawTable } from '../sampling/table/raw-table.ts';
+import { type StoredTable, writeTable } from '../sampling/table/stored-table.ts';
+import { withoutImplied } from '../spec/edge-features.ts';
 import { vocabularyOwners } from '../spec/features.ts';
 import { completing } from '../storage/contents.ts';
+import { writeManifest } from '../storage/manifest.ts';
 import { type StagedFolder, storageOf } from '../storage/storage.ts';
-import { isEncoderFile, MANIFEST, type Manifest, type StoredVocabulary, writeManifest } from './manifest.ts';
+import { ENCODER_FORMAT, isEncoderFile, type Manifest, type StoredVocabulary } from './manifest.ts';
 import { type Model, type Vocabulary, vocabularyOf } from './model.ts';
 import { writeVocabulary } from './vocabulary-file.ts';
 
@@ -40,8 +42,12 @@ export async function saveModel(model: Model, path: string, overwrite: boolean):
         ...(await storeVocabulary(vocabularyOf(model, owner), folder, number)),
       });
     }
-    const manifest = writeManifest(model, { vocabularies, sampler: await storeSampler(model, folder) });
-    // Last, so that a folder with a manifest is whole.
-    await completing(await folder.createFile(MANIFEST), (output) => output.write(manifest));
+    const sampler = await storeSampler(model, folder);
+    await writeManifest(folder, ENCODER_FORMAT, {
+      spec: withoutImplied(model.spec),
+      fitted: model.fitted,
+      vocabularies,
+      sampler,
+    });
   });
 }

@@ -41,13 +41,17 @@ export function countedAs(spec: ResolvedSpec, feature: Feature, owners: readonly
   return number < 0 ? undefined : number;
 }
 
+/** The key of a missing value. A cross has none, as it fills its parts. */
+export function countedFillOf(feature: Feature): string | undefined {
+  return feature.kind === 'sparse' && feature.columns === undefined ? fillKeyOf(feature) : undefined;
+}
+
 /** Missing values count as their feature's fill. Returns how many values each of the counts then has. */
 function countFills(fit: Handle<'fit'>, requests: Request[], tallies: Tally[], vocabularies: number): number[] {
   const values = new Array<number>(vocabularies).fill(0);
   for (const [at, { feature, vocabulary }] of requests.entries()) {
     if (vocabulary === undefined) continue;
-    // A cross has filled its parts already.
-    const fill = feature?.kind === 'sparse' && feature.columns === undefined ? fillKeyOf(feature) : undefined;
+    const fill = feature && countedFillOf(feature);
     const filled = fill === undefined ? 0 : missingOf(tallies[at]);
     if (fill !== undefined && filled > 0) addon().countKey(fit, vocabulary, fill, filled);
     values[vocabulary] += tallies[at].values + filled;

@@ -14,8 +14,9 @@ import { addon } from '../addon/addon.ts';
 import type { Entries, Handle } from '../addon/types.ts';
 import { SerrateError } from '../error.ts';
 import { IpcWriter } from '../formats/ipc-writer.ts';
+import { damaged } from '../storage/manifest.ts';
 import type { StagedFile, StoredFile } from '../storage/storage.ts';
-import { damaged, type StoredVocabulary } from './manifest.ts';
+import type { StoredVocabulary } from './manifest.ts';
 import type { Vocabulary } from './model.ts';
 import { entriesOf, NO_COUNT } from './vocabularies.ts';
 

@@ -1,4 +1,5 @@
 import { Data, type DataType, type Field, FixedSizeList, LargeList, List, Map_, Struct } from 'apache-arrow';
+import { ownType } from './arrow-own-type.ts';
 import { type AnyType, TYPE } from './arrow-types.ts';
 
 /** Some items, each from one of several arrays of one type. A null source gives a null. */
@@ -19,7 +20,7 @@ export function takenType(type: AnyType): DataType {
   if (type.typeId === TYPE.largeList) return new LargeList(fields[0]);
   if (type.typeId === TYPE.fixedSizeList) return new FixedSizeList(type.listSize, fields[0]);
   if (type.typeId === TYPE.map) return new Map_(fields[0] as Map_['children'][0]);
-  return type.typeId === TYPE.struct ? new Struct(fields) : type;
+  return type.typeId === TYPE.struct ? new Struct(fields) : ownType(type);
 }
 
 export function canTake(type: AnyType): boolean {

@@ -111,7 +111,7 @@ export class SourceLoader implements Loader {
     this.#isReadOnce = isReadOnce(parts);
 
     const keeping = keepingFor(settings.keep, parts, this.#state.windowRows);
-    const absent = absentFrom(parts, optionalColumnsOf(runtime.model.spec));
+    const absent = await absentFrom(parts, optionalColumnsOf(runtime.model.spec));
     const plan = runtime.planFor({ ...this.#selection, absent, ...keeping.selection });
     const counting = { index: settings.index, threads, signal: this.#stop.signal };
     const wanted = { inputs: plan.inputs, verbatimInputs: keeping.selection.keptText?.length, kept: keeping.columns };

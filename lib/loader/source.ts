@@ -5,7 +5,7 @@ import { type CustomSource, isCustom, openCustom } from '../formats/custom.ts';
 import { openFile } from '../formats/file.ts';
 import { openIterable } from '../formats/iterable.ts';
 import type { Part, Purpose } from '../formats/part.ts';
-import { isArrow } from '../formats/record-batches.ts';
+import { isArrow, namesOf } from '../formats/record-batches.ts';
 import { openTable } from '../formats/table.ts';
 import { type StoredFile, storageOf } from '../storage/storage.ts';
 
@@ -68,9 +68,15 @@ export function totalBytesOf(parts: readonly Part[]): number | undefined {
     : undefined;
 }
 
-/** The columns that no part has. One that does not state its columns is taken to have them all. */
-export function absentFrom(parts: readonly Part[], wanted: readonly string[]): string[] {
-  const mayHave = ({ columns }: Part, name: string): boolean =>
-    columns !== undefined && (columns.length === 0 || hasColumn(name, columns));
-  return wanted.filter((name) => !parts.some((part) => mayHave(part, name)));
+/** A custom source need not state its columns. Undefined where it has no rows to show them. */
+export async function columnNamesOf(part: Part): Promise<readonly string[] | undefined> {
+  if (part.columns?.length !== 0 || part.identity === undefined) return part.columns;
+  const sample = await part.sample(1);
+  return 'batches' in sample && sample.batches.length > 0 ? namesOf(sample.batches[0].schema) : undefined;
+}
+
+/** Those of the columns that no part has. */
+export async function absentFrom(parts: readonly Part[], wanted: readonly string[]): Promise<string[]> {
+  const names = wanted.length === 0 ? [] : await Promise.all(parts.map(columnNamesOf));
+  return wanted.filter((name) => !names.some((own = []) => hasColumn(name, own)));
 }

@@ -8,7 +8,7 @@ const SKIP = 'or set onBadRow to "skip".';
 
 function relationDraft(draft: Draft, { relations }: Edges): Draft {
   const ifUnknown = Array.isArray(relations)
-    ? `is not a relation's name, or its place from 0 to ${relations.length - 1}. Add it to edges.relations, ${SKIP}`
+    ? `is not one of the ${relations.length} relations. Add it to edges.relations, ${SKIP}`
     : `is a relation that the fit never saw. Extend the encoder, ${SKIP}`;
   const ifMissing = `the relation is missing. Correct the row, ${SKIP}`;
   return { ...draft, role: 'label', type: 'int32', duty: 'relation', field: 'relations', ifMissing, ifUnknown };

@@ -2,11 +2,11 @@ import { addon } from '../addon/addon.ts';
 import type { Handle, SamplingPlan } from '../addon/types.ts';
 import type { Model } from '../encoder/model.ts';
 import { type Draft, draftFeature } from '../encoder/outputs.ts';
-import { columnsOf, countPowerOf, fedFeatures, hasIntegerKeys, isFed, maskedFeatures } from '../spec/features.ts';
+import { columnsOf, countPowerOf, fedFeatures, hasIntegerKeys, isFed } from '../spec/features.ts';
 import type { Sampler } from '../spec/sampling-schema.ts';
 import type { Feature, ResolvedSpec } from '../spec/schema.ts';
-import { levelsOf, mostRowsPerRow } from './levels.ts';
 import type { Tables } from './tables.ts';
+import { levelsOf, mostRowsPerRow } from './tree/levels.ts';
 
 /** What a plan is for. `fit` refuses the rows that training would, and `retrieve` is handed its items. */
 export type Mode = 'train' | 'eval' | 'predict' | 'fit' | 'retrieve';
@@ -142,12 +142,9 @@ function featureDrafts(model: Model, request: Request): Draft[] {
   const features = request.features.filter((feature) => mode !== 'fit' || !isJoined(spec, feature, request));
   const cut = sampler?.type === 'sequence' && mode !== 'predict' ? [sampler.history, ...sampler.aligned] : [];
   const history = features.findIndex(({ name }) => name === cut[0]);
-  const [fed, masked] = [fedFeatures(spec), maskedFeatures(spec)];
+  const fed = fedFeatures(spec);
   return features.map((feature, at): Draft => {
-    const draft = {
-      ...draftFeature(model, feature),
-      nullColumn: masked.includes(feature) ? masked.indexOf(feature) : undefined,
-    };
+    const draft = draftFeature(model, feature);
     if (cut.includes(feature.name)) {
       return { ...withTargetStep(draft), alignedWith: history < 0 || history === at ? undefined : history };
     }

@@ -7,8 +7,8 @@ import type { Model } from '../encoder/model.ts';
 import { plainPlan } from '../encoder/plan.ts';
 import { SerrateError } from '../error.ts';
 import { countPowerOf, fedFeatures, maskedFeatures } from '../spec/features.ts';
-import { checkDrawable } from './levels.ts';
 import { type Tables, withColumns } from './tables.ts';
+import { checkDrawable } from './tree/levels.ts';
 
 async function encodeCatalog(model: Model, tables: Tables, threads: number): Promise<Handle<'catalog'>> {
   const { spec, popularity } = model;

@@ -1,6 +1,7 @@
 import { addon } from '../addon/addon.ts';
 import { fromNative, isNativeError } from '../addon/errors.ts';
 import type { BatchDescription, Handle, ItemIndex } from '../addon/types.ts';
+import { SerrateError } from '../error.ts';
 import { ArrowDescriber } from '../formats/arrow-description.ts';
 import { namesOf } from '../formats/record-batches.ts';
 import { columnsOf, fedFeatures, hasIntegerKeys } from '../spec/features.ts';
@@ -8,11 +9,11 @@ import { refuseAt } from '../spec/refusal.ts';
 import type { Sampler, TableSpec, TreeSpec } from '../spec/sampling-schema.ts';
 import type { ResolvedSpec } from '../spec/schema.ts';
 import type { Path } from '../validation.ts';
-import { levelsOf } from './levels.ts';
-import { LEVEL_COLUMN, PARENT_COLUMN, type RawTable } from './raw-table.ts';
-import { readTable, type TableOptions } from './read-table.ts';
-import { readTree } from './read-tree.ts';
-import { placeOf, recordBatchesOf } from './segment-rows.ts';
+import { LEVEL_COLUMN, PARENT_COLUMN, type RawTable } from './table/raw-table.ts';
+import { readTable, type TableOptions } from './table/read-table.ts';
+import { placeOf, recordBatchesOf, rowCountOf } from './table/segment-rows.ts';
+import { levelsOf } from './tree/levels.ts';
+import { readTree } from './tree/read-tree.ts';
 
 /** What an encoder saves of its sampler. A tree's nodes are its `items`. */
 export interface RawTables {
@@ -36,15 +37,23 @@ function checkGiven<T extends TreeSpec>(table: T, ...path: Path): T {
   );
 }
 
+function checkFilled(table: RawTable, { source }: TableSpec): RawTable {
+  if (rowCountOf(table) > 0) return table;
+  const message = "the sampler's table has no rows, so there is nothing to draw. Check its source.";
+  throw new SerrateError('BAD_DATA', message, { file: typeof source === 'string' ? source : undefined });
+}
+
 /** `sampler` is as the user gave it, with any data that is in memory. */
 export async function readTables(spec: ResolvedSpec, sampler: Sampler, options: TableOptions): Promise<RawTables> {
   const { id } = sampler;
   const columns = [...new Set([id, ...fedFeatures(spec).flatMap(columnsOf)])];
   if (sampler.type === 'tdm')
-    return { items: await readTree(checkGiven(sampler.tree, 'tree'), { columns, id }, options) };
+    return {
+      items: checkFilled(await readTree(checkGiven(sampler.tree, 'tree'), { columns, id }, options), sampler.tree),
+    };
   const weightColumn = typeof sampler.weight === 'string' ? sampler.weight : undefined;
   const wanted = { columns, weightColumn, form: { kind: 'items' as const, id } };
-  const items = await readTable(checkGiven(sampler.items, 'items'), wanted, options);
+  const items = checkFilled(await readTable(checkGiven(sampler.items, 'items'), wanted, options), sampler.items);
   if (sampler.type === 'sequence' || sampler.user === undefined) return { items };
   const { user } = sampler;
   const readEdges = async (table: TableSpec | undefined, ...path: Path): Promise<RawTable | undefined> =>

@@ -5,7 +5,7 @@ import { plainPlan } from '../encoder/plan.ts';
 import { type PassOptions, type Request, rankCounts, tallySplits } from '../encoder/tally.ts';
 import type { Split } from '../formats/part.ts';
 import type { Feature } from '../spec/schema.ts';
-import { rowCountOf } from './segment-rows.ts';
+import { rowCountOf } from './table/segment-rows.ts';
 import { describeTable, type Tables } from './tables.ts';
 
 /** What the item table adds to a fit. */

@@ -19,7 +19,7 @@ function featuresAt(spec: ResolvedSpec, names: string[], key: string): Feature[]
   return names.map((name, at) => featureAt(spec, name, [key, at]));
 }
 
-function checkCrosses(spec: ResolvedSpec, sampler: Sampler): void {
+function checkColumns(spec: ResolvedSpec, sampler: Sampler): void {
   const plainColumns = (isSampled: boolean): string[] =>
     spec.features.filter((one) => isFed(spec, one) === isSampled && columnsOf(one).length === 1).flatMap(columnsOf);
   const sampled = [sampler.id, ...plainColumns(true)];
@@ -28,7 +28,13 @@ function checkCrosses(spec: ResolvedSpec, sampler: Sampler): void {
   for (const [at, feature] of spec.features.entries()) {
     const columns = columnsOf(feature);
     const stray = columns.find((column) => (isFed(spec, feature) ? input : sampled).includes(column));
-    if (columns.length === 1 || stray === undefined) continue;
+    if (stray === undefined || (columns.length === 1 && sampler.type !== 'tdm')) continue;
+    if (columns.length === 1) {
+      refuse(
+        ['features'],
+        `lacks "${feature.name}", which would show each negative the input row's "${stray}". Add it.`,
+      );
+    }
     const cause = isFed(spec, feature) ? `"${stray}" is the input's` : `the sampler feeds "${stray}"`;
     const cure = 'Cross columns of one kind, and list a cross of sampled ones in sampler.features.';
     refuseAt('features', at)(['columns'], `a cross cannot mix input and sampled columns, and ${cause}. ${cure}`);
@@ -76,7 +82,7 @@ function checkSequences(spec: ResolvedSpec, sampler: SequenceSampler): void {
 export function checkSampler(spec: ResolvedSpec, sampler: Sampler): void {
   featuresAt(spec, sampler.features, 'features');
   if (sampler.type === 'sequence') checkSequences(spec, sampler);
-  else checkCrosses(spec, sampler);
+  else checkColumns(spec, sampler);
   if (sampler.type === 'negative') checkNegatives(sampler);
   if (sampler.type === 'tdm' && Array.isArray(sampler.negativesPerLevel) && sampler.negativesPerLevel[0] !== 0) {
     refuse(['negativesPerLevel', 0], 'is for the root, which has no other node on its level. Make it 0.');

@@ -1,5 +1,6 @@
 import { Binary, Data, type DataType, Field, List, Type, Utf8, Vector, vectorFromArray } from 'apache-arrow';
 import { SerrateError } from '../error.ts';
+import { ownType } from '../formats/arrow-own-type.ts';
 import { take, takenType } from '../formats/arrow-take.ts';
 import type { AnyType } from '../formats/arrow-types.ts';
 
@@ -9,10 +10,10 @@ function plainType(type: DataType, column: string): DataType {
   if (type.typeId === Type.BinaryView) return new Binary();
   if (type.typeId === Type.Union || type.typeId === Type.Interval)
     throw new SerrateError('BAD_DATA', `${type} cannot be written. Cast it, or leave it out.`, { column });
-  if (!type.children?.length) return type;
+  if (!type.children?.length) return ownType(type);
   const children = type.children.map((child) => new Field(child.name, plainType(child.type, column), child.nullable));
   if (type.typeId === Type.FixedSizeList) return new List(children[0]);
-  return Object.create(type, { children: { value: children } });
+  return Object.create(ownType(type), { children: { value: children } });
 }
 
 /** A slice of the library's own null array loses its count of nulls, which makes it invalid once written. */

@@ -14,7 +14,8 @@ inline Ranking RankingIn(const Napi::Value& value) {
           .first_id = static_cast<int64_t>(fields.Count("firstId")),
           .base = keys("base"),
           .required = keys("required"),
-          .joined = keys("joined")};
+          .joined = keys("joined"),
+          .required_keys = ListIn(fields["requiredKeys"], TextIn)};
 }
 
 }  // namespace serrate

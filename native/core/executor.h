@@ -10,6 +10,7 @@
 
 namespace serrate {
 
+/// One that reads at random may also have a host function Prefetch(index), which the CPU calls ahead.
 struct ExampleKernel {
   SERRATE_HOST_DEVICE void operator()(uint32_t /*index*/) const {}
 };

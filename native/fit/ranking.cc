@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 #include <vector>
 
 namespace serrate {
@@ -55,13 +56,20 @@ std::shared_ptr<Vocabulary> Rank(SharedCounts& counts, const Ranking& ranking) {
   const KeySet known(base);
   const KeySet required(ranking.required.get());
   const KeySet joined(ranking.joined.get());
+  Vocabulary listed_keys;
+  for (const std::string& key : std::set(ranking.required_keys.begin(), ranking.required_keys.end())) {
+    listed_keys.Append(BytesOf(key), 0, kNoCount);
+  }
+  const KeySet listed(listed_keys.size() > 0 ? &listed_keys : nullptr);
+  AddKeys(&listed_keys, /*adds_counts=*/false, counts);
   AddKeys(ranking.required.get(), /*adds_counts=*/false, counts);
   AddKeys(ranking.joined.get(), /*adds_counts=*/true, counts);
   KeyBuffer buffer;
   std::vector<Candidate> candidates;
   for (const SharedCounts::Shard& shard : counts.shards()) {
     shard.counter.ForEach([&](const CountedKey& counted) {
-      if (counted.count < ranking.min_count && !required.Has(counted) && !joined.Has(counted)) return;
+      if (counted.count < ranking.min_count && !required.Has(counted) && !joined.Has(counted) && !listed.Has(counted))
+        return;
       if (!known.Has(counted)) candidates.push_back({counted, PrefixOf(counted.Key(buffer))});
     });
   }

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "fit/shared_counts.h"
 #include "ops/vocabulary.h"
@@ -20,6 +22,8 @@ struct Ranking {
   /// The keys of both are kept however rare they are. Only the counts of `joined` are added.
   std::shared_ptr<const Vocabulary> required;
   std::shared_ptr<const Vocabulary> joined;
+  /// Likewise kept.
+  std::vector<std::string> required_keys;
 };
 
 /// Numbers keys by falling count, ties by their bytes.

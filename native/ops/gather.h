@@ -59,27 +59,66 @@ struct GatherKernel {
   T* to;
 
   SERRATE_HOST_DEVICE void operator()(uint32_t at) const { to[at] = from[chosen[at]]; }
+  void Prefetch(uint32_t at) const { __builtin_prefetch(from + chosen[at]); }
 };
 
-/// A run of numbers for each index.
-template <class T>
+/// A run of items for each start.
 struct GatherRunsKernel {
-  const T* from;
-  Level from_runs;
-  Selection chosen;
-  uint32_t width;
-  T* to;
+  const uint8_t* from;
+  size_t from_bytes;
+  Selection starts;
+  size_t item_bytes;
+  uint8_t* to;
   Level to_runs;
 
   SERRATE_HOST_DEVICE void operator()(uint32_t at) const {
-    const T* source = from + size_t{from_runs.At(chosen[at])} * width;
-    T* target = to + size_t{to_runs.At(at)} * width;
-    const size_t count = size_t{to_runs.At(at + 1) - to_runs.At(at)} * width;
+    const uint8_t* source = from + starts[at] * item_bytes;
+    uint8_t* target = to + to_runs.At(at) * item_bytes;
+    const size_t size_bytes = (to_runs.At(at + 1) - to_runs.At(at)) * item_bytes;
 #ifdef __CUDA_ARCH__
-    for (size_t i = 0; i < count; ++i) target[i] = source[i];
-#else
-    if (count > 0) memcpy(target, source, count * sizeof(T));
+    if (item_bytes % sizeof(uint32_t) == 0) {
+      for (size_t word = 0; word < size_bytes / sizeof(uint32_t); ++word) {
+        reinterpret_cast<uint32_t*>(target)[word] = reinterpret_cast<const uint32_t*>(source)[word];
+      }
+      return;
+    }
 #endif
+    if (size_bytes > 0) memcpy(target, source, size_bytes);
+  }
+
+  /// A short run may straddle two cache lines.
+  void Prefetch(uint32_t at) const {
+    constexpr size_t kShortRunBytes = 31;
+    __builtin_prefetch(from + starts[at] * item_bytes);
+    __builtin_prefetch(from + starts[at] * item_bytes + kShortRunBytes);
+  }
+};
+
+/// Where each chosen list starts, and how many of its items are taken.
+struct MeasureListsKernel {
+  const uint32_t* offsets;
+  Selection chosen;
+  bool drops_last;
+  uint32_t* starts;
+  uint32_t* counts;
+
+  SERRATE_HOST_DEVICE void operator()(uint32_t at) const {
+    const uint32_t list = chosen[at];
+    const uint32_t start = offsets[list];
+    const uint32_t count = offsets[list + 1] - start;
+    starts[at] = start;
+    counts[at] = count - (drops_last && count > 0 ? 1 : 0);
+  }
+  void Prefetch(uint32_t at) const { __builtin_prefetch(offsets + chosen[at]); }
+};
+
+struct ListItemsKernel {
+  const uint32_t* starts;
+  const uint32_t* offsets;
+  uint32_t* items;
+
+  SERRATE_HOST_DEVICE void operator()(uint32_t at) const {
+    for (uint32_t item = offsets[at]; item < offsets[at + 1]; ++item) items[item] = starts[at] + (item - offsets[at]);
   }
 };
 
@@ -87,43 +126,34 @@ struct GatherRunsKernel {
 struct Picks {
   /// The levels and counts of the result, with the source's numbers.
   Column shape;
-  /// The source's innermost lists, and which of them are taken.
-  Level runs;
-  Selection chosen;
+  uint32_t source_leaves;
+  /// The source's item at which each of the innermost lists starts, or each row where there are none.
+  Selection starts;
 };
 
-/// Rows may come in any order and repeat. `chosen` must last as long as the result.
+/// Rows may come in any order and repeat. `chosen` must last as long as the result, and so must `work`, which holds
+/// what the shape itself does not need.
 template <Executor E>
-Picks Pick(E& executor, const Column& column, Selection chosen, bool drops_last_step, Arena& arena) {
+Picks Pick(E& executor, const Column& column, Selection chosen, bool drops_last_step, Arena& arena, Arena& work) {
   Column shape = column;
   shape.rows = chosen.count;
   uint32_t items = chosen.count;
   for (uint32_t depth = 0; depth < column.depth; ++depth) {
-    const ListItems lists{column.levels[depth], chosen, ListRule{.drops_last = drops_last_step && depth == 0}};
     auto* offsets = arena.Allocate<uint32_t>(chosen.count + 1);
-    executor.ForEach(chosen.count, CountItemsKernel{lists, offsets, Scratch<uint8_t>(executor, 1), {}});
+    auto* starts = work.Allocate<uint32_t>(chosen.count);
+    executor.ForEach(chosen.count, MeasureListsKernel{column.levels[depth].offsets, chosen,
+                                                      drops_last_step && depth == 0, starts, offsets});
     items = ScanItems(executor, offsets, chosen.count);
     shape.levels[depth] = {.offsets = offsets, .count = chosen.count};
+    chosen.indices = starts;
     if (depth + 1 == column.depth) break;
-    auto* steps = arena.Allocate<uint32_t>(items);
-    executor.ForEach(chosen.count, FillItemsKernel{lists, offsets, steps});
+    auto* steps = Scratch<uint32_t>(executor, items);
+    executor.ForEach(chosen.count, ListItemsKernel{starts, offsets, steps});
     chosen = {steps, items};
   }
   shape.leaves.count = shape.leaves.entry_count = CheckItemCount(uint64_t{items} * column.width);
   if (shape.weighted) shape.weights.count = shape.weights.entry_count = shape.leaves.count;
-  return {shape, column.levels[column.depth == 0 ? 0 : column.depth - 1], chosen};
-}
-
-template <class T, Executor E>
-void GatherAs(E& executor, const Picks& picks, const Leaves& from, void* to) {
-  const Column& shape = picks.shape;
-  if (shape.depth == 0 && shape.width == 1) {
-    executor.Defer(picks.chosen.count, GatherKernel<T>{from.As<T>(), picks.chosen, static_cast<T*>(to)});
-  } else {
-    executor.Defer(picks.chosen.count,
-                   GatherRunsKernel<T>{from.As<T>(), picks.runs, picks.chosen, shape.width, static_cast<T*>(to),
-                                       shape.levels[shape.depth == 0 ? 0 : shape.depth - 1]});
-  }
+  return {shape, column.leaves.count, chosen};
 }
 
 /// Writes a piece's numbers or weights, by Flush, and returns the place after them.
@@ -132,16 +162,23 @@ uint8_t* WriteItems(E& executor, uint8_t* to, const Piece& piece, Leaves Column:
   const Leaves& from = piece.column->*member;
   if (piece.picks == nullptr) return CopyItems(executor, to, from, piece.items, piece.column->width);
   const uint32_t leaf_bytes = SizeOf(from.type);
-  if (leaf_bytes == 8) GatherAs<uint64_t>(executor, *piece.picks, from, to);
-  if (leaf_bytes == 4) GatherAs<uint32_t>(executor, *piece.picks, from, to);
-  if (leaf_bytes == 1) GatherAs<uint8_t>(executor, *piece.picks, from, to);
+  const auto& [shape, source_leaves, starts] = *piece.picks;
+  const size_t item_bytes = size_t{leaf_bytes} * shape.width;
+  if (shape.depth == 0 && leaf_bytes == sizeof(uint64_t) && shape.width == 1) {
+    executor.Defer(starts.count, GatherKernel<uint64_t>{from.As<uint64_t>(), starts, reinterpret_cast<uint64_t*>(to)});
+  } else if (shape.depth == 0 && item_bytes == sizeof(uint32_t)) {
+    executor.Defer(starts.count, GatherKernel<uint32_t>{from.As<uint32_t>(), starts, reinterpret_cast<uint32_t*>(to)});
+  } else if (item_bytes > 0) {
+    executor.Defer(starts.count, GatherRunsKernel{from.data, size_t{source_leaves} * leaf_bytes, starts, item_bytes, to,
+                                                  shape.levels[shape.depth == 0 ? 0 : shape.depth - 1]});
+  }
   return to + size_t{from.count} * leaf_bytes;
 }
 
 /// The chosen rows of an encoded column. Its numbers are there after Flush.
 template <Executor E>
-Column Gather(E& executor, const Column& column, Selection chosen, Arena& arena) {
-  const Picks picks = Pick(executor, column, chosen, /*drops_last_step=*/false, arena);
+Column Gather(E& executor, const Column& column, Selection chosen, Arena& arena, bool drops_last_step = false) {
+  const Picks picks = Pick(executor, column, chosen, drops_last_step, arena, executor.scratch());
   Column gathered = picks.shape;
   for (const auto member : {&Column::leaves, &Column::weights}) {
     if (member == &Column::weights && !column.weighted) break;

@@ -16,8 +16,6 @@ struct ListRule {
   uint32_t padding = 0;
   /// Whether a list of any length but `padding` and 0 is a fault.
   bool is_fixed_width = false;
-  /// Whether a list that is not padded then loses its last item.
-  bool drops_last = false;
 
   bool ChangesNothing() const { return max_length == UINT32_MAX && padding == 0; }
 };
@@ -51,7 +49,7 @@ struct ListItems {
     const uint32_t found = is_present ? level.At(list + 1) - level.At(list) : 0;
     if (found == 0 || (rule.is_fixed_width && found != rule.padding)) return {kNoIndex, rule.padding, found};
     const uint32_t count = found < rule.max_length ? found : rule.max_length;
-    return {level.At(list) + (rule.keeps_first ? 0 : found - count), count - (rule.drops_last ? 1 : 0), found};
+    return {level.At(list) + (rule.keeps_first ? 0 : found - count), count, found};
   }
 };
 

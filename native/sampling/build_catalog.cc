@@ -65,11 +65,18 @@ std::shared_ptr<const EncodedChunk> EncodeItems(const Engine& engine, std::span<
       slices[at] = {encoded.chunk, 0, encoded.rows};
     });
   });
-  slices.push_back({EncodeNulls(engine).chunk, 0, 1});
+  // A null would make lists of a column that has one id an item, so only those that are masked get it.
+  const std::shared_ptr<const EncodedChunk> nulls = EncodeNulls(engine).chunk;
+  const auto last = std::make_shared<EncodedChunk>(memory);
+  const Plan& plan = engine.cpu.program->plan();
+  for (size_t output = 0; output < plan.outputs.size(); ++output) {
+    last->columns.push_back((plan.outputs[output].null_column == kNoIndex ? slices[0].chunk : nulls)->columns[output]);
+  }
+  slices.push_back({last, 0, 1});
   std::vector<uint32_t> order = index.first_rows;
   order.push_back(static_cast<uint32_t>(index.items_of_rows.size()));
   auto items = engine.cpu.backend->Gather(slices, order);
-  CheckRepeatsAgree(engine.cpu.program->plan(), std::span(slices).first(blocks.size()), index, *items);
+  CheckRepeatsAgree(plan, std::span(slices).first(blocks.size()), index, *items);
   return items;
 }
 

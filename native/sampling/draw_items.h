@@ -21,7 +21,7 @@ struct DrawPlaces {
 };
 
 /// Alias draws for a draw before it turns to the exact search.
-constexpr uint32_t kAliasAttempts = 4;
+constexpr uint32_t kAliasAttempts = 8;
 
 /// Every first attempt, in a loop with no branches, so that their cache misses overlap.
 struct FirstDrawKernel {
@@ -30,6 +30,9 @@ struct FirstDrawKernel {
   DrawPlaces places;
 
   SERRATE_HOST_DEVICE void operator()(uint32_t draw) const { places[draw] = weights.Draw(key[draw][0]); }
+  void Prefetch(uint32_t draw) const {
+    if (weights.aliases != nullptr) __builtin_prefetch(weights.aliases + key[draw][0].Below(weights.items));
+  }
 };
 
 /// Draws again for an excluded item, and leaves kNoIndex when the attempts run out.

@@ -115,26 +115,33 @@ class Expander {
   /// `origins` is the start of those that were drawn.
   void AddInputRows(size_t output, Selection origins) {
     const OutputPlan& own = plan_.outputs[output];
-    std::vector<Piece>& pieces = input_[output];
+    std::vector<Piece> pieces = std::move(input_[output]);
     if (origins.count == 0) return;
-    if (IsMasked(own)) {
-      pieces.push_back(WholePiece(program_.nulls()[own.null_column]));
-      origins.indices = masked_origins_.indices;
+    if (!IsMasked(own) && origins.indices == nullptr && !own.drops_last_step) {
+      batch_.pieces[output] = std::move(pieces);
+      return;
     }
-    if (origins.indices == nullptr && !own.drops_last_step) {
-      batch_.pieces[output] = pieces;
-    } else {
-      AddPicks(output, Concatenate(executor_, pieces, store_.arena), origins);
+    if (!IsMasked(own))
+      return AddPicks(output, Concatenate(executor_, pieces, store_.arena), origins, own.drops_last_step);
+    Column shortened;
+    if (own.drops_last_step) {
+      shortened = Gather(executor_, Concatenate(executor_, pieces, store_.arena), origins, store_.arena,
+                         /*drops_last_step=*/true);
+      executor_.Flush();
+      pieces = {WholePiece(shortened)};
     }
+    pieces.push_back(WholePiece(program_.nulls()[own.null_column]));
+    AddPicks(output, Concatenate(executor_, pieces, store_.arena), {masked_origins_.indices, origins.count});
   }
 
-  void AddPicks(size_t output, const Column& column, Selection chosen) {
+  void AddPicks(size_t output, const Column& column, Selection chosen, bool drops_last_step = false) {
     const OutputPlan& own = plan_.outputs[output];
     // The dense matrix is interleaved from whole columns.
     if (own.role == Role::kDense && !own.is_sequence) {
       return AddWhole(output, Gather(executor_, column, chosen, store_.arena));
     }
-    const Picks& picks = store_.picks.emplace_back(Pick(executor_, column, chosen, own.drops_last_step, store_.arena));
+    const Picks& picks =
+        store_.picks.emplace_back(Pick(executor_, column, chosen, drops_last_step, store_.arena, store_.arena));
     batch_.pieces[output].push_back(WholePiece(picks.shape, &picks));
   }
 

@@ -30,6 +30,9 @@ struct ProbabilitiesKernel {
     const auto weight = static_cast<double>(static_cast<int64_t>(weights.Of(items[at])));
     probabilities[at] = weight == 0 ? 0 : static_cast<float>(weight / static_cast<double>(weights.total));
   }
+  void Prefetch(uint32_t at) const {
+    if (weights.starts != nullptr) __builtin_prefetch(weights.starts + items[at]);
+  }
 };
 
 /// Where each slot of some edges is among all their left nodes followed by all their right nodes.

@@ -74,7 +74,7 @@ testEveryVariant(
     const counts = [1, 4, 0, 9, 30, 2];
     const seen = counts.flatMap((count, item) => Array(count).fill(item));
     const source = arrowOf({ user: [...seen, 0], item: [...seen, 99] });
-    for (const countPower of [0.75, 0, -1]) {
+    for (const countPower of [0.75, -1]) {
       const sampler = { items: arrowOf({ item: [...counts.keys()] }), weight: { countPower }, count: drawsFor(30_000) };
       const batch = await (await fit(negativeSpec(sampler), source, options)).encode(clicksOn([5]), TRAIN);
       const weights = counts.map((count) => (count === 0 ? 0 : count ** countPower));

@@ -14,7 +14,14 @@ namespace {
 template <class Kernel>
 void RunShared(uint32_t count, const Kernel& shared) {
   const Kernel kernel = shared;
-  for (uint32_t index = 0; index < count; ++index) kernel(index);
+  uint32_t index = 0;
+  if constexpr (requires { kernel.Prefetch(index); }) {
+    for (; index + kPrefetchRows < count; ++index) {
+      kernel.Prefetch(index + kPrefetchRows);
+      kernel(index);
+    }
+  }
+  for (; index < count; ++index) kernel(index);
 }
 
 /// Runs each kernel at once on the calling thread. Threads come from the pipeline, a block each.

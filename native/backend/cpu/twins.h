@@ -3,12 +3,16 @@
 #include <cstdint>
 
 #include "core/instruction_set.h"
+#include "ops/gather.h"
 #include "ops/ids.h"
 #include "ops/interleave.h"
 #include "ops/numbers.h"
 #include "ops/split.h"
 
 namespace serrate {
+
+/// How far ahead a kernel that reads at random is asked to prefetch: enough to cover a miss to memory.
+constexpr uint32_t kPrefetchRows = 32;
 
 #ifdef SERRATE_HAS_AVX2
 
@@ -19,6 +23,7 @@ bool RunAvx2Twin(uint32_t count, const NumberKernel& kernel);
 bool RunAvx2Twin(uint32_t count, const InterleaveKernel& kernel);
 bool RunAvx2Twin(uint32_t count, const CountTokensKernel& kernel);
 bool RunAvx2Twin(uint32_t count, const FillTokensKernel& kernel);
+SERRATE_AVX2 bool RunAvx2Twin(uint32_t count, const GatherRunsKernel& kernel);
 
 #endif
 

@@ -1,17 +1,17 @@
 import { Float32, makeData, Table, Utf8, Vector, vectorFromArray } from 'apache-arrow';
 import { z } from 'zod';
-import { addon } from '../addon/addon.ts';
-import { callNative } from '../addon/errors.ts';
-import type { Batch } from '../batch/types.ts';
-import { asObjects, encodeLater, type Rows } from '../encoder/encode.ts';
-import { type Encoder, runtimeOf } from '../encoder/encoder.ts';
-import { readOptions } from '../encoder/options.ts';
-import type { Runtime } from '../encoder/runtime.ts';
-import { keysOf } from '../encoder/vocabularies.ts';
-import { SerrateError } from '../error.ts';
-import { listsOf } from '../formats/arrow-lists.ts';
-import { isArrow } from '../formats/record-batches.ts';
-import type { Tables } from './tables.ts';
+import { addon } from '../../addon/addon.ts';
+import { callNative } from '../../addon/errors.ts';
+import type { Batch } from '../../batch/types.ts';
+import { asObjects, encodeLater, type Rows } from '../../encoder/encode.ts';
+import { type Encoder, runtimeOf } from '../../encoder/encoder.ts';
+import { readOptions } from '../../encoder/options.ts';
+import type { Runtime } from '../../encoder/runtime.ts';
+import { keysOf } from '../../encoder/vocabularies.ts';
+import { SerrateError } from '../../error.ts';
+import { listsOf } from '../../formats/arrow-lists.ts';
+import { isArrow } from '../../formats/record-batches.ts';
+import type { Tables } from '../tables.ts';
 
 /** The pairs of a user and a node that one batch holds, a row each. */
 export interface Candidates {

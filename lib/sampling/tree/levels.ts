@@ -1,7 +1,7 @@
-import { SerrateError } from '../error.ts';
-import { refuseAt } from '../spec/refusal.ts';
-import type { TdmSampler } from '../spec/sampling-schema.ts';
-import type { Tables } from './tables.ts';
+import { SerrateError } from '../../error.ts';
+import { refuseAt } from '../../spec/refusal.ts';
+import type { TdmSampler } from '../../spec/sampling-schema.ts';
+import type { Tables } from '../tables.ts';
 
 function roundHalfToEven(value: number): number {
   const rounded = Math.round(value);

@@ -1,9 +1,9 @@
 import type { Data } from 'apache-arrow';
-import { SerrateError } from '../error.ts';
-import { listsOf } from '../formats/arrow-lists.ts';
-import { hasColumn, matchColumns } from '../formats/columns.ts';
-import type { Part } from '../formats/part.ts';
-import type { TableSpec } from '../spec/sampling-schema.ts';
+import { SerrateError } from '../../error.ts';
+import { listsOf } from '../../formats/arrow-lists.ts';
+import { hasColumn, matchColumns } from '../../formats/columns.ts';
+import type { Part } from '../../formats/part.ts';
+import type { TableSpec } from '../../spec/sampling-schema.ts';
 import { PARENT_COLUMN, type RawTable } from './raw-table.ts';
 import { type Piece, writeSegments } from './segment-writer.ts';
 import { emptySpans, hasBytesAt, type Spans, splitInto, utf8Of } from './spans.ts';

@@ -1,10 +1,10 @@
 import { Binary, type Data, Int64, makeData } from 'apache-arrow';
-import { SerrateError } from '../error.ts';
-import { TYPE } from '../formats/arrow-types.ts';
+import { SerrateError } from '../../error.ts';
+import { TYPE } from '../../formats/arrow-types.ts';
+import type { RawTable } from '../table/raw-table.ts';
+import { placeOf } from '../table/segment-rows.ts';
+import { utf8Of } from '../table/spans.ts';
 import { allChunksOf, fitsInt64, type KeyColumn } from './key-column.ts';
-import type { RawTable } from './raw-table.ts';
-import { placeOf } from './segment-rows.ts';
-import { utf8Of } from './spans.ts';
 import type { TreeShape } from './tree-shape.ts';
 
 const INNER_PREFIX = 'nonleaf#';

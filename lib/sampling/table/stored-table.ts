@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { SerrateError } from '../error.ts';
-import { completing } from '../storage/contents.ts';
-import type { StagedFolder, Storage } from '../storage/storage.ts';
+import { completing } from '../../storage/contents.ts';
+import { damaged } from '../../storage/manifest.ts';
+import type { StagedFolder, Storage } from '../../storage/storage.ts';
 import type { RawTable, Segment } from './raw-table.ts';
 import { recordBatchesOf } from './segment-rows.ts';
 
@@ -26,12 +26,6 @@ export const storedTableSchema = z.object({
 
 export type StoredTable = z.output<typeof storedTableSchema>;
 
-export function damagedFolder(file: string, cause: string): SerrateError {
-  return new SerrateError('INCOMPATIBLE', `the folder is damaged: ${cause}. Copy it again, or make it again.`, {
-    file,
-  });
-}
-
 /** A file for each segment. Of the path that its rows came from, only the last name is stored. */
 export async function writeTable(table: RawTable, folder: StagedFolder, nextName: () => string): Promise<StoredTable> {
   const files: StoredTable['files'] = [];
@@ -54,7 +48,7 @@ function countRows(segment: Segment, file: string): number {
   try {
     return recordBatchesOf(segment).reduce((total, { numRows }) => total + numRows, 0);
   } catch (error) {
-    throw damagedFolder(file, `this file holds no table (${(error as Error).message})`);
+    throw damaged(file, `this file holds no table (${(error as Error).message})`);
   }
 }
 
@@ -64,16 +58,16 @@ export async function readStoredTable(stored: StoredTable, storage: Storage, fol
   for (const { file: name, rows, origin, firstRow, decimal, sha256 } of stored.files) {
     const path = storage.join(folderPath, name);
     const file = await storage.find(path);
-    if (file === undefined) throw damagedFolder(path, 'this file is missing');
+    if (file === undefined) throw damaged(path, 'this file is missing');
     const hash = createHash('sha256');
     const pieces: Uint8Array[] = [];
     for await (const piece of file.stream()) {
       hash.update(piece);
       pieces.push(piece);
     }
-    if (hash.digest('hex') !== sha256) throw damagedFolder(path, 'this file does not match its checksum');
+    if (hash.digest('hex') !== sha256) throw damaged(path, 'this file does not match its checksum');
     const segment = { bytes: Buffer.concat(pieces), rows, file: origin, firstRow, decimal };
-    if (countRows(segment, path) !== rows) throw damagedFolder(path, 'this file has another count of rows');
+    if (countRows(segment, path) !== rows) throw damaged(path, 'this file has another count of rows');
     segments.push(segment);
   }
   return { segments, weightColumn: stored.weightColumn };

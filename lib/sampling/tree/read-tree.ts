@@ -1,13 +1,14 @@
-import { SerrateError } from '../error.ts';
-import { namesOf } from '../formats/record-batches.ts';
-import type { Source } from '../loader/source.ts';
-import type { TreeSpec } from '../spec/sampling-schema.ts';
-import { type StoredFile, storageOf } from '../storage/storage.ts';
-import { LEVEL_COLUMN, NODE_WEIGHT_COLUMN, PARENT_COLUMN, type RawTable } from './raw-table.ts';
-import { readTable, type TableOptions } from './read-table.ts';
-import { recordBatchesOf } from './segment-rows.ts';
+import { SerrateError } from '../../error.ts';
+import { namesOf } from '../../formats/record-batches.ts';
+import type { Source } from '../../loader/source.ts';
+import type { TreeSpec } from '../../spec/sampling-schema.ts';
+import { MANIFEST } from '../../storage/manifest.ts';
+import { type StoredFile, storageOf } from '../../storage/storage.ts';
+import { LEVEL_COLUMN, NODE_WEIGHT_COLUMN, PARENT_COLUMN, type RawTable } from '../table/raw-table.ts';
+import { readTable, type TableOptions } from '../table/read-table.ts';
+import { recordBatchesOf } from '../table/segment-rows.ts';
 import { readTorchTree } from './torch-tree.ts';
-import { readTreeFolder, TREE_MANIFEST } from './tree-folder.ts';
+import { readTreeFolder } from './tree-folder.ts';
 
 interface WantedNodes {
   /** With the id. */
@@ -40,7 +41,7 @@ async function readNodes(tree: TreeSpec, { columns, id }: WantedNodes, options: 
 
 /** The wanted columns of a tree's nodes, with their parents, and their levels and weights where it has them. */
 export async function readTree(tree: TreeSpec, wanted: WantedNodes, options: TableOptions = {}): Promise<RawTable> {
-  const manifest = await findInside(tree.source, TREE_MANIFEST);
+  const manifest = await findInside(tree.source, MANIFEST);
   if (manifest !== undefined && !tree.edges) {
     const id = tree.source as string;
     const nodes = await readTreeFolder(id, manifest);

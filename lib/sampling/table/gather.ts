@@ -1,7 +1,8 @@
 import { Binary, Data, type DataType, Utf8 } from 'apache-arrow';
-import { SerrateError } from '../error.ts';
-import { type AnyType, scalarFormat, TYPE } from '../formats/arrow-types.ts';
-import { LARGEST_INT32 } from '../spec/input-schema.ts';
+import { SerrateError } from '../../error.ts';
+import { ownType } from '../../formats/arrow-own-type.ts';
+import { type AnyType, scalarFormat, TYPE } from '../../formats/arrow-types.ts';
+import { LARGEST_INT32 } from '../../spec/input-schema.ts';
 
 /** Each wanted row's chunk, or -1 for a null, and its place in that chunk. */
 interface Located {
@@ -115,13 +116,13 @@ function gatherText({ chunks, owners, items }: Located, isView: boolean): [offse
  */
 export function gatherRows(type: DataType, chunks: readonly Data[], rows: Int32Array): Data {
   const { length } = rows;
-  if (type.typeId === TYPE.null) return new Data(type, 0, length, length);
+  if (type.typeId === TYPE.null) return new Data(ownType(type), 0, length, length);
   const located = locate(chunks, rows);
   const { owners, items } = located;
   const nullCount = owners.includes(-1) ? owners.reduce((count, owner) => count + Number(owner < 0), 0) : 0;
   const validity = nullCount > 0 ? bitmapOf(length, (at) => owners[at] >= 0) : undefined;
   const make = (own: DataType, offsets: Int32Array | undefined, values: ArrayBufferView): Data =>
-    new Data(own, 0, length, nullCount, [offsets, values, validity] as never);
+    new Data(ownType(own), 0, length, nullCount, [offsets, values, validity] as never);
 
   const format = scalarFormat(type as AnyType) ?? '';
   if (/[uz]$/i.test(format))

@@ -1,12 +1,12 @@
 import { availableParallelism } from 'node:os';
 import type { RecordBatch } from 'apache-arrow';
-import type { BatchDescription } from '../addon/types.ts';
-import { SerrateError } from '../error.ts';
-import { matchColumns, placesOf } from '../formats/columns.ts';
-import type { Part } from '../formats/part.ts';
-import { namesOf } from '../formats/record-batches.ts';
-import { closeParts, openSource, type Source } from '../loader/source.ts';
-import type { TableSpec } from '../spec/sampling-schema.ts';
+import type { BatchDescription } from '../../addon/types.ts';
+import { SerrateError } from '../../error.ts';
+import { matchColumns, placesOf } from '../../formats/columns.ts';
+import type { Part } from '../../formats/part.ts';
+import { namesOf } from '../../formats/record-batches.ts';
+import { closeParts, columnNamesOf, openSource, type Source } from '../../loader/source.ts';
+import type { TableSpec } from '../../spec/sampling-schema.ts';
 import type { RawTable } from './raw-table.ts';
 import { type Piece, writeSegments } from './segment-writer.ts';
 import { chooseColumns, RENAME_CURE, renamed, type WantedTable } from './table-columns.ts';
@@ -30,13 +30,6 @@ async function* arrowCells(part: Part, inputs: readonly string[]): AsyncIterable
   }
 }
 
-/** A custom source need not state its columns. Undefined where it has no rows to show them. */
-async function columnsOf(part: Part): Promise<readonly string[] | undefined> {
-  if (part.columns?.length !== 0 || part.identity === undefined) return part.columns;
-  const sample = await part.sample(1);
-  return 'batches' in sample && sample.batches.length > 0 ? namesOf(sample.batches[0].schema) : undefined;
-}
-
 async function readNamedColumns(
   parts: readonly Part[],
   { rename }: TableSpec,
@@ -45,7 +38,7 @@ async function readNamedColumns(
 ): Promise<RawTable> {
   const files: { part: Part; own: readonly string[]; names: string[] }[] = [];
   for (const part of parts) {
-    const own = await columnsOf(part);
+    const own = await columnNamesOf(part);
     if (own !== undefined) files.push({ part, own, names: renamed(own, rename) });
   }
   const chosen = chooseColumns(

@@ -1,17 +1,17 @@
-import { SerrateError } from '../error.ts';
-import { namesOf } from '../formats/record-batches.ts';
-import type { Source } from '../loader/source.ts';
-import type { TreeSpec } from '../spec/sampling-schema.ts';
+import { SerrateError } from '../../error.ts';
+import { namesOf } from '../../formats/record-batches.ts';
+import type { Source } from '../../loader/source.ts';
+import type { TreeSpec } from '../../spec/sampling-schema.ts';
+import { everyRow } from '../table/gather.ts';
+import { LEVEL_COLUMN, PARENT_COLUMN, type RawTable } from '../table/raw-table.ts';
+import { readTable, type TableOptions } from '../table/read-table.ts';
+import { placeOf, recordBatchesOf } from '../table/segment-rows.ts';
+import { type Piece, writeSegments } from '../table/segment-writer.ts';
+import { utf8Of } from '../table/spans.ts';
+import { renamed } from '../table/table-columns.ts';
 import { countingSort } from './counting-sort.ts';
-import { everyRow } from './gather.ts';
 import { type KeyColumn, keyColumn } from './key-column.ts';
 import { type KeyIndex, NONE } from './key-index.ts';
-import { LEVEL_COLUMN, PARENT_COLUMN, type RawTable } from './raw-table.ts';
-import { readTable, type TableOptions } from './read-table.ts';
-import { placeOf, recordBatchesOf } from './segment-rows.ts';
-import { type Piece, writeSegments } from './segment-writer.ts';
-import { utf8Of } from './spans.ts';
-import { renamed } from './table-columns.ts';
 
 /** The id and the level of the row that TorchEasyRec puts above the root. */
 const PLACEHOLDER = '-1';

@@ -1,5 +1,6 @@
 import { Data, Field, List, Map_, Struct } from 'apache-arrow';
-import { type AnyType, TYPE } from '../formats/arrow-types.ts';
+import { ownType } from '../../formats/arrow-own-type.ts';
+import { type AnyType, TYPE } from '../../formats/arrow-types.ts';
 import { bitmapOf, everyRow, gatherRows } from './gather.ts';
 
 function validityOf(data: Data): Uint8Array | undefined {
@@ -51,7 +52,7 @@ function compactText(data: Data): Data {
   }
   if (valueOffsets[0] < 0 || valueOffsets[length] > values.length) throw new RangeError('an offset is out of range');
   const bytes = values.subarray(valueOffsets[0], valueOffsets[length]);
-  return new Data(type, 0, length, nullCount, [offsets, bytes, validityOf(data)] as never);
+  return new Data(ownType(type), 0, length, nullCount, [offsets, bytes, validityOf(data)] as never);
 }
 
 /**

@@ -1,4 +1,4 @@
-import type { Dialect } from '../addon/types.ts';
+import type { Dialect } from '../../addon/types.ts';
 
 /** Some rows of a table, all from one file and of one schema. */
 export interface Segment {

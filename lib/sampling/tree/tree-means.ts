@@ -1,10 +1,10 @@
 import { type Data, Float64, Int64, makeData } from 'apache-arrow';
-import { SerrateError } from '../error.ts';
-import { TYPE } from '../formats/arrow-types.ts';
-import { isMissingNumber, numberOf } from '../spec/infer-tokens.ts';
-import { bitmapOf } from './gather.ts';
+import { SerrateError } from '../../error.ts';
+import { TYPE } from '../../formats/arrow-types.ts';
+import { isMissingNumber, numberOf } from '../../spec/infer-tokens.ts';
+import { bitmapOf } from '../table/gather.ts';
+import type { RawTable, Segment } from '../table/raw-table.ts';
 import { allChunksOf, fitsInt64, type KeyColumn, keyColumn } from './key-column.ts';
-import type { RawTable, Segment } from './raw-table.ts';
 import type { TreeShape } from './tree-shape.ts';
 
 export interface NumberColumn extends KeyColumn {

@@ -1,10 +1,10 @@
-import { SerrateError } from '../error.ts';
+import { SerrateError } from '../../error.ts';
+import { everyRow } from '../table/gather.ts';
+import type { RawTable } from '../table/raw-table.ts';
+import { placeOf } from '../table/segment-rows.ts';
 import { countingSort } from './counting-sort.ts';
-import { everyRow } from './gather.ts';
 import { ascendingKeys, type KeyColumn } from './key-column.ts';
 import { NONE } from './key-index.ts';
-import type { RawTable } from './raw-table.ts';
-import { placeOf } from './segment-rows.ts';
 import { type NumberColumn, numbersAgree } from './tree-means.ts';
 
 function refuseConflict(

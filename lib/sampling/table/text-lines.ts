@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
-import { SerrateError } from '../error.ts';
-import type { Split } from '../formats/part.ts';
-import { inflated } from '../formats/text-bytes.ts';
-import { localStorage } from '../storage/local.ts';
+import { SerrateError } from '../../error.ts';
+import type { Split } from '../../formats/part.ts';
+import { inflated } from '../../formats/text-bytes.ts';
+import { localStorage } from '../../storage/local.ts';
 
 const LF = 10;
 const CR = 13;

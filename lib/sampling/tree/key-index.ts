@@ -1,7 +1,7 @@
-import { SerrateError } from '../error.ts';
-import { LARGEST_INT32 } from '../spec/input-schema.ts';
-import { copyBytes } from './gather.ts';
-import type { Spans } from './spans.ts';
+import { SerrateError } from '../../error.ts';
+import { LARGEST_INT32 } from '../../spec/input-schema.ts';
+import { copyBytes } from '../table/gather.ts';
+import type { Spans } from '../table/spans.ts';
 
 /** Stands for a missing key, or one that is not there. */
 export const NONE = -1;

@@ -1,4 +1,4 @@
-import { hasColumn, placesOf } from '../formats/columns.ts';
+import { hasColumn, placesOf } from '../../formats/columns.ts';
 
 /** What a sampler needs of a table, under the spec's names. */
 export interface WantedTable {

@@ -1,10 +1,10 @@
 import type { Data } from 'apache-arrow';
-import { TYPE } from '../formats/arrow-types.ts';
-import { everyRow, gatherRows } from './gather.ts';
+import { TYPE } from '../../formats/arrow-types.ts';
+import { everyRow, gatherRows } from '../table/gather.ts';
+import type { RawTable } from '../table/raw-table.ts';
+import { utf8Of } from '../table/spans.ts';
 import { allChunksOf, ascendingKeys, integersOf, type KeyColumn } from './key-column.ts';
 import { NONE } from './key-index.ts';
-import type { RawTable } from './raw-table.ts';
-import { utf8Of } from './spans.ts';
 import type { TreeShape } from './tree-shape.ts';
 
 /** Among equally frequent keys the lowest rank wins, and then the earliest item. */

@@ -1,11 +1,11 @@
 import { type Data, Vector } from 'apache-arrow';
-import { SerrateError } from '../error.ts';
-import { TYPE } from '../formats/arrow-types.ts';
-import { namesOf } from '../formats/record-batches.ts';
+import { SerrateError } from '../../error.ts';
+import { TYPE } from '../../formats/arrow-types.ts';
+import { namesOf } from '../../formats/record-batches.ts';
+import type { RawTable, Segment } from '../table/raw-table.ts';
+import { recordBatchesOf, rowCountOf } from '../table/segment-rows.ts';
+import { emptySpans, type Spans } from '../table/spans.ts';
 import { KeyIndex } from './key-index.ts';
-import type { RawTable, Segment } from './raw-table.ts';
-import { recordBatchesOf, rowCountOf } from './segment-rows.ts';
-import { emptySpans, type Spans } from './spans.ts';
 
 /** A scalar column as numbered keys. A number's key is its shortest text, and a bool's is 0 or 1. */
 export interface KeyColumn {

@@ -1,11 +1,11 @@
-import { addon } from '../addon/addon.ts';
-import { callNative } from '../addon/errors.ts';
-import { isSimdOff, readTuning } from '../addon/tuning.ts';
-import type { OutputPlan } from '../addon/types.ts';
-import { keptText } from '../batch/kept.ts';
-import type { Part } from '../formats/part.ts';
-import { BatchStream } from '../loader/batch-stream.ts';
-import { Run } from '../loader/run.ts';
+import { addon } from '../../addon/addon.ts';
+import { callNative } from '../../addon/errors.ts';
+import { isSimdOff, readTuning } from '../../addon/tuning.ts';
+import type { OutputPlan } from '../../addon/types.ts';
+import { keptText } from '../../batch/kept.ts';
+import type { Part } from '../../formats/part.ts';
+import { BatchStream } from '../../loader/batch-stream.ts';
+import { Run } from '../../loader/run.ts';
 import { BATCH_ROWS, type Piece } from './segment-writer.ts';
 
 /** Some columns of a text file, as utf8 in which a missing cell is empty. */
