@@ -2,7 +2,7 @@ import { addon } from '../addon/addon.ts';
 import type { Handle, SamplingPlan } from '../addon/types.ts';
 import type { Model } from '../encoder/model.ts';
 import { type Draft, draftFeature } from '../encoder/outputs.ts';
-import { columnsOf, countPowerOf, fedFeatures, hasIntegerKeys, isFed } from '../spec/features.ts';
+import { columnsOf, countPowerOf, fedFeatures, hasIntegerKeys, isFed, readsIntegerKeys } from '../spec/features.ts';
 import type { Sampler } from '../spec/sampling-schema.ts';
 import type { Feature, ResolvedSpec } from '../spec/schema.ts';
 import type { Tables } from './tables.ts';
@@ -134,6 +134,14 @@ function hasItemsGroup(sampler: Sampler | undefined): boolean {
   return sampler?.type === 'sequence' || (sampler?.type === 'negative' && !sampler.mergeGroups);
 }
 
+/** Whether its ids follow from the item's key alone. Where every row is in the table, that saves a lookup. */
+function isPlainId(spec: ResolvedSpec, feature: Feature): boolean {
+  const { column, separator, sequence } = feature;
+  if (feature.kind === 'dense' || column === undefined || column !== spec.sampler?.id) return false;
+  const isWhole = separator === undefined && sequence === undefined && !feature.weighted;
+  return isWhole && readsIntegerKeys(feature) === hasIntegerKeys(spec, column);
+}
+
 /** A fit has no use for joined features, which it finds in the table. */
 function featureDrafts(model: Model, request: Request): Draft[] {
   const { spec } = model;
@@ -143,6 +151,7 @@ function featureDrafts(model: Model, request: Request): Draft[] {
   const cut = sampler?.type === 'sequence' && mode !== 'predict' ? [sampler.history, ...sampler.aligned] : [];
   const history = features.findIndex(({ name }) => name === cut[0]);
   const fed = fedFeatures(spec);
+  const isJoining = mode !== 'fit' && features.some((feature) => isJoined(spec, feature, request));
   return features.map((feature, at): Draft => {
     const draft = draftFeature(model, feature);
     if (cut.includes(feature.name)) {
@@ -150,7 +159,7 @@ function featureDrafts(model: Model, request: Request): Draft[] {
     }
     if (!fed.includes(feature)) return draft;
     const place = { tableColumn: fed.indexOf(feature), ...(hasItemsGroup(sampler) && { group: 'items' as const }) };
-    return isJoined(spec, feature, request)
+    return isJoined(spec, feature, request) || (isJoining && isPlainId(spec, feature))
       ? { ...draft, ...place, feed: 'table', columns: [] }
       : { ...draft, ...place, feed: 'inputAndTable' };
   });

@@ -73,14 +73,15 @@ export function countPowerOf({ sampler }: ResolvedSpec): number | undefined {
   return sampler?.type !== 'tdm' && typeof sampler?.weight === 'object' ? sampler.weight.countPower : undefined;
 }
 
+export function readsIntegerKeys(feature: Feature): boolean {
+  return feature.kind === 'sparse' && (feature.keyType === 'integer' || feature.ids.method === 'identity');
+}
+
 /** Whether a sampler reads a column's keys as integers, because a feature does. A history holds item keys. */
 export function hasIntegerKeys({ features, sampler }: ResolvedSpec, column: string): boolean {
   const history = sampler?.type === 'sequence' ? sampler.history : undefined;
   return features.some(
-    (feature) =>
-      feature.kind === 'sparse' &&
-      (feature.column === column || feature.name === history) &&
-      (feature.keyType === 'integer' || feature.ids.method === 'identity'),
+    (feature) => (feature.column === column || feature.name === history) && readsIntegerKeys(feature),
   );
 }
 

@@ -30,7 +30,7 @@ struct FirstDrawKernel {
   DrawPlaces places;
 
   SERRATE_HOST_DEVICE void operator()(uint32_t draw) const { places[draw] = weights.Draw(key[draw][0]); }
-  void Prefetch(uint32_t draw) const {
+  [[gnu::always_inline]] void Prefetch(uint32_t draw) const {
     if (weights.aliases != nullptr) __builtin_prefetch(weights.aliases + key[draw][0].Below(weights.items));
   }
 };

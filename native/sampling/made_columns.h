@@ -30,7 +30,7 @@ struct ProbabilitiesKernel {
     const auto weight = static_cast<double>(static_cast<int64_t>(weights.Of(items[at])));
     probabilities[at] = weight == 0 ? 0 : static_cast<float>(weight / static_cast<double>(weights.total));
   }
-  void Prefetch(uint32_t at) const {
+  [[gnu::always_inline]] void Prefetch(uint32_t at) const {
     if (weights.starts != nullptr) __builtin_prefetch(weights.starts + items[at]);
   }
 };

@@ -77,3 +77,5 @@ test("a feature that would show TDM's negatives the input item is refused", asyn
   const spec = { features: [identity('item'), identity('again', { column: 'item' })], sampler };
   await assertRefused(() => createEncoder(spec), { code: 'BAD_SPEC', words: ['sampler.features', '"again"'] });
 });
+
+test.run();
