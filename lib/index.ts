@@ -7,6 +7,8 @@ export type { Inspection } from './encoder/inspect.ts';
 export { loadEncoder } from './encoder/load.ts';
 export type { BatchesOptions, EncodeOptions, EncoderOptions, FitOptions } from './encoder/options.ts';
 export { SerrateError } from './error.ts';
+export { exportRecordIo, type RecordIoOptions } from './export/recordio.ts';
+export { exportTfRecord, type TfRecordOptions } from './export/tfrecord.ts';
 export type { CustomSource } from './formats/custom.ts';
 export type { Loader } from './loader/loader.ts';
 export type { Progress } from './loader/run.ts';

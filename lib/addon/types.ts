@@ -51,6 +51,9 @@ export interface OutputPlan {
   rhs?: number;
   ifMissing?: string;
   ifUnknown?: string;
+  ifLists?: string;
+  /** Embedding rows, where they are known. The addon does not read it. */
+  tableSize?: number;
   /** For a plain array that is no label: its place in the batch. The addon does not read it. */
   field?: 'itemProbabilities' | 'hardNegativeIndices' | 'targetsPerRow' | 'relations' | 'negativeEdges';
 }
@@ -224,6 +227,29 @@ export interface Tally {
   histogram?: Float64Array;
 }
 
+/** native/formats/batch_field.h describes it. `size` and `weights` are those of a VectorPart. */
+export interface BatchField {
+  name: string;
+  values: Float32Array | Int32Array | BigInt64Array;
+  offsets?: Int32Array;
+  stride?: number;
+  width?: number;
+  size?: number;
+  weights?: Float32Array;
+}
+
+/** Some rows of a batch, to be serialised. */
+export interface Records {
+  format: 'tfrecord' | 'recordio';
+  fields: BatchField[];
+  firstRow: number;
+  endRow: number;
+  /** For TFRecord. */
+  recordRows?: number;
+  /** For RecordIO. */
+  label?: BatchField;
+}
+
 export interface CudaSurvey {
   built: boolean;
   devices: { index: number; name: string; memoryBytes: number }[];
@@ -317,6 +343,10 @@ export interface Addon {
     },
   ): Promise<{ catalog: Handle<'catalog'>; hasWeight: boolean; drawableNodes: Uint32Array }>;
   encodeNulls(engine: Handle<'engine'>): Handle<'nulls'>;
+
+  /** Both give the count of bytes written. */
+  writeRecords(records: Records & { buffer: Uint8Array; portable: boolean }, threads: number): Promise<number>;
+  writeRecordsNow(records: Records & { buffer: Uint8Array; portable: boolean }): number;
 
   openFitter(
     engine: Handle<'engine'>,

@@ -1,7 +1,7 @@
 import { extname } from 'node:path';
 import { Command, Option } from 'commander';
 import { type BatchesOptions, openWriter, SerrateError, type Writer, type WriterOptions } from '../index.ts';
-import { FORMATS } from '../writer/options.ts';
+import { FORMATS, formatOfExtension } from '../writer/options.ts';
 import { type EncoderFlags, openEncoder } from './encoder-flags.ts';
 import { addEncoderFlags, addReadFlags, readOptions } from './flags.ts';
 import { addLoaderFlags, type LoaderFlags, loaderOptions } from './loader-flags.ts';
@@ -28,7 +28,7 @@ async function openOutput(flags: Flags): Promise<Writer | undefined> {
     throw new SerrateError('BAD_OPTION', '--format none writes nothing. Remove --out.');
   if (format === 'none') return undefined;
   if (out !== undefined && out !== '-') return openWriter(out, { format, shard, overwrite, escapeFormulas });
-  if (process.stdout.isTTY && (format === 'arrow' || format === 'parquet'))
+  if (process.stdout.isTTY && format !== 'jsonl' && format !== 'csv')
     throw new SerrateError('BAD_OPTION', `${format} is not text. Give --out, or send it to a pipe.`);
   return openWriter('-', { format, escapeFormulas });
 }
@@ -51,7 +51,8 @@ async function run(paths: string[], flags: Flags, options: BatchesOptions, write
 }
 
 async function encode(paths: string[], flags: Flags): Promise<void> {
-  const options = await loaderOptions(flags);
+  const isForInference = (flags.format ?? (flags.out && formatOfExtension(flags.out))) === 'recordio';
+  const options = await loaderOptions({ ...flags, mode: flags.mode ?? (isForInference ? 'predict' : undefined) });
   const writer = await openOutput(flags);
   try {
     const summary = await run(paths, flags, options, writer);

@@ -1,13 +1,7 @@
-import { createWriteStream, mkdtempSync, rmSync } from 'node:fs';
-import { stat } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { createEncoder, type Encoder, type EncoderOptions, loadEncoder, SerrateError } from '../index.ts';
+import { Spool } from '../loader/spool.ts';
 import { firstToFit } from '../spec/features.ts';
 import { resolveSpec } from '../spec/resolve.ts';
-import { storageOf } from '../storage/storage.ts';
-import { failing } from '../storage/system-error.ts';
 import { checkEncoderOutput, fitAndReport } from './fit.ts';
 import { encoderOptions, type ReadFlags, readOptions } from './flags.ts';
 import { readSpec } from './spec-flag.ts';
@@ -17,18 +11,6 @@ export interface EncoderFlags extends ReadFlags, EncoderOptions {
   spec?: string;
   saveEncoder?: string;
   overwrite?: boolean;
-}
-
-/** Copies a pipe to a file that lasts as long as the process, so that it can be read twice. */
-async function spool(input: string): Promise<string> {
-  const stats = input === '-' ? undefined : await stat(input).catch(() => undefined);
-  if (input !== '-' && (stats === undefined || stats.isFile() || stats.isDirectory())) return input;
-  const folder = mkdtempSync(join(tmpdir(), 'serrate-'));
-  process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
-  const path = join(folder, input === '-' ? 'standard input' : 'pipe');
-  const [file] = await (await storageOf(input)).list(input);
-  await pipeline(file.stream(), createWriteStream(path)).catch(failing('spool the input', path));
-  return path;
 }
 
 /** The encoder that the flags name, fitted on the inputs where it must be, and the inputs to read after that. */
@@ -52,7 +34,7 @@ export async function openEncoder(
     console.error(
       `The spec needs fitting, so the input is read twice.${saveEncoder ? '' : ' Keep the result with --save-encoder.'}`,
     );
-    rest = await Promise.all(inputs.map(spool));
+    rest = (await new Spool().rereadable(inputs)) as string[];
     encoder = await fitAndReport(spec, rest, { ...encoderOptions(flags), ...readOptions(flags) });
   }
   if (saveEncoder !== undefined) await encoder.save(saveEncoder, { overwrite });

@@ -4,6 +4,7 @@ import { packageVersion } from '../doctor.ts';
 import { SerrateError } from '../index.ts';
 import { doctorCommand } from './doctor.ts';
 import { encodeCommand } from './encode.ts';
+import { exportCommand } from './export.ts';
 import { fitCommand } from './fit.ts';
 import { inferCommand } from './infer.ts';
 import { inspectCommand } from './inspect.ts';
@@ -41,6 +42,7 @@ for (const command of [
   fitCommand,
   encodeCommand,
   inspectCommand,
+  exportCommand,
   treeCommand,
   doctorCommand,
 ]) {

@@ -76,6 +76,7 @@ const encoderKeys = {
   device: z
     .string()
     .regex(/^(auto|cpu|cuda(:\d{1,4})?)$/, 'must be "auto", "cpu", "cuda" or "cuda:N"')
+    .transform((device) => device as NonNullable<EncoderOptions['device']>)
     .default('auto'),
   threads: z.int().min(1).max(MOST_THREADS).optional(),
 };

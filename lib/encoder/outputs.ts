@@ -1,7 +1,7 @@
 import type { OutputPlan } from '../addon/types.ts';
 import { columnsOf, keyOf, maskedFeatures, ownerOf, readsNumbers, usesVocabulary } from '../spec/features.ts';
 import type { Feature, Label, SparseFeature } from '../spec/schema.ts';
-import { fittedOf, idRangesOf, type Model, type Statistics } from './model.ts';
+import { fittedOf, idRangesOf, type Model, type Statistics, tableSizeOf, vocabularyOf } from './model.ts';
 
 /** An output whose inputs are still names. */
 export type Draft = Omit<OutputPlan, 'inputs'> & { columns: string[] };
@@ -92,9 +92,11 @@ function labelDetails({ type, value, atLeast, positive }: Label): Details {
 /** A vocabulary that the model lacks is being fitted: its keys are only checked. */
 export function draftFeature(model: Model, feature: Feature): Draft {
   const type = feature.kind === 'dense' ? 'float32' : model.spec.idType;
+  const isCounted = usesVocabulary(feature) && vocabularyOf(model, feature) === undefined;
   const nullColumn = maskedFeatures(model.spec).indexOf(feature);
   return {
     ...(nullColumn >= 0 && { nullColumn }),
+    tableSize: isCounted ? undefined : tableSizeOf(model, feature),
     name: feature.name,
     role: feature.kind,
     type,

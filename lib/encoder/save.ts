@@ -32,22 +32,17 @@ async function storeSampler({ spec, tables, popularity }: Model, folder: StagedF
   };
 }
 
+export async function writeModel(model: Model, folder: StagedFolder): Promise<void> {
+  const { spec, fitted } = model;
+  const vocabularies: Manifest['vocabularies'] = [];
+  for (const [number, owner] of vocabularyOwners(spec).entries()) {
+    vocabularies.push({ feature: owner.name, ...(await storeVocabulary(vocabularyOf(model, owner), folder, number)) });
+  }
+  const sampler = await storeSampler(model, folder);
+  await writeManifest(folder, ENCODER_FORMAT, { spec: withoutImplied(spec), fitted, vocabularies, sampler });
+}
+
 export async function saveModel(model: Model, path: string, overwrite: boolean): Promise<void> {
   const folder = await (await storageOf(path)).createFolder(path, { overwrite, owns: isEncoderFile });
-  await completing(folder, async () => {
-    const vocabularies: Manifest['vocabularies'] = [];
-    for (const [number, owner] of vocabularyOwners(model.spec).entries()) {
-      vocabularies.push({
-        feature: owner.name,
-        ...(await storeVocabulary(vocabularyOf(model, owner), folder, number)),
-      });
-    }
-    const sampler = await storeSampler(model, folder);
-    await writeManifest(folder, ENCODER_FORMAT, {
-      spec: withoutImplied(model.spec),
-      fitted: model.fitted,
-      vocabularies,
-      sampler,
-    });
-  });
+  await completing(folder, () => writeModel(model, folder));
 }

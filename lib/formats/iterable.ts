@@ -29,6 +29,7 @@ export async function openIterable(source: Items, purpose: Purpose, file?: strin
   return {
     file,
     columns: first ? namesOf(first.schema) : undefined,
+    schema: first?.schema,
     read(wanted) {
       if (first) checkSchema(first.schema, wanted, purpose, file);
       return [splitOver({ file, batches }, wanted, purpose)];

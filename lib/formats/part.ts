@@ -1,4 +1,4 @@
-import type { RecordBatch } from 'apache-arrow';
+import type { RecordBatch, Schema } from 'apache-arrow';
 import type { BatchDescription, NativeSplit } from '../addon/types.ts';
 import type { InputOptions } from '../spec/input-schema.ts';
 
@@ -61,6 +61,8 @@ export interface Part {
   readonly sizeBytes?: number;
   /** Undefined where it is so empty that it names none. */
   readonly columns: readonly string[] | undefined;
+  /** For Arrow data, other than a custom source's. */
+  readonly schema?: Schema;
   /** Changes whenever its rows may have. Undefined where it can be read only once, and so has no blocks. */
   readonly identity?: string;
 

@@ -51,6 +51,7 @@ export function openTable(table: ArrowData, purpose: Purpose): Part {
 
   return {
     columns: names,
+    schema: table.schema,
     identity: JSON.stringify([names, early.map(({ rows }) => rows)]),
     read(wanted) {
       const descriptions = describe(wanted);

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { validate } from '../validation.ts';
+import { outbrain } from './outbrain.ts';
 import type { FeatureSpec, SpecOfFeatures } from './schema.ts';
 
 const criteoOptions = z.strictObject({
@@ -41,4 +42,4 @@ function criteo(options: { counts?: string } = {}): SpecOfFeatures {
 }
 
 /** Ready specs. Each call returns a fresh, plain object that may be edited. */
-export const presets = { criteo };
+export const presets = { criteo, outbrain };

@@ -71,16 +71,28 @@ export async function createLocalFile(path: string, { overwrite }: { overwrite: 
   return stagedOver(handle, path, finish, () => discard(aside));
 }
 
+/** The paths of the files below a folder, other than hidden ones. */
+async function* filesBelow(folder: string, prefix = ''): AsyncIterable<string> {
+  for (const entry of await readdir(join(folder, prefix), { withFileTypes: true })) {
+    if (entry.name.startsWith('.')) continue;
+    if (entry.isDirectory()) yield* filesBelow(folder, `${prefix}${entry.name}/`);
+    else yield prefix + entry.name;
+  }
+}
+
 /** Returns whether there is something to replace. */
 async function checkReplaceable(path: string, { overwrite, owns }: FolderOptions): Promise<boolean> {
   const existing = await stat(path).catch(() => undefined);
   const names = existing?.isDirectory() ? await readdir(path) : [];
   if (existing === undefined || (existing.isDirectory() && names.length === 0)) return false;
   if (!overwrite) refuseExisting(path);
-  const foreign = names.find((name) => !owns(name) && !name.startsWith('.'));
-  if (foreign === undefined && names.some(owns) === existing.isDirectory()) return true;
-  const message = `it holds ${foreign ?? names[0]}, which Serrate did not write, so it is not replaced. Choose another folder.`;
-  throw new SerrateError('IO', message, { file: path });
+  const refuse = (name: string): never => {
+    const message = `it holds ${name}, which Serrate did not write, so it is not replaced. Choose another folder.`;
+    throw new SerrateError('IO', message, { file: path });
+  };
+  let isOurs = !existing.isDirectory();
+  for await (const name of isOurs ? [] : filesBelow(path)) isOurs = owns(name) || refuse(name);
+  return isOurs || refuse(names[0]);
 }
 
 export async function createLocalFolder(path: string, options: FolderOptions): Promise<StagedFolder> {
@@ -103,6 +115,7 @@ export async function createLocalFolder(path: string, options: FolderOptions): P
   return {
     async createFile(name) {
       const nothing = async (): Promise<void> => {};
+      await mkdir(dirname(join(aside, name)), { recursive: true }).catch(fail);
       return stagedOver(await open(join(aside, name), 'wx').catch(fail), join(path, name), nothing, nothing);
     },
     commit: () => commit().catch(fail),

@@ -40,8 +40,8 @@ async function replaceableKeys(bucket: Bucket, folderKey: string, options: Folde
   const prefix = prefixOf(folderKey);
   const keys: string[] = [];
   for await (const { key } of listObjects(bucket, prefix)) {
-    const [name] = key.slice(prefix.length).split('/');
-    if (isFolderMarker(key) || name.startsWith('.')) continue;
+    const name = key.slice(prefix.length);
+    if (isFolderMarker(key) || /(^|\/)\./.test(name)) continue;
     if (!options.overwrite) throw existsAlready(file);
     if (!options.owns(name)) {
       const message = `it holds ${name}, which Serrate did not write, so it is not replaced. Choose another folder.`;

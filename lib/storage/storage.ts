@@ -27,13 +27,13 @@ export interface StagedFile extends Staged {
 }
 
 export interface StagedFolder extends Staged {
-  /** Files become visible in the order of their commits, or all at once. */
+  /** The name may hold slashes. Files become visible in the order of their commits, or all at once. */
   createFile(name: string): Promise<StagedFile>;
 }
 
 export interface FolderOptions {
   overwrite: boolean;
-  /** Whether a name is one that this kind of folder holds. A folder with any other is never replaced. */
+  /** Whether a file's path within it is one that this kind of folder holds. A folder with any other is never replaced. */
   owns(name: string): boolean;
 }
 

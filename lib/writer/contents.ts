@@ -1,5 +1,6 @@
 import { Schema } from 'apache-arrow';
 import type { Batch } from '../batch/types.ts';
+import { SerrateError } from '../error.ts';
 import { ArrowBatchWriter, layoutOf } from '../formats/arrow-batch-writer.ts';
 import { CsvWriter } from '../formats/csv-writer.ts';
 import type { FormatWriter, RowWriter, Store, WholeBatch } from '../formats/format-writer.ts';
@@ -7,6 +8,7 @@ import { IpcWriter } from '../formats/ipc-writer.ts';
 import { jsonlBatchWriter, jsonlRowWriter } from '../formats/jsonl.ts';
 import { ParquetWriter } from '../formats/parquet-writer.ts';
 import { type ArrowData, isArrow } from '../formats/record-batches.ts';
+import { recordIoWriter } from '../formats/recordio.ts';
 import { BatchRows } from './batch-rows.ts';
 import { type Column, recordBatchesOf } from './column.ts';
 import { FixedSchema, refuseChange } from './fixed-schema.ts';
@@ -67,7 +69,7 @@ export class Contents {
   }
 
   get #keepsBatchesWhole(): boolean {
-    return this.#settings.format === 'arrow' || this.#settings.format === 'jsonl';
+    return this.#settings.format !== 'parquet' && this.#settings.format !== 'csv';
   }
 
   async #writeRows(given: Column[]): Promise<void> {
@@ -92,6 +94,7 @@ export class Contents {
 
   #openBatches(): FormatWriter<WholeBatch> {
     const { format, arrowForm } = this.#settings;
+    if (format === 'recordio') this.#batchWriter ??= recordIoWriter(this.#store);
     this.#batchWriter ??=
       format === 'arrow' ? new ArrowBatchWriter(arrowForm, this.#store) : jsonlBatchWriter(this.#store);
     return this.#batchWriter;
@@ -99,6 +102,8 @@ export class Contents {
 
   async #openRows(schema: Schema): Promise<RowWriter> {
     const { format, arrowForm, escapeFormulas } = this.#settings;
+    if (format === 'recordio')
+      throw new SerrateError('BAD_OPTION', 'RecordIO holds encoded batches. Encode the table first.');
     if (format === 'parquet') return ParquetWriter.open(schema, this.#store);
     if (format === 'csv') return new CsvWriter(schema, this.#store, escapeFormulas);
     return format === 'arrow' ? new IpcWriter(arrowForm, schema, this.#store) : jsonlRowWriter(schema, this.#store);

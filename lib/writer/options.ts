@@ -2,7 +2,7 @@ import { extname } from 'node:path';
 import { z } from 'zod';
 import { SerrateError } from '../error.ts';
 
-export const FORMATS = ['parquet', 'csv', 'arrow', 'jsonl'] as const;
+export const FORMATS = ['parquet', 'csv', 'arrow', 'jsonl', 'recordio'] as const;
 export type Format = (typeof FORMATS)[number];
 
 export interface WriterOptions {
@@ -33,10 +33,16 @@ const FORMAT_BY_EXTENSION: Record<string, Format> = {
   '.feather': 'arrow',
   '.jsonl': 'jsonl',
   '.ndjson': 'jsonl',
+  '.protobuf': 'recordio',
+  '.recordio': 'recordio',
 };
 
+export function formatOfExtension(path: string): Format | undefined {
+  return FORMAT_BY_EXTENSION[extname(path).toLowerCase()];
+}
+
 export function formatOfPath(path: string): Format {
-  const format = FORMAT_BY_EXTENSION[extname(path).toLowerCase()];
+  const format = formatOfExtension(path);
   if (format !== undefined) return format;
   const message = `its name does not tell the format. Set format (--format) to one of ${FORMATS.join(', ')}.`;
   throw new SerrateError('BAD_OPTION', message, { file: path });

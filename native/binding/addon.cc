@@ -20,6 +20,7 @@ Napi::Object Init(Napi::Env env, Napi::Object exports) {
   ExportSplits(exports);
   ExportBatches(exports);
   ExportCatalogs(exports);
+  ExportRecords(exports);
   ExportFit(exports);
   return exports;
 }

@@ -32,6 +32,7 @@ void ExportVocabularies(Napi::Object& exports);
 void ExportSplits(Napi::Object& exports);
 void ExportBatches(Napi::Object& exports);
 void ExportCatalogs(Napi::Object& exports);
+void ExportRecords(Napi::Object& exports);
 void ExportFit(Napi::Object& exports);
 
 }  // namespace serrate

@@ -55,6 +55,7 @@ OutputPlan OutputIn(const Napi::Value& value) {
       .sides = {fields.Index("lhs", kNoIndex), fields.Index("rhs", kNoIndex)},
       .if_missing = fields.Text("ifMissing"),
       .if_unknown = fields.Text("ifUnknown"),
+      .if_lists = fields.Text("ifLists"),
   };
 }
 

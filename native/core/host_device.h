@@ -37,6 +37,9 @@ SERRATE_HOST_DEVICE inline uint64_t MultiplyHigh(uint64_t a, uint64_t b) {
 #endif
 }
 
+/// Into the second-level cache, which can wait on more lines at once than the first.
+[[gnu::always_inline]] inline void FetchAhead(const void* address) { __builtin_prefetch(address, 0, 2); }
+
 constexpr uint64_t RoundUp(uint64_t value, uint64_t multiple) { return (value + multiple - 1) / multiple * multiple; }
 
 }  // namespace serrate

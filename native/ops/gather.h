@@ -59,7 +59,7 @@ struct GatherKernel {
   T* to;
 
   SERRATE_HOST_DEVICE void operator()(uint32_t at) const { to[at] = from[chosen[at]]; }
-  [[gnu::always_inline]] void Prefetch(uint32_t at) const { __builtin_prefetch(from + chosen[at]); }
+  [[gnu::always_inline]] void Prefetch(uint32_t at) const { FetchAhead(from + chosen[at]); }
 };
 
 /// A run of items for each start.
@@ -89,8 +89,8 @@ struct GatherRunsKernel {
   /// A short run may straddle two cache lines.
   [[gnu::always_inline]] void Prefetch(uint32_t at) const {
     constexpr size_t kShortRunBytes = 31;
-    __builtin_prefetch(from + starts[at] * item_bytes);
-    __builtin_prefetch(from + starts[at] * item_bytes + kShortRunBytes);
+    FetchAhead(from + starts[at] * item_bytes);
+    FetchAhead(from + starts[at] * item_bytes + kShortRunBytes);
   }
 };
 
@@ -109,7 +109,7 @@ struct MeasureListsKernel {
     starts[at] = start;
     counts[at] = count - (drops_last && count > 0 ? 1 : 0);
   }
-  [[gnu::always_inline]] void Prefetch(uint32_t at) const { __builtin_prefetch(offsets + chosen[at]); }
+  [[gnu::always_inline]] void Prefetch(uint32_t at) const { FetchAhead(offsets + chosen[at]); }
 };
 
 struct ListItemsKernel {

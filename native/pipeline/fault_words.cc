@@ -100,6 +100,7 @@ std::string Word(const OutputPlan& plan, Outcome outcome, const Value& value) {
 }
 
 const char* FindShapeProblem(const OutputPlan& plan, const Column& column) {
+  if (column.depth > 0 && !plan.if_lists.empty()) return plan.if_lists.c_str();
   if (plan.role == Role::kKey && plan.is_sequence) {
     return column.depth > 1 ? "needs one item a step, and the column holds lists of lists. Flatten it." : nullptr;
   }

@@ -95,9 +95,11 @@ struct OutputPlan {
   std::vector<uint8_t> relations;
   /// For a table of a graph, the outputs that hold its left and right nodes.
   std::array<uint32_t, 2> sides = {kNoIndex, kNoIndex};
-  /// For a key that no feature's options govern: the message for a missing value, and what follows an unknown one.
+  /// Where no feature's options are the cure: the message for a missing value, and what follows an unknown one.
   std::string if_missing;
   std::string if_unknown;
+  /// Where not empty, a column of lists is refused, and this follows the name.
+  std::string if_lists;
 
   bool IsFeature() const { return role == Role::kDense || role == Role::kSparse; }
   bool ReadsInput() const { return feed == Feed::kInput || feed == Feed::kInputAndTable; }

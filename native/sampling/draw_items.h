@@ -31,7 +31,7 @@ struct FirstDrawKernel {
 
   SERRATE_HOST_DEVICE void operator()(uint32_t draw) const { places[draw] = weights.Draw(key[draw][0]); }
   [[gnu::always_inline]] void Prefetch(uint32_t draw) const {
-    if (weights.aliases != nullptr) __builtin_prefetch(weights.aliases + key[draw][0].Below(weights.items));
+    if (weights.aliases != nullptr) FetchAhead(weights.aliases + key[draw][0].Below(weights.items));
   }
 };
 
@@ -50,6 +50,12 @@ struct RedrawKernel {
         return;
       }
       item = first.weights.Draw(first.key[draw][attempt]);
+    }
+  }
+  [[gnu::always_inline]] void Prefetch(uint32_t draw) const {
+    const WeightsView& weights = first.weights;
+    if (weights.aliases != nullptr && excluded.Has(first.places[draw])) {
+      FetchAhead(weights.aliases + first.key[draw][1].Below(weights.items));
     }
   }
 };

@@ -31,7 +31,7 @@ struct ProbabilitiesKernel {
     probabilities[at] = weight == 0 ? 0 : static_cast<float>(weight / static_cast<double>(weights.total));
   }
   [[gnu::always_inline]] void Prefetch(uint32_t at) const {
-    if (weights.starts != nullptr) __builtin_prefetch(weights.starts + items[at]);
+    if (weights.starts != nullptr) FetchAhead(weights.starts + items[at]);
   }
 };
 

@@ -9,6 +9,8 @@ const EXPORTS = [
   'buildTree',
   'createEncoder',
   'doctor',
+  'exportRecordIo',
+  'exportTfRecord',
   'fit',
   'inferSpec',
   'loadEncoder',

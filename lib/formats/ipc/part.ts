@@ -89,6 +89,7 @@ export async function openIpc(stored: StoredFile, bytes: Rereadable, head: Buffe
     file,
     sizeBytes,
     columns: names,
+    schema,
     ...(sizeBytes !== undefined && {
       identity: JSON.stringify([sizeBytes, stored.version]),
       blocks: () => findBlocks().catch(damaged),

@@ -82,6 +82,7 @@ export async function openParquet(stored: StoredFile, sizeBytes: number, purpose
     file,
     sizeBytes,
     columns: names,
+    schema,
     identity: JSON.stringify([sizeBytes, stored.version]),
     read(wanted) {
       projectionOf(wanted);

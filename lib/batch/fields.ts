@@ -1,0 +1,51 @@
+import type { BatchField, OutputPlan } from '../addon/types.ts';
+import type { BatchShape } from './layout.ts';
+import type { Batch, Features } from './types.ts';
+
+/** A feature, label or sample weight of a batch, as views. */
+export interface Field extends BatchField {
+  output: OutputPlan;
+}
+
+export function offsetsOf(lengths: Int32Array): Int32Array {
+  const offsets = new Int32Array(lengths.length + 1);
+  for (let at = 0; at < lengths.length; at++) offsets[at + 1] = offsets[at] + lengths[at];
+  return offsets;
+}
+
+function denseField({ dense, sequences }: Features, { name, width = 1 }: OutputPlan): BatchField {
+  const sequence = Object.hasOwn(sequences, name) ? sequences[name] : undefined;
+  if (sequence?.kind === 'dense') return { name, values: sequence.values, offsets: offsetsOf(sequence.steps), width };
+  const sum = (widths: number[]): number => widths.reduce((total, one) => total + one, 0);
+  const first = sum(dense.lengthPerKey.slice(0, dense.keys.indexOf(name)));
+  return { name, values: dense.values.subarray(first), stride: sum(dense.lengthPerKey), width };
+}
+
+/** It has offsets unless each row has one id. */
+function sparseField({ sparse, rows }: Features, { name, isWeighted }: OutputPlan): BatchField {
+  const key = sparse.keys.indexOf(name);
+  const areLengthsOnDemand = Object.getOwnPropertyDescriptor(sparse, 'lengths')?.get !== undefined;
+  const isSingle =
+    areLengthsOnDemand ||
+    (sparse.lengthPerKey[key] === rows && !sparse.lengths.subarray(key * rows, (key + 1) * rows).includes(0));
+  const first = isSingle ? sparse.offsetPerKey[key] : 0;
+  return {
+    name,
+    values: sparse.values.subarray(first),
+    offsets: isSingle ? undefined : sparse.offsets.subarray(key * rows, (key + 1) * rows + 1),
+    weights: isWeighted ? sparse.weights?.subarray(first) : undefined,
+  };
+}
+
+/** For a batch with no sampled rows. They are in the order of the plan. */
+export function fieldsOf(batch: Batch, { outputs }: BatchShape): Field[] {
+  return outputs.flatMap((output): Field[] => {
+    const { name, role, duty } = output;
+    const features = (output.group && batch.items) ?? batch;
+    if (role === 'dense') return [{ ...denseField(features, output), output }];
+    if (role === 'sparse') return [{ ...sparseField(features, output), output }];
+    return role === 'label'
+      ? [{ name, values: (duty === 'label' ? batch.labels : batch.sampleWeights)[name], output }]
+      : [];
+  });
+}

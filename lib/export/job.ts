@@ -1,0 +1,115 @@
+import { availableParallelism } from 'node:os';
+import { createEncoder } from '../encoder/create.ts';
+import { type Encoder, runtimeOf } from '../encoder/encoder.ts';
+import { fit } from '../encoder/fit.ts';
+import { isEncoderFile } from '../encoder/manifest.ts';
+import type { Model } from '../encoder/model.ts';
+import type { Runtime } from '../encoder/runtime.ts';
+import { writeModel } from '../encoder/save.ts';
+import { SerrateError } from '../error.ts';
+import type { Part, Purpose } from '../formats/part.ts';
+import { closeParts, openSource, type Source } from '../loader/source.ts';
+import { Spool } from '../loader/spool.ts';
+import { firstToFit } from '../spec/features.ts';
+import { resolveSpec } from '../spec/resolve.ts';
+import type { ResolvedSpec, Spec } from '../spec/schema.ts';
+import { completing } from '../storage/contents.ts';
+import { type StagedFolder, type Storage, storageOf } from '../storage/storage.ts';
+import type { ExportSettings } from './options.ts';
+
+const ENCODER_FOLDER = 'encoder';
+
+function checkExportable({ edges, sampler }: ResolvedSpec): void {
+  if (edges === undefined && sampler?.type !== 'sequence') return;
+  const what = edges ? '"edges"' : 'a sequence sampler';
+  throw new SerrateError('BAD_SPEC', `an export has a row for each input row, which ${what} does not fit. Remove it.`);
+}
+
+/** What one export holds while it runs: its staged folder, its sources and its encoder. */
+export class ExportJob {
+  readonly settings: ExportSettings;
+  readonly folder: StagedFolder;
+  readonly threads: number;
+  /** Whether the encoder has learnt anything that its spec does not say. */
+  isFitted = false;
+
+  readonly #storage: Storage;
+  readonly #spool = new Spool();
+  readonly #spooled = new Map<Source, Source>();
+  readonly #parts: Part[] = [];
+  #ownEncoder: Encoder | undefined;
+
+  private constructor(settings: ExportSettings, storage: Storage, folder: StagedFolder) {
+    this.settings = settings;
+    this.folder = folder;
+    this.threads = settings.threads ?? availableParallelism();
+    this.#storage = storage;
+  }
+
+  /** `files` matches the names that this kind of export writes. The folder appears only if `write` succeeds. */
+  static async run<T>(settings: ExportSettings, files: RegExp, write: (job: ExportJob) => Promise<T>): Promise<T> {
+    const { out, overwrite, spec, encoder, signal } = settings;
+    if (spec !== undefined && encoder !== undefined)
+      throw new SerrateError('BAD_OPTION', 'give spec or encoder, not both.');
+    signal?.throwIfAborted();
+    const owns = (name: string): boolean =>
+      files.test(name) ||
+      (name.startsWith(`${ENCODER_FOLDER}/`) && isEncoderFile(name.slice(ENCODER_FOLDER.length + 1)));
+    const storage = await storageOf(out);
+    const job = new ExportJob(settings, storage, await storage.createFolder(out, { overwrite, owns }));
+    try {
+      return await completing(job.folder, async () => {
+        const result = await write(job);
+        signal?.throwIfAborted();
+        return result;
+      });
+    } finally {
+      await closeParts(job.#parts);
+      job.#ownEncoder?.close();
+      job.#spool.remove();
+    }
+  }
+
+  pathOf(name: string): string {
+    return this.#storage.join(this.settings.out, name);
+  }
+
+  /** From now on the source can be opened any number of times. */
+  async makeRereadable(source: Source): Promise<Source> {
+    const spooled = this.#spooled.get(source) ?? (await this.#spool.rereadable(source, this.settings.signal));
+    this.#spooled.set(source, spooled);
+    return spooled;
+  }
+
+  /** The parts stay open until the export ends. */
+  async open(source: Source, { input, ...purpose }: Purpose): Promise<Part[]> {
+    const own = { ...purpose, input: { ...input, ...this.settings.input }, threads: this.threads };
+    const parts = await openSource(this.#spooled.get(source) ?? source, own);
+    this.#parts.push(...parts);
+    return parts;
+  }
+
+  /** The encoder that the options name, or one for that spec. Undefined where there is neither. */
+  async runtimeFor(spec: Spec | undefined): Promise<Runtime | undefined> {
+    const { encoder, train, device, threads, input, onBadRow, signal, onProgress, index } = this.settings;
+    if (encoder !== undefined) checkExportable(runtimeOf(encoder).model.spec);
+    if (encoder !== undefined || spec === undefined) return encoder && runtimeOf(encoder);
+    const resolved = resolveSpec(spec);
+    checkExportable(resolved);
+    this.isFitted = firstToFit(resolved) !== undefined;
+    const reading = { input, onBadRow, signal, onProgress, index };
+    this.#ownEncoder = this.isFitted
+      ? await fit(spec, await this.makeRereadable(train), { device, threads, ...reading })
+      : await createEncoder(spec, { device, threads });
+    return runtimeOf(this.#ownEncoder);
+  }
+
+  /** Returns its path. */
+  async saveEncoder(model: Model): Promise<string> {
+    await writeModel(model, {
+      ...this.folder,
+      createFile: (name) => this.folder.createFile(`${ENCODER_FOLDER}/${name}`),
+    });
+    return this.pathOf(ENCODER_FOLDER);
+  }
+}
