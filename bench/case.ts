@@ -1,4 +1,5 @@
 import type { Digest } from './harness/digest.ts';
+import type { EnvironmentName } from './harness/python.ts';
 import type { Settings } from './settings.ts';
 import type { Target } from './target.ts';
 
@@ -27,6 +28,8 @@ export interface PythonEntrant {
   peer: true;
   /** `module:function` in `peers/`. It takes a `Request` and returns a `Trial`: see `peers/trial.py`. */
   python: string;
+  /** Defaults to `peers`. See `harness/python.ts`. */
+  environment?: EnvironmentName;
 }
 
 /** An entrant that is ready to be timed. Its methods are called once each, in this order. */

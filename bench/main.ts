@@ -9,8 +9,9 @@ import { readFlags, type Settings } from './settings.ts';
 
 async function runBenchmark(settings: Settings): Promise<Outcome[]> {
   const chosen = cases.filter(({ name }) => settings.only?.includes(name) ?? true);
-  const needsPython = chosen.flatMap((each) => entrantsOf(each, settings)).some((entrant) => 'python' in entrant);
-  if (needsPython) findPython();
+  for (const entrant of chosen.flatMap((each) => entrantsOf(each, settings))) {
+    if ('python' in entrant) findPython(entrant.environment);
+  }
   const machine = describeMachine(settings);
   console.log(formatHeading(machine, settings));
 

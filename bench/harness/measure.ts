@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import type { Entrant } from '../case.ts';
 import type { Settings } from '../settings.ts';
 import type { Digest } from './digest.ts';
-import { findPython, pythonVariables } from './python.ts';
+import { pythonCommand } from './python.ts';
 
 /** What an entrant's process is given, as JSON in its last argument. */
 export interface Request {
@@ -35,7 +35,7 @@ const PYTHON_CHILD = fileURLToPath(new URL('../peers/child.py', import.meta.url)
 export function measure(entrant: Entrant, request: Request): Measurement {
   const { program, args, env } =
     'python' in entrant
-      ? { program: findPython(), args: [PYTHON_CHILD, entrant.python], env: pythonVariables(request.settings.threads) }
+      ? pythonCommand([PYTHON_CHILD, entrant.python], request.settings, entrant.environment)
       : { program: process.execPath, args: [...process.execArgv, NODE_CHILD], env: process.env };
   const child = spawnSync(program, [...args, JSON.stringify(request)], {
     env,

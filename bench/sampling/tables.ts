@@ -1,8 +1,8 @@
-// Generated tables as Arrow IPC files. They last only for one benchmark, so a changed generator is never served old ones.
+// Generated tables as files. They last only for one benchmark, so a changed generator is never served old ones.
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Data, Int64, makeData, RecordBatch } from 'apache-arrow';
-import { openWriter } from 'serrate';
+import { openWriter, type WriterOptions } from 'serrate';
 import { scramble } from '../../lib/sample/random.ts';
 import type { Input } from '../criteo/workload.ts';
 import { cached } from '../harness/cache.ts';
@@ -32,9 +32,15 @@ export function int64Data(values: readonly (number | null)[]): Data {
   return makeData({ type: new Int64(), length: values.length, data: new BigInt64Array(words.buffer), nullBitmap });
 }
 
-export async function tableFile(name: string, rows: number, columns: Columns, { scratch }: Settings): Promise<Input> {
-  const path = await cached(join(scratch, `${name}-${rows}-rows.arrow`), async (draft) => {
-    const writer = await openWriter(draft, { format: 'arrow' });
+export async function tableFile(
+  name: string,
+  rows: number,
+  columns: Columns,
+  { scratch }: Settings,
+  format: WriterOptions['format'] = 'arrow',
+): Promise<Input> {
+  const path = await cached(join(scratch, `${name}-${rows}-rows.${format}`), async (draft) => {
+    const writer = await openWriter(draft, { format });
     for (let first = 0; first < rows; first += PART_ROWS) {
       const part = Array.from({ length: Math.min(PART_ROWS, rows - first) }, (_, row) => first + row);
       await writer.write(new RecordBatch(columns(part)));

@@ -1,0 +1,23 @@
+// Ratings of one to ten half stars, among about as many customers and products as MovieLens 25M has.
+import type { WriterOptions } from 'serrate';
+import { numbersData } from '../../lib/formats/arrow-lists.ts';
+import { seededRandom } from '../../lib/sample/random.ts';
+import { Zipf } from '../../lib/sample/zipf.ts';
+import type { Input } from '../criteo/workload.ts';
+import { type Columns, int64Data, tableFile } from '../sampling/tables.ts';
+import type { Settings } from '../settings.ts';
+
+const CUSTOMERS = 160_000;
+const PRODUCTS = 60_000;
+const HALF_STARS = 10;
+
+export function ratingsInput(rows: number, settings: Settings, format?: WriterOptions['format']): Promise<Input> {
+  const random = seededRandom(settings.seed);
+  const products = new Zipf(PRODUCTS);
+  const columns: Columns = (part) => ({
+    customer: int64Data(part.map(() => Math.floor(random() * CUSTOMERS))),
+    product: int64Data(part.map(() => products.draw(random) - 1)),
+    rating: numbersData(new Float32Array(part.length).map(() => (1 + Math.floor(random() * HALF_STARS)) / 2)),
+  });
+  return tableFile('ratings', rows, columns, settings, format);
+}
