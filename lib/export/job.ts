@@ -11,6 +11,7 @@ import type { Part, Purpose } from '../formats/part.ts';
 import { closeParts, openSource, type Source } from '../loader/source.ts';
 import { Spool } from '../loader/spool.ts';
 import { firstToFit } from '../spec/features.ts';
+import { firstRepeat } from '../spec/refusal.ts';
 import { resolveSpec } from '../spec/resolve.ts';
 import type { ResolvedSpec, Spec } from '../spec/schema.ts';
 import { completing } from '../storage/contents.ts';
@@ -25,13 +26,22 @@ function checkExportable({ edges, sampler }: ResolvedSpec): void {
   throw new SerrateError('BAD_SPEC', `an export has a row for each input row, which ${what} does not fit. Remove it.`);
 }
 
+function checkReadOnce(sources: Source[]): void {
+  const isReadOnce = (source: unknown): boolean =>
+    source === '-' || (typeof source === 'object' && 'next' in (source ?? {}));
+  const once = sources.flat().filter(isReadOnce);
+  if (firstRepeat(once) < 0) return;
+  const what = once[firstRepeat(once)] === '-' ? 'standard input' : 'an iterator';
+  throw new SerrateError('BAD_OPTION', `${what} can be read only once, and is given twice. Save it to a file.`);
+}
+
 /** What one export holds while it runs: its staged folder, its sources and its encoder. */
 export class ExportJob {
   readonly settings: ExportSettings;
   readonly folder: StagedFolder;
   readonly threads: number;
-  /** Whether the encoder has learnt anything that its spec does not say. */
-  isFitted = false;
+  /** Whether the export is to hold the encoder: one that was fitted for it, or given. */
+  savesEncoder = false;
 
   readonly #storage: Storage;
   readonly #spool = new Spool();
@@ -47,10 +57,16 @@ export class ExportJob {
   }
 
   /** `files` matches the names that this kind of export writes. The folder appears only if `write` succeeds. */
-  static async run<T>(settings: ExportSettings, files: RegExp, write: (job: ExportJob) => Promise<T>): Promise<T> {
+  static async run<T>(
+    settings: ExportSettings,
+    sources: Source[],
+    files: RegExp,
+    write: (job: ExportJob) => Promise<T>,
+  ): Promise<T> {
     const { out, overwrite, spec, encoder, signal } = settings;
     if (spec !== undefined && encoder !== undefined)
       throw new SerrateError('BAD_OPTION', 'give spec or encoder, not both.');
+    checkReadOnce(sources);
     signal?.throwIfAborted();
     const owns = (name: string): boolean =>
       files.test(name) ||
@@ -92,13 +108,14 @@ export class ExportJob {
   /** The encoder that the options name, or one for that spec. Undefined where there is neither. */
   async runtimeFor(spec: Spec | undefined): Promise<Runtime | undefined> {
     const { encoder, train, device, threads, input, onBadRow, signal, onProgress, index } = this.settings;
+    this.savesEncoder = encoder !== undefined;
     if (encoder !== undefined) checkExportable(runtimeOf(encoder).model.spec);
     if (encoder !== undefined || spec === undefined) return encoder && runtimeOf(encoder);
     const resolved = resolveSpec(spec);
     checkExportable(resolved);
-    this.isFitted = firstToFit(resolved) !== undefined;
+    this.savesEncoder = firstToFit(resolved) !== undefined;
     const reading = { input, onBadRow, signal, onProgress, index };
-    this.#ownEncoder = this.isFitted
+    this.#ownEncoder = this.savesEncoder
       ? await fit(spec, await this.makeRereadable(train), { device, threads, ...reading })
       : await createEncoder(spec, { device, threads });
     return runtimeOf(this.#ownEncoder);

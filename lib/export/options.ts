@@ -30,7 +30,10 @@ export const exportSchema = z.strictObject({
   ...schemas.encoder.shape,
   ...schemas.read.shape,
   train: source,
-  out: z.string().min(1),
+  out: z
+    .string()
+    .min(1)
+    .refine((out) => out !== '-', 'must be a folder, as an export is several files'),
   spec: z.custom<Spec>().optional(),
   encoder: z.custom<Encoder>().optional(),
   overwrite: z.boolean().default(false),

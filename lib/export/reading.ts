@@ -36,7 +36,12 @@ export async function openWithEncoder(
   const { spec } = runtime.model;
   const labelColumns = labelColumnsOf(spec).filter((column) => !fitting.unread?.includes(column));
   const selection = { mode: 'predict', features: fitting.features, labelColumns } as const;
-  const parts = await job.open(source, { ...runtime.planFor(selection).purpose, input: spec.input });
+  // No split may lack its labels, so they are needed like any feature.
+  const parts = await job.open(source, {
+    featureColumns: runtime.planFor(selection).inputs,
+    labelColumns: [],
+    input: spec.input,
+  });
   const whole = runtime.planFor({ ...selection, absent: await absentFrom(parts, optionalColumnsOf(spec)) });
   const outputs = whole.outputs.flatMap((output) => fitting.adapt(output) ?? []);
   const sampleWeightCount = outputs.filter(({ role, duty }) => role === 'label' && duty !== 'label').length;

@@ -134,33 +134,38 @@ export async function exportRecordIo(options: RecordIoOptions): Promise<RecordIo
   if (stray)
     throw new SerrateError('BAD_OPTION', `options.${stray}: has no effect beside a spec. Remove one of the two.`);
   const splits = SPLITS.filter((split) => settings[split] !== undefined);
-  return ExportJob.run(settings, FILES, async (job) => {
-    const spec = hasSpec ? settings.spec : await ratingsSpec(job, settings.train, settings);
-    const runtime = (await job.runtimeFor(spec)) as Runtime;
-    const unsized = runtime.model.spec.features
-      .filter(
-        (feature) => feature.kind === 'sparse' && feature.ids.method === 'identity' && feature.ids.size === undefined,
-      )
-      .map(({ name }) => name);
-    const readings: Reading[] = [];
-    for (const split of splits) {
-      const own = settings[split] as Source;
-      if (unsized.length > 0) await job.makeRereadable(own);
-      readings.push(await openWithEncoder(job, runtime, own, { adapt: hasSpec ? (output) => output : asRating }));
-    }
-    const { plan } = readings[0];
-    checkVectorShape(plan);
-    const sizes = await measureTables(job, readings, unsized);
-    const features = vectorPartsOf({
-      ...plan,
-      outputs: plan.outputs.map((output) => ({ ...output, tableSize: output.tableSize ?? sizes.get(output.name) })),
-    });
-    const isLearnt = job.isFitted || (hasSpec && unsized.length > 0);
-    const saved = isLearnt && { encoder: await job.saveEncoder(withSizes(runtime.model, sizes)) };
-    const written: [string, ExportedSplit][] = [];
-    for (const [at, split] of splits.entries())
-      written.push([split, await writeSplit(job, split, readings[at], features, settings.chunk)]);
-    const feature_dim = features.reduce((total, { size }) => total + size, 0);
-    return { feature_dim, features, train: written[0][1], ...Object.fromEntries(written), ...saved };
-  });
+  return ExportJob.run(
+    settings,
+    splits.map((split) => settings[split] as Source),
+    FILES,
+    async (job) => {
+      const spec = hasSpec ? settings.spec : await ratingsSpec(job, settings.train, settings);
+      const runtime = (await job.runtimeFor(spec)) as Runtime;
+      const unsized = runtime.model.spec.features
+        .filter(
+          (feature) => feature.kind === 'sparse' && feature.ids.method === 'identity' && feature.ids.size === undefined,
+        )
+        .map(({ name }) => name);
+      const readings: Reading[] = [];
+      for (const split of splits) {
+        const own = settings[split] as Source;
+        if (unsized.length > 0) await job.makeRereadable(own);
+        readings.push(await openWithEncoder(job, runtime, own, { adapt: hasSpec ? (output) => output : asRating }));
+      }
+      const { plan } = readings[0];
+      checkVectorShape(plan);
+      const sizes = await measureTables(job, readings, unsized);
+      const features = vectorPartsOf({
+        ...plan,
+        outputs: plan.outputs.map((output) => ({ ...output, tableSize: output.tableSize ?? sizes.get(output.name) })),
+      });
+      const isLearnt = job.savesEncoder || (hasSpec && unsized.length > 0);
+      const saved = isLearnt && { encoder: await job.saveEncoder(withSizes(runtime.model, sizes)) };
+      const written: [string, ExportedSplit][] = [];
+      for (const [at, split] of splits.entries())
+        written.push([split, await writeSplit(job, split, readings[at], features, settings.chunk)]);
+      const feature_dim = features.reduce((total, { size }) => total + size, 0);
+      return { feature_dim, features, train: written[0][1], ...Object.fromEntries(written), ...saved };
+    },
+  );
 }

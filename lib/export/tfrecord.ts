@@ -161,23 +161,28 @@ export async function exportTfRecord(options: TfRecordOptions): Promise<TfRecord
   const { prebatch, exclude } = settings;
   const sources: [string, Source][] = [['train', settings.train]];
   if (settings.eval !== undefined) sources.push(['eval', settings.eval]);
-  return ExportJob.run(settings, FILES, async (job) => {
-    const runtime = await job.runtimeFor(settings.spec);
-    const readings = runtime
-      ? await openEncoded(
-          job,
-          runtime,
-          sources.map(([, own]) => own),
-          settings,
-        )
-      : await openTyped(job, sources, { exclude, allowsLists: prebatch === 1 });
-    const features = new ExampleFeatures(prebatch);
-    const train = await writeSplit(job, 'train', readings[0], features, settings);
-    const evaluation = readings[1] && { eval: await writeSplit(job, 'eval', readings[1], features, settings) };
-    const saved = runtime && job.isFitted && { encoder: await job.saveEncoder(runtime.model) };
-    await completing(await job.folder.createFile(SCHEMA_FILE), (file) =>
-      file.write(Buffer.from(schemaText(features.all))),
-    );
-    return { prebatch, train, ...evaluation, features: features.all, schema: job.pathOf(SCHEMA_FILE), ...saved };
-  });
+  return ExportJob.run(
+    settings,
+    sources.map(([, own]) => own),
+    FILES,
+    async (job) => {
+      const runtime = await job.runtimeFor(settings.spec);
+      const readings = runtime
+        ? await openEncoded(
+            job,
+            runtime,
+            sources.map(([, own]) => own),
+            settings,
+          )
+        : await openTyped(job, sources, { exclude, allowsLists: prebatch === 1 });
+      const features = new ExampleFeatures(prebatch);
+      const train = await writeSplit(job, 'train', readings[0], features, settings);
+      const evaluation = readings[1] && { eval: await writeSplit(job, 'eval', readings[1], features, settings) };
+      const saved = runtime && job.savesEncoder && { encoder: await job.saveEncoder(runtime.model) };
+      await completing(await job.folder.createFile(SCHEMA_FILE), (file) =>
+        file.write(Buffer.from(schemaText(features.all))),
+      );
+      return { prebatch, train, ...evaluation, features: features.all, schema: job.pathOf(SCHEMA_FILE), ...saved };
+    },
+  );
 }

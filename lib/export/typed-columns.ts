@@ -5,7 +5,7 @@ import { cpuEngineFor } from '../encoder/cpu-engine.ts';
 import type { Plan } from '../encoder/plan.ts';
 import { SerrateError } from '../error.ts';
 import { type AnyType, listFormat, TYPE } from '../formats/arrow-types.ts';
-import { hasColumn, matchColumns } from '../formats/columns.ts';
+import { matchColumns, placesOf } from '../formats/columns.ts';
 import type { Part } from '../formats/part.ts';
 import type { Source } from '../loader/source.ts';
 import type { ExportJob } from './job.ts';
@@ -72,19 +72,22 @@ export async function openTyped(
   const purpose = { featureColumns: [], labelColumns: [] };
   const splits: Part[][] = [];
   const names: string[] = [];
-  let first: Columns | undefined;
+  let first = undefined as Columns | undefined;
+  const check = (fields: Field[], file: string): void => {
+    const own = fields.map(({ name }) => name);
+    names.push(...own.filter((name) => !names.includes(name)));
+    const excluded = exclude.flatMap((name) => placesOf(name, own));
+    const kept = fields.filter((_, place) => !excluded.includes(place));
+    const columns = { file, kinds: new Map(kept.map((field) => [field.name, kindOf(field, file, allowsLists)])) };
+    first ??= columns;
+    checkAlike(first, columns);
+  };
   for (const [split, source] of sources) {
-    const parts = await job.open(source, { ...purpose, input: {} });
+    const parts = await job.open(source, { ...purpose, input: {}, checkSchema: ({ fields }) => check(fields, split) });
     splits.push(parts);
     for (const part of parts) {
       const fields = await fieldsOfPart(part);
-      if (fields === undefined) continue;
-      const file = part.file ?? split;
-      names.push(...fields.map(({ name }) => name).filter((name) => !names.includes(name)));
-      const kept = fields.filter(({ name }) => !hasColumn(name, exclude));
-      const columns = { file, kinds: new Map(kept.map((field) => [field.name, kindOf(field, file, allowsLists)])) };
-      first ??= columns;
-      checkAlike(first, columns);
+      if (fields !== undefined) check(fields, part.file ?? split);
     }
   }
   if (first !== undefined) matchColumns(exclude, names, { file: first.file }, () => 'Correct the names in exclude.');

@@ -23,6 +23,7 @@ export async function openIterable(source: Items, purpose: Purpose, file?: strin
   async function* batches(): AsyncIterable<ArrowData> {
     for (let item = first; item; item = (await items.next()).value) {
       first = undefined;
+      purpose.checkSchema?.(item.schema);
       yield item;
     }
   }

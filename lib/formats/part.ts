@@ -14,6 +14,8 @@ export interface Purpose {
   labelColumns: readonly string[];
   /** Copies Arrow buffers instead of borrowing them. */
   copy?: boolean;
+  /** Sees the schema of each of an iterable's record batches, and may throw. */
+  checkSchema?(schema: Schema): void;
   /** How many threads may decode it. */
   threads?: number;
 }

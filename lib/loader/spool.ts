@@ -10,6 +10,16 @@ import { failing } from '../storage/system-error.ts';
 import { openWriter } from '../writer/open.ts';
 import type { Source } from './source.ts';
 
+/** A source may stall for as long as it likes, so an abort does not wait for it. */
+function unlessAborted(work: Promise<void>, signal: AbortSignal | undefined): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const stop = (): void => reject(signal?.reason);
+    if (signal?.aborted) stop();
+    signal?.addEventListener('abort', stop);
+    work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', stop));
+  });
+}
+
 /** Temporary copies of sources that can be read only once. They last until `remove`, or until the process exits. */
 export class Spool {
   readonly #folders: string[] = [];
@@ -29,12 +39,12 @@ export class Spool {
     if (!(Symbol.iterator in source || Symbol.asyncIterator in source)) return source;
     const path = this.#pathFor('record batches.arrow');
     const writer = await openWriter(path);
-    try {
-      for await (const data of source as AsyncIterable<ArrowData>) {
-        signal?.throwIfAborted();
-        await writer.write(data);
-      }
+    const copy = async (): Promise<void> => {
+      for await (const data of source as AsyncIterable<ArrowData>) await writer.write(data);
       await writer.close();
+    };
+    try {
+      await unlessAborted(copy(), signal);
     } finally {
       await writer.abort();
     }

@@ -71,10 +71,10 @@ export async function createLocalFile(path: string, { overwrite }: { overwrite: 
   return stagedOver(handle, path, finish, () => discard(aside));
 }
 
-/** The paths of the files below a folder, other than hidden ones. */
+/** The paths of the files below a folder, other than a file manager's own. */
 async function* filesBelow(folder: string, prefix = ''): AsyncIterable<string> {
   for (const entry of await readdir(join(folder, prefix), { withFileTypes: true })) {
-    if (entry.name.startsWith('.')) continue;
+    if (entry.name === '.DS_Store' || entry.name.startsWith('._')) continue;
     if (entry.isDirectory()) yield* filesBelow(folder, `${prefix}${entry.name}/`);
     else yield prefix + entry.name;
   }
@@ -87,7 +87,7 @@ async function checkReplaceable(path: string, { overwrite, owns }: FolderOptions
   if (existing === undefined || (existing.isDirectory() && names.length === 0)) return false;
   if (!overwrite) refuseExisting(path);
   const refuse = (name: string): never => {
-    const message = `it holds ${name}, which Serrate did not write, so it is not replaced. Choose another folder.`;
+    const message = `it holds ${name}, which Serrate did not write as this kind of output, so it is not replaced. Choose another folder.`;
     throw new SerrateError('IO', message, { file: path });
   };
   let isOurs = !existing.isDirectory();

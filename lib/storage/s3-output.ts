@@ -44,7 +44,7 @@ async function replaceableKeys(bucket: Bucket, folderKey: string, options: Folde
     if (isFolderMarker(key) || /(^|\/)\./.test(name)) continue;
     if (!options.overwrite) throw existsAlready(file);
     if (!options.owns(name)) {
-      const message = `it holds ${name}, which Serrate did not write, so it is not replaced. Choose another folder.`;
+      const message = `it holds ${name}, which Serrate did not write as this kind of output, so it is not replaced. Choose another folder.`;
       throw new SerrateError('IO', message, { file });
     }
     keys.push(key);

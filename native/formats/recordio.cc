@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "formats/protobuf.h"
+#include "ops/value.h"
 
 namespace serrate {
 namespace {
@@ -60,7 +61,11 @@ void AddEntries(const VectorPart& part, uint64_t first_key, uint32_t row, std::v
       }
     }
   });
-  if (part.field.type != LeafType::kFloat32 && end - begin > 1) MergeRepeats(entries, first);
+  if (part.field.type == LeafType::kFloat32 || end - begin < 2) return;
+  MergeRepeats(entries, first);
+  if (std::ranges::all_of(std::span(entries).subspan(first), [](Entry entry) { return IsFinite(entry.value); })) return;
+  throw Error(ErrorCode::kBadData, "the weights of a repeated id of " + Quoted(part.field.name) +
+                                       " add up to more than float32 holds. Scale them down.");
 }
 
 size_t MapEntryBytes(size_t tensor_bytes) {
