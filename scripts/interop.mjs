@@ -1,19 +1,51 @@
 // Runs the tests in test/interop against real peers: Python's libraries, and MinIO on a network of loopback alone.
 //
-//   npm run test:interop [filter...]
+//   npm run test:interop -- [--quick] [filter...]
 //
-// SERRATE_NO_BUILD=1 skips the build. SERRATE_INTEROP_ENV names an environment to use instead of out/interop-env.
+// --quick leaves out the files that need a slow environment. SERRATE_NO_BUILD=1 skips the build.
 import { spawn } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { networkInterfaces, tmpdir } from 'node:os';
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir, networkInterfaces, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { isInstalled, ROOT, run } from './run.mjs';
 
-const RECIPE = join(ROOT, 'test/interop/environment.yml');
-/** Marks the second run of this script, inside the network namespace. The environment's path follows it. */
+/**
+ * @typedef {object} Environment
+ * @property {string} name Starts the name of its folder in the cache.
+ * @property {string} recipe A file in test/interop.
+ * @property {string} variable Names its folder: an existing one to this script, and the one in use to the tests.
+ * @property {string[]} programs
+ * @property {RegExp} tests The names of the test files that need it.
+ * @property {boolean} slow
+ */
+
+/** @type {Environment[]} */
+const ENVIRONMENTS = [
+  {
+    name: 'interop',
+    recipe: 'environment.yml',
+    variable: 'SERRATE_INTEROP_ENV',
+    programs: ['python', 'minio'],
+    tests: /^(?!tensorflow)/,
+    slow: false,
+  },
+  {
+    name: 'export',
+    recipe: 'export-environment.yml',
+    variable: 'SERRATE_EXPORT_ENV',
+    programs: ['python'],
+    tests: /^(tensorflow|sagemaker)/,
+    slow: true,
+  },
+];
+
+const FOLDER = 'test/interop';
+const QUICK = '--quick';
+/** Marks the second run of this script, inside the network namespace. The test files follow it. */
 const ISOLATED = '--isolated';
 
 /** Any port is free in a new namespace. */
@@ -33,24 +65,41 @@ function stop(message) {
   process.exit(1);
 }
 
-/** @returns {string} The folder of an environment that follows the recipe. */
-function provideEnvironment() {
-  const named = process.env.SERRATE_INTEROP_ENV;
+/**
+ * @param {string[]} args
+ * @returns {string[]} The names of the test files that they choose.
+ */
+function chooseFiles(args) {
+  const filters = args.filter((arg) => arg !== QUICK);
+  return readdirSync(join(ROOT, FOLDER))
+    .filter((file) => file.endsWith('.test.ts'))
+    .filter((file) => filters.length === 0 || filters.some((filter) => join(FOLDER, file).includes(filter)))
+    .filter((file) => !args.includes(QUICK) || !ENVIRONMENTS.some(({ slow, tests }) => slow && tests.test(file)));
+}
+
+/**
+ * @param {Environment} environment
+ * @returns {string} Its folder.
+ */
+function provideEnvironment({ name, recipe, variable, programs }) {
+  const named = process.env[variable];
   if (named) {
-    const missing = ['python', 'minio'].find((program) => !existsSync(join(named, 'bin', program)));
-    if (missing) stop(`SERRATE_INTEROP_ENV names ${named}, which has no bin/${missing}. Unset it to have one created.`);
+    const missing = programs.find((program) => !existsSync(join(named, 'bin', program)));
+    if (missing) stop(`${variable} names ${named}, which has no bin/${missing}. Unset it to have one created.`);
     return resolve(named);
   }
-  const prefix = join(ROOT, 'out/interop-env');
-  // Copied last, so that an environment with a recipe is whole.
-  const followed = join(prefix, 'environment.yml');
-  if (existsSync(followed) && readFileSync(followed).equals(readFileSync(RECIPE))) return prefix;
-  if (!isInstalled('micromamba')) stop('Install micromamba, or name an existing environment in SERRATE_INTEROP_ENV.');
+  const recipePath = join(ROOT, FOLDER, recipe);
+  // .ci/run finds the folder by the same rule.
+  const hash = createHash('sha256').update(readFileSync(recipePath)).digest('hex').slice(0, 12);
+  const prefix = resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'serrate', `${name}-${hash}`);
+  const complete = join(prefix, 'complete');
+  if (existsSync(complete)) return prefix;
+  if (!isInstalled('micromamba')) stop(`Install micromamba, or name an existing environment in ${variable}.`);
   console.error(`Creating ${prefix}`);
   rmSync(prefix, { recursive: true, force: true });
   const channels = ['--override-channels', '--channel', 'conda-forge'];
-  run('micromamba', ['create', '--yes', ...channels, '--prefix', prefix, '--file', RECIPE], { quiet: true });
-  copyFileSync(RECIPE, followed);
+  run('micromamba', ['create', '--yes', ...channels, '--prefix', prefix, '--file', recipePath], { quiet: true });
+  writeFileSync(complete, '');
   return prefix;
 }
 
@@ -83,14 +132,14 @@ async function startMinio(prefix, folder) {
 
 /**
  * The tests' variables, in which nothing of the user's own AWS settings is left.
- * @param {string} prefix
+ * @param {string | undefined} prefix The first environment, where it is needed.
  * @param {string} folder
  * @returns {NodeJS.ProcessEnv}
  */
 function testVariables(prefix, folder) {
   return {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^AWS_|_proxy$/i.test(name))),
-    SERRATE_PYTHON: join(prefix, 'bin/python'),
+    SERRATE_PYTHON: prefix && join(prefix, 'bin/python'),
     AWS_ENDPOINT_URL: `http://${MINIO_ADDRESS}`,
     AWS_ACCESS_KEY_ID: MINIO_USER,
     AWS_SECRET_ACCESS_KEY: MINIO_PASSWORD,
@@ -102,20 +151,21 @@ function testVariables(prefix, folder) {
 }
 
 /**
- * @param {string} prefix
- * @param {string[]} filters
+ * @param {string[]} files
  * @returns {Promise<void>}
  */
-async function runTests(prefix, filters) {
+async function runTests(files) {
   if (Object.keys(networkInterfaces()).length > 0)
     stop('This is no new network namespace. Use "npm run test:interop".');
   run('ip', ['link', 'set', 'lo', 'up']);
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
   const folder = mkdtempSync(join(tmpdir(), 'serrate-minio-'));
-  const starting = startMinio(prefix, folder);
+  const prefix = process.env.SERRATE_INTEROP_ENV;
+  const starting = prefix && startMinio(prefix, folder);
   process.on('exit', () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
   await starting;
-  const tests = spawn(process.execPath, ['--import', 'tsx', 'test/run.ts', '--interop', ...filters], {
+  const paths = files.map((file) => join(FOLDER, file));
+  const tests = spawn(process.execPath, ['--import', 'tsx', 'test/run.ts', '--interop', ...paths], {
     cwd: ROOT,
     env: testVariables(prefix, folder),
     stdio: 'inherit',
@@ -127,13 +177,19 @@ async function runTests(prefix, filters) {
 
 const args = process.argv.slice(2);
 if (args[0] === ISOLATED) {
-  await runTests(args[1], args.slice(2));
+  await runTests(args.slice(1));
 } else {
+  const files = chooseFiles(args);
+  if (files.length === 0) stop(`No file in ${FOLDER} matches ${args.join(' ')}.`);
   if (process.env.SERRATE_NO_BUILD !== '1') run('npm', ['run', '--silent', 'setup']);
-  const prefix = provideEnvironment();
+  const folders = ENVIRONMENTS.map((environment) => [
+    environment.variable,
+    files.some((file) => environment.tests.test(file)) ? provideEnvironment(environment) : undefined,
+  ]);
   const namespaces = process.getuid?.() === 0 ? '-n' : '-rn';
   const script = fileURLToPath(import.meta.url);
-  const isolated = spawn('unshare', [namespaces, process.execPath, script, ISOLATED, prefix, ...args], {
+  const isolated = spawn('unshare', [namespaces, process.execPath, script, ISOLATED, ...files], {
+    env: { ...process.env, ...Object.fromEntries(folders) },
     stdio: 'inherit',
   });
   isolated.on('error', (error) => stop(`Cannot run unshare (${error.message}). Install util-linux and iproute2.`));
