@@ -1,13 +1,13 @@
 // TFRecord with no spec, where the source's types decide.
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { columnOf, tableOf } from '../support/arrow-tables.ts';
-import { ipcOf, parquetOf } from '../support/columnar-files.ts';
-import { assertNoExport, tfRecords } from '../support/exports.ts';
-import { rowsOf } from '../support/sampling-specs.ts';
-import { scratchFile, scratchFolder } from '../support/scratch.ts';
-import { readExamples, valuesOf } from '../support/tfrecord.ts';
-import { testEveryVariant } from '../support/variants.ts';
+import { columnOf, tableOf } from '../../support/arrow-tables.ts';
+import { ipcOf, parquetOf } from '../../support/columnar-files.ts';
+import { assertNoExport, tfRecords } from '../../support/exports.ts';
+import { rowsOf } from '../../support/sampling-specs.ts';
+import { scratchFile, scratchFolder } from '../../support/scratch.ts';
+import { readExamples, valuesOf } from '../../support/tfrecord.ts';
+import { testEveryVariant } from '../../support/variants.ts';
 
 const INTEGERS = {
   bool: [1, 0, 1],
@@ -126,5 +126,3 @@ test('splits may differ in the order and width of columns, and in those excluded
   const result = await tfRecords({ train: other, eval: train, exclude: ['more'], prebatch: 1 });
   assert.equal(result.eval.files.flatMap(readExamples), [{ id: { int64: [1] }, y: { float32: [2] } }]);
 });
-
-test.run();

@@ -2,15 +2,15 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { columnOf } from '../support/arrow-tables.ts';
-import { parquetOf } from '../support/columnar-files.ts';
-import { withBlocks } from '../support/environment.ts';
-import { assertNoExport, namesIn, ratingsTable, tfRecords } from '../support/exports.ts';
-import { ascending, range } from '../support/numbered-sources.ts';
-import { checkProperty } from '../support/properties.ts';
-import { identity } from '../support/sampling-specs.ts';
-import { scratchFile, scratchFolder } from '../support/scratch.ts';
-import { valuesByRecord, valuesOf } from '../support/tfrecord.ts';
+import { columnOf } from '../../support/arrow-tables.ts';
+import { parquetOf } from '../../support/columnar-files.ts';
+import { withBlocks } from '../../support/environment.ts';
+import { assertNoExport, namesIn, ratingsTable, tfRecords } from '../../support/exports.ts';
+import { ascending, range } from '../../support/numbered-sources.ts';
+import { checkProperty } from '../../support/properties.ts';
+import { identity } from '../../support/sampling-specs.ts';
+import { scratchFile, scratchFolder } from '../../support/scratch.ts';
+import { valuesByRecord, valuesOf } from '../../support/tfrecord.ts';
 
 const SCHEMA = 'transformed_metadata/schema.pbtxt';
 const numbered = (count, layout) => columnOf('int32', range(count), layout);
@@ -149,5 +149,3 @@ test('options that mean nothing are refused by name', async () => {
       { code: 'BAD_OPTION', words: Object.keys(option) },
     );
 });
-
-test.run();

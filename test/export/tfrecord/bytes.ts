@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { columnOf, tableOf } from '../support/arrow-tables.ts';
-import { namesIn, ratingsTable, tfRecords, treeOf } from '../support/exports.ts';
-import { range } from '../support/numbered-sources.ts';
-import { identity, rowsOf } from '../support/sampling-specs.ts';
-import { crc32c, valuesByRecord, valuesOf } from '../support/tfrecord.ts';
-import { testEveryVariant } from '../support/variants.ts';
+import { columnOf, tableOf } from '../../support/arrow-tables.ts';
+import { namesIn, ratingsTable, tfRecords, treeOf } from '../../support/exports.ts';
+import { range } from '../../support/numbered-sources.ts';
+import { identity, rowsOf } from '../../support/sampling-specs.ts';
+import { crc32c, valuesByRecord, valuesOf } from '../../support/tfrecord.ts';
+import { testEveryVariant } from '../../support/variants.ts';
 
 const example = tableOf({ id: 'int32', y: 'float64' }, rowsOf({ id: [3, 300], y: [1, 0] }));
 const EXAMPLE_HEX = `24 00 00 00 00 00 00 00  42 2b 80 4d
@@ -91,5 +91,3 @@ test('gzip holds the same bytes under longer names, and the thread count changes
   assert.is(train.files[1], join(out, 'train/part-r-00001.gz'));
   for (const name of parts) assert.ok(gunzipSync(readFileSync(join(out, `${name}.gz`))).equals(plain[name]), name);
 });
-
-test.run();

@@ -2,12 +2,12 @@ import { join } from 'node:path';
 import { createEncoder, loadEncoder, openWriter } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { assertNoExport, recordIo } from '../support/exports.ts';
-import { readRecords } from '../support/recordio.ts';
-import { assertRefused } from '../support/refusals.ts';
-import { identity } from '../support/sampling-specs.ts';
-import { scratchFile, scratchPath } from '../support/scratch.ts';
-import { testEveryVariant } from '../support/variants.ts';
+import { assertNoExport, recordIo } from '../../support/exports.ts';
+import { readRecords } from '../../support/recordio.ts';
+import { assertRefused } from '../../support/refusals.ts';
+import { identity } from '../../support/sampling-specs.ts';
+import { scratchFile, scratchPath } from '../../support/scratch.ts';
+import { testEveryVariant } from '../../support/variants.ts';
 
 const sized = (name, size, more) => identity(name, { ids: { method: 'identity', size }, ...more });
 const spec = {
@@ -104,5 +104,3 @@ test('what the format cannot hold is refused', async () => {
   ])
     await assertNoExport(recordIo, { train, ...options }, { code: ['BAD_SPEC', 'BAD_OPTION'], words: [word] });
 });
-
-test.run();

@@ -3,15 +3,15 @@ import { join } from 'node:path';
 import { fit, loadEncoder } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { columnOf } from '../support/arrow-tables.ts';
-import { collect, idsOf } from '../support/batch-columns.ts';
-import { assertNoExport, tfRecords } from '../support/exports.ts';
-import { identity } from '../support/sampling-specs.ts';
-import { scratchFile } from '../support/scratch.ts';
-import { sparseSpec } from '../support/single-feature.ts';
-import { readExamples, valuesByRecord, valuesOf } from '../support/tfrecord.ts';
-import { testEveryVariant } from '../support/variants.ts';
-import { shapesColumns, shapesFile, shapesSpec } from '../support/written-files.ts';
+import { columnOf } from '../../support/arrow-tables.ts';
+import { collect, idsOf } from '../../support/batch-columns.ts';
+import { assertNoExport, tfRecords } from '../../support/exports.ts';
+import { identity } from '../../support/sampling-specs.ts';
+import { scratchFile } from '../../support/scratch.ts';
+import { sparseSpec } from '../../support/single-feature.ts';
+import { readExamples, valuesByRecord, valuesOf } from '../../support/tfrecord.ts';
+import { testEveryVariant } from '../../support/variants.ts';
+import { shapesColumns, shapesFile, shapesSpec } from '../../support/written-files.ts';
 
 const shapes = (...names) => ({
   ...shapesSpec,
@@ -140,5 +140,3 @@ test("a caller's encoder is used as it is, and stays open", async () => {
   assert.equal(idsOf([await encoder.encode(train)], 'x').flat(), [3, 3, 1]);
   await assertNoExport(tfRecords, { train, encoder, spec: sparseSpec() }, { code: 'BAD_OPTION', words: ['spec'] });
 });
-
-test.run();
