@@ -83,15 +83,17 @@ async function* filesBelow(folder: string, prefix = ''): AsyncIterable<string> {
 /** Returns whether there is something to replace. */
 async function checkReplaceable(path: string, { overwrite, owns }: FolderOptions): Promise<boolean> {
   const existing = await stat(path).catch(() => undefined);
-  const names = existing?.isDirectory() ? await readdir(path) : [];
-  if (existing === undefined || (existing.isDirectory() && names.length === 0)) return false;
+  if (existing === undefined) return false;
+  if (!existing.isDirectory()) throw new SerrateError('IO', 'it is a file. Name a folder to write.', { file: path });
+  const names = await readdir(path);
+  if (names.length === 0) return false;
   if (!overwrite) refuseExisting(path);
   const refuse = (name: string): never => {
     const message = `it holds ${name}, which Serrate did not write as this kind of output, so it is not replaced. Choose another folder.`;
     throw new SerrateError('IO', message, { file: path });
   };
-  let isOurs = !existing.isDirectory();
-  for await (const name of isOurs ? [] : filesBelow(path)) isOurs = owns(name) || refuse(name);
+  let isOurs = false;
+  for await (const name of filesBelow(path)) isOurs = owns(name) || refuse(name);
   return isOurs || refuse(names[0]);
 }
 
