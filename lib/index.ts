@@ -1,11 +1,21 @@
+export type { DeviceArray, DeviceBatch } from './batch/device.ts';
 export type { Batch, Features } from './batch/types.ts';
 export { type Diagnosis, doctor } from './doctor.ts';
 export { createEncoder } from './encoder/create.ts';
 export type { Encoder } from './encoder/encoder.ts';
-export { fit } from './encoder/fit.ts';
+export { fit } from './encoder/fit/fit.ts';
+export { fitShard } from './encoder/fit/fit-shard.ts';
+export { merge } from './encoder/fit/merge.ts';
 export type { Inspection } from './encoder/inspect.ts';
 export { loadEncoder } from './encoder/load.ts';
-export type { BatchesOptions, EncodeOptions, EncoderOptions, FitOptions } from './encoder/options.ts';
+export type {
+  BatchesOptions,
+  EncodeOptions,
+  EncoderOptions,
+  FitOptions,
+  FitShardOptions,
+  MergeOptions,
+} from './encoder/options.ts';
 export { SerrateError } from './error.ts';
 export { exportRecordIo, type RecordIoOptions } from './export/recordio.ts';
 export { exportTfRecord, type TfRecordOptions } from './export/tfrecord.ts';

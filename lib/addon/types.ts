@@ -37,6 +37,7 @@ export interface OutputPlan {
   firstUnknownId?: number;
   idCount?: number;
   usesFarmhash?: boolean;
+  hasLengths?: boolean;
 
   /** native/pipeline/plan.h describes these. */
   group?: 'items';
@@ -223,8 +224,28 @@ export interface Tally {
   /** As native/fit/moments.h exports them. */
   moments?: BigUint64Array;
   clippedMoments?: BigUint64Array;
+  histogram?: Histogram;
+}
+
+export interface Histogram {
   /** Ascending pairs of value and count. */
-  histogram?: Float64Array;
+  bins: Float64Array;
+  droppedBits: number;
+}
+
+export interface CountOptions {
+  vocabularies: number;
+  threads: number;
+  portable: boolean;
+  memoryLimit?: number;
+  spillFolder?: string;
+}
+
+/** A batch that was left in a GPU's memory. */
+export interface DeviceResult {
+  layout: Float64Array;
+  memory: Handle<'deviceBatch'>;
+  pointer: bigint;
 }
 
 /** native/formats/batch_field.h describes it. `size` and `weights` are those of a VectorPart. */
@@ -281,6 +302,8 @@ export interface Addon {
   newVocabulary(expectedKeys: number): Handle<'vocabulary'>;
   /** One call at a time, and all before any other use. */
   appendEntries(vocabulary: Handle<'vocabulary'>, entries: Entries): Promise<void>;
+  /** Builds its table, and frees its list of keys. Call it before any use but `appendEntries`. */
+  compactVocabulary(vocabulary: Handle<'vocabulary'>, threads: number): Promise<void>;
   readEntries(vocabulary: Handle<'vocabulary'>, first: number, sizeBytes: number): Promise<Entries>;
   findEntries(vocabulary: Handle<'vocabulary'>, ids: BigInt64Array): Entries;
   mostCommonEntries(vocabulary: Handle<'vocabulary'>, most: number): Entries;
@@ -309,12 +332,25 @@ export interface Addon {
     number: number,
     buffer: Uint8Array,
   ): Promise<Float64Array | number | undefined>;
+  /** With no buffer, the batch stays on the device. */
+  requestBatch(pipeline: Handle<'pipeline'>, number: number): Promise<DeviceResult | undefined>;
+  encodeNow(
+    engine: Handle<'engine'>,
+    batches: BatchDescription[],
+    options: { blockRows: number } & Occasion,
+  ): DeviceResult;
   encodeNow(
     engine: Handle<'engine'>,
     batches: BatchDescription[],
     options: { blockRows: number; skipsBadRows?: boolean } & Occasion,
     allocate: (sizeBytes: number) => Uint8Array,
   ): Float64Array;
+  download(memory: Handle<'deviceBatch'>, firstByte: number, host: Uint8Array): void;
+  share(memory: Handle<'deviceBatch'>): { handle: Uint8Array; busId: string };
+  /** For the benchmark, in seconds: so many runs of the operators over rows that are on the device already. */
+  timeKernels(engine: Handle<'engine'>, batch: BatchDescription, runs: number): number;
+  /** Likewise: so many copies from page-locked memory to a GPU. */
+  timeUploads(device: number, sizeBytes: number, copies: number): number;
   shuffledOrder(key: number[], count: number): Uint32Array;
 
   /** The ids are the first column. Here and below, an error's row is counted over all the batches. */
@@ -350,13 +386,19 @@ export interface Addon {
 
   openFitter(
     engine: Handle<'engine'>,
-    options: PipelineOptions & { portable: boolean; vocabularies: number; features: TallyRequest[] },
+    options: PipelineOptions & CountOptions & { features: TallyRequest[] },
   ): { pipeline: Handle<'pipeline'>; fit: Handle<'fit'>; tallies: Promise<Tally[] | undefined> };
+  /** With no pipeline, for counts that were made elsewhere. */
+  newFit(options: CountOptions): Handle<'fit'>;
+  mergeHistograms(histograms: Histogram[]): Histogram;
+  addCounts(fit: Handle<'fit'>, vocabulary: number, entries: Entries): Promise<void>;
+  /** Ends the counting, and gives each vocabulary's count of parts. Each key is in one part. */
+  settleCounts(fit: Handle<'fit'>): Promise<number[]>;
+  readCounts(fit: Handle<'fit'>, vocabulary: number, part: number, pieceBytes: number): Promise<Entries[]>;
   countKey(fit: Handle<'fit'>, vocabulary: number, key: string, count: number): void;
   /** Uses the counts up. The fit's pipeline must be closed. */
   rankKeys(
     fit: Handle<'fit'>,
     rankings: Ranking[],
-    threads: number,
   ): Promise<{ vocabulary: Handle<'vocabulary'>; distinctKeys: number }[]>;
 }

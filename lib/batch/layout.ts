@@ -7,6 +7,8 @@ import type { Batch, Features, Sequence, SparseFeatures } from './types.ts';
 export interface BatchShape {
   outputs: readonly OutputPlan[];
   sampling?: SamplingPlan;
+  /** Where batches are left on the GPU. */
+  isForDevice?: boolean;
   idType: 'int32' | 'int64';
   sampleWeightCount: number;
 }
@@ -21,7 +23,15 @@ const AT = { sizeBytes: 0, sourceRows: 1, inputRows: 2, isScarce: 3, batch: 4, i
 const OF_GROUP = { rows: 0, dense: 1, ids: 3, weights: 5, lengths: 7, offsets: 9 };
 const OF_OUTPUT = { values: 0, steps: 2, stepLengths: 4, size: 6 };
 
-const ARRAYS = { float32: Float32Array, int32: Int32Array, int64: BigInt64Array };
+export const ARRAYS = { float32: Float32Array, int32: Int32Array, int64: BigInt64Array };
+export type ArrayType = keyof typeof ARRAYS;
+
+/** Makes one array of a batch: a typed array, or whatever stands for one. */
+export type View = <T extends ArrayType>(
+  type: T,
+  offsetBytes: number,
+  count: number,
+) => InstanceType<(typeof ARRAYS)[T]>;
 
 const origins = new WeakMap<Batch, { shape: BatchShape; inputRows: number }>();
 const warnedShapes = new WeakSet<BatchShape>();
@@ -67,23 +77,26 @@ function defineUnitLengths(sparse: object, slots: number, buffers: ArrayBuffer[]
   });
 }
 
-type ArrayType<T> = new (buffer: ArrayBuffer, offset: number, length: number) => T;
-
-/** `buffers` starts with the one that the addon wrote. */
-function featuresOf(shape: BatchShape, layout: Float64Array, buffers: ArrayBuffer[], group?: 'items'): Features {
+function featuresOf(
+  shape: BatchShape,
+  layout: Float64Array,
+  make: View,
+  buffers: ArrayBuffer[],
+  group?: 'items',
+): Features {
   const has = (at: number): boolean => layout[at] >= 0;
-  const view = <T>(type: ArrayType<T>, at: number): T => new type(buffers[0], layout[at], layout[at + 1]);
+  const view = <T extends ArrayType>(type: T, at: number) => make(type, layout[at], layout[at + 1]);
   const own = AT[group ?? 'batch'];
   const rows = layout[own + OF_GROUP.rows];
   const dense = {
     keys: [] as string[],
     lengthPerKey: [] as number[],
-    values: view(Float32Array, own + OF_GROUP.dense),
+    values: view('float32', own + OF_GROUP.dense),
   };
   const sparse = {
     keys: [] as string[],
     stride: rows,
-    values: view<SparseFeatures['values']>(ARRAYS[shape.idType], own + OF_GROUP.ids),
+    values: view(shape.idType, own + OF_GROUP.ids),
     lengthPerKey: [] as number[],
     offsetPerKey: [0],
   };
@@ -103,21 +116,21 @@ function featuresOf(shape: BatchShape, layout: Float64Array, buffers: ArrayBuffe
       dense.lengthPerKey.push(width);
     }
     if (!isSequence) continue;
-    const steps = view(Int32Array, at + OF_OUTPUT.steps);
+    const steps = view('int32', at + OF_OUTPUT.steps);
     const stepLengths = has(at + OF_OUTPUT.stepLengths) && {
-      stepLengths: view(Int32Array, at + OF_OUTPUT.stepLengths),
+      stepLengths: view('int32', at + OF_OUTPUT.stepLengths),
     };
     sequences.push([
       name,
       role === 'dense'
-        ? { kind: 'dense', steps, width, values: view(Float32Array, at) }
+        ? { kind: 'dense', steps, width, values: view('float32', at) }
         : { kind: 'sparse', steps, ...stepLengths },
     ]);
   }
 
   const [weights, lengths, offsets] = [own + OF_GROUP.weights, own + OF_GROUP.lengths, own + OF_GROUP.offsets];
-  if (has(weights)) Object.assign(sparse, { weights: view(Float32Array, weights) });
-  if (has(lengths)) Object.assign(sparse, { lengths: view(Int32Array, lengths), offsets: view(Int32Array, offsets) });
+  if (has(weights)) Object.assign(sparse, { weights: view('float32', weights) });
+  if (has(lengths)) Object.assign(sparse, { lengths: view('int32', lengths), offsets: view('int32', offsets) });
   else defineUnitLengths(sparse, ids, buffers);
   return { rows, dense, sparse: sparse as SparseFeatures, sequences: Object.fromEntries(sequences) };
 }
@@ -128,45 +141,54 @@ function warnOfScarcity(shape: BatchShape): void {
   warn("the positives of a batch's users leave under 10% of the items' weight to draw from. Use smaller batches.");
 }
 
-/** Puts views over a buffer that the addon has written. */
-export function batchOf(shape: BatchShape, layout: Float64Array, buffer: ArrayBuffer): Batch {
-  const buffers = [buffer];
+/** A batch with no `release`. Arrays that are made on demand add their memory to `buffers`. */
+export function arraysOf(shape: BatchShape, layout: Float64Array, make: View, buffers: ArrayBuffer[]): Batch {
   const inputRows = layout[AT.inputRows];
-  const batch = featuresOf(shape, layout, buffers) as Batch;
+  const batch = featuresOf(shape, layout, make, buffers) as Batch;
   const labels: [string, Batch['labels'][string]][] = [];
   const made: Partial<Record<NonNullable<OutputPlan['field']>, Batch['labels'][string]>> = {};
   for (const [index, { name, role, type, field }] of shape.outputs.entries()) {
     if (role !== 'label' || type === 'bytes') continue;
     const at = AT.outputs + index * OF_OUTPUT.size;
-    const array = new ARRAYS[type](buffer, layout[at], layout[at + 1]);
+    const array = make(type, layout[at], layout[at + 1]);
     if (field === undefined) labels.push([name, array]);
     else made[field] = array;
   }
   const sampleWeights = labels.splice(labels.length - shape.sampleWeightCount);
   batch.labels = Object.fromEntries(labels);
   batch.sampleWeights = Object.fromEntries(sampleWeights) as Batch['sampleWeights'];
-  if (shape.outputs.some(({ group }) => group === 'items')) batch.items = featuresOf(shape, layout, buffers, 'items');
+  if (shape.outputs.some(({ group }) => group === 'items'))
+    batch.items = featuresOf(shape, layout, make, buffers, 'items');
   Object.assign(batch, made);
   // An edge has two slots.
   if (made.relations !== undefined) batch.rows = inputRows;
   if (layout[AT.isScarce] === 1) warnOfScarcity(shape);
-  // Not enumerable, so that a batch can be posted to a worker.
-  Object.defineProperty(batch, 'release', { value: () => buffers.splice(0).forEach(reclaimBuffer) });
   origins.set(batch, { shape, inputRows });
   return batch;
 }
 
-/** For each kept output in order: its bytes, and for text the size of each cell. They are views of the buffer. */
-export function keptArraysOf({ outputs }: BatchShape, layout: Float64Array, buffer: ArrayBuffer): KeptArrays[] {
-  return outputs.flatMap(({ role, type }, index) => {
+/** Puts views over a buffer that the addon has written. */
+export function batchOf(shape: BatchShape, layout: Float64Array, buffer: ArrayBuffer): Batch {
+  const buffers = [buffer];
+  const make = ((type, offsetBytes, count) => new ARRAYS[type](buffer, offsetBytes, count)) as View;
+  // Not enumerable, so that a batch can be posted to a worker.
+  return Object.defineProperty(arraysOf(shape, layout, make, buffers), 'release', {
+    value: () => buffers.splice(0).forEach(reclaimBuffer),
+  });
+}
+
+/** For each kept output in order: its bytes, and for text the size of each cell. `read` gives bytes of the buffer. */
+export function keptArraysOf(
+  { outputs }: BatchShape,
+  layout: Float64Array,
+  read: (offsetBytes: number, sizeBytes: number) => Uint8Array,
+): KeptArrays[] {
+  return outputs.flatMap(({ role, type }, index): KeptArrays[] => {
     const at = AT.outputs + index * OF_OUTPUT.size;
     if (role !== 'kept') return [];
-    const bytes = new Uint8Array(
-      buffer,
-      layout[at],
-      layout[at + 1] * (type === 'bytes' ? 1 : ARRAYS[type].BYTES_PER_ELEMENT),
-    );
-    const steps = at + OF_OUTPUT.steps;
-    return [{ bytes, sizes: type === 'bytes' ? new Int32Array(buffer, layout[steps], layout[steps + 1]) : undefined }];
+    if (type !== 'bytes') return [{ bytes: read(layout[at], layout[at + 1] * ARRAYS[type].BYTES_PER_ELEMENT) }];
+    const [offsetBytes, rows] = layout.subarray(at + OF_OUTPUT.steps);
+    const { buffer, byteOffset } = read(offsetBytes, rows * Int32Array.BYTES_PER_ELEMENT);
+    return [{ bytes: read(layout[at], layout[at + 1]), sizes: new Int32Array(buffer, byteOffset, rows) }];
   });
 }

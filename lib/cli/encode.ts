@@ -3,7 +3,7 @@ import { Command, Option } from 'commander';
 import { type BatchesOptions, openWriter, SerrateError, type Writer, type WriterOptions } from '../index.ts';
 import { FORMATS, formatOfExtension } from '../writer/options.ts';
 import { type EncoderFlags, openEncoder } from './encoder-flags.ts';
-import { addEncoderFlags, addReadFlags, readOptions } from './flags.ts';
+import { addEncoderFlags, addMemoryFlag, addReadFlags, readOptions } from './flags.ts';
 import { addLoaderFlags, type LoaderFlags, loaderOptions } from './loader-flags.ts';
 import { withProgress } from './progress.ts';
 import { SPEC_HELP } from './spec-flag.ts';
@@ -75,4 +75,4 @@ const command = new Command('encode')
   .option('--overwrite', 'replace existing output')
   .option('--no-escape-formulas', 'in CSV, leave text that a spreadsheet would run as it is');
 
-export const encodeCommand = addReadFlags(addEncoderFlags(addLoaderFlags(command))).action(encode);
+export const encodeCommand = addReadFlags(addEncoderFlags(addLoaderFlags(addMemoryFlag(command)))).action(encode);

@@ -11,6 +11,7 @@ export interface EncoderFlags extends ReadFlags, EncoderOptions {
   spec?: string;
   saveEncoder?: string;
   overwrite?: boolean;
+  memoryLimit?: number;
 }
 
 /** The encoder that the flags name, fitted on the inputs where it must be, and the inputs to read after that. */
@@ -35,7 +36,11 @@ export async function openEncoder(
       `The spec needs fitting, so the input is read twice.${saveEncoder ? '' : ' Keep the result with --save-encoder.'}`,
     );
     rest = (await new Spool().rereadable(inputs)) as string[];
-    encoder = await fitAndReport(spec, rest, { ...encoderOptions(flags), ...readOptions(flags) });
+    encoder = await fitAndReport(spec, rest, {
+      ...encoderOptions(flags),
+      ...readOptions(flags),
+      memoryLimit: flags.memoryLimit,
+    });
   }
   if (saveEncoder !== undefined) await encoder.save(saveEncoder, { overwrite });
   return { encoder, inputs: rest };

@@ -1,8 +1,16 @@
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { isEncoderFile } from '../encoder/manifest.ts';
-import { type Encoder, type EncoderOptions, type FitOptions, fit, loadEncoder, type Spec } from '../index.ts';
+import { type Encoder, type EncoderOptions, type FitOptions, fit, fitShard, loadEncoder, type Spec } from '../index.ts';
 import { storageOf } from '../storage/storage.ts';
-import { addEncoderFlags, addReadFlags, encoderOptions, type ReadFlags, readOptions } from './flags.ts';
+import {
+  addEncoderFlags,
+  addMemoryFlag,
+  addReadFlags,
+  encoderOptions,
+  type ReadFlags,
+  readOptions,
+  shardOf,
+} from './flags.ts';
 import { describeSpeed, grouped, withProgress } from './progress.ts';
 import { readSpec, SPEC_HELP } from './spec-flag.ts';
 
@@ -11,11 +19,19 @@ interface Flags extends ReadFlags, EncoderOptions {
   out: string;
   extend?: string;
   overwrite?: boolean;
+  memoryLimit?: number;
+  shard?: { index: number; count: number };
+  index?: string;
 }
 
 /** So that hours of fitting do not end in a refusal to save. */
 export async function checkEncoderOutput(path: string, overwrite = false): Promise<void> {
   await (await (await storageOf(path)).createFolder(path, { overwrite, owns: isEncoderFile })).abort();
+}
+
+export function describeTables({ tableSizes }: Encoder): string {
+  const sizes = Object.values(tableSizes);
+  return `${sizes.length} tables hold ${grouped(sizes.reduce((total, size) => total + size, 0))} ids`;
 }
 
 export async function fitAndReport(spec: Spec, inputs: string[], options: FitOptions): Promise<Encoder> {
@@ -30,29 +46,42 @@ export async function fitAndReport(spec: Spec, inputs: string[], options: FitOpt
       },
     }),
   );
-  const sizes = Object.values(encoder.tableSizes);
-  const tables = `${sizes.length} tables hold ${grouped(sizes.reduce((total, size) => total + size, 0))} ids`;
-  console.error(`Fitted on ${grouped(rows)} rows ${describeSpeed(rows, startMs)}; ${tables}.`);
+  console.error(`Fitted on ${grouped(rows)} rows ${describeSpeed(rows, startMs)}; ${describeTables(encoder)}.`);
   return encoder;
 }
 
 async function fitFiles(inputs: string[], flags: Flags): Promise<void> {
   const spec = await readSpec(flags.spec);
+  const { shard, out, overwrite, threads, memoryLimit, index } = flags;
+  const reading = { ...readOptions(flags), memoryLimit, index };
+  if (shard !== undefined) {
+    const startMs = performance.now();
+    const { rows } = await withProgress('Counting', (onProgress) =>
+      fitShard(spec, inputs, { ...reading, shard, out, overwrite, threads, onProgress }),
+    );
+    return console.error(
+      `Counted ${grouped(rows)} rows ${describeSpeed(rows, startMs)}. Saved part ${shard.index} of ${shard.count} to ${out}.`,
+    );
+  }
   await checkEncoderOutput(flags.out, flags.overwrite);
   const extend = flags.extend === undefined ? undefined : await loadEncoder(flags.extend, { device: 'cpu' });
-  const encoder = await fitAndReport(spec, inputs, { ...encoderOptions(flags), ...readOptions(flags), extend });
+  const encoder = await fitAndReport(spec, inputs, { ...encoderOptions(flags), ...reading, extend });
   await encoder.save(flags.out, { overwrite: flags.overwrite });
   console.error(`Saved the encoder to ${flags.out}.`);
 }
 
-export const fitCommand = addReadFlags(
-  addEncoderFlags(
-    new Command('fit')
-      .description('fit vocabularies and statistics, and save an encoder')
-      .argument('<input...>', 'files, folders or globs; - for standard input')
-      .requiredOption('--spec <spec>', SPEC_HELP)
-      .requiredOption('--out <folder>', 'where to save the encoder')
-      .option('--extend <folder>', "keep this encoder's ids and statistics, and append new keys")
-      .option('--overwrite', 'replace existing output'),
-  ),
-).action(fitFiles);
+const command = new Command('fit')
+  .description('fit vocabularies and statistics, and save an encoder')
+  .argument('<input...>', 'files, folders or globs; - for standard input')
+  .requiredOption('--spec <spec>', SPEC_HELP)
+  .requiredOption('--out <folder>', 'where to save the encoder, or under --shard the part')
+  .option('--extend <folder>', "keep this encoder's ids and statistics, and append new keys")
+  .addOption(
+    new Option('--shard <index/count>', 'count only this share, for serrate merge')
+      .argParser(shardOf)
+      .conflicts('extend'),
+  )
+  .option('--index <file>', 'where the row counts of text files are kept')
+  .option('--overwrite', 'replace existing output');
+
+export const fitCommand = addReadFlags(addEncoderFlags(addMemoryFlag(command))).action(fitFiles);

@@ -14,6 +14,32 @@ export function wholeNumber(text: string): number {
   return Number(digits);
 }
 
+const BYTE_UNITS = 'KMGT';
+
+/** `2GiB` and `2G` count in powers of 1,024, and `2GB` in powers of 1,000. */
+function byteCount(text: string): number {
+  const [, number, unit, suffix] =
+    /^(\d+(?:\.\d+)?) ?([KMGT]?)(i?B?)$/.exec(text.toUpperCase().replace('I', 'i')) ?? [];
+  if (number === undefined) throw new InvalidArgumentError('It must be a size, such as 512MiB or 2GiB.');
+  return Math.floor(
+    Number(number) * (suffix === 'B' ? 1000 : 1024) ** (unit === '' ? 0 : 1 + BYTE_UNITS.indexOf(unit)),
+  );
+}
+
+export function addMemoryFlag(command: Command): Command {
+  return command.option(
+    '--memory-limit <size>',
+    'such as 2GiB, beyond which counts go to disk; default: half of the memory available',
+    byteCount,
+  );
+}
+
+export function shardOf(text: string): { index: number; count: number } {
+  const [index, count] = /^(\d+)\/(\d+)$/.exec(text)?.slice(1).map(Number) ?? [];
+  if (index < count) return { index, count };
+  throw new InvalidArgumentError('It must be a rank, from 0, and the count of ranks, such as 0/4.');
+}
+
 export function commaList(text: string): string[] {
   return text.split(',');
 }

@@ -1,7 +1,7 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { type BatchesOptions, SerrateError } from '../index.ts';
 import { readPath } from '../storage/contents.ts';
-import { commaList, wholeNumber } from './flags.ts';
+import { commaList, shardOf, wholeNumber } from './flags.ts';
 
 /** The options whose flags have the same name and value. */
 const PLAIN = [
@@ -22,12 +22,6 @@ export interface LoaderFlags extends Pick<BatchesOptions, (typeof PLAIN)[number]
   shuffle: boolean;
   shuffleRows?: number;
   resume?: string;
-}
-
-function shardOf(text: string): { index: number; count: number } {
-  const [index, count] = /^(\d+)\/(\d+)$/.exec(text)?.slice(1).map(Number) ?? [];
-  if (index < count) return { index, count };
-  throw new InvalidArgumentError('It must be a rank, from 0, and the count of ranks, such as 0/4.');
 }
 
 export function addLoaderFlags(command: Command): Command {

@@ -8,6 +8,7 @@ import { exportCommand } from './export.ts';
 import { fitCommand } from './fit.ts';
 import { inferCommand } from './infer.ts';
 import { inspectCommand } from './inspect.ts';
+import { mergeCommand } from './merge.ts';
 import { sampleCommand } from './sample.ts';
 import { treeCommand } from './tree.ts';
 
@@ -40,6 +41,7 @@ for (const command of [
   sampleCommand,
   inferCommand,
   fitCommand,
+  mergeCommand,
   encodeCommand,
   inspectCommand,
   exportCommand,

@@ -10,7 +10,7 @@ export interface Gpu {
 }
 
 /** The host stand-ins that tests choose with SERRATE_TEST_GPU. */
-const SIMULATIONS = ['simulated', 'mismatching', 'failing'];
+const SIMULATIONS = ['simulated', 'mismatching', 'failing', 'small'];
 
 /** The GPU for a `device` option; undefined for the CPU. Throws where one is demanded and absent. */
 export function findGpu(device: string): Gpu | undefined {

@@ -3,6 +3,7 @@ import { addon } from '../addon/addon.ts';
 import { callNative } from '../addon/errors.ts';
 import type { BatchDescription, Occasion } from '../addon/types.ts';
 import { takeBuffer } from '../batch/buffers.ts';
+import { deviceBatchOf } from '../batch/device.ts';
 import { type KeptColumn, keptAt, keptOfArrow, withKept } from '../batch/kept.ts';
 import { keptOfObjects } from '../batch/kept-objects.ts';
 import { batchOf, inputRowsOf } from '../batch/layout.ts';
@@ -54,13 +55,13 @@ function checkAlike(rows: readonly Row[], column: string): void {
   throw new SerrateError('BAD_DATA', message, { row, column });
 }
 
-function requestFor(runtime: Runtime, data: Rows, { mode, features }: Settings, lending: Lending): Request {
+function requestFor(runtime: Runtime, data: Rows, { mode, features, output }: Settings, lending: Lending): Request {
   const planWhere = (exists: (column: string) => boolean): Plan => {
     const { spec } = runtime.model;
     const all = labelColumnsOf(spec);
     const absent = optionalColumnsOf(spec).filter((column) => !exists(column));
     const labelColumns = mode === undefined ? all.filter(exists) : isSampling(mode) ? all : undefined;
-    return runtime.planFor({ mode: mode ?? 'predict', features, labelColumns, absent });
+    return runtime.planFor({ mode: mode ?? 'predict', features, labelColumns, absent, output });
   };
   if (isArrow(data)) {
     const names = namesOf(data.schema);
@@ -103,6 +104,10 @@ export function encodeNow(runtime: Runtime, data: Rows, settings: Settings): Bat
     return new Uint8Array(buffer);
   };
   const options = plan.sampling === undefined ? tuning : { ...tuning, ...occasionOf(settings) };
+  if (plan.isForDevice) {
+    const result = callNative(() => addon().encodeNow(engine, batches, options), plan);
+    return finished(deviceBatchOf(plan, result, runtime.device), plan, kept, settings);
+  }
   const layout = callNative(() => addon().encodeNow(engine, batches, options, allocate), plan);
   return finished(batchOf(plan, layout, buffer as ArrayBuffer), plan, kept, settings);
 }
@@ -128,7 +133,7 @@ export async function encodeLater(runtime: Runtime, data: Rows, settings: Settin
     tuning,
   });
   try {
-    return finished((await new BatchStream(run, plan, threads, 0).next())?.batch as Batch, plan, kept, settings);
+    return finished((await new BatchStream(run, plan, runtime, 0).next())?.batch as Batch, plan, kept, settings);
   } finally {
     await run.close();
   }

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import type { DeviceBatch } from '../batch/device.ts';
 import type { Batch } from '../batch/types.ts';
 import { SerrateError } from '../error.ts';
 import { type Loader, SourceLoader } from '../loader/loader.ts';
@@ -14,6 +15,8 @@ import type { Runtime } from './runtime.ts';
 import { saveModel } from './save.ts';
 import { writeValueCounts } from './value-counts.ts';
 
+type OnDevice = { output: 'device' };
+
 /** A spec with everything that was fitted for it. It never changes, and serves any number of calls at once. */
 export interface Encoder {
   /** With its defaults written out. */
@@ -24,9 +27,12 @@ export interface Encoder {
   readonly tableSizes: Readonly<Record<string, number>>;
 
   /** All the rows as one batch, off the event loop. Arrow buffers are borrowed until it settles. */
+  encode(rows: Rows, options: EncodeOptions & OnDevice): Promise<DeviceBatch>;
   encode(rows: Rows, options?: EncodeOptions): Promise<Batch>;
   /** The same on this thread, which is faster for small requests. */
+  encodeSync(rows: Rows, options: EncodeOptions & OnDevice): DeviceBatch;
   encodeSync(rows: Rows, options?: EncodeOptions): Batch;
+  batches(source: Source, options: BatchesOptions & OnDevice): Loader<DeviceBatch>;
   batches(source: Source, options?: BatchesOptions): Loader;
   /** The key of each id; null for one that stands for no single key. */
   decode(feature: string, ids: ArrayLike<number | bigint>): Key[];
@@ -65,10 +71,19 @@ function tableSizesOf(model: Model): Record<string, number> {
 
 export function encoderOver(runtime: Runtime): Encoder {
   const { model } = runtime;
-  const read = <T extends Pick<EncodeOptions, 'features' | 'debug'>>(schema: z.ZodType<T>, options: unknown): T => {
+  const read = <T extends Pick<EncodeOptions, 'features' | 'debug' | 'output'>>(
+    schema: z.ZodType<T>,
+    options: unknown,
+  ): T => {
     const settings = readOptions(schema, options);
     const stray = model.spec.edges && (settings.features ? 'features' : settings.debug && 'debug');
     if (stray) throw new SerrateError('BAD_OPTION', `options.${stray}: does not apply to "edges". Remove it.`);
+    if (settings.debug && settings.output === 'device') {
+      throw new SerrateError(
+        'BAD_OPTION',
+        'options.debug: reads the batch on the host. Remove it, or use output "host".',
+      );
+    }
     return settings;
   };
   const encoder: Encoder = {
@@ -77,9 +92,10 @@ export function encoderOver(runtime: Runtime): Encoder {
       return runtime.device;
     },
     tableSizes: Object.freeze(tableSizesOf(model)),
-    encode: async (rows, options) => encodeLater(runtime, rows, read(schemas.encode, options)),
-    encodeSync: (rows, options) => encodeNow(runtime, rows, read(schemas.encode, options)),
-    batches: (source, options) => new SourceLoader(runtime, source, read(schemas.batches, options)),
+    // Which kind of batch these give follows from `output`.
+    encode: async (rows, options) => encodeLater(runtime, rows, read(schemas.encode, options)) as never,
+    encodeSync: (rows, options) => encodeNow(runtime, rows, read(schemas.encode, options)) as never,
+    batches: (source, options) => new SourceLoader(runtime, source, read(schemas.batches, options)) as never,
     decode: (feature, ids) => decode(modelOf(encoder), feature, ids),
     inspect: (options) => inspect(modelOf(encoder), readOptions(schemas.inspect, options).top),
     save: async (folder, options) => saveModel(modelOf(encoder), folder, readOptions(schemas.save, options).overwrite),

@@ -14,6 +14,18 @@ const keysSchema = z.object({
   sha256: z.string(),
 });
 
+export const modelFilesSchema = z.object({
+  vocabularies: z.array(z.object({ feature: z.string(), ...keysSchema.shape })),
+  sampler: z
+    .object({
+      items: storedTableSchema,
+      positives: storedTableSchema.optional(),
+      hard: storedTableSchema.optional(),
+      popularity: keysSchema.optional(),
+    })
+    .optional(),
+});
+
 const manifestSchema = z.object({
   spec: z.unknown(),
   fitted: z
@@ -33,20 +45,13 @@ const manifestSchema = z.object({
       ),
     })
     .optional(),
-  vocabularies: z.array(z.object({ feature: z.string(), ...keysSchema.shape })),
-  sampler: z
-    .object({
-      items: storedTableSchema,
-      positives: storedTableSchema.optional(),
-      hard: storedTableSchema.optional(),
-      popularity: keysSchema.optional(),
-    })
-    .optional(),
+  ...modelFilesSchema.shape,
 });
 
 export const ENCODER_FORMAT = { noun: 'encoder', version: 1, schema: manifestSchema };
 
 export type Manifest = z.output<typeof manifestSchema>;
+export type ModelFiles = z.output<typeof modelFilesSchema>;
 export type StoredVocabulary = z.output<typeof keysSchema>;
 
 export function isEncoderFile(name: string): boolean {

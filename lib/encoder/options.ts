@@ -23,7 +23,21 @@ export interface ReadOptions {
   index?: string | false;
 }
 
-export interface FitOptions extends EncoderOptions, ReadOptions {
+interface MemoryOptions {
+  /** In bytes. Counts beyond it are spilled to the temporary folder. Defaults to half of the memory available. */
+  memoryLimit?: number;
+}
+
+export interface FitShardOptions extends ReadOptions, MemoryOptions, Pick<EncoderOptions, 'threads'> {
+  shard: { index: number; count: number };
+  /** The folder of this part, local or on S3. */
+  out: string;
+  overwrite?: boolean;
+}
+
+export interface MergeOptions extends EncoderOptions, MemoryOptions, Pick<ReadOptions, 'signal'> {}
+
+export interface FitOptions extends EncoderOptions, ReadOptions, MemoryOptions {
   /** Keeps this encoder's ids, boundaries and statistics, and appends new keys. */
   extend?: Encoder;
 }
@@ -41,11 +55,15 @@ export interface EncodeOptions {
   keep?: readonly string[] | 'all';
   /** Adds the column `__features__` to `kept`, which spells out each encoded row. */
   debug?: boolean;
+  /** Default `host`. `device` leaves each batch on the GPU, as a DeviceBatch. */
+  output?: 'host' | 'device';
   /** Copies Arrow buffers instead of borrowing them. */
   copy?: boolean;
 }
 
-export interface BatchesOptions extends ReadOptions, Pick<EncodeOptions, 'features' | 'keep' | 'debug' | 'copy'> {
+export interface BatchesOptions
+  extends ReadOptions,
+    Pick<EncodeOptions, 'features' | 'keep' | 'debug' | 'output' | 'copy'> {
   /** Default 8192. */
   batchSize?: number;
   /** Default `eval`. `train` also shuffles and masks, and `predict` gives no labels and draws nothing. */
@@ -68,6 +86,7 @@ export interface BatchesOptions extends ReadOptions, Pick<EncodeOptions, 'featur
 /** Beyond any machine's cores, yet few enough that starting them cannot hurt. */
 const MOST_THREADS = 1024;
 const MOST_PREFETCH = 4096;
+const LEAST_MEMORY_BYTES = 1 << 20;
 const MOST_RANKS = 1 << 20;
 /** A window's rows are numbered in 32 bits, with room for several values a row. */
 const MOST_WINDOW_ROWS = 1 << 28;
@@ -95,15 +114,36 @@ const selectionKeys = {
   features: z.array(z.string()).min(1).optional(),
   keep: z.union([z.array(z.string()), z.literal('all')], 'must be a list of column names, or "all"').optional(),
   debug: z.boolean().optional(),
+  output: z.enum(['host', 'device']).optional(),
   copy: z.boolean().optional(),
 };
 
 const drawKeys = { seed: z.int().min(0).optional(), epoch: z.int().min(0).optional() };
 
+const shard = z
+  .strictObject({ index: z.int().min(0), count: z.int().min(1).max(MOST_RANKS) })
+  .refine(({ index, count }) => index < count, 'index counts from 0, so it must be below count');
+const memoryLimit = z
+  .custom<number>(
+    (bytes) => typeof bytes === 'number' && bytes >= LEAST_MEMORY_BYTES,
+    'must be a count of bytes, from 1 MiB up',
+  )
+  .optional();
+const overwrite = z.boolean().default(false);
+
 export const schemas = {
   encoder: z.strictObject(encoderKeys),
   read: z.strictObject(readKeys),
-  fit: z.strictObject({ ...encoderKeys, ...readKeys, extend: z.custom<Encoder>().optional() }),
+  fit: z.strictObject({ ...encoderKeys, ...readKeys, memoryLimit, extend: z.custom<Encoder>().optional() }),
+  fitShard: z.strictObject({
+    ...readKeys,
+    threads: encoderKeys.threads,
+    memoryLimit,
+    shard,
+    out: z.string().min(1),
+    overwrite,
+  }),
+  merge: z.strictObject({ ...encoderKeys, memoryLimit, signal: readKeys.signal }),
   encode: z.strictObject({
     ...selectionKeys,
     ...drawKeys,
@@ -126,15 +166,12 @@ export const schemas = {
       )
       .optional(),
     ...drawKeys,
-    shard: z
-      .strictObject({ index: z.int().min(0), count: z.int().min(1).max(MOST_RANKS) })
-      .refine(({ index, count }) => index < count, 'index counts from 0, so it must be below count')
-      .optional(),
+    shard: shard.optional(),
     dropRemainder: z.boolean().default(false),
     resume: z.unknown().optional(),
     prefetch: z.int().min(0).max(MOST_PREFETCH).optional(),
   }),
-  save: z.strictObject({ overwrite: z.boolean().default(false) }),
+  save: z.strictObject({ overwrite }),
   inspect: z.strictObject({ top: z.int().min(0).default(10) }),
 };
 

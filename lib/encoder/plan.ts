@@ -23,6 +23,7 @@ export interface Selection {
   keptText?: readonly string[];
   /** Passes through one more int64 input, after those that `inputs` names. */
   keepsRowNumbers?: boolean;
+  output?: 'host' | 'device';
 }
 
 /** A selection of a model as the addon runs it. */
@@ -69,6 +70,9 @@ function planOf(spec: ResolvedSpec, { drafts, sampling }: Arrangement, selection
     outputs.push({ name, role: 'kept', method: 'text', type: 'bytes', inputs: [inputs.lastIndexOf(name)] });
   if (keepsRowNumbers)
     outputs.push({ name: '', role: 'kept', method: 'label', type: 'int64', inputs: [inputs.length] });
+  const isForDevice = selection.output === 'device';
+  // Nothing there could make them on demand.
+  if (isForDevice) for (const output of outputs) output.hasLengths = true;
   const uses = inputs.map((name): ColumnUse => {
     const readers = drafts.filter(({ columns }) => columns.includes(name));
     const holdsKeys = readers.some(({ method }) => method !== 'number' && method !== 'buckets');
@@ -76,7 +80,16 @@ function planOf(spec: ResolvedSpec, { drafts, sampling }: Arrangement, selection
   });
   const featureColumns = [...new Set(drafts.flatMap(({ columns }) => columns))];
   const purpose = { featureColumns, labelColumns: labelColumnsOf(spec) };
-  return { outputs, sampling, inputs, uses, purpose, idType: spec.idType, sampleWeightCount: sampleWeights.length };
+  return {
+    outputs,
+    sampling,
+    isForDevice,
+    inputs,
+    uses,
+    purpose,
+    idType: spec.idType,
+    sampleWeightCount: sampleWeights.length,
+  };
 }
 
 export function makePlan(model: Model, selection: Selection): Plan {

@@ -48,8 +48,8 @@ export class Runtime {
 
   planFor(selection: Selection): Plan {
     this.checkOpen();
-    const { mode, features, labelColumns, absent, keptText, keepsRowNumbers } = selection;
-    const key = JSON.stringify([mode, features, labelColumns, absent, keptText, keepsRowNumbers]);
+    const { mode, features, labelColumns, absent, keptText, keepsRowNumbers, output } = selection;
+    const key = JSON.stringify([mode, features, labelColumns, absent, keptText, keepsRowNumbers, output]);
     const plan = this.#plans.get(key) ?? makePlan(this.model, selection);
     if (this.#plans.set(key, plan).size > MOST_PLANS) this.#plans.delete(this.#plans.keys().next().value as string);
     return plan;
@@ -67,7 +67,12 @@ export class Runtime {
   engineFor(plan: Plan, rows: number): { engine: Handle<'engine'>; tuning: ReadTuning } {
     this.checkOpen();
     this.#checkGpu();
-    const gpu = this.#isAuto && rows < FEWEST_GPU_ROWS ? undefined : this.#gpu;
+    const gpu = this.#isAuto && rows < FEWEST_GPU_ROWS && !plan.isForDevice ? undefined : this.#gpu;
+    if (plan.isForDevice && gpu === undefined) {
+      const message =
+        'output "device" needs an encoder on a GPU, and this one is on the CPU. Run "serrate doctor", or use output "host".';
+      throw new SerrateError('DEVICE', message);
+    }
     const engines = this.#engines.get(plan) ?? {};
     this.#engines.set(plan, engines);
     const side = gpu ? 'gpu' : 'cpu';
@@ -101,7 +106,7 @@ export class Runtime {
     if (gpu === undefined || this.#isClosed) return;
     await addon()
       .loadTables(gpu.backend, handles, 1, this.model.catalog)
-      .catch((error) => this.#giveUpGpu(error));
+      .catch((error) => this.#giveUpGpu(error, "cannot hold the encoder's tables"));
     if (!this.#isClosed) this.#checkGpu();
   }
 
@@ -116,15 +121,17 @@ export class Runtime {
       );
       gpu.isChecked = true;
     } catch (error) {
-      this.#giveUpGpu(error);
+      this.#giveUpGpu(error, 'failed its first check');
     }
   }
 
-  #giveUpGpu(cause: unknown): void {
+  #giveUpGpu(cause: unknown, failing: string): void {
     const error = fromNative(cause);
-    if (!this.#isAuto || !(error instanceof SerrateError) || error.code !== 'DEVICE') throw error;
+    if (!(error instanceof SerrateError) || error.code !== 'DEVICE') throw error;
     if (this.#gpu === undefined) return;
-    warn(`Using the CPU, as ${this.#gpu.name} failed its first check: ${error.message}`);
+    const reason = `${this.#gpu.name} ${failing}: ${error.message}`;
+    if (!this.#isAuto) throw new SerrateError('DEVICE', reason);
+    warn(`Using the CPU, as ${reason}`);
     addon().drop(this.#gpu.backend);
     this.#gpu = undefined;
   }

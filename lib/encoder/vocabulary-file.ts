@@ -11,6 +11,7 @@ import {
   Struct,
 } from 'apache-arrow';
 import { addon } from '../addon/addon.ts';
+import { rethrowing } from '../addon/errors.ts';
 import type { Entries, Handle } from '../addon/types.ts';
 import { SerrateError } from '../error.ts';
 import { IpcWriter } from '../formats/ipc-writer.ts';
@@ -21,15 +22,17 @@ import type { Vocabulary } from './model.ts';
 import { entriesOf, NO_COUNT } from './vocabularies.ts';
 
 /** Well under the format's limit of 64 MiB, so that saving and loading need little memory beside the keys. */
-const BATCH_BYTES = 4 << 20;
+export const BATCH_BYTES = 4 << 20;
 /** An Arrow file is this signature, a stream and a footer. */
 const SIGNATURE_BYTES = 8;
 
-const SCHEMA = new Schema([
+const [KEY, ID, COUNT] = [
   new Field('key', new Binary(), false),
   new Field('id', new Int64(), false),
   new Field('count', new Int64(), true),
-]);
+];
+/** Partial counts have no ids yet. */
+const SCHEMAS = { vocabulary: new Schema([KEY, ID, COUNT]), counts: new Schema([KEY, COUNT]) };
 
 function countsColumn(counts: BigInt64Array): Data<Int64> {
   if (!counts.includes(NO_COUNT)) return makeData({ type: new Int64(), data: counts, nullCount: 0 });
@@ -38,48 +41,67 @@ function countsColumn(counts: BigInt64Array): Data<Int64> {
   return makeData({ type: new Int64(), data: counts, nullBitmap });
 }
 
-function toRecordBatch({ offsets, bytes, ids, counts }: Entries): RecordBatch {
+function toRecordBatch({ offsets, bytes, ids, counts }: Entries, schema: Schema): RecordBatch {
   const { length } = ids;
   const keys = makeData({ type: new Binary(), length, nullCount: 0, valueOffsets: offsets, data: bytes });
-  const children = [keys, makeData({ type: new Int64(), data: ids, nullCount: 0 }), countsColumn(counts)];
-  return new RecordBatch(SCHEMA, makeData({ type: new Struct(SCHEMA.fields), length, nullCount: 0, children }));
+  const numbers = schema === SCHEMAS.counts ? [] : [makeData({ type: new Int64(), data: ids, nullCount: 0 })];
+  const children = [keys, ...numbers, countsColumn(counts)];
+  return new RecordBatch(schema, makeData({ type: new Struct(schema.fields), length, nullCount: 0, children }));
 }
 
+/** Where there are no ids, the counts stand in for them. */
 function toEntries({ data: { children, length } }: RecordBatch): Entries {
-  const [keys, ids, counts] = children;
+  const [keys, ids, counts = ids] = children;
   const known: BigInt64Array = counts.values.subarray(0, length);
   const allCounts = counts.nullCount === 0 ? known : known.map((count, at) => (counts.getValid(at) ? count : NO_COUNT));
   return { offsets: keys.valueOffsets, bytes: keys.values, ids: ids.values.subarray(0, length), counts: allCounts };
 }
 
 /** Returns the file's checksum. */
-export async function writeVocabulary(vocabulary: Vocabulary, file: StagedFile): Promise<string> {
+export async function writeEntries(
+  pieces: AsyncIterable<Entries>,
+  file: StagedFile,
+  kind: keyof typeof SCHEMAS,
+): Promise<string> {
   const hash = createHash('sha256');
-  const writer = new IpcWriter('file', SCHEMA, (bytes) => {
+  const writer = new IpcWriter('file', SCHEMAS[kind], (bytes) => {
     hash.update(bytes);
     return file.write(bytes);
   });
-  for await (const entries of entriesOf(vocabulary, BATCH_BYTES)) await writer.write(toRecordBatch(entries));
+  for await (const entries of pieces) await writer.write(toRecordBatch(entries, SCHEMAS[kind]));
   await writer.finish();
   return hash.digest('hex');
 }
 
-/** The checksum is settled before any byte is parsed, as apache-arrow trusts the sizes that a file states. */
-export async function readVocabulary(file: StoredFile, stored: StoredVocabulary): Promise<Handle<'vocabulary'>> {
-  const hash = createHash('sha256');
-  for await (const piece of file.stream()) hash.update(piece);
-  if (hash.digest('hex') !== stored.sha256) throw damaged(file.path, 'this file does not match its checksum');
+export function writeVocabulary(vocabulary: Vocabulary, file: StagedFile): Promise<string> {
+  return writeEntries(entriesOf(vocabulary, BATCH_BYTES), file, 'vocabulary');
+}
 
-  const handle = addon().newVocabulary(Math.min(stored.keys, file.sizeBytes ?? 0));
+async function* entriesIn(file: StoredFile): AsyncIterable<Entries> {
   try {
-    for await (const batch of await RecordBatchReader.from(file.stream(SIGNATURE_BYTES))) {
-      await addon().appendEntries(handle, toEntries(batch));
-    }
+    for await (const batch of await RecordBatchReader.from(file.stream(SIGNATURE_BYTES))) yield toEntries(batch);
   } catch (error) {
     throw error instanceof SerrateError
       ? error
-      : damaged(file.path, `this file holds no vocabulary (${(error as Error).message})`);
+      : damaged(file.path, `this file holds no keys (${(error as Error).message})`);
   }
+}
+
+/** The checksum is settled before any byte is parsed, as apache-arrow trusts the sizes that a file states. */
+export async function readEntries(
+  file: StoredFile,
+  sha256: string,
+  use: (entries: Entries) => Promise<void>,
+): Promise<void> {
+  const hash = createHash('sha256');
+  for await (const piece of file.stream()) hash.update(piece);
+  if (hash.digest('hex') !== sha256) throw damaged(file.path, 'this file does not match its checksum');
+  for await (const entries of entriesIn(file)) await use(entries).catch(rethrowing({ file: file.path }));
+}
+
+export async function readVocabulary(file: StoredFile, stored: StoredVocabulary): Promise<Handle<'vocabulary'>> {
+  const handle = addon().newVocabulary(Math.min(stored.keys, file.sizeBytes ?? 0));
+  await readEntries(file, stored.sha256, async (entries) => addon().appendEntries(handle, entries));
   if (addon().describeVocabulary(handle).keys !== stored.keys)
     throw damaged(file.path, 'this file has another count of keys');
   return handle;

@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { createEncoder } from '../encoder/create.ts';
 import { type Encoder, runtimeOf } from '../encoder/encoder.ts';
-import { fit } from '../encoder/fit.ts';
+import { fit } from '../encoder/fit/fit.ts';
 import { isEncoderFile } from '../encoder/manifest.ts';
 import type { Model } from '../encoder/model.ts';
 import type { Runtime } from '../encoder/runtime.ts';

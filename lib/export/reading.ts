@@ -72,7 +72,7 @@ export async function forEachBatch(
     totalBytes: totalBytesOf(parts),
   });
   try {
-    const stream = new BatchStream(run, plan, threads);
+    const stream = new BatchStream(run, plan, job);
     for (let next = await stream.next(); next !== undefined; next = await stream.next()) await use(next.batch);
     if (!isQuiet) run.report(true);
     return { rows: run.rows, badRows: run.badRows };

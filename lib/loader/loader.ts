@@ -30,7 +30,7 @@ export interface LoaderStats {
 }
 
 /** One pass over a source. */
-export interface Loader extends AsyncIterable<Batch> {
+export interface Loader<Item = Batch> extends AsyncIterable<Item> {
   readonly stats: Readonly<LoaderStats>;
   /** The most rows that a batch, or its items, can have after sampling. */
   readonly maxRows: number;
@@ -68,6 +68,7 @@ export class SourceLoader implements Loader {
   #parts: Part[] = [];
   #isReadOnce = false;
   #run: Run | undefined;
+  #stream: BatchStream | undefined;
   #isStarted = false;
   #isClosed = false;
 
@@ -76,7 +77,7 @@ export class SourceLoader implements Loader {
     this.#source = source;
     this.#settings = settings;
     const labelColumns = settings.mode === 'predict' ? undefined : labelColumnsOf(runtime.model.spec);
-    this.#selection = { mode: settings.mode, features: settings.features, labelColumns };
+    this.#selection = { mode: settings.mode, features: settings.features, labelColumns, output: settings.output };
     this.#state = startingState(settings);
     this.maxRows = mostRows(runtime.model, runtime.planFor(this.#selection).sampling, settings.batchSize);
   }
@@ -97,6 +98,7 @@ export class SourceLoader implements Loader {
     this.#isClosed = true;
     this.#stop.abort();
     await Promise.all([this.#run?.close(), closeParts(this.#parts.splice(0))]);
+    await this.#stream?.discard();
   }
 
   async #open(): Promise<Reading | undefined> {
@@ -141,9 +143,10 @@ export class SourceLoader implements Loader {
       onProgress,
     });
     this.#run = run;
+    this.#stream = new BatchStream(run, plan, runtime, settings.prefetch);
     return {
       run,
-      stream: new BatchStream(run, plan, threads, settings.prefetch),
+      stream: this.#stream,
       plan,
       keeping,
       steps: pass.steps,
@@ -186,7 +189,7 @@ export class SourceLoader implements Loader {
       else stats.droppedRows -= delivered.sourceRows - delivered.inputRows;
       delivered.batch.release();
     }
-    if (run.isClosed) return undefined;
+    if (run.isClosed) return void delivered?.batch.release();
     if (delivered === undefined || delivered.sourceRows > delivered.inputRows || stats.batches === 0) {
       run.report(delivered === undefined);
       stats.badRows = run.badRows;

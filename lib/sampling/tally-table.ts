@@ -1,8 +1,8 @@
 import { addon } from '../addon/addon.ts';
 import type { Ranking, Tally } from '../addon/types.ts';
+import { type PassOptions, type Request, rankCounts, tallySplits } from '../encoder/fit/tally.ts';
 import type { Model } from '../encoder/model.ts';
 import { plainPlan } from '../encoder/plan.ts';
-import { type PassOptions, type Request, rankCounts, tallySplits } from '../encoder/tally.ts';
 import type { Split } from '../formats/part.ts';
 import type { Feature } from '../spec/schema.ts';
 import { rowCountOf } from './table/segment-rows.ts';
@@ -34,7 +34,7 @@ export async function tallyTable(
   draft: Model,
   tables: Tables,
   { requests, vocabularies, joined }: { requests: Request[]; vocabularies: number; joined: readonly Feature[] },
-  { threads, signal }: PassOptions,
+  { threads, signal, memoryLimit }: PassOptions,
 ): Promise<TableTally> {
   const plan = plainPlan(
     draft,
@@ -46,9 +46,9 @@ export async function tallyTable(
       vocabulary === undefined ? undefined : 2 * vocabulary + Number(joined.includes(request.feature as Feature)),
   }));
   const wanted = { requests: apart, vocabularies: 2 * vocabularies };
-  const counted = await tallySplits(plan, itemSplits(tables, plan.inputs), wanted, { threads, signal });
+  const counted = await tallySplits(plan, itemSplits(tables, plan.inputs), wanted, { threads, signal, memoryLimit });
   const rankings = counted.values.map(() => ({ minCount: 1, firstId: 0 }));
-  const ranked = await rankCounts(counted, rankings, threads).finally(() => addon().drop(counted.fit));
+  const ranked = await rankCounts(counted, rankings).finally(() => addon().drop(counted.fit));
   const keys = Array.from({ length: vocabularies }, (_, number) => {
     const [required, own] = [0, 1]
       .map((half) => ranked[2 * number + half])

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { z } from 'zod';
 import { SerrateError } from '../error.ts';
 import { completing, readBytes } from './contents.ts';
-import type { StagedFolder, StoredFile } from './storage.ts';
+import type { StagedFolder, Storage, StoredFile } from './storage.ts';
 
 export const MANIFEST = 'manifest.json';
 
@@ -17,6 +17,14 @@ export interface FolderFormat<Schema extends z.ZodObject> {
 export function damaged(file: string, cause: string): SerrateError {
   const message = `the folder is damaged: ${cause}. Copy it again, or make it again.`;
   return new SerrateError('INCOMPATIBLE', message, { file });
+}
+
+/** A file that a manifest lists. */
+export async function findInFolder(storage: Storage, folder: string, name: string): Promise<StoredFile> {
+  const path = storage.join(folder, name);
+  const file = await storage.find(path);
+  if (file === undefined) throw damaged(path, 'this file is missing');
+  return file;
 }
 
 function checksumOf(contents: object): string {

@@ -23,7 +23,9 @@ export function labelledRowsOf(batch: Batch): number {
 
 export function checkBatch(batch: Batch): void {
   if (!ArrayBuffer.isView(batch?.dense?.values) || !ArrayBuffer.isView(batch.sparse?.values)) {
-    const cure = batch === undefined ? ' A batch has "kept" only under the option keep.' : '';
+    const isOnDevice = typeof batch === 'object' && batch !== null && 'toHost' in batch;
+    const cure =
+      batch === undefined ? ' A batch has "kept" only under the option keep.' : isOnDevice ? ' Call toHost first.' : '';
     throw new SerrateError('BAD_OPTION', `write takes a batch, or an Arrow Table or RecordBatch.${cure}`);
   }
   const { items, kept } = batch;

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "backend/device_buffer.h"
 #include "core/chunk.h"
 #include "pipeline/encoding.h"
 #include "pipeline/layout.h"
@@ -30,6 +31,14 @@ class Backend {
   virtual MeasuredBatch Measure(const Program& program, std::vector<Slice> slices, const Occasion& occasion) = 0;
   /// `host_buffer` holds at least the layout's size.
   virtual void Assemble(const Program& program, const MeasuredBatch& batch, uint8_t* host_buffer) = 0;
+
+  /// The same into the backend's own memory.
+  virtual std::shared_ptr<DeviceBuffer> AssembleInPlace(const Program& program, const MeasuredBatch& batch) = 0;
+  virtual void Download(const uint8_t* from, std::span<uint8_t> host) = 0;
+  virtual SharedBuffer Share(const DeviceBuffer& buffer) = 0;
+
+  /// For the benchmark: the seconds that so many runs of the operators take over a chunk that is already in place.
+  virtual double TimeKernels(const Program& program, const Chunk& chunk, uint32_t runs) = 0;
 };
 
 }  // namespace serrate

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -20,7 +21,7 @@ template <Executor E>
 class BackendOver final : public Backend {
  public:
   BackendOver(std::shared_ptr<Memory> memory, typename E::Settings settings)
-      : memory_(std::move(memory)), settings_(settings) {}
+      : memory_(std::move(memory)), batch_memory_(memory_->Hoarding()), settings_(settings) {}
 
   Keeper keeper() override {
     return {nullptr, [this](const std::shared_ptr<const void>& owner, const void* host, size_t size_bytes) {
@@ -92,6 +93,47 @@ class BackendOver final : public Backend {
     }
   }
 
+  std::shared_ptr<DeviceBuffer> AssembleInPlace(const Program& program, const MeasuredBatch& batch) override {
+    const auto buffer = std::make_shared<DeviceBuffer>(batch_memory_, std::max<size_t>(batch.layout.size_bytes, 1));
+    Turn turn(*this);
+    turn.executor().Zero(buffer->data(), batch.layout.size_bytes);
+    Assembler<E>(turn.executor(), batch, buffer->data()).Run(program.plan());
+    turn.executor().Wait();
+    return buffer;
+  }
+
+  void Download(const uint8_t* from, std::span<uint8_t> host) override {
+    Turn(*this).executor().Download(host.data(), from, host.size());
+  }
+
+  SharedBuffer Share(const DeviceBuffer& buffer) override {
+    if constexpr (E::kUsesHostMemory) {
+      throw Error(ErrorCode::kDevice, R"(only a batch on a GPU can be shared. Set device to "cuda".)");
+    } else {
+      return Turn(*this).executor().Share(buffer.data());
+    }
+  }
+
+  double TimeKernels(const Program& program, const Chunk& chunk, uint32_t runs) override {
+    EncodedChunk encoded(memory_);
+    Turn turn(*this);
+    E& executor = turn.executor();
+    Chunk placed = chunk;
+    ColumnPlacer<E> place(executor);
+    for (Column& column : placed.columns) column = place(column);
+    std::chrono::steady_clock::time_point start;
+    // The first run sends the input, and fills the pool of memory.
+    for (uint32_t run = 0; run <= runs; ++run) {
+      encoded.columns.clear();
+      encoded.arena.Reset();
+      ChunkEncoder<E>(executor, turn.lane->dictionaries, program, encoded)
+          .Run(placed, EncodeOptions{.is_placed = true});
+      executor.Wait();
+      if (run == 0) start = std::chrono::steady_clock::now();
+    }
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
+
  private:
   struct Lane {
     Lane(const std::shared_ptr<Memory>& memory, typename E::Settings settings) : executor(memory, settings) {}
@@ -132,6 +174,8 @@ class BackendOver final : public Backend {
   }
 
   const std::shared_ptr<Memory> memory_;
+  /// Another process may keep a shared buffer mapped, so none is freed while the backend lives.
+  const std::shared_ptr<Memory> batch_memory_;
   const typename E::Settings settings_;
   ObjectPool<Lane> lanes_;
   std::mutex resident_mutex_;

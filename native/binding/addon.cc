@@ -21,6 +21,8 @@ Napi::Object Init(Napi::Env env, Napi::Object exports) {
   ExportBatches(exports);
   ExportCatalogs(exports);
   ExportRecords(exports);
+  ExportCounts(exports);
+  ExportDevices(exports);
   ExportFit(exports);
   return exports;
 }

@@ -35,8 +35,8 @@ Napi::Value OpenBackend(const Napi::CallbackInfo& call) {
   const std::string kind = fields.Text("kind");
   if (kind == "cpu") return Wrap(call.Env(), MakeCpuBackend(InstructionSetIn(fields)));
   if (kind == "cuda") return Wrap(call.Env(), MakeCudaBackend(static_cast<int>(fields.Index("index"))));
-  return Wrap(call.Env(),
-              MakeSimulatedBackend(fields.Choice<SimulatedDefect>("kind", {"simulated", "mismatching", "failing"})));
+  return Wrap(call.Env(), MakeSimulatedBackend(fields.Choice<SimulatedDefect>(
+                              "kind", {"simulated", "mismatching", "failing", "small"})));
 }
 
 Napi::Value LoadTables(const Napi::CallbackInfo& call) {

@@ -1,3 +1,4 @@
+#include "binding/device_batch.h"
 #include "binding/exports.h"
 #include "binding/open_pipeline.h"
 #include "binding/read_arrow.h"
@@ -58,20 +59,27 @@ Napi::Value OpenBatcher(const Napi::CallbackInfo& call) {
                                                 std::move(shuffle), OccasionIn(options)));
 }
 
-Napi::Value RequestBatch(const Napi::CallbackInfo& call) {
-  const auto opened = Environment::Of(call.Env()).OpenPromise(call.Env(), call[2], /*is_awaited=*/true);
-  const auto deliver = [reply = opened.reply](Delivery delivery) {
-    if (delivery.failure) return reply->Reject(*delivery.failure);
-    if (delivery.kind == Delivery::kEnded) return reply->Resolve(nullptr);
-    reply->Resolve([delivery = std::move(delivery)](Napi::Env env) -> Napi::Value {
-      if (delivery.kind == Delivery::kWritten) return LayoutToJs(env, delivery.layout, delivery.source_rows);
+void Answer(Reply& reply, Delivery delivery, const std::shared_ptr<Backend>& backend) {
+  if (delivery.failure) return reply.Reject(*delivery.failure);
+  if (delivery.kind == Delivery::kEnded) return reply.Resolve(nullptr);
+  reply.Resolve([delivery = std::move(delivery), backend](Napi::Env env) -> Napi::Value {
+    if (delivery.kind == Delivery::kTooSmall)
       return Napi::Number::New(env, static_cast<double>(delivery.layout.size_bytes));
-    });
-  };
+    const Napi::Value layout = LayoutToJs(env, delivery.layout, delivery.source_rows);
+    return delivery.buffer ? DeviceBatchToJs(env, {backend, delivery.buffer}, layout) : layout;
+  });
+}
+
+Napi::Value RequestBatch(const Napi::CallbackInfo& call) {
+  const bool has_buffer = !call[2].IsUndefined();
+  const auto opened = Environment::Of(call.Env()).OpenPromise(call.Env(), call[2], /*is_awaited=*/true);
   const uint64_t number = CountIn(call[1]);
-  const std::span<uint8_t> buffer = BytesIn(call[2]);
+  const auto buffer = has_buffer ? std::optional(BytesIn(call[2])) : std::nullopt;
   Unwrap<Pipeline>(call[0])->Change([&](Consumer& consumer) {
-    dynamic_cast<Batcher&>(consumer).Ask(number, {buffer, deliver});
+    auto& batcher = dynamic_cast<Batcher&>(consumer);
+    batcher.Ask(number, {buffer, [reply = opened.reply, backend = batcher.backend()](Delivery delivery) {
+                           Answer(*reply, std::move(delivery), backend);
+                         }});
   });
   return opened.promise;
 }
@@ -83,11 +91,15 @@ Napi::Value EncodeNow(const Napi::CallbackInfo& call) {
   const bool skips_bad_rows = options.Flag("skipsBadRows");
   const MeasuredBatch batch =
       EncodeInline(*engine, ArrowBatchesIn(call[1]), block_rows, skips_bad_rows, OccasionIn(options));
+  const auto& [backend, program] = engine->main;
+  const Napi::Value layout = LayoutToJs(call.Env(), batch.layout, batch.input_rows);
+  if (call[3].IsUndefined())
+    return DeviceBatchToJs(call.Env(), {backend, backend->AssembleInPlace(*program, batch)}, layout);
   const auto size_bytes = Napi::Number::New(call.Env(), static_cast<double>(batch.layout.size_bytes));
   const std::span<uint8_t> buffer = BytesIn(call[3].As<Napi::Function>().Call({size_bytes}));
   if (buffer.size() < batch.layout.size_bytes) throw Napi::RangeError::New(call.Env(), "the buffer is too small");
-  engine->main.backend->Assemble(*engine->main.program, batch, buffer.data());
-  return LayoutToJs(call.Env(), batch.layout, batch.input_rows);
+  backend->Assemble(*program, batch, buffer.data());
+  return layout;
 }
 
 Napi::Value Shuffled(const Napi::CallbackInfo& call) {

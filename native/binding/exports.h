@@ -33,6 +33,8 @@ void ExportSplits(Napi::Object& exports);
 void ExportBatches(Napi::Object& exports);
 void ExportCatalogs(Napi::Object& exports);
 void ExportRecords(Napi::Object& exports);
+void ExportCounts(Napi::Object& exports);
+void ExportDevices(Napi::Object& exports);
 void ExportFit(Napi::Object& exports);
 
 }  // namespace serrate

@@ -44,6 +44,7 @@ OutputPlan OutputIn(const Napi::Value& value) {
       .first_unknown_id = static_cast<int32_t>(fields.Index("firstUnknownId")),
       .id_count = fields.Count("idCount"),
       .uses_farmhash = fields.Flag("usesFarmhash"),
+      .has_lengths = fields.Flag("hasLengths"),
       .group = fields.Choice<uint32_t>("group", {"batch", "items"}),
       .feed = fields.Choice<Feed>("feed", {"input", "inputAndTable", "table", "sampler"}),
       .duty = fields.Choice<Duty>("duty", {"none", "label", "item", "user", "relation", "probabilities", "indices"}),

@@ -1,3 +1,4 @@
+#include "binding/entries.h"
 #include "binding/environment.h"
 #include "binding/exports.h"
 #include "binding/handle.h"
@@ -9,35 +10,12 @@ namespace {
 
 constexpr size_t kNowhere = SIZE_MAX;
 
-/// Entries as the buffers of Arrow columns. An entry from kNowhere has an empty key and the id -1.
-struct Entries {
-  std::vector<int32_t> offsets{0};
-  std::vector<uint8_t> bytes;
-  std::vector<int64_t> ids;
-  std::vector<int64_t> counts;
-
-  void Add(const Vocabulary& vocabulary, size_t position) {
-    const bool is_there = position != kNowhere;
-    KeyBuffer buffer;
-    const Bytes key = is_there ? vocabulary.KeyAt(position, buffer) : Bytes{};
-    if (bytes.size() + key.size > kMaxItems) throw Error(ErrorCode::kLimit, "the keys pass 2 GiB. Ask for fewer.");
-    bytes.insert(bytes.end(), key.data, key.data + key.size);
-    offsets.push_back(static_cast<int32_t>(bytes.size()));
-    ids.push_back(is_there ? vocabulary.IdAt(position) : -1);
-    counts.push_back(is_there ? vocabulary.CountAt(position) : kNoCount);
-  }
-
-  size_t SizeBytes() const { return bytes.size() + ids.size() * (sizeof(int32_t) + 2 * sizeof(int64_t)); }
-
-  Napi::Value ToJs(Napi::Env env) const {
-    Napi::Object entries = Napi::Object::New(env);
-    entries.Set("offsets", ToTypedArray(env, offsets));
-    entries.Set("bytes", ToTypedArray(env, bytes));
-    entries.Set("ids", ToTypedArray(env, ids));
-    entries.Set("counts", ToTypedArray(env, counts));
-    return entries;
-  }
-};
+/// An entry from kNowhere has an empty key and the id -1.
+void AddEntry(Entries& entries, const Vocabulary& vocabulary, size_t position) {
+  if (position == kNowhere) return entries.Add({}, -1, kNoCount);
+  KeyBuffer buffer;
+  entries.Add(vocabulary.KeyAt(position, buffer), vocabulary.IdAt(position), vocabulary.CountAt(position));
+}
 
 Napi::Value NewVocabulary(const Napi::CallbackInfo& call) {
   const auto vocabulary = std::make_shared<Vocabulary>();
@@ -46,22 +24,19 @@ Napi::Value NewVocabulary(const Napi::CallbackInfo& call) {
 }
 
 Napi::Value AppendEntries(const Napi::CallbackInfo& call) {
-  const Fields fields(call[1]);
-  const auto work = [vocabulary = Unwrap<Vocabulary>(call[0]), offsets = ItemsIn<int32_t>(fields["offsets"]),
-                     bytes = ItemsIn<uint8_t>(fields["bytes"]), ids = ItemsIn<int64_t>(fields["ids"]),
-                     counts = ItemsIn<int64_t>(fields["counts"])] {
-    const auto malformed = [] { return Error(ErrorCode::kIncompatible, "its keys are malformed. Fit it again."); };
-    if (!ids.empty() && (offsets.size() <= ids.size() || counts.size() < ids.size())) throw malformed();
-    for (size_t i = 0; i < ids.size(); ++i) {
-      if (offsets[i] < 0 || offsets[i] > offsets[i + 1] || static_cast<size_t>(offsets[i + 1]) > bytes.size()) {
-        throw malformed();
-      }
-      vocabulary->Append({bytes.data() + offsets[i], static_cast<uint32_t>(offsets[i + 1] - offsets[i])}, ids[i],
-                         counts[i]);
-    }
+  const auto work = [vocabulary = Unwrap<Vocabulary>(call[0]), entries = LentEntries(Fields(call[1]))] {
+    entries.ForEach([&](Bytes key, int64_t id, int64_t count) { vocabulary->Append(key, id, count); });
     return nullptr;
   };
   return Environment::Of(call.Env()).RunAsync(call.Env(), call[1], 1, work);
+}
+
+Napi::Value Compact(const Napi::CallbackInfo& call) {
+  const auto work = [vocabulary = Unwrap<Vocabulary>(call[0])] {
+    vocabulary->Compact();
+    return nullptr;
+  };
+  return Environment::Of(call.Env()).RunAsync(call.Env(), call.Env().Undefined(), IndexIn(call[1]), work);
 }
 
 Napi::Value ReadEntries(const Napi::CallbackInfo& call) {
@@ -71,7 +46,7 @@ Napi::Value ReadEntries(const Napi::CallbackInfo& call) {
     KeyBuffer buffer;
     for (size_t position = first; position < vocabulary->size(); ++position) {
       if (position > first && entries->SizeBytes() + vocabulary->KeyAt(position, buffer).size > size_bytes) break;
-      entries->Add(*vocabulary, position);
+      AddEntry(*entries, *vocabulary, position);
     }
     return [entries](Napi::Env env) { return entries->ToJs(env); };
   };
@@ -82,14 +57,14 @@ Napi::Value FindEntries(const Napi::CallbackInfo& call) {
   const auto vocabulary = Unwrap<Vocabulary>(call[0]);
   Entries entries;
   for (const int64_t id : ItemsIn<int64_t>(call[1]))
-    entries.Add(*vocabulary, vocabulary->PositionOf(id).value_or(kNowhere));
+    AddEntry(entries, *vocabulary, vocabulary->PositionOf(id).value_or(kNowhere));
   return entries.ToJs(call.Env());
 }
 
 Napi::Value MostCommonEntries(const Napi::CallbackInfo& call) {
   const auto vocabulary = Unwrap<Vocabulary>(call[0]);
   Entries entries;
-  for (const size_t position : vocabulary->MostCommon(CountIn(call[1]))) entries.Add(*vocabulary, position);
+  for (const size_t position : vocabulary->MostCommon(CountIn(call[1]))) AddEntry(entries, *vocabulary, position);
   return entries.ToJs(call.Env());
 }
 
@@ -117,6 +92,7 @@ Napi::Value ParseKeyFile(const Napi::CallbackInfo& call) {
 void ExportVocabularies(Napi::Object& exports) {
   Export<NewVocabulary>(exports, "newVocabulary");
   Export<AppendEntries>(exports, "appendEntries");
+  Export<Compact>(exports, "compactVocabulary");
   Export<ReadEntries>(exports, "readEntries");
   Export<FindEntries>(exports, "findEntries");
   Export<MostCommonEntries>(exports, "mostCommonEntries");

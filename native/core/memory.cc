@@ -68,6 +68,12 @@ void Memory::Give(std::span<std::byte> slab) {
   source_.free(slab.data(), slab.size(), source_.device);
 }
 
+std::shared_ptr<Memory> Memory::Hoarding() const {
+  Source source = source_;
+  source.max_idle_bytes = SIZE_MAX;
+  return std::make_shared<Memory>(source);
+}
+
 std::shared_ptr<Memory> MakeHostMemory() {
   constexpr size_t kMaxIdleBytes = size_t{256} << 20;  // Covers a shuffle window, and bounds what one huge call leaves.
   return std::make_shared<Memory>(Memory::Source{

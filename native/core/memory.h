@@ -32,6 +32,8 @@ class Memory {
   /// A slab of at least that size, with unknown contents.
   std::span<std::byte> Take(size_t size_bytes);
   void Give(std::span<std::byte> slab);
+  /// Another pool of the same kind, which keeps every slab that it is given back.
+  std::shared_ptr<Memory> Hoarding() const;
   size_t slab_bytes() const { return source_.slab_bytes; }
 
  private:

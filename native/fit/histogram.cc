@@ -31,6 +31,12 @@ void Histogram::Add(double value, uint64_t count) {
   if (used_slots_ * 2 > slots_.size()) Rebuild(slots_.size() * 2);
 }
 
+void Histogram::Merge(std::span<const double> pairs, int dropped_bits) {
+  dropped_bits_ = std::max(dropped_bits_, dropped_bits);
+  Rebuild(slots_.size());
+  for (size_t at = 0; at + 1 < pairs.size(); at += 2) Add(pairs[at], static_cast<uint64_t>(pairs[at + 1]));
+}
+
 void Histogram::Insert(Bin bin) {
   const uint64_t key = bin.least >> dropped_bits_;
   size_t at = HomeAmong(key, slots_.size());

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace serrate {
@@ -11,6 +12,10 @@ namespace serrate {
 class Histogram {
  public:
   void Add(double value, uint64_t count = 1);
+
+  /// Adds what another exported, given the bits that it dropped.
+  void Merge(std::span<const double> pairs, int dropped_bits);
+  int dropped_bits() const { return dropped_bits_; }
 
   /// For each bin in ascending order, its smallest value and its count.
   std::vector<double> Export() const;

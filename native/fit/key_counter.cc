@@ -1,6 +1,7 @@
 #include "fit/key_counter.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "backend/cpu/homes.h"
@@ -10,8 +11,6 @@ namespace {
 
 /// Far enough ahead to cover a miss to memory.
 constexpr size_t kPrefetchDistance = 32;
-/// Room is made for this many keys at a time, as if all were new.
-constexpr size_t kWordsPerReserve = kGroupLeaves;
 
 }  // namespace
 
@@ -50,20 +49,37 @@ void KeyCounter::Add(uint64_t word, Bytes key, int64_t count) {
   (IsLongWord(word) ? records_[line->values[slot]].payload : line->values[slot]) += count;
 }
 
-// Lines are chosen by a hash's high bits, so doubling reads and writes both tables from front to back.
+size_t KeyCounter::LinesFor(size_t more_keys) const {
+  size_t lines = lines_.size();
+  while ((used_slots_ + more_keys) * 10 > lines * kSlots * 7) lines *= 2;
+  return lines;
+}
+
+uint64_t KeyCounter::BytesFor(size_t keys) const {
+  return LinesFor(keys) * sizeof(Line) + 2 * std::bit_floor(records_.units().size()) * sizeof(uint64_t);
+}
+
+void KeyCounter::Clear() {
+  std::fill(lines_.begin(), lines_.end(), Line{});
+  used_slots_ = 0;
+  empty_key_count_.reset();
+  records_ = {};
+}
+
+// Lines are chosen by a hash's high bits, so growing reads and writes both tables from front to back.
 void KeyCounter::Reserve(size_t keys) {
-  while ((used_slots_ + keys) * 10 > lines_.size() * kSlots * 7) {
-    const PageArray<Line> old = std::exchange(lines_, PageArray<Line>(lines_.size() * 2));
-    for (const Line& from : old) {
-      for (uint32_t slot = 0; slot < kSlots && from.words[slot] != 0; ++slot) {
-        size_t at = HomeOf(from.words[slot]);
-        while (lines_[at].words[kSlots - 1] != 0) at = (at + 1) & (lines_.size() - 1);
-        Line& to = lines_[at];
-        uint32_t free = 0;
-        for (uint32_t used = 0; used < kSlots - 1; ++used) free += to.words[used] == 0 ? 0 : 1;
-        to.words[free] = from.words[slot];
-        to.values[free] = from.values[slot];
-      }
+  const size_t lines = LinesFor(keys);
+  if (lines == lines_.size()) return;
+  const PageArray<Line> old = std::exchange(lines_, PageArray<Line>(lines));
+  for (const Line& from : old) {
+    for (uint32_t slot = 0; slot < kSlots && from.words[slot] != 0; ++slot) {
+      size_t at = HomeOf(from.words[slot]);
+      while (lines_[at].words[kSlots - 1] != 0) at = (at + 1) & (lines_.size() - 1);
+      Line& to = lines_[at];
+      uint32_t free = 0;
+      for (uint32_t used = 0; used < kSlots - 1; ++used) free += to.words[used] == 0 ? 0 : 1;
+      to.words[free] = from.words[slot];
+      to.values[free] = from.values[slot];
     }
   }
 }
@@ -102,19 +118,13 @@ SERRATE_AVX2 void KeyCounter::AddWithAvx2(std::span<const uint64_t> words) {
 #endif
 
 void KeyCounter::AddExactWords(std::span<const uint64_t> words) {
-  for (size_t first = 0; first < words.size(); first += kWordsPerReserve) {
-    const std::span<const uint64_t> some = words.subspan(first, std::min(kWordsPerReserve, words.size() - first));
-    Reserve(some.size());
+  Reserve(words.size());
 #ifdef SERRATE_HAS_AVX2
-    if (instruction_set_ == InstructionSet::kAvx2) {
-      AddWithAvx2(some);
-      continue;
-    }
+  if (instruction_set_ == InstructionSet::kAvx2) return AddWithAvx2(words);
 #endif
-    for (size_t at = 0; at < some.size(); ++at) {
-      if (at + kPrefetchDistance < some.size()) Prefetch(some[at + kPrefetchDistance]);
-      if (some[at] != 0) Add(some[at], {}, 1);
-    }
+  for (size_t at = 0; at < words.size(); ++at) {
+    if (at + kPrefetchDistance < words.size()) Prefetch(words[at + kPrefetchDistance]);
+    if (words[at] != 0) Add(words[at], {}, 1);
   }
 }
 

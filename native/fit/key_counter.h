@@ -19,6 +19,8 @@ struct CountedKey {
   const KeyRecord* record;
 
   Bytes Key(KeyBuffer& buffer) const { return record != nullptr ? record->key() : KeyOfWord(word, buffer); }
+  /// Empty for an exact word.
+  Bytes LongKey() const { return record != nullptr ? record->key() : Bytes{}; }
 };
 
 /// Exact 64-bit counts of keys. One thread at a time.
@@ -26,7 +28,7 @@ class KeyCounter {
  public:
   explicit KeyCounter(InstructionSet instruction_set) : instruction_set_(instruction_set) {}
 
-  /// Counts each word once. They are exact, or 0, which is passed over.
+  /// Counts each word once. They are exact, or 0, which is passed over, and at most kGroupLeaves.
   void AddExactWords(std::span<const uint64_t> words);
   void Add(Bytes key, int64_t count) { Add(WordOf(key), key, count); }
   void Add(uint64_t word, Bytes key, int64_t count);
@@ -36,17 +38,24 @@ class KeyCounter {
   /// Distinct keys.
   size_t size() const { return used_slots_ + (empty_key_count_ ? 1 : 0); }
 
-  /// Calls `visit` with each CountedKey, in no set order.
+  /// Makes room for that many more keys.
+  void Reserve(size_t keys);
+  /// What it may take once it has done so. It changes seldom.
+  uint64_t BytesFor(size_t keys) const;
+  /// Keeps the table's size.
+  void Clear();
+
+  /// Calls `visit` with each CountedKey, in the order of their hashes.
   template <class Visit>
   void ForEach(const Visit& visit) const {
-    if (empty_key_count_) visit(CountedKey{*empty_key_count_, 0, nullptr});
-    for (const Line& line : lines_) {
-      for (uint32_t slot = 0; slot < kSlots && line.words[slot] != 0; ++slot) {
-        const uint64_t word = line.words[slot];
-        const KeyRecord* record = IsLongWord(word) ? &records_[line.values[slot]] : nullptr;
-        visit(CountedKey{record != nullptr ? record->payload : line.values[slot], word, record});
-      }
-    }
+    ForEachBy(1, visit);
+  }
+
+  /// The same in an order that another counter can take as it grows: by their hashes, they would all collide.
+  template <class Visit>
+  void ForEachScattered(const Visit& visit) const {
+    // An odd stride near the golden section.
+    ForEachBy((lines_.size() * kMixLow >> 32) | 1, visit);
   }
 
  private:
@@ -67,8 +76,21 @@ class KeyCounter {
   size_t HomeOf(uint64_t word) const { return HomeAmong(word, lines_.size()); }
   /// The key's slot, or the free one where it belongs.
   Slot Find(uint64_t word, Bytes key) const;
-  /// Makes room for that many more keys.
-  void Reserve(size_t keys);
+  size_t LinesFor(size_t more_keys) const;
+
+  template <class Visit>
+  void ForEachBy(size_t stride, const Visit& visit) const {
+    if (empty_key_count_) visit(CountedKey{*empty_key_count_, 0, nullptr});
+    for (size_t step = 0; step < lines_.size(); ++step) {
+      const Line& line = lines_[step * stride & (lines_.size() - 1)];
+      for (uint32_t slot = 0; slot < kSlots && line.words[slot] != 0; ++slot) {
+        const uint64_t word = line.words[slot];
+        const KeyRecord* record = IsLongWord(word) ? &records_[line.values[slot]] : nullptr;
+        visit(CountedKey{record != nullptr ? record->payload : line.values[slot], word, record});
+      }
+    }
+  }
+
 #ifdef SERRATE_HAS_AVX2
   SERRATE_AVX2 void AddWithAvx2(std::span<const uint64_t> words);
 #endif

@@ -24,7 +24,7 @@ uint32_t LeafCounter::Count(const Leaves& leaves, const KeyRule& rule, SharedCou
 
   const std::vector<std::span<const uint64_t>> parts = Partition(words, counts);
   for (size_t shard = 0; shard < parts.size(); ++shard) {
-    Work work{&counts.shards()[shard], parts[shard], std::move(long_keys[shard]), &leaves, rule};
+    Work work{&counts, &counts.shards()[shard], parts[shard], std::move(long_keys[shard]), &leaves, rule};
     const std::unique_lock lock(work.shard->mutex, std::try_to_lock);
     lock.owns_lock() ? Do(work) : put_off_.push_back(std::move(work));
   }
@@ -56,12 +56,18 @@ std::vector<std::span<const uint64_t>> LeafCounter::Partition(std::span<const ui
 void LeafCounter::Do(const Work& work) {
   constexpr size_t kPrefetchDistance = 16;
   KeyCounter& counter = work.shard->counter;
-  counter.AddExactWords(work.exact_words);
+  // Room is made for a group at a time, as if all its keys were new.
+  for (size_t first = 0; first < work.exact_words.size(); first += kGroupLeaves) {
+    const auto group = work.exact_words.subspan(first, std::min<size_t>(kGroupLeaves, work.exact_words.size() - first));
+    work.counts->MakeRoom(*work.shard, group.size());
+    counter.AddExactWords(group);
+  }
   for (size_t at = 0; at < work.long_keys.size(); ++at) {
     if (at + kPrefetchDistance < work.long_keys.size()) counter.Prefetch(work.long_keys[at + kPrefetchDistance].word);
     KeyBuffer buffer;
     Bytes key;
     work.rule.Read(*work.leaves, work.long_keys[at].leaf, buffer, key);
+    work.counts->MakeRoom(*work.shard, 1);
     counter.Add(work.long_keys[at].word, key, 1);
   }
 }

@@ -26,6 +26,7 @@ class LeafCounter {
   };
 
   struct Work {
+    SharedCounts* counts;
     SharedCounts::Shard* shard;
     std::span<const uint64_t> exact_words;
     std::vector<LongKey> long_keys;

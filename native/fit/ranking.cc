@@ -1,42 +1,25 @@
 #include "fit/ranking.h"
 
 #include <algorithm>
-#include <cstring>
+#include <atomic>
 #include <set>
 #include <vector>
 
+#include "core/thread_pool.h"
+#include "fit/candidate.h"
+
 namespace serrate {
 namespace {
-
-struct Candidate {
-  CountedKey counted;
-  /// The first 8 bytes, big-endian, which settle nearly every tie without a visit to the key.
-  uint64_t prefix;
-
-  bool operator<(const Candidate& other) const {
-    if (counted.count != other.counted.count) return counted.count > other.counted.count;
-    if (prefix != other.prefix) return prefix < other.prefix;
-    KeyBuffer own_buffer;
-    KeyBuffer other_buffer;
-    return TextOf(counted.Key(own_buffer)) < TextOf(other.counted.Key(other_buffer));
-  }
-};
-
-uint64_t PrefixOf(Bytes key) {
-  uint64_t prefix = 0;
-  if (key.size > 0) std::memcpy(&prefix, key.data, std::min<size_t>(key.size, sizeof(prefix)));
-  return __builtin_bswap64(prefix);
-}
 
 /// The keys of a vocabulary, or none.
 class KeySet {
  public:
   explicit KeySet(const Vocabulary* keys) : table_(keys != nullptr ? keys->View() : VocabularyView{}) {}
 
-  bool Has(const CountedKey& counted) const {
-    if (table_.buckets == nullptr) return false;
-    return table_.Find(counted.word, counted.record != nullptr ? counted.record->key() : Bytes{}) != kAbsent;
+  int32_t IdOf(const CountedKey& key) const {
+    return table_.buckets == nullptr ? kAbsent : table_.Find(key.word, key.LongKey());
   }
+  bool Has(const CountedKey& key) const { return IdOf(key) != kAbsent; }
 
  private:
   VocabularyView table_;
@@ -49,48 +32,146 @@ void AddKeys(const Vocabulary* keys, bool adds_counts, SharedCounts& counts) {
   }
 }
 
-}  // namespace
-
-std::shared_ptr<Vocabulary> Rank(SharedCounts& counts, const Ranking& ranking) {
-  const Vocabulary* base = ranking.base.get();
-  const KeySet known(base);
-  const KeySet required(ranking.required.get());
-  const KeySet joined(ranking.joined.get());
-  Vocabulary listed_keys;
-  for (const std::string& key : std::set(ranking.required_keys.begin(), ranking.required_keys.end())) {
-    listed_keys.Append(BytesOf(key), 0, kNoCount);
-  }
-  const KeySet listed(listed_keys.size() > 0 ? &listed_keys : nullptr);
-  AddKeys(&listed_keys, /*adds_counts=*/false, counts);
-  AddKeys(ranking.required.get(), /*adds_counts=*/false, counts);
-  AddKeys(ranking.joined.get(), /*adds_counts=*/true, counts);
-  KeyBuffer buffer;
-  std::vector<Candidate> candidates;
-  for (const SharedCounts::Shard& shard : counts.shards()) {
-    shard.counter.ForEach([&](const CountedKey& counted) {
-      if (counted.count < ranking.min_count && !required.Has(counted) && !joined.Has(counted) && !listed.Has(counted))
-        return;
-      if (!known.Has(counted)) candidates.push_back({counted, PrefixOf(counted.Key(buffer))});
-    });
-  }
-  const size_t base_size = base != nullptr ? base->size() : 0;
-  const uint64_t room = ranking.max_size - std::min<uint64_t>(ranking.max_size, base_size);
-  if (room < candidates.size()) {
-    std::nth_element(candidates.begin(), candidates.begin() + static_cast<ptrdiff_t>(room), candidates.end());
-    candidates.resize(room);
-  }
-  std::sort(candidates.begin(), candidates.end());
-
-  auto vocabulary = std::make_shared<Vocabulary>();
-  vocabulary->Reserve(base_size + candidates.size());
-  for (size_t position = 0; position < base_size; ++position) {
-    const Bytes key = base->KeyAt(position, buffer);
-    const int64_t count = base->CountAt(position);
-    vocabulary->Append(key, base->IdAt(position), count == kNoCount ? kNoCount : count + counts.CountOf(key));
-  }
-  int64_t id = ranking.first_id;
-  for (const auto& [counted, prefix] : candidates) vocabulary->Append(counted.Key(buffer), id++, counted.count);
+std::unique_ptr<Vocabulary> VocabularyOf(const std::vector<std::string>& keys) {
+  auto vocabulary = keys.empty() ? nullptr : std::make_unique<Vocabulary>();
+  for (const std::string& key : std::set(keys.begin(), keys.end())) vocabulary->Append(BytesOf(key), 0, kNoCount);
   return vocabulary;
 }
+
+class Ranker {
+ public:
+  Ranker(SharedCounts& counts, const Ranking& ranking)
+      : counts_(counts),
+        ranking_(ranking),
+        listed_(VocabularyOf(ranking.required_keys)),
+        known_(ranking.base.get()),
+        required_{KeySet(ranking.required.get()), KeySet(ranking.joined.get()), KeySet(listed_.get())},
+        base_counts_(ranking.base ? ranking.base->size() : 0),
+        room_(ranking.max_size - std::min<uint64_t>(ranking.max_size, base_counts_.size())) {}
+
+  Ranked Run() {
+    counts_.has_spilled() ? RankOnDisk() : RankInMemory();
+    return {vocabulary_, distinct_keys_};
+  }
+
+ private:
+  /// Safe from many threads, as each key is in one part.
+  void Collect(const KeyCounter& counter, std::vector<Candidate>& candidates) {
+    distinct_keys_ += counter.size();
+    counter.ForEach([&](const CountedKey& key) {
+      if (const int32_t id = known_.IdOf(key); id != kAbsent) {
+        // Keys that share an id were given without counts.
+        const size_t position = ranking_.base->PositionOf(id).value_or(0);
+        if (ranking_.base->CountAt(position) != kNoCount) base_counts_[position] = key.count;
+      } else if (key.count >= ranking_.min_count ||
+                 std::ranges::any_of(required_, [&](const KeySet& set) { return set.Has(key); })) {
+        candidates.emplace_back(key);
+      }
+    });
+  }
+
+  void SortBest(std::vector<Candidate>& candidates) const {
+    if (room_ < candidates.size()) {
+      std::nth_element(candidates.begin(), candidates.begin() + static_cast<ptrdiff_t>(room_), candidates.end());
+      candidates.resize(room_);
+    }
+    std::sort(candidates.begin(), candidates.end());
+  }
+
+  void StartVocabulary(uint64_t new_keys, uint64_t record_units) {
+    vocabulary_->Reserve(base_counts_.size() + std::min(new_keys, room_), new_keys <= room_ ? record_units : 0);
+    KeyBuffer buffer;
+    for (size_t position = 0; position < base_counts_.size(); ++position) {
+      const Vocabulary& base = *ranking_.base;
+      vocabulary_->Append(base.KeyAt(position, buffer), base.IdAt(position),
+                          base.CountAt(position) + base_counts_[position]);
+    }
+  }
+
+  void Keep(const CountedKey& key) {
+    KeyBuffer buffer;
+    const auto kept = static_cast<int64_t>(vocabulary_->size() - base_counts_.size());
+    vocabulary_->Append(key.Key(buffer), ranking_.first_id + kept, key.count);
+  }
+
+  void RankInMemory() {
+    size_t keys = 0;
+    for (const SharedCounts::Shard& shard : counts_.shards()) keys += shard.counter.size();
+    std::vector<Candidate> candidates;
+    candidates.reserve(keys);  // Pages that stay untouched cost nothing.
+    for (const SharedCounts::Shard& shard : counts_.shards()) Collect(shard.counter, candidates);
+    SortBest(candidates);
+    StartVocabulary(candidates.size(), 0);
+    for (const Candidate& candidate : candidates) Keep(candidate.counted);
+  }
+
+  /// Sorts each part into a run on disk, and merges the runs.
+  void RankOnDisk() {
+    SpillFile& file = counts_.budget().file();
+    std::vector<SpilledKeys> runs(counts_.part_count());
+    ParallelFor(counts_.budget().threads(), runs.size(), [&](size_t part) {
+      counts_.VisitPart(part, [&](const KeyCounter& counter) {
+        std::vector<Candidate> candidates;
+        candidates.reserve(counter.size());
+        Collect(counter, candidates);
+        SortBest(candidates);
+        SpillWriter writer(file);
+        for (const Candidate& candidate : candidates) writer.Add(candidate.counted);
+        runs[part] = writer.Finish();
+      });
+    });
+    SpilledKeys all;
+    for (const SpilledKeys& run : runs) all.Add(run);
+    StartVocabulary(all.keys, all.record_units);
+    Merge(file, runs);
+  }
+
+  void Merge(const SpillFile& file, const std::vector<SpilledKeys>& runs) {
+    struct Head {
+      SpillReader reader;
+      Candidate next;
+
+      bool Advance() {
+        CountedKey key{};
+        const bool has_next = reader.Next(key);
+        if (has_next) next = Candidate(key);
+        return has_next;
+      }
+    };
+    std::deque<Head> heads;
+    std::vector<Head*> heap;
+    for (const SpilledKeys& run : runs) {
+      if (heads.emplace_back(Head{SpillReader(file, run)}).Advance()) heap.push_back(&heads.back());
+    }
+    const auto is_later = [](const Head* a, const Head* b) { return b->next < a->next; };
+    std::make_heap(heap.begin(), heap.end(), is_later);
+    for (uint64_t kept = 0; kept < room_ && !heap.empty(); ++kept) {
+      std::pop_heap(heap.begin(), heap.end(), is_later);
+      Keep(heap.back()->next.counted);
+      heap.back()->Advance() ? std::push_heap(heap.begin(), heap.end(), is_later) : heap.pop_back();
+    }
+  }
+
+  SharedCounts& counts_;
+  const Ranking& ranking_;
+  const std::unique_ptr<Vocabulary> listed_;
+  const KeySet known_;
+  const std::array<KeySet, 3> required_;
+  /// What the new data adds to each key of the base.
+  std::vector<int64_t> base_counts_;
+  const uint64_t room_;
+  std::atomic<uint64_t> distinct_keys_ = 0;
+  const std::shared_ptr<Vocabulary> vocabulary_ = std::make_shared<Vocabulary>();
+};
+
+}  // namespace
+
+void AddRequiredKeys(const Ranking& ranking, SharedCounts& counts) {
+  AddKeys(ranking.required.get(), /*adds_counts=*/false, counts);
+  AddKeys(ranking.joined.get(), /*adds_counts=*/true, counts);
+  for (const std::string& key : ranking.required_keys) counts.Add(BytesOf(key), 0);
+}
+
+Ranked Rank(SharedCounts& counts, const Ranking& ranking) { return Ranker(counts, ranking).Run(); }
 
 }  // namespace serrate

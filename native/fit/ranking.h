@@ -26,7 +26,15 @@ struct Ranking {
   std::vector<std::string> required_keys;
 };
 
+struct Ranked {
+  std::shared_ptr<Vocabulary> vocabulary;
+  uint64_t distinct_keys = 0;
+};
+
+/// Call it before the counting ends.
+void AddRequiredKeys(const Ranking& ranking, SharedCounts& counts);
+
 /// Numbers keys by falling count, ties by their bytes.
-std::shared_ptr<Vocabulary> Rank(SharedCounts& counts, const Ranking& ranking);
+Ranked Rank(SharedCounts& counts, const Ranking& ranking);
 
 }  // namespace serrate

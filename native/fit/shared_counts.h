@@ -1,17 +1,21 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
+#include <functional>
+#include <memory>
 #include <mutex>
-#include <span>
 #include <vector>
 
+#include "fit/count_budget.h"
 #include "fit/key_counter.h"
+#include "fit/spilled_keys.h"
 
 namespace serrate {
 
 /// The counts of one vocabulary, which all threads add to. Keys are spread over shards, each with its own lock, so
-/// there is one copy of each key and nothing to merge.
+/// there is one copy of each key. A shard that may not grow is emptied to disk, by hash partition.
 class SharedCounts {
  public:
   struct Shard {
@@ -19,29 +23,50 @@ class SharedCounts {
 
     std::mutex mutex;
     KeyCounter counter;
+    uint64_t allowed_bytes = 0;
   };
 
   /// `shards` is a power of two.
-  SharedCounts(uint32_t shards, InstructionSet instruction_set) {
-    for (uint32_t shard = 0; shard < shards; ++shard) shards_.emplace_back(instruction_set);
-  }
+  SharedCounts(uint32_t shards, InstructionSet instruction_set, std::shared_ptr<CountBudget> budget);
 
   /// By the low bits of the hash, as counters use the high ones.
   uint32_t ShardOf(uint64_t word) const { return MixWord(word) & (shards_.size() - 1); }
-
-  void Add(Bytes key, int64_t count) {
-    Shard& shard = shards_[ShardOf(WordOf(key))];
-    const std::lock_guard lock(shard.mutex);
-    shard.counter.Add(key, count);
-  }
-
-  /// Only once counting has ended.
-  int64_t CountOf(Bytes key) const { return shards_[ShardOf(WordOf(key))].counter.CountOf(key); }
-
   std::deque<Shard>& shards() { return shards_; }
+  CountBudget& budget() const { return *budget_; }
+
+  /// Call it, holding the shard's lock, before adding that many keys.
+  void MakeRoom(Shard& shard, size_t keys);
+  void Add(Bytes key, int64_t count);
+
+  /// The rest is for when counting has ended.
+  uint64_t size_bytes() const;
+  bool has_spilled() const { return has_spilled_; }
+  /// Moves all that is in memory to disk. It must be called where `has_spilled`.
+  void SpillAll();
+  /// Each key is in one part, with its whole count.
+  size_t part_count() const { return has_spilled_ ? parts_.size() : shards_.size(); }
+  /// Safe from many threads. Unless it has spilled, the counter lasts as long as this.
+  void VisitPart(size_t part, const std::function<void(const KeyCounter&)>& visit) const;
 
  private:
+  static constexpr size_t kPartitions = 64;
+
+  /// A partition that is too large to count at once is read several times, for a share of its keys each time.
+  struct Part {
+    uint32_t partition;
+    uint64_t share;
+    uint64_t shares;
+  };
+
+  void Spill(const KeyCounter& counter);
+
+  const InstructionSet instruction_set_;
+  const std::shared_ptr<CountBudget> budget_;
   std::deque<Shard> shards_;
+  std::mutex spilled_mutex_;
+  std::array<SpilledKeys, kPartitions> spilled_;
+  bool has_spilled_ = false;
+  std::vector<Part> parts_;
 };
 
 }  // namespace serrate

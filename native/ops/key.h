@@ -131,6 +131,8 @@ struct KeyRecord {
   SERRATE_HOST_DEVICE Bytes key() const {
     return {reinterpret_cast<const uint8_t*>(this + 1), static_cast<uint32_t>(size)};
   }
+  /// With its bytes.
+  size_t units() const { return (sizeof(KeyRecord) + size + 7) / 8; }
 };
 
 }  // namespace serrate

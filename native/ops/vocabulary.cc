@@ -33,12 +33,39 @@ void Vocabulary::Append(Bytes key, int64_t id, int64_t count) {
 
   const uint64_t word = WordOf(key);
   words_.push_back(IsLongWord(word) ? records_.Append(key, id) << kTagWidth | kLongTag : word);
+  ++size_;
   if (counts_.empty() || counts_.back().count != count) counts_.push_back({0, count});
   counts_.back().end = size();
 }
 
+void Vocabulary::Compact() {
+  // Enough for the most common keys, which `inspect` and the check of a GPU read.
+  constexpr ptrdiff_t kKeptWords = 4096;
+  View();
+  // A position is found again from its id.
+  if (ids_.empty() && size_ > kKeptWords) words_ = std::vector(words_.begin(), words_.begin() + kKeptWords);
+}
+
+uint64_t Vocabulary::WordAt(size_t position) const {
+  if (position < words_.size()) return words_[position];
+  if (is_restored_) return restored_[position];
+  const std::lock_guard lock(derived_mutex_);
+  if (is_restored_) return restored_[position];
+  restored_ = PageArray<uint64_t>(size_);
+  for (const Bucket& bucket : buckets_) {
+    for (uint32_t slot = 0; slot < kBucketSlots && bucket.values[slot] != kAbsent; ++slot) {
+      const uint64_t value = bucket.values[slot];
+      const bool is_long = IsLongWord(bucket.words[slot]);
+      const uint64_t id = is_long ? records_[value].payload : value;
+      restored_[id - first_id_] = is_long ? value << kTagWidth | kLongTag : bucket.words[slot];
+    }
+  }
+  is_restored_ = true;
+  return restored_[position];
+}
+
 Bytes Vocabulary::KeyAt(size_t position, KeyBuffer& buffer) const {
-  const uint64_t word = words_[position];
+  const uint64_t word = WordAt(position);
   return IsLongWord(word) ? records_[word >> kTagWidth].key() : KeyOfWord(word, buffer);
 }
 

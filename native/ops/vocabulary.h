@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <mutex>
 #include <optional>
@@ -19,10 +20,17 @@ constexpr int64_t kNoCount = -1;
 /// from many.
 class Vocabulary {
  public:
-  void Reserve(size_t keys) { words_.reserve(keys); }
+  void Reserve(size_t keys, size_t record_units = 0) {
+    words_.reserve(keys);
+    records_.Reserve(record_units);
+  }
   void Append(Bytes key, int64_t id, int64_t count);
 
-  size_t size() const { return words_.size(); }
+  /// Builds the table, and lets go of the list of keys, which takes almost half as much again. It is made anew from the
+  /// table if a key beyond the first few is ever asked for. Call it before any other thread has the vocabulary.
+  void Compact();
+
+  size_t size() const { return size_; }
   /// -1 where there are no keys.
   int64_t largest_id() const { return largest_id_; }
   /// It may point into `buffer`.
@@ -49,9 +57,12 @@ class Vocabulary {
 
   size_t record_units() const { return records_.units().size(); }
   void BuildTable() const;
+  uint64_t WordAt(size_t position) const;
 
   /// A key's exact word, or for a long one the tag under the place of its record.
+  /// Once compacted, only the first few are here, and the rest in `restored_` if they have been needed.
   std::vector<uint64_t> words_;
+  size_t size_ = 0;
   KeyRecords records_;
   std::vector<CountRun> counts_;
   int32_t first_id_ = 0;
@@ -61,6 +72,8 @@ class Vocabulary {
 
   mutable std::mutex derived_mutex_;
   mutable PageArray<Bucket> buckets_;
+  mutable std::atomic<bool> is_restored_ = false;
+  mutable PageArray<uint64_t> restored_;
   mutable std::vector<uint32_t> positions_by_id_;
 };
 

@@ -97,16 +97,23 @@ Consumer::Task Batcher::TakeTask() {
   };
 }
 
-Delivery Batcher::Serve(uint64_t number, Waiting& batch, std::span<uint8_t> buffer) const {
+Delivery Batcher::Serve(uint64_t number, Waiting& batch, std::optional<std::span<uint8_t>> buffer) const {
   const Runner& runner = engine_.main;
   try {
     const Occasion occasion{first_.key, first_.step + number, first_.pairs};
     if (!batch.measured)
       batch.measured = runner.backend->Measure(*runner.program, std::move(batch.cut.slices), occasion);
     const Layout& layout = batch.measured->layout;
-    if (layout.size_bytes > buffer.size()) return {Delivery::kTooSmall, layout};
-    PreferHugePages(buffer.data(), layout.size_bytes);
-    runner.backend->Assemble(*runner.program, *batch.measured, buffer.data());
+    if (!buffer) {
+      return {Delivery::kWritten,
+              layout,
+              batch.cut.source_rows,
+              {},
+              runner.backend->AssembleInPlace(*runner.program, *batch.measured)};
+    }
+    if (layout.size_bytes > buffer->size()) return {Delivery::kTooSmall, layout};
+    PreferHugePages(buffer->data(), layout.size_bytes);
+    runner.backend->Assemble(*runner.program, *batch.measured, buffer->data());
     return {Delivery::kWritten, layout, batch.cut.source_rows};
   } catch (const std::exception&) {
     return {.kind = Delivery::kFailed, .failure = CurrentError()};

@@ -26,13 +26,16 @@ struct Delivery {
   Layout layout;
   uint64_t source_rows = 0;
   std::optional<Error> failure;
+  /// Where the request lent no buffer.
+  std::shared_ptr<DeviceBuffer> buffer;
 };
 
 /// Encodes chunks, shuffles and cuts them, and writes each batch into the buffer that its request lent.
 class Batcher final : public Consumer {
  public:
   struct Request {
-    std::span<uint8_t> buffer;
+    /// With none, the batch stays in the backend's memory.
+    std::optional<std::span<uint8_t>> buffer;
     std::function<void(Delivery)> deliver;
   };
 
@@ -41,6 +44,8 @@ class Batcher final : public Consumer {
 
   /// Asks for a batch by its number, under the pipeline's lock. Each has one request at a time.
   void Ask(uint64_t number, Request request);
+
+  const std::shared_ptr<Backend>& backend() const { return engine_.main.backend; }
 
   EncodedRows Process(const Chunk& chunk) override { return engine_.Encode(chunk); }
   void Accept(EncodedRows rows) override;
@@ -58,7 +63,7 @@ class Batcher final : public Consumer {
 
   void Drain();
   std::map<uint64_t, Request>::const_iterator FindServable() const;
-  Delivery Serve(uint64_t number, Waiting& batch, std::span<uint8_t> buffer) const;
+  Delivery Serve(uint64_t number, Waiting& batch, std::optional<std::span<uint8_t>> buffer) const;
 
   const Engine engine_;
   const uint32_t threads_;

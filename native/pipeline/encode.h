@@ -94,7 +94,8 @@ class ChunkEncoder {
                            encoded_.rows};
     inputs_.reserve(chunk.columns.size());
     for (const Column& column : chunk.columns) {
-      inputs_.push_back(options.rows ? SelectRows(executor_, place(column), chosen) : place(column));
+      const Column placed = options.is_placed ? column : place(column);
+      inputs_.push_back(options.rows ? SelectRows(executor_, placed, chosen) : placed);
     }
   }
 

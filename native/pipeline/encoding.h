@@ -15,6 +15,8 @@ namespace serrate {
 struct EncodeOptions {
   /// Encodes only these rows of the chunk.
   std::optional<std::span<const uint32_t>> rows;
+  /// The chunk is in the executor's memory already.
+  bool is_placed = false;
   /// On the CPU only: receives the first fault.
   Fault* first_fault = nullptr;
   /// On the CPU only: receives each output's column as it is just before its leaves are encoded.

@@ -42,6 +42,7 @@ void LayOutFeatures(const Plan& plan, std::span<const Totals> totals, uint32_t g
   for (size_t output = 0; output < plan.outputs.size(); ++output) {
     const OutputPlan& feature = plan.outputs[output];
     if (feature.group != group) continue;
+    is_jagged = is_jagged || feature.has_lengths;
     if (feature.role == Role::kDense && !feature.is_sequence) features.dense_width += feature.width;
     if (feature.role != Role::kSparse) continue;
     id_bytes = SizeOf(feature.type);

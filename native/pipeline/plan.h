@@ -82,6 +82,9 @@ struct OutputPlan {
   uint64_t id_count = 0;
   bool uses_farmhash = false;
 
+  /// The lengths and offsets of its group are written even where every length is 1.
+  bool has_lengths = false;
+
   uint32_t group = 0;
   Feed feed = Feed::kInput;
   Duty duty = Duty::kNone;

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { completing } from '../../storage/contents.ts';
-import { damaged } from '../../storage/manifest.ts';
+import { damaged, findInFolder } from '../../storage/manifest.ts';
 import type { StagedFolder, Storage } from '../../storage/storage.ts';
 import type { RawTable, Segment } from './raw-table.ts';
 import { recordBatchesOf } from './segment-rows.ts';
@@ -56,9 +56,8 @@ function countRows(segment: Segment, file: string): number {
 export async function readStoredTable(stored: StoredTable, storage: Storage, folderPath: string): Promise<RawTable> {
   const segments: Segment[] = [];
   for (const { file: name, rows, origin, firstRow, decimal, sha256 } of stored.files) {
-    const path = storage.join(folderPath, name);
-    const file = await storage.find(path);
-    if (file === undefined) throw damaged(path, 'this file is missing');
+    const file = await findInFolder(storage, folderPath, name);
+    const { path } = file;
     const hash = createHash('sha256');
     const pieces: Uint8Array[] = [];
     for await (const piece of file.stream()) {

@@ -24,7 +24,7 @@ export async function* textCells(
   const pipeline = addon().openBatcher(engine, { threads, skipsBadRows: false, batchRows: BATCH_ROWS });
   const run = new Run(pipeline, splits, { inputs, threads, tuning: readTuning(false), signal });
   try {
-    const stream = new BatchStream(run, { outputs, idType: 'int32', sampleWeightCount: 0 }, threads);
+    const stream = new BatchStream(run, { outputs, idType: 'int32', sampleWeightCount: 0 }, { threads });
     let firstRow = 0;
     for (let delivered = await stream.next(); delivered; delivered = await stream.next()) {
       const { batch, kept } = delivered;

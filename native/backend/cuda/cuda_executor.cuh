@@ -3,12 +3,14 @@
 #include <cuda_runtime.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <cub/device/device_scan.cuh>
 #include <memory>
 #include <vector>
 
 #include "backend/cuda/cuda_memory.h"
+#include "backend/device_buffer.h"
 #include "core/executor.h"
 
 namespace serrate {
@@ -162,6 +164,14 @@ class CudaExecutor {
     uint64_t total = 0;
     Download(&total, sums + count, sizeof(total));
     return total;
+  }
+
+  SharedBuffer Share(void* allocation) const {
+    cudaIpcMemHandle_t handle;
+    Check(cudaIpcGetMemHandle(&handle, allocation), "sharing a batch");
+    std::array<char, 32> bus_id{};
+    Check(cudaDeviceGetPCIBusId(bus_id.data(), bus_id.size(), device_), "naming the GPU");
+    return {std::bit_cast<decltype(SharedBuffer::handle)>(handle), bus_id.data()};
   }
 
   void Finish() noexcept {

@@ -10,4 +10,8 @@ CudaSurvey SurveyCuda() {
 
 std::shared_ptr<Backend> MakeCudaBackend(int /*device*/) { throw Error(ErrorCode::kDevice, SurveyCuda().problem); }
 
+double TimeCudaUploads(int /*device*/, size_t /*size_bytes*/, uint32_t /*copies*/) {
+  throw Error(ErrorCode::kDevice, SurveyCuda().problem);
+}
+
 }  // namespace serrate

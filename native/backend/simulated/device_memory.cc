@@ -5,6 +5,8 @@
 #include <cstring>
 #include <new>
 
+#include "core/error.h"
+
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #else
@@ -49,6 +51,11 @@ void* Allocate(size_t size_bytes, int /*device*/) {
   return start;
 }
 
+void* AllocateLittle(size_t size_bytes, int device) {
+  if (size_bytes < size_t{1} << 20) return Allocate(size_bytes, device);
+  throw Error(ErrorCode::kDevice, R"(the simulated GPU is out of memory. Set device to "cpu".)");
+}
+
 void Free(void* start, size_t size_bytes, int /*device*/) {
   void* pages = static_cast<std::byte*>(start) - kGuardBytes;
   ASAN_UNPOISON_MEMORY_REGION(pages, size_bytes + 2 * kGuardBytes);
@@ -57,7 +64,9 @@ void Free(void* start, size_t size_bytes, int /*device*/) {
 
 }  // namespace
 
-std::shared_ptr<Memory> MakeSimulatedMemory() { return std::make_shared<Memory>(Memory::Source{Allocate, Free}); }
+std::shared_ptr<Memory> MakeSimulatedMemory(bool is_small) {
+  return std::make_shared<Memory>(Memory::Source{is_small ? AllocateLittle : Allocate, Free});
+}
 
 DeviceAccess::DeviceAccess() { SetAccess(true); }
 DeviceAccess::~DeviceAccess() { SetAccess(false); }

@@ -74,6 +74,13 @@ class SimulatedExecutor {
     return ScanOnHost(counts, count);
   }
 
+  /// No other process can open it.
+  static SharedBuffer Share(void* allocation) {
+    SharedBuffer shared{.bus_id = "simulated"};
+    std::memcpy(shared.handle.data(), static_cast<const void*>(&allocation), sizeof(allocation));
+    return shared;
+  }
+
   void Finish() noexcept {
     deferred_.clear();
     scratch_.Reset();
@@ -100,7 +107,8 @@ class SimulatedExecutor {
 }  // namespace
 
 std::shared_ptr<Backend> MakeSimulatedBackend(SimulatedDefect defect) {
-  return std::make_shared<BackendOver<SimulatedExecutor>>(MakeSimulatedMemory(), defect);
+  return std::make_shared<BackendOver<SimulatedExecutor>>(MakeSimulatedMemory(defect == SimulatedDefect::kSmallMemory),
+                                                          defect);
 }
 
 }  // namespace serrate

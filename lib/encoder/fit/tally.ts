@@ -1,16 +1,17 @@
 import { availableParallelism } from 'node:os';
-import { addon } from '../addon/addon.ts';
-import { rethrowing } from '../addon/errors.ts';
-import { readTuning } from '../addon/tuning.ts';
-import type { Handle, Ranking, Tally, TallyRequest } from '../addon/types.ts';
-import { warn } from '../error.ts';
-import type { Split } from '../formats/part.ts';
-import { Run, type RunOptions } from '../loader/run.ts';
-import { ownerOf, usesVocabulary } from '../spec/features.ts';
-import type { Feature, ResolvedSpec } from '../spec/schema.ts';
-import { cpuEngineFor } from './cpu-engine.ts';
-import { fillKeyOf } from './outputs.ts';
-import type { Plan } from './plan.ts';
+import { addon } from '../../addon/addon.ts';
+import { callNative, rethrowing } from '../../addon/errors.ts';
+import { readTuning } from '../../addon/tuning.ts';
+import type { Handle, Ranking, Tally, TallyRequest } from '../../addon/types.ts';
+import { warn } from '../../error.ts';
+import type { Split } from '../../formats/part.ts';
+import { Run, type RunOptions } from '../../loader/run.ts';
+import { ownerOf, usesVocabulary } from '../../spec/features.ts';
+import type { Feature, ResolvedSpec } from '../../spec/schema.ts';
+import { cpuEngineFor } from '../cpu-engine.ts';
+import { fillKeyOf } from '../outputs.ts';
+import type { Plan } from '../plan.ts';
+import { countOptions } from './memory.ts';
 
 /** What to gather about one of a plan's first outputs. */
 export interface Request extends TallyRequest {
@@ -31,6 +32,7 @@ export interface Counted {
 export interface PassOptions extends Pick<RunOptions, 'signal' | 'onProgress' | 'totalBytes' | 'onSplit'> {
   threads?: number;
   onBadRow?: 'error' | 'skip';
+  memoryLimit?: number;
 }
 
 export const missingOf = ({ missing }: Tally): number => missing.reduce((total, count) => total + count, 0);
@@ -53,7 +55,7 @@ function countFills(fit: Handle<'fit'>, requests: Request[], tallies: Tally[], v
     if (vocabulary === undefined) continue;
     const fill = feature && countedFillOf(feature);
     const filled = fill === undefined ? 0 : missingOf(tallies[at]);
-    if (fill !== undefined && filled > 0) addon().countKey(fit, vocabulary, fill, filled);
+    if (fill !== undefined && filled > 0) callNative(() => addon().countKey(fit, vocabulary, fill, filled));
     values[vocabulary] += tallies[at].values + filled;
   }
   return values;
@@ -64,16 +66,14 @@ export async function tallySplits(
   plan: Plan,
   splits: Iterable<Split>,
   { requests, vocabularies }: { requests: Request[]; vocabularies: number },
-  { threads = availableParallelism(), onBadRow, ...options }: PassOptions,
+  { threads = availableParallelism(), onBadRow, memoryLimit, ...options }: PassOptions,
 ): Promise<Counted> {
   const tuning = readTuning(false);
   const engine = await cpuEngineFor(plan, threads);
   const fitting = {
-    vocabularies,
+    ...countOptions(vocabularies, threads, memoryLimit),
     features: requests,
-    threads,
     skipsBadRows: onBadRow === 'skip',
-    portable: tuning.portable,
   };
   const { pipeline, fit, tallies } = addon().openFitter(engine, fitting);
   addon().drop(engine);
@@ -102,8 +102,7 @@ export async function tallySplits(
 export async function rankCounts(
   { fit }: Counted,
   rankings: Ranking[],
-  threads = availableParallelism(),
 ): Promise<{ vocabulary: Handle<'vocabulary'>; distinctKeys: number }[]> {
-  const rank = async () => addon().rankKeys(fit, rankings, threads);
+  const rank = async () => addon().rankKeys(fit, rankings);
   return rank().catch(rethrowing());
 }

@@ -1,9 +1,9 @@
-import type { Tally, TallyRequest } from '../addon/types.ts';
-import { SerrateError } from '../error.ts';
-import { columnsOf } from '../spec/features.ts';
-import type { Feature } from '../spec/schema.ts';
+import type { Tally, TallyRequest } from '../../addon/types.ts';
+import { SerrateError } from '../../error.ts';
+import { columnsOf } from '../../spec/features.ts';
+import type { Feature } from '../../spec/schema.ts';
+import type { Statistics } from '../model.ts';
 import { ExactMoments } from './exact-moments.ts';
-import type { Statistics } from './model.ts';
 
 type Bin = [value: number, count: number];
 
@@ -21,7 +21,8 @@ export function statisticsRequest(feature: Feature): TallyRequest {
   };
 }
 
-function binsOf({ histogram = new Float64Array() }: Tally): Bin[] {
+function binsOf(tally: Tally): Bin[] {
+  const histogram = tally.histogram?.bins ?? [];
   return Array.from({ length: histogram.length / 2 }, (_, bin) => [histogram[2 * bin], histogram[2 * bin + 1]]);
 }
 

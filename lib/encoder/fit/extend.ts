@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import { SerrateError } from '../error.ts';
-import { usesVocabulary } from '../spec/features.ts';
-import type { Feature, ResolvedSpec } from '../spec/schema.ts';
-import { type FittedFeature, fittedOf, type Model, type Vocabulary } from './model.ts';
+import { SerrateError } from '../../error.ts';
+import { usesVocabulary } from '../../spec/features.ts';
+import type { Feature, ResolvedSpec } from '../../spec/schema.ts';
+import { type FittedFeature, fittedOf, type Model, type Vocabulary } from '../model.ts';
 
 /** What a new fit takes over from an earlier encoder, by feature name. */
 export interface Inheritance {

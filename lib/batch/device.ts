@@ -1,0 +1,88 @@
+import { addon } from '../addon/addon.ts';
+import { callNative } from '../addon/errors.ts';
+import type { DeviceResult } from '../addon/types.ts';
+import { SerrateError } from '../error.ts';
+import { takeBuffer } from './buffers.ts';
+import { type ArrayType, arraysOf, type BatchShape, batchOf, sizeBytesOf, type View } from './layout.ts';
+import type { Batch } from './types.ts';
+
+/** An array in a GPU's memory, whose first item is `byteOffset` after `pointer`. */
+export interface DeviceArray {
+  device: string;
+  dtype: ArrayType;
+  shape: number[];
+  /** The start of the batch's allocation; 0 once the batch is released. */
+  pointer: bigint;
+  byteOffset: number;
+}
+
+type OnDevice<T> = T extends ArrayBufferView
+  ? DeviceArray
+  : T extends unknown[] | string | number | undefined
+    ? T
+    : { [Key in keyof T]: OnDevice<T[Key]> };
+
+/** A `Batch` whose arrays are on the GPU, complete by the time that it is handed over. `kept` is on the host. */
+export interface DeviceBatch extends OnDevice<Omit<Batch, 'kept' | 'release'>>, Pick<Batch, 'kept'> {
+  /** A copy, which is released on its own. */
+  toHost(): Batch;
+  /** Experimental. Plain JSON by which another process on this machine opens the arrays, until the release. */
+  share(): Record<string, unknown>;
+  /** Required, once all work that reads it has finished: a later batch overwrites the memory. */
+  release(): void;
+}
+
+const SHARED = { format: 'serrate-device-batch', version: 1 };
+
+/** Garbage collection must not take memory away that a kernel or another process may be reading. */
+const unreleased = new Set<DeviceResult>();
+
+export function download({ memory }: DeviceResult, offsetBytes: number, host: Uint8Array): Uint8Array {
+  callNative(() => addon().download(memory, offsetBytes, host));
+  return host;
+}
+
+/** The loader and `encode` treat it as a batch, as they never read its arrays. */
+export function deviceBatchOf(shape: BatchShape, result: DeviceResult, device: string): Batch {
+  const { layout, memory, pointer } = result;
+  const arrays: DeviceArray[] = [];
+  const make = (dtype: ArrayType, byteOffset: number, count: number): DeviceArray =>
+    arrays[arrays.push({ device, dtype, shape: [count], pointer, byteOffset }) - 1];
+  const batch = arraysOf(shape, layout, make as unknown as View, []);
+  for (const { rows, dense } of batch.items === undefined ? [batch] : [batch, batch.items]) {
+    (dense.values as unknown as DeviceArray).shape = [rows, dense.lengthPerKey.reduce((sum, width) => sum + width, 0)];
+  }
+  const checkHeld = (): void => {
+    if (!unreleased.has(result)) throw new SerrateError('BAD_OPTION', 'the batch was released. Use it before that.');
+  };
+  const methods: Pick<DeviceBatch, 'toHost' | 'share' | 'release'> = {
+    toHost() {
+      checkHeld();
+      const buffer = takeBuffer(sizeBytesOf(layout));
+      download(result, 0, new Uint8Array(buffer, 0, sizeBytesOf(layout)));
+      return Object.assign(batchOf(shape, layout, buffer), batch.kept && { kept: batch.kept });
+    },
+    share() {
+      checkHeld();
+      const { handle, busId } = callNative(() => addon().share(memory));
+      const describe = (_: string, value: DeviceArray): unknown =>
+        arrays.includes(value) ? { dtype: value.dtype, shape: value.shape, byteOffset: value.byteOffset } : value;
+      const described = JSON.parse(JSON.stringify({ ...batch, kept: undefined }, describe));
+      return {
+        ...SHARED,
+        busId,
+        handle: Buffer.from(handle).toString('base64'),
+        sizeBytes: sizeBytesOf(layout),
+        batch: described,
+      };
+    },
+    release() {
+      if (!unreleased.delete(result)) return;
+      for (const array of arrays) Object.assign(array, { pointer: 0n, byteOffset: 0, shape: array.shape.map(() => 0) });
+      addon().drop(memory);
+    },
+  };
+  unreleased.add(result);
+  for (const [name, value] of Object.entries(methods)) Object.defineProperty(batch, name, { value });
+  return batch;
+}

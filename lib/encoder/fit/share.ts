@@ -1,0 +1,47 @@
+import { createHash } from 'node:crypto';
+import { basename } from 'node:path';
+import type { Part, Split, Wanted } from '../../formats/part.ts';
+import { blocksOf, type Counting } from '../../loader/blocks.ts';
+import { isReadOnce, refuseReadOnce } from '../../loader/pass.ts';
+import { sharesOf } from '../../loader/schedule.ts';
+import { countRows, divide, splitOf, wholeSegment } from '../../loader/segments.ts';
+
+/** What one shard of a fit reads: whole parts, or else rows of them. */
+export interface Share {
+  parts: Part[];
+  splits?(wanted: Wanted): Split[];
+}
+
+/** Each file goes to the shard that has the fewest bytes, the largest first. */
+function filesFor(parts: readonly Part[], index: number, count: number): Part[] {
+  const bytes = new Array<number>(count).fill(0);
+  const own = new Set<Part>();
+  for (const part of [...parts].sort((a, b) => (b.sizeBytes ?? 0) - (a.sizeBytes ?? 0))) {
+    const shard = bytes.reduce((least, held, at) => (held < bytes[least] ? at : least), 0);
+    bytes[shard] += part.sizeBytes ?? 0;
+    if (shard === index) own.add(part);
+  }
+  return parts.filter((part) => own.has(part));
+}
+
+/** Whole files where there are enough, since cutting text means that every shard counts all of it first. */
+export async function shareOf(
+  parts: Part[],
+  { index, count }: { index: number; count: number },
+  counting: Counting,
+): Promise<Share> {
+  if (isReadOnce(parts)) refuseReadOnce('shard');
+  const areFiles = parts.every(({ sizeBytes }) => sizeBytes !== undefined);
+  if (areFiles && parts.length >= count) return { parts: filesFor(parts, index, count) };
+  const all = (await blocksOf(parts, counting)).map(wholeSegment);
+  const own = divide(all, sharesOf(countRows(all), count))[index];
+  return { parts: [], splits: (wanted) => own.map((segment) => splitOf(segment, wanted)) };
+}
+
+/** Files count by name and size alone, as each machine may have its own copy. */
+export function digestSource(parts: readonly Part[], reading: object): string {
+  const names = parts.map(({ file, sizeBytes, identity }) => [file && basename(file), sizeBytes ?? identity]);
+  return createHash('sha256')
+    .update(JSON.stringify([names, reading]))
+    .digest('hex');
+}

@@ -1,0 +1,83 @@
+import { SerrateError } from '../error.ts';
+import type { RawTable } from '../sampling/table/raw-table.ts';
+import { readStoredTable, type StoredTable, writeTable } from '../sampling/table/stored-table.ts';
+import { indexTables } from '../sampling/tables.ts';
+import { vocabularyOwners } from '../spec/features.ts';
+import { resolveSpec } from '../spec/resolve.ts';
+import type { ResolvedSpec } from '../spec/schema.ts';
+import { completing } from '../storage/contents.ts';
+import { findInFolder } from '../storage/manifest.ts';
+import type { StagedFolder, Storage } from '../storage/storage.ts';
+import type { ModelFiles, StoredVocabulary } from './manifest.ts';
+import type { Model, Vocabulary } from './model.ts';
+import { vocabularyOver } from './vocabularies.ts';
+import { readVocabulary, writeVocabulary } from './vocabulary-file.ts';
+
+async function storeVocabulary(
+  vocabulary: Vocabulary,
+  folder: StagedFolder,
+  number: number,
+): Promise<StoredVocabulary> {
+  const file = `vocabulary-${number}.arrow`;
+  const sha256 = await completing(await folder.createFile(file), (output) => writeVocabulary(vocabulary, output));
+  return { file, keys: vocabulary.keys, counted: vocabulary.counted, sha256 };
+}
+
+/** Writes the vocabularies and sampler's tables that a model has. */
+export async function writeModelFiles(model: Model, folder: StagedFolder): Promise<ModelFiles> {
+  const { spec, tables, popularity } = model;
+  const owners = vocabularyOwners(spec);
+  const vocabularies: ModelFiles['vocabularies'] = [];
+  for (const [number, { name: feature }] of owners.entries()) {
+    const vocabulary = model.vocabularies.get(feature);
+    if (vocabulary !== undefined)
+      vocabularies.push({ feature, ...(await storeVocabulary(vocabulary, folder, number)) });
+  }
+  if (tables === undefined) return { vocabularies };
+  const { items, positives, hard } = tables.raw;
+  let files = 0;
+  const store = (table: RawTable): Promise<StoredTable> => writeTable(table, folder, () => `table-${files++}.arrow`);
+  const sampler = {
+    items: await store(items),
+    positives: positives && (await store(positives)),
+    hard: hard && (await store(hard)),
+    popularity: popularity && (await storeVocabulary(popularity, folder, owners.length)),
+  };
+  return { vocabularies, sampler };
+}
+
+export function readStoredSpec(spec: unknown, file: string): ResolvedSpec {
+  try {
+    return resolveSpec(spec);
+  } catch (cause) {
+    const message = `this Serrate cannot read the stored spec (${(cause as Error).message}) Upgrade Serrate.`;
+    throw new SerrateError('INCOMPATIBLE', message, { file }, { cause });
+  }
+}
+
+/** `onVocabulary` may work on each while the next is read. */
+export async function readModelFiles(
+  spec: ResolvedSpec,
+  { vocabularies: stored, sampler }: ModelFiles,
+  { storage, path }: { storage: Storage; path: string },
+  onVocabulary?: (vocabulary: Vocabulary) => Promise<void>,
+): Promise<Model> {
+  const read = async (own: StoredVocabulary): Promise<Vocabulary> =>
+    vocabularyOver(await readVocabulary(await findInFolder(storage, path, own.file), own), own.counted);
+  const vocabularies = new Map<string, Vocabulary>();
+  let working: Promise<void> | undefined;
+  for (const own of stored) {
+    const [vocabulary] = await Promise.all([read(own), working]);
+    vocabularies.set(own.feature, vocabulary);
+    working = onVocabulary?.(vocabulary);
+  }
+  await working;
+  if (spec.sampler === undefined || sampler === undefined) return { spec, vocabularies };
+  const { items, positives, hard, popularity } = sampler;
+  const tables = await indexTables(spec, spec.sampler, {
+    items: await readStoredTable(items, storage, path),
+    positives: positives && (await readStoredTable(positives, storage, path)),
+    hard: hard && (await readStoredTable(hard, storage, path)),
+  });
+  return { spec, vocabularies, tables, popularity: popularity && (await read(popularity)) };
+}

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+
+#include "fit/key_counter.h"
+
+namespace serrate {
+
+/// A key that may be kept. The less comes first: by falling count, and then by bytes.
+struct Candidate {
+  Candidate() = default;
+  explicit Candidate(const CountedKey& key) : counted(key) {
+    KeyBuffer buffer;
+    const Bytes bytes = key.Key(buffer);
+    if (bytes.size > 0) std::memcpy(&prefix, bytes.data, std::min<size_t>(bytes.size, sizeof(prefix)));
+    prefix = __builtin_bswap64(prefix);
+  }
+
+  bool operator<(const Candidate& other) const {
+    if (counted.count != other.counted.count) return counted.count > other.counted.count;
+    if (prefix != other.prefix) return prefix < other.prefix;
+    KeyBuffer own_buffer;
+    KeyBuffer other_buffer;
+    return TextOf(counted.Key(own_buffer)) < TextOf(other.counted.Key(other_buffer));
+  }
+
+  CountedKey counted{};
+  /// The first 8 bytes, big-endian, which settle nearly every tie without a visit to the key.
+  uint64_t prefix = 0;
+};
+
+}  // namespace serrate

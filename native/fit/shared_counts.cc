@@ -1,0 +1,91 @@
+#include "fit/shared_counts.h"
+
+#include <utility>
+
+#include "core/random.h"
+#include "core/thread_pool.h"
+
+namespace serrate {
+namespace {
+
+/// A smaller counter passes its allowance rather than write a few keys to each partition.
+constexpr size_t kFewestSpilledKeys = 1024;
+
+/// Apart from the hash that counters use, so that the keys of a part spread over a whole table.
+RandomKey SpillHash(uint64_t word) { return RandomKey{word}[0]; }
+
+}  // namespace
+
+SharedCounts::SharedCounts(uint32_t shards, InstructionSet instruction_set, std::shared_ptr<CountBudget> budget)
+    : instruction_set_(instruction_set), budget_(std::move(budget)) {
+  for (uint32_t shard = 0; shard < shards; ++shard) shards_.emplace_back(instruction_set);
+}
+
+void SharedCounts::MakeRoom(Shard& shard, size_t keys) {
+  const uint64_t wanted_bytes = shard.counter.BytesFor(keys);
+  if (wanted_bytes <= shard.allowed_bytes) return;
+  if (budget_->Allows(shard.allowed_bytes, wanted_bytes)) {
+    shard.allowed_bytes = wanted_bytes;
+  } else if (shard.counter.size() >= kFewestSpilledKeys) {
+    Spill(shard.counter);
+    shard.counter.Clear();
+  }
+}
+
+void SharedCounts::Add(Bytes key, int64_t count) {
+  const uint64_t word = WordOf(key);
+  Shard& shard = shards_[ShardOf(word)];
+  const std::lock_guard lock(shard.mutex);
+  MakeRoom(shard, 1);
+  shard.counter.Add(word, key, count);
+}
+
+void SharedCounts::Spill(const KeyCounter& counter) {
+  std::vector<SpillWriter> writers(kPartitions, SpillWriter(budget_->file()));
+  counter.ForEach([&](const CountedKey& key) { writers[SpillHash(key.word).bits % kPartitions].Add(key); });
+  for (SpillWriter& writer : writers) writer.Finish();
+  const std::lock_guard lock(spilled_mutex_);
+  for (size_t partition = 0; partition < kPartitions; ++partition) spilled_[partition].Add(writers[partition].Finish());
+  has_spilled_ = true;
+}
+
+uint64_t SharedCounts::size_bytes() const {
+  uint64_t size_bytes = 0;
+  for (const Shard& shard : shards_) size_bytes += shard.allowed_bytes;
+  return size_bytes;
+}
+
+void SharedCounts::SpillAll() {
+  // A table at its emptiest, and a candidate for the ranking.
+  constexpr uint64_t kBytesPerKey = 80;
+  // Smaller parts would save next to nothing, and cost a pass each.
+  constexpr uint64_t kLeastPartBytes = 1 << 20;
+  ParallelFor(budget_->threads(), shards_.size(), [&](size_t index) {
+    Shard& shard = shards_[index];
+    Spill(shard.counter);
+    shard.counter = KeyCounter(instruction_set_);
+    budget_->Free(std::exchange(shard.allowed_bytes, 0));
+  });
+  parts_.clear();
+  for (uint32_t partition = 0; partition < kPartitions; ++partition) {
+    const SpilledKeys& list = spilled_[partition];
+    const uint64_t size_bytes = list.keys * kBytesPerKey + 2 * list.record_units * sizeof(uint64_t);
+    const uint64_t shares = 1 + size_bytes / std::max(budget_->part_bytes(), kLeastPartBytes);
+    for (uint64_t share = 0; share < shares && list.keys > 0; ++share) parts_.push_back({partition, share, shares});
+  }
+}
+
+void SharedCounts::VisitPart(size_t part, const std::function<void(const KeyCounter&)>& visit) const {
+  if (!has_spilled_) return visit(shards_[part].counter);
+  const auto [partition, share, shares] = parts_[part];
+  KeyCounter counter(instruction_set_);
+  // Keys come in the order of their homes, and would all collide in a table that had still to grow.
+  counter.Reserve(spilled_[partition].keys / shares);
+  SpillReader reader(budget_->file(), spilled_[partition]);
+  for (CountedKey key{}; reader.Next(key);) {
+    if (SpillHash(key.word).Below(shares) == share) counter.Add(key.word, key.LongKey(), key.count);
+  }
+  visit(counter);
+}
+
+}  // namespace serrate
