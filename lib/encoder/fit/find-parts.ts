@@ -68,7 +68,7 @@ export async function findParts(paths: readonly string[]): Promise<FoundPart[]> 
     const shown = missing.slice(0, SHOWN_SHARDS).join(', ') + (missing.length > SHOWN_SHARDS ? ' and more' : '');
     refuse(
       undefined,
-      `of ${count} shards, ${shown} ${missing.length === 1 ? 'is' : 'are'} missing. Fit each, and give all the parts.`,
+      `${missing.length === 1 ? `shard ${shown} is` : `shards ${shown} are`} missing, of ${count}. Fit each, and give all the parts.`,
     );
   }
   return parts.sort((a, b) => a.shard.index - b.shard.index);
