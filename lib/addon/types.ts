@@ -116,8 +116,9 @@ export interface BatchDescription {
   columns: ArrayDescription[];
   /** For text that was read from a file. */
   decimal?: Dialect['decimal'];
-  /** The addon does not read it. */
+  /** The addon reads neither. The second is for when it has finished with the buffers. */
   source?: RecordBatch;
+  onUsed?(): void;
 }
 
 export interface Dialect {

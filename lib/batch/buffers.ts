@@ -1,3 +1,4 @@
+import { BufferPool } from '../buffer-pool.ts';
 import { SerrateError } from '../error.ts';
 
 /** Enough for the batches that a few loaders have in flight. */
@@ -5,18 +6,12 @@ const MOST_IDLE_BUFFERS = 32;
 const MOST_IDLE_BYTES = 256 << 20;
 
 /** Fresh memory costs as much as encoding, for its page faults, so released buffers are used again. */
-const idle: ArrayBuffer[] = [];
-let idleBytes = 0;
+const pool = new BufferPool(MOST_IDLE_BUFFERS, MOST_IDLE_BYTES);
 
 /** A buffer of at least that size, with unknown contents. */
 export function takeBuffer(sizeBytes: number): ArrayBuffer {
-  const at = idle.findLastIndex(({ byteLength }) => byteLength >= sizeBytes && byteLength <= 2 * sizeBytes);
-  if (at >= 0) {
-    idleBytes -= idle[at].byteLength;
-    return idle.splice(at, 1)[0];
-  }
   try {
-    return new ArrayBuffer(sizeBytes);
+    return pool.take(sizeBytes);
   } catch (cause) {
     throw new SerrateError('LIMIT', `a batch of ${sizeBytes} bytes does not fit. Use smaller batches.`, {}, { cause });
   }
@@ -24,10 +19,7 @@ export function takeBuffer(sizeBytes: number): ArrayBuffer {
 
 /** For a buffer that the caller never saw. */
 export function returnBuffer(buffer: ArrayBuffer): void {
-  if (buffer.byteLength === 0 || buffer.byteLength > MOST_IDLE_BYTES) return;
-  idle.push(buffer);
-  idleBytes += buffer.byteLength;
-  while (idle.length > MOST_IDLE_BUFFERS || idleBytes > MOST_IDLE_BYTES) idleBytes -= idle.shift()?.byteLength ?? 0;
+  pool.give(buffer);
 }
 
 /** Empties every view of a buffer and keeps its memory. One that was transferred away or lent is left alone. */

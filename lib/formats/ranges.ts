@@ -7,9 +7,14 @@ export interface Range {
 }
 
 /** Into a buffer of its own, which is aligned for any type and may be transferred. */
-export async function readRange(file: StoredFile, { begin, end }: Range): Promise<Uint8Array<ArrayBuffer>> {
-  const bytes = new Uint8Array(end - begin);
+export async function readRange(
+  file: StoredFile,
+  { begin, end }: Range,
+  allocate = (sizeBytes: number): ArrayBuffer => new ArrayBuffer(sizeBytes),
+): Promise<Uint8Array<ArrayBuffer>> {
+  const bytes = new Uint8Array(allocate(end - begin), 0, end - begin);
   if (begin === end) return bytes;
+  if (file.readInto) return file.readInto(bytes, begin).then(() => bytes);
   let filled = 0;
   for await (const piece of file.stream(begin, end)) {
     bytes.set(piece, filled);

@@ -2,6 +2,7 @@ import type { RecordBatch, Schema, Table } from 'apache-arrow';
 import type { BatchDescription } from '../addon/types.ts';
 import { ArrowDescriber } from './arrow-description.ts';
 import type { Purpose, Split, Wanted } from './part.ts';
+import { recycle } from './read-buffers.ts';
 
 export type ArrowData = Table | RecordBatch;
 
@@ -44,10 +45,17 @@ export interface BatchRun extends Pick<Split, 'file' | 'rows' | 'storedBytes'> {
   batches(): AsyncIterable<ArrowData> | Iterable<ArrowData>;
 }
 
-export function splitOver({ batches, firstRow, ...split }: BatchRun, { inputs }: Wanted, purpose: Purpose): Split {
+export function splitOver(
+  { batches, firstRow, ...split }: BatchRun,
+  { inputs, kept }: Wanted,
+  purpose: Purpose,
+): Split {
   async function* data(): AsyncIterable<BatchDescription> {
     const describer = describerFor(inputs, purpose, split.file);
-    for await (const item of batches()) for (const batch of batchesOf(item)) yield describer.describe(batch);
+    for await (const item of batches()) {
+      for (const batch of batchesOf(item))
+        yield { ...describer.describe(batch), onUsed: kept ? undefined : () => recycle(batch) };
+    }
   }
   return { ...split, native: { firstRow }, data };
 }

@@ -176,7 +176,8 @@ export class Run {
     let blocks = 0;
     for await (const piece of data) {
       if (this.isClosed || state.isDone) return;
-      pushed.push({ used: addon().push(inlet, piece), blocks: blocksOf(piece) });
+      const onUsed = 'rows' in piece ? piece.onUsed : undefined;
+      pushed.push({ used: addon().push(inlet, piece).then(onUsed), blocks: blocksOf(piece) });
       blocks += blocksOf(piece);
       while (pushed.length > 1 && blocks - pushed[0].blocks >= BLOCKS_AHEAD * threads) {
         blocks -= pushed[0].blocks;

@@ -1,5 +1,5 @@
 import { createReadStream, type Stats } from 'node:fs';
-import { stat } from 'node:fs/promises';
+import { open, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { glob, isDynamicPattern } from 'tinyglobby';
 import { SerrateError } from '../error.ts';
@@ -8,6 +8,12 @@ import type { Storage, StoredFile } from './storage.ts';
 import { failing } from './system-error.ts';
 
 const PIECE_BYTES = 1 << 20;
+/** Node takes the length of a read as an int32. */
+const MOST_READ_BYTES = 1 << 30;
+
+function refuseShrunk(file: string): never {
+  throw new SerrateError('IO', 'the file shrank while it was read. Read it again once it is complete.', { file });
+}
 
 async function* streamFile(path: string, begin: number, end: number | undefined): AsyncIterable<Uint8Array> {
   if (begin === end) return;
@@ -21,10 +27,21 @@ async function* streamFile(path: string, begin: number, end: number | undefined)
   } catch (error) {
     failing('read it', path)(error);
   }
-  if (end !== undefined && position < end) {
-    throw new SerrateError('IO', 'the file shrank while it was read. Read it again once it is complete.', {
-      file: path,
-    });
+  if (end !== undefined && position < end) refuseShrunk(path);
+}
+
+async function readInto(path: string, bytes: Uint8Array, begin: number): Promise<void> {
+  const fail = failing('read it', path);
+  const handle = await open(path).catch(fail);
+  try {
+    for (let filled = 0; filled < bytes.length; ) {
+      const length = Math.min(bytes.length - filled, MOST_READ_BYTES);
+      const { bytesRead } = await handle.read(bytes, filled, length, begin + filled).catch(fail);
+      if (bytesRead === 0) refuseShrunk(path);
+      filled += bytesRead;
+    }
+  } finally {
+    await handle.close();
   }
 }
 
@@ -36,6 +53,7 @@ function fileOf(path: string, stats: Stats): StoredFile {
     version: String(stats.mtimeMs),
     localPath: stats.isFile() ? resolve(path) : undefined,
     stream: (begin = 0, end = sizeBytes) => streamFile(path, begin, end),
+    readInto: (bytes, begin) => readInto(path, bytes, begin),
   };
 }
 

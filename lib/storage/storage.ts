@@ -13,6 +13,8 @@ export interface StoredFile {
   readonly localPath?: string;
   /** The bytes [begin, end), in pieces that the caller may keep. It fails rather than give fewer. */
   stream(begin?: number, end?: number): AsyncIterable<Uint8Array>;
+  /** Fills `bytes` from that place on, where that can be done with no copy. */
+  readInto?(bytes: Uint8Array, begin: number): Promise<void>;
 }
 
 /** Nothing appears under the final name until `commit`. After `abort`, which never throws, nothing is left. */

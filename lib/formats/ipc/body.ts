@@ -3,7 +3,7 @@ import { joinRanges, type Range, readRange } from '../ranges.ts';
 import type { BatchHeader } from './metadata.ts';
 
 /** Gives these ranges of a message's body, which the caller has checked against its size. */
-export type Body = (ranges: readonly Range[]) => Promise<Uint8Array[]>;
+export type Body = (ranges: readonly Range[], allocate?: (sizeBytes: number) => ArrayBuffer) => Promise<Uint8Array[]>;
 
 export interface Message extends BatchHeader {
   body: Body;
@@ -18,11 +18,11 @@ export function bodyInMemory(bytes: Uint8Array): Body {
 
 /** Reads nothing until it is asked, and then little beside the ranges. */
 export function bodyInFile(stored: StoredFile, offset: number): Body {
-  return async (ranges) => {
+  return async (ranges, allocate) => {
     const filled = ranges.filter(({ begin, end }) => end > begin);
     const joined = joinRanges(filled, GAP_BYTES);
     const pieces = await Promise.all(
-      joined.map(({ begin, end }) => readRange(stored, { begin: offset + begin, end: offset + end })),
+      joined.map(({ begin, end }) => readRange(stored, { begin: offset + begin, end: offset + end }, allocate)),
     );
     return ranges.map(({ begin, end }) => {
       if (begin === end) return new Uint8Array(0);

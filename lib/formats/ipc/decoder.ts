@@ -1,4 +1,5 @@
 import { DataType, type Field, makeData, RecordBatch, type Schema, Struct, Vector } from 'apache-arrow';
+import { readRecyclable } from '../read-buffers.ts';
 import type { Message } from './body.ts';
 import { checkedRows, readColumns } from './columns.ts';
 
@@ -73,8 +74,11 @@ export class Decoder {
     const ids = dictionaryIdsOf(type);
     return async ({ rows, message, inForce }) => {
       const dictionaries = await this.#dictionaries(ids, inForce);
-      const children = await readColumns(message, { types: this.#types, places, dictionaries, file: this.#file });
-      return new RecordBatch(schema, makeData({ type, length: rows, nullCount: 0, children }));
+      return readRecyclable(async (allocate) => {
+        const own: Message = { ...message, body: (ranges) => message.body(ranges, allocate) };
+        const children = await readColumns(own, { types: this.#types, places, dictionaries, file: this.#file });
+        return new RecordBatch(schema, makeData({ type, length: rows, nullCount: 0, children }));
+      });
     };
   }
 
