@@ -32,6 +32,9 @@ export interface PythonEntrant {
   environment?: EnvironmentName;
 }
 
+/** Each name is printed, so it holds the unit. */
+export type Figures = Record<string, number>;
+
 /** An entrant that is ready to be timed. Its methods are called once each, in this order. */
 export interface Trial {
   rows: number;
@@ -42,6 +45,12 @@ export interface Trial {
   run(): Promise<number | undefined>;
   /** `encoder.device`, for a trial that follows `--device`. Any other is reported as running on the CPU. */
   device?(): string;
+  /** For a trial that has a better clock: the time of the run, without its preparation. */
+  seconds?(): number;
+  /** For a trial whose work is done by another process: the peak resident size of that one. */
+  peakBytes?(): number;
   /** Untimed, and after peak memory is read: sums up the output, to be compared with the other entrants'. */
   digest?(): Promise<Digest>;
+  /** Untimed: checks or removes what the run left, and gives any further figures. */
+  finish?(): Promise<Figures | undefined>;
 }

@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Command, InvalidArgumentError, Option } from 'commander';
@@ -6,6 +7,9 @@ export const OUT_FOLDER = fileURLToPath(new URL('../out', import.meta.url));
 
 /** The conditions that the targets are set for. */
 export const STANDARD = { rows: 4_000_000, threads: 2, device: 'cpu' } as const;
+
+/** `encoder.device` under SERRATE_TEST_GPU. Such a run is a rehearsal, and meets no target. */
+export const SIMULATED = 'simulated';
 
 /** The fewest runs whose median survives two disturbed ones. */
 const DEFAULT_RUNS = 5;
@@ -17,9 +21,12 @@ export interface Flags {
   runs: number;
   device: 'cpu' | 'cuda';
   only?: string[];
+  scale?: true;
   /** `true` for all of them. */
   peers?: true | string[];
   strict?: true;
+  /** The JSON of an earlier run. */
+  baseline?: string;
   /** Holds generated inputs, which later benchmarks reuse. */
   data: string;
   json: string;
@@ -33,20 +40,29 @@ export interface Settings extends Flags {
 /** Reads the command line. On bad usage it prints why and exits with 2. */
 export function readFlags(caseNames: string[], peerNames: string[]): Flags {
   const path = (text: string) => resolve(text);
-  return new Command('npm run bench --')
+  const command = new Command('npm run bench --')
     .option('--rows <count>', 'rows of the workload', integerFrom(1), STANDARD.rows)
     .option('--seed <integer>', 'seed of the workload', integerFrom(0), 1)
-    .option('--threads <count>', 'threads for Serrate and for each peer', integerFrom(1), STANDARD.threads)
+    .option(
+      '--threads <count>',
+      'threads for Serrate and for each peer; with a GPU, all cores',
+      integerFrom(1),
+      STANDARD.threads,
+    )
     .option('--runs <count>', 'timed runs of each entrant', integerFrom(1), DEFAULT_RUNS)
     .addOption(new Option('--device <name>', 'where Serrate encodes').choices(['cpu', 'cuda']).default(STANDARD.device))
     .option('--only <cases>', `some of ${caseNames.join(',')}`, namesAmong(caseNames))
+    .addOption(new Option('--scale', 'the cases of terabyte scale instead, by default once each').implies({ runs: 1 }))
     .option('--peers [names]', `also run the peers, or some of ${peerNames.join(',')}`, namesAmong(peerNames))
     .option('--strict', 'exit with 1 when a target is missed')
+    .option('--baseline <file>', "an earlier run's JSON: exit with 1 when a rate has dropped by 10%", path)
     .option('--data <folder>', 'where generated inputs are kept', path, join(OUT_FOLDER, 'bench-data'))
     .option('--json <file>', 'where the results go', path, join(OUT_FOLDER, 'bench.json'))
     .exitOverride((error) => process.exit(error.exitCode === 0 ? 0 : 2))
-    .parse()
-    .opts<Flags>();
+    .parse();
+  const flags = command.opts<Flags>();
+  const takesAllCores = flags.device === 'cuda' && command.getOptionValueSource('threads') === 'default';
+  return takesAllCores ? { ...flags, threads: availableParallelism() } : flags;
 }
 
 function integerFrom(least: number): (text: string) => number {

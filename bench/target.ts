@@ -1,27 +1,33 @@
 import type { Result } from './harness/result.ts';
+import { SIMULATED } from './settings.ts';
 
-/** A bound on a ratio of medians from one case. Only the `required` bound can be missed; `goal` lies beyond it. */
+/** A bound on a value from one case's medians. Only the `required` bound can be missed; `goal` lies beyond it. */
 export interface Target {
   claim: string;
   bound: 'at least' | 'at most';
   required: number;
   goal?: number;
-  /** Gives nothing when an entrant that it needs did not run. */
-  compare(results: Result[]): { ratio: number; against: string } | undefined;
+  /** Without one, the value is a ratio. */
+  unit?: string;
+  /** Gives the reason instead, where something that it needs was not measured. */
+  compare(results: Result[]): { value: number; against?: string } | string;
 }
 
 export interface Verdict extends Omit<Target, 'compare'> {
   status: 'met' | 'missed' | 'not measured';
   goalMet?: boolean;
-  ratio?: number;
+  value?: number;
   against?: string;
+  /** Why it was not measured. */
+  reason?: string;
 }
 
 export function judge({ compare, ...target }: Target, results: Result[]): Verdict {
-  const comparison = compare(results);
-  if (!comparison) return { ...target, status: 'not measured' };
+  const isSimulated = results.some(({ device }) => device === SIMULATED);
+  const comparison = isSimulated ? 'the GPU is simulated' : compare(results);
+  if (typeof comparison === 'string') return { ...target, status: 'not measured', reason: comparison };
   const meets = (limit: number) =>
-    target.bound === 'at least' ? comparison.ratio >= limit : comparison.ratio <= limit;
+    target.bound === 'at least' ? comparison.value >= limit : comparison.value <= limit;
   const goalMet = target.goal === undefined ? undefined : meets(target.goal);
   return { ...target, ...comparison, status: meets(target.required) ? 'met' : 'missed', goalMet };
 }
@@ -35,7 +41,8 @@ export function timesFastestPeer(entrant: string, limits: { required: number; go
     compare(results) {
       const speed = (result: Result) => result.rowsPerSecond.median;
       const [fastest] = results.filter((result) => result.peer).sort((a, b) => speed(b) - speed(a));
-      return fastest && { ratio: speed(resultOf(entrant, results)) / speed(fastest), against: fastest.entrant };
+      if (!fastest) return 'it needs --peers';
+      return { value: speed(resultOf(entrant, results)) / speed(fastest), against: fastest.entrant };
     },
   };
 }
@@ -52,13 +59,18 @@ export function atMostTimes(
     bound: 'at most',
     required,
     compare: (results) => ({
-      ratio: resultOf(entrant, results)[figure].median / resultOf(baseline, results)[figure].median,
+      value: resultOf(entrant, results)[figure].median / resultOf(baseline, results)[figure].median,
       against: baseline,
     }),
   };
 }
 
-function resultOf(entrant: string, results: Result[]): Result {
+/** A bound on something that is read from one entrant's result. */
+export function boundOn(entrant: string, target: Omit<Target, 'compare'>, read: (result: Result) => number): Target {
+  return { ...target, compare: (results) => ({ value: read(resultOf(entrant, results)) }) };
+}
+
+export function resultOf(entrant: string, results: Result[]): Result {
   const found = results.find((result) => result.entrant === entrant);
   if (!found) throw new Error(`A target names "${entrant}", which is not an entrant of its case.`);
   return found;

@@ -1,12 +1,18 @@
 import type { Case } from '../case.ts';
+import type { Flags } from '../settings.ts';
 import { arrowCase } from './arrow.ts';
 import { exportMemoryCase } from './export-memory.ts';
 import { fitCase } from './fit.ts';
+import { gpuArrowCase } from './gpu-arrow.ts';
+import { gpuKernelsCase } from './gpu-kernels.ts';
+import { gpuNegativesCase, gpuTdmCase } from './gpu-sampling.ts';
 import { gzipCase } from './gzip.ts';
 import { memoryCase } from './memory.ts';
 import { negativesCase } from './negatives.ts';
 import { parquetCase } from './parquet.ts';
 import { recordIoCase } from './recordio.ts';
+import { scaleFitCase } from './scale-fit.ts';
+import { scaleLoadCase } from './scale-load.ts';
 import { sequenceListsCase, sequencesCase } from './sequences.ts';
 import { servingCase } from './serving.ts';
 import { shuffleCase } from './shuffle.ts';
@@ -14,8 +20,7 @@ import { tdmCase } from './tdm.ts';
 import { textCase } from './text.ts';
 import { tfRecordCase } from './tfrecord.ts';
 
-/** Every case, in the order of the report. */
-export const cases: Case[] = [
+const usualCases: Case[] = [
   fitCase,
   textCase,
   arrowCase,
@@ -32,3 +37,17 @@ export const cases: Case[] = [
   recordIoCase,
   exportMemoryCase,
 ];
+const gpuCases: Case[] = [gpuArrowCase, gpuKernelsCase, gpuTdmCase, gpuNegativesCase];
+/** These take minutes and gigabytes. The one that leaves the most on disk comes last. */
+const scaleCases: Case[] = [scaleFitCase, scaleLoadCase];
+
+/** In the order of the report. */
+export const allCases = [...usualCases, ...gpuCases, ...scaleCases];
+
+export function chooseCases({ only, scale, device }: Flags): Case[] {
+  const stray = device !== 'cuda' && gpuCases.find(({ name }) => only?.includes(name));
+  if (stray) throw new Error(`The case ${stray.name} needs --device cuda.`);
+  if (only) return allCases.filter(({ name }) => only.includes(name));
+  if (scale) return scaleCases;
+  return device === 'cuda' ? gpuCases : usualCases;
+}

@@ -11,7 +11,7 @@ const PART_DIGITS = 6;
 const ID_BYTES = 8;
 
 const NUMBER_COLUMNS = ['label', ...Array.from({ length: 13 }, (_, index) => `int_${index}`)];
-const ID_COLUMNS = Array.from({ length: 26 }, (_, index) => `cat_${index}`);
+export const ID_COLUMNS = Array.from({ length: 26 }, (_, index) => `cat_${index}`);
 const [TAB, NEWLINE, MINUS, ZERO] = new TextEncoder().encode('\t\n-0');
 
 interface ColumnBuilder {

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { extname } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { Entrant } from '../case.ts';
+import type { Entrant, Figures } from '../case.ts';
 import type { Settings } from '../settings.ts';
 import type { Digest } from './digest.ts';
 import { pythonCommand } from './python.ts';
@@ -25,6 +25,7 @@ export interface Measurement {
   device: string;
   versions?: Record<string, string>;
   digest?: Digest | null;
+  figures?: Figures;
 }
 
 /** Takes this file's extension, so that the benchmark also runs once compiled to JavaScript. */

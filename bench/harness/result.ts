@@ -19,10 +19,12 @@ export interface Result {
   rowsPerSecond: Spread;
   bytesPerSecond: Spread;
   peakBytes: Spread;
+  figures: Record<string, Spread>;
 }
 
 export function summarise(entrant: Entrant, runs: Measurement[]): Result {
-  const { device, versions, rows, bytes } = runs[0];
+  const { device, versions, rows, bytes, figures = {} } = runs[0];
+  const figureOf = (name: string) => spreadOf(runs.flatMap((run) => run.figures?.[name] ?? []));
   return {
     entrant: entrant.name,
     peer: entrant.peer ?? false,
@@ -34,6 +36,7 @@ export function summarise(entrant: Entrant, runs: Measurement[]): Result {
     rowsPerSecond: spreadOf(runs.map((run) => run.rows / run.seconds)),
     bytesPerSecond: spreadOf(runs.map((run) => run.bytes / run.seconds)),
     peakBytes: spreadOf(runs.map((run) => run.peakBytes)),
+    figures: Object.fromEntries(Object.keys(figures).map((name) => [name, figureOf(name)])),
   };
 }
 

@@ -1,13 +1,15 @@
 import { availableParallelism, cpus, totalmem } from 'node:os';
 import { doctor } from 'serrate';
-import type { Settings } from '../settings.ts';
+import { findGpu } from '../../lib/encoder/devices.ts';
+import { type Settings, SIMULATED } from '../settings.ts';
 
 export type Machine = ReturnType<typeof describeMachine>;
 
 /** The hardware and versions that the numbers belong to. Throws when the device asked for is not among them. */
 export function describeMachine({ device }: Settings) {
   const { version, node, platform, instructionSet, cuda } = doctor();
-  if (device === 'cuda' && cuda.devices.length === 0) {
+  const isGpuSimulated = device === 'cuda' && findGpu('auto')?.name === SIMULATED;
+  if (device === 'cuda' && !isGpuSimulated && cuda.devices.length === 0) {
     throw new Error(`--device cuda needs a GPU. ${cuda.problem ?? 'Run "serrate doctor" to see what is missing.'}`);
   }
   return {
@@ -15,7 +17,8 @@ export function describeMachine({ device }: Settings) {
     cores: availableParallelism(),
     memoryBytes: totalmem(),
     instructionSet,
-    gpus: cuda.devices,
+    gpus: isGpuSimulated ? [] : cuda.devices,
+    isGpuSimulated,
     platform,
     versions: { serrate: version, node, zlib: process.versions.zlib },
   };

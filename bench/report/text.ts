@@ -2,6 +2,7 @@ import type { Outcome } from '../harness/contest.ts';
 import type { Result, Spread } from '../harness/result.ts';
 import { type Settings, STANDARD } from '../settings.ts';
 import type { Verdict } from '../target.ts';
+import type { Change } from './baseline.ts';
 import type { Machine } from './machine.ts';
 
 const COLUMN_TITLES = ['entrant', 'device', 'M rows/s', 'GB/s', 'peak MiB'];
@@ -13,16 +14,32 @@ export function formatHeading(machine: Machine, { rows, threads, runs, device }:
     formatVersions(machine.versions),
     `${rows} rows, ${threads} threads. Each figure is the median (least-most) of ${runs} runs.`,
   ];
-  if (rows !== STANDARD.rows || threads !== STANDARD.threads || device !== STANDARD.device) {
-    lines.push(`The targets are set for ${STANDARD.rows} rows and ${STANDARD.threads} CPU threads, unlike this run.`);
+  if (rows !== STANDARD.rows) lines.push(`The targets are set for ${STANDARD.rows} rows, unlike this run.`);
+  if (threads !== STANDARD.threads || device !== STANDARD.device) {
+    lines.push(`All but the GPU cases' targets are set for ${STANDARD.threads} CPU threads, unlike this run.`);
   }
+  if (machine.isGpuSimulated)
+    lines.push('The GPU is SIMULATED on the host: no figure here says anything of a real one.');
   return `${lines.join('\n')}\n`;
 }
 
 export function formatOutcome({ name, summary, results, agreed, targets }: Outcome): string {
-  const lines = [...alignColumns([COLUMN_TITLES, ...results.map(cellsOf)]), ...targets.map(formatVerdict)];
+  const lines = [
+    ...alignColumns([COLUMN_TITLES, ...results.map(cellsOf)]),
+    ...results.flatMap(formatFigures),
+    ...targets.map(formatVerdict),
+  ];
   if (agreed.length > 0) lines.push(`outputs agree: ${agreed.join(', ')}`);
   return `${name}: ${summary}\n${lines.map((line) => `  ${line}\n`).join('')}`;
+}
+
+export function formatChanges(changes: Change[]): string {
+  const rows = changes.map(({ name, ratio, hasDropped }) =>
+    ratio === undefined
+      ? [name, '', 'not in the baseline']
+      : [name, `${ratio.toFixed(2)}x`, hasDropped ? 'DROPPED' : 'ok'],
+  );
+  return ['rows/s over the baseline', ...alignColumns(rows)].join('\n  ');
 }
 
 function cellsOf(result: Result): string[] {
@@ -35,10 +52,18 @@ function cellsOf(result: Result): string[] {
   ];
 }
 
-function formatVerdict({ status, claim, bound, required, goal, goalMet, ratio, against }: Verdict): string {
-  if (ratio === undefined) return `${status}: ${claim}, ${bound} ${required}x; it needs --peers`;
-  const beyond = goal === undefined ? '' : `; the goal of ${goal}x is ${goalMet ? 'met' : 'missed'}`;
-  return `${status}: ${claim} (${against}) is ${ratio.toFixed(2)}x, and must be ${bound} ${required}x${beyond}`;
+function formatFigures({ entrant, figures }: Result): string[] {
+  return Object.entries(figures).map(([name, spread]) => `${entrant}, ${name}: ${formatSpread(spread, 1, 2)}`);
+}
+
+function formatVerdict(verdict: Verdict): string {
+  const { status, claim, bound, required, goal, goalMet, value, against, reason } = verdict;
+  const unit = verdict.unit === undefined ? 'x' : ` ${verdict.unit}`;
+  const demand = `${bound} ${required}${unit}`;
+  if (value === undefined) return `${status}: ${claim}, ${demand}; ${reason}`;
+  const subject = against === undefined ? claim : `${claim} (${against})`;
+  const beyond = goal === undefined ? '' : `; the goal of ${goal}${unit} is ${goalMet ? 'met' : 'missed'}`;
+  return `${status}: ${subject} is ${value.toFixed(2)}${unit}, and must be ${demand}${beyond}`;
 }
 
 function formatSpread({ median, min, max }: Spread, unit: number, decimals: number): string {

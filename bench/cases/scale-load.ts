@@ -1,0 +1,101 @@
+import { join } from 'node:path';
+import { type Batch, fit, loadEncoder } from 'serrate';
+import type { Case, Trial } from '../case.ts';
+import { peakResidentBytes } from '../harness/peak-memory.ts';
+import { scaled } from '../scale/keys.ts';
+import { drawnRows, everyKey, FIRST_ID, REAL_SIZES, rankAt, tablesSpec } from '../scale/tables.ts';
+import type { Settings } from '../settings.ts';
+import { boundOn } from '../target.ts';
+
+interface Workload {
+  encoder: string;
+  sizes: number[];
+}
+
+/** `--rows` is reached in this many passes, so that the input adds little to the peak. One pass outgrows any cache. */
+const PASSES = 4;
+const BYTES_A_KEY = 'resident bytes a key';
+
+const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
+
+async function fitTables(settings: Settings): Promise<Workload> {
+  const sizes = REAL_SIZES.map((size) => scaled(size, settings));
+  const encoder = join(settings.scratch, 'real-sizes.encoder');
+  console.error(`Fitting ${sum(sizes)} keys into ${encoder}`);
+  const fitted = await fit(tablesSpec, everyKey(sizes), { device: 'cpu', threads: settings.threads });
+  await fitted.save(encoder);
+  fitted.close();
+  return { encoder, sizes };
+}
+
+async function checkIds(batches: AsyncIterable<Batch>, sizes: number[], seed: number): Promise<void> {
+  let firstRow = 0;
+  for await (const batch of batches) {
+    const { rows, sparse } = batch;
+    for (const [table, size] of sizes.entries()) {
+      for (let row = 0; row < rows; row++) {
+        const [id, expected] = [
+          sparse.values[table * rows + row],
+          FIRST_ID + rankAt(firstRow + row, table, size, seed),
+        ];
+        if (id !== expected)
+          throw new Error(`Row ${firstRow + row} of ${sparse.keys[table]} got ${id}, not ${expected}.`);
+      }
+    }
+    firstRow += rows;
+    batch.release();
+  }
+}
+
+async function loadTrial({ encoder: folder, sizes }: Workload, { rows, seed, threads }: Settings): Promise<Trial> {
+  const keys = sum(sizes);
+  const [bytesBefore, startMs] = [process.memoryUsage.rss(), performance.now()];
+  const encoder = await loadEncoder(folder, { device: 'cpu', threads });
+  const figures = {
+    'M keys': keys / 1e6,
+    'seconds to load': (performance.now() - startMs) / 1000,
+    [BYTES_A_KEY]: (process.memoryUsage.rss() - bytesBefore) / keys,
+    'peak MiB while loading': peakResidentBytes() / 2 ** 20,
+  };
+  if (sizes.some((size, table) => Object.values(encoder.tableSizes)[table] !== FIRST_ID + size)) {
+    throw new Error('The encoder does not hold every key.');
+  }
+  const input = drawnRows(Math.ceil(rows / PASSES), sizes, seed);
+
+  async function drain(passes: number): Promise<number> {
+    let done = 0;
+    for (let pass = 0; pass < passes; pass++) {
+      for await (const batch of encoder.batches(input)) {
+        done += batch.rows;
+        batch.release();
+      }
+    }
+    return done;
+  }
+
+  return {
+    rows: PASSES * input.numRows,
+    bytes: PASSES * input.data.byteLength,
+    warmUp: () => drain(1),
+    run: () => drain(PASSES),
+    async finish() {
+      await checkIds(encoder.batches(input), sizes, seed);
+      return figures;
+    },
+  };
+}
+
+export const scaleLoadCase: Case<Workload> = {
+  name: 'scale-load',
+  summary:
+    'an encoder of the 26 real Criteo table sizes: loading it, and Arrow rows of uniformly drawn keys to batches',
+  prepare: fitTables,
+  entrants: [{ name: 'serrate', setUp: loadTrial }],
+  targets: [
+    boundOn(
+      'serrate',
+      { claim: 'memory that loading adds', bound: 'at most', required: 20, unit: 'bytes a key' },
+      ({ figures }) => figures[BYTES_A_KEY].median,
+    ),
+  ],
+};
