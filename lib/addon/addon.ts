@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { SerrateError } from '../error.ts';
-import type { Addon } from './types.ts';
+import type { Addon } from './calls.ts';
 
 /** Where CMake and node-gyp put the addon. */
 const BUILDS = ['../../out/release/serrate.node', '../../build/Release/serrate.node'];
