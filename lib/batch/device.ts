@@ -35,7 +35,20 @@ export interface DeviceBatch extends OnDevice<Omit<Batch, 'kept' | 'release'>>, 
 const SHARED = { format: 'serrate-device-batch', version: 1 };
 
 /** Garbage collection must not take memory away that a kernel or another process may be reading. */
-const unreleased = new Set<DeviceResult>();
+const handedOver = new Set<Batch>();
+const unreleased = new WeakSet<Batch>();
+
+/** Gives a batch to the caller once `finish` has completed it, and releases it if that fails. */
+export function handOver<T extends Batch | undefined>(batch: Batch | undefined, finish: () => T): T {
+  try {
+    const finished = finish();
+    if (finished !== undefined && unreleased.has(finished)) handedOver.add(finished);
+    return finished;
+  } catch (error) {
+    batch?.release();
+    throw error;
+  }
+}
 
 export function download({ memory }: DeviceResult, offsetBytes: number, host: Uint8Array): Uint8Array {
   callNative(() => addon().download(memory, offsetBytes, host));
@@ -53,7 +66,7 @@ export function deviceBatchOf(shape: BatchShape, result: DeviceResult, device: s
     (dense.values as unknown as DeviceArray).shape = [rows, dense.lengthPerKey.reduce((sum, width) => sum + width, 0)];
   }
   const checkHeld = (): void => {
-    if (!unreleased.has(result)) throw new SerrateError('BAD_OPTION', 'the batch was released. Use it before that.');
+    if (!unreleased.has(batch)) throw new SerrateError('BAD_OPTION', 'the batch was released. Use it before that.');
   };
   const methods: Pick<DeviceBatch, 'toHost' | 'share' | 'release'> = {
     toHost() {
@@ -77,12 +90,13 @@ export function deviceBatchOf(shape: BatchShape, result: DeviceResult, device: s
       };
     },
     release() {
-      if (!unreleased.delete(result)) return;
+      if (!unreleased.delete(batch)) return;
+      handedOver.delete(batch);
       for (const array of arrays) Object.assign(array, { pointer: 0n, byteOffset: 0, shape: array.shape.map(() => 0) });
       addon().drop(memory);
     },
   };
-  unreleased.add(result);
+  unreleased.add(batch);
   for (const [name, value] of Object.entries(methods)) Object.defineProperty(batch, name, { value });
   return batch;
 }

@@ -3,7 +3,7 @@ import { addon } from '../addon/addon.ts';
 import { callNative } from '../addon/errors.ts';
 import type { BatchDescription, Occasion } from '../addon/types.ts';
 import { takeBuffer } from '../batch/buffers.ts';
-import { deviceBatchOf } from '../batch/device.ts';
+import { deviceBatchOf, handOver } from '../batch/device.ts';
 import { type KeptColumn, keptAt, keptOfArrow, withKept } from '../batch/kept.ts';
 import { keptOfObjects } from '../batch/kept-objects.ts';
 import { batchOf, inputRowsOf } from '../batch/layout.ts';
@@ -90,8 +90,10 @@ function occasionOf({ seed = 0, epoch = 0, step, pairs }: Settings): Occasion {
 function finished(batch: Batch, plan: Plan, kept: KeptColumn[], { debug }: Settings): Batch {
   const { kind, keptLevels = 0 } = plan.sampling ?? {};
   const isRepeated = kind === 'tdm' && kept.length > 0;
-  const columns = isRepeated ? keptAt(kept, originsOf(inputRowsOf(batch), batch.rows, keptLevels)) : kept;
-  return withKept(batch, plan, columns, debug);
+  return handOver(batch, () => {
+    const columns = isRepeated ? keptAt(kept, originsOf(inputRowsOf(batch), batch.rows, keptLevels)) : kept;
+    return withKept(batch, plan, columns, debug);
+  });
 }
 
 export function encodeNow(runtime: Runtime, data: Rows, settings: Settings): Batch {

@@ -1,4 +1,5 @@
 import { addon } from '../addon/addon.ts';
+import { handOver } from '../batch/device.ts';
 import { withKept } from '../batch/kept.ts';
 import type { Batch } from '../batch/types.ts';
 import type { LoadSettings } from '../encoder/options.ts';
@@ -180,7 +181,7 @@ export class SourceLoader implements Loader {
   }
 
   async #next(reading: Reading): Promise<Batch | undefined> {
-    const { run, stream, plan, keeping, steps } = reading;
+    const { run, stream, steps } = reading;
     const { stats } = this;
     let delivered = await stream.next();
     // Reading on to the end still finds a bad row or a damaged file among the dropped rows.
@@ -190,6 +191,12 @@ export class SourceLoader implements Loader {
       delivered.batch.release();
     }
     if (run.isClosed) return void delivered?.batch.release();
+    return handOver(delivered?.batch, () => this.#account(delivered, reading));
+  }
+
+  /** Completes a batch and counts it. With none, the pass has ended. */
+  #account(delivered: Delivered | undefined, { run, plan, keeping }: Reading): Batch | undefined {
+    const { stats } = this;
     if (delivered === undefined || delivered.sourceRows > delivered.inputRows || stats.batches === 0) {
       run.report(delivered === undefined);
       stats.badRows = run.badRows;
