@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <new>
+#include <utility>
 
 #include "core/host_device.h"
 #include "core/page_array.h"
@@ -19,6 +20,9 @@ constexpr size_t kSlabBytes = size_t{128} << 10;  // A few make up one encoded b
 /// A huge page. Large arrays share slabs of this size, which take one page fault instead of hundreds.
 constexpr size_t kLargeSlabBytes = size_t{2} << 20;
 
+/// The smallest slab is the usual one over this.
+constexpr size_t kSmallestShare = 32;
+
 bool IsMapped(size_t size_bytes) { return kSlabBytes > 0 && size_bytes >= kLargeSlabBytes; }
 
 void* AllocateOnHost(size_t size_bytes, int /*device*/) {
@@ -29,16 +33,17 @@ void FreeOnHost(void* slab, size_t size_bytes, int /*device*/) {
   IsMapped(size_bytes) ? UnmapPages(slab, size_bytes) : ::operator delete(slab, std::align_val_t{kAlignmentBytes});
 }
 
-}  // namespace
-
-Memory::~Memory() {
-  for (const auto& [size_bytes, slabs] : idle_) {
-    for (std::byte* slab : slabs) source_.free(slab, size_bytes, source_.device);
+void FreeAll(const Memory::Source& source, const std::map<size_t, std::vector<std::byte*>>& slabs_by_size) {
+  for (const auto& [size_bytes, slabs] : slabs_by_size) {
+    for (std::byte* slab : slabs) source.free(slab, size_bytes, source.device);
   }
 }
 
+}  // namespace
+
+Memory::~Memory() { FreeAll(source_, idle_); }
+
 std::span<std::byte> Memory::Take(size_t size_bytes) {
-  constexpr size_t kSmallestShare = 32;
   if (source_.slab_bytes > 0) {
     // Four sizes to each power of two: few enough to be reused, and at most a quarter is wasted.
     size_bytes = std::max(size_bytes, source_.slab_bytes / kSmallestShare);
@@ -53,7 +58,19 @@ std::span<std::byte> Memory::Take(size_t size_bytes) {
       return {slab, size_bytes};
     }
   }
-  return {static_cast<std::byte*>(source_.allocate(size_bytes, source_.device)), size_bytes};
+  const auto allocate = [&] {
+    return std::span(static_cast<std::byte*>(source_.allocate(size_bytes, source_.device)), size_bytes);
+  };
+  try {
+    return allocate();
+  } catch (const std::exception&) {
+    if (source_.max_idle_bytes == SIZE_MAX) throw;
+  }
+  // Idle slabs of other sizes may be all that is in the way.
+  const std::lock_guard lock(mutex_);
+  FreeAll(source_, std::exchange(idle_, {}));
+  idle_bytes_ = 0;
+  return allocate();
 }
 
 void Memory::Give(std::span<std::byte> slab) {
@@ -71,6 +88,8 @@ void Memory::Give(std::span<std::byte> slab) {
 std::shared_ptr<Memory> Memory::Hoarding() const {
   Source source = source_;
   source.max_idle_bytes = SIZE_MAX;
+  // CUDA carves smaller allocations from one block, and sharing one would expose the others.
+  if (source.slab_bytes > 0) source.slab_bytes = kSmallestShare * kLargeSlabBytes;
   return std::make_shared<Memory>(source);
 }
 

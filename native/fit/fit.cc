@@ -35,7 +35,7 @@ void Fit::Settle() {
     if (own->has_spilled()) own->SpillAll();
   }
   for (const size_t number : LargestFirst(counts)) {
-    if (!budget->AllowsRankingInMemory()) counts[number]->SpillAll();
+    if (!budget->AllowsRankingInMemory() && !counts[number]->has_spilled()) counts[number]->SpillAll();
   }
 }
 

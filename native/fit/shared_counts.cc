@@ -1,5 +1,7 @@
 #include "fit/shared_counts.h"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "core/random.h"
@@ -12,7 +14,7 @@ namespace {
 constexpr size_t kFewestSpilledKeys = 1024;
 
 /// Apart from the hash that counters use, so that the keys of a part spread over a whole table.
-RandomKey SpillHash(uint64_t word) { return RandomKey{word}[0]; }
+size_t PieceOf(uint64_t word, uint32_t depth, size_t pieces) { return RandomKey{word}[depth].Below(pieces); }
 
 }  // namespace
 
@@ -42,7 +44,7 @@ void SharedCounts::Add(Bytes key, int64_t count) {
 
 void SharedCounts::Spill(const KeyCounter& counter) {
   std::vector<SpillWriter> writers(kPartitions, SpillWriter(budget_->file()));
-  counter.ForEach([&](const CountedKey& key) { writers[SpillHash(key.word).bits % kPartitions].Add(key); });
+  counter.ForEach([&](const CountedKey& key) { writers[PieceOf(key.word, 0, kPartitions)].Add(key); });
   for (SpillWriter& writer : writers) writer.Finish();
   const std::lock_guard lock(spilled_mutex_);
   for (size_t partition = 0; partition < kPartitions; ++partition) spilled_[partition].Add(writers[partition].Finish());
@@ -55,36 +57,49 @@ uint64_t SharedCounts::size_bytes() const {
   return size_bytes;
 }
 
-void SharedCounts::SpillAll() {
+std::vector<SpilledKeys> SharedCounts::CutToFit(SpilledKeys list, uint32_t depth) const {
   // A table at its emptiest, and a candidate for the ranking.
   constexpr uint64_t kBytesPerKey = 80;
-  // Smaller parts would save next to nothing, and cost a pass each.
+  // Smaller parts would save next to nothing.
   constexpr uint64_t kLeastPartBytes = 1 << 20;
+  // No cut separates the repeats of one key, or shortens a very long one.
+  constexpr uint32_t kMostDepth = 4;
+  const uint64_t size_bytes = list.keys * kBytesPerKey + 2 * list.record_units * sizeof(uint64_t);
+  const uint64_t part_bytes = std::max(budget_->part_bytes(), kLeastPartBytes);
+  if (list.keys == 0) return {};
+  if (size_bytes <= part_bytes || depth > kMostDepth) return {std::move(list)};
+
+  std::vector<SpillWriter> writers(std::min<uint64_t>(2 + size_bytes / part_bytes, kPartitions),
+                                   SpillWriter(budget_->file()));
+  SpillReader reader(budget_->file(), list);
+  for (CountedKey key{}; reader.Next(key);) writers[PieceOf(key.word, depth, writers.size())].Add(key);
+  std::vector<SpilledKeys> parts;
+  for (SpillWriter& writer : writers)
+    std::ranges::move(CutToFit(writer.Finish(), depth + 1), std::back_inserter(parts));
+  return parts;
+}
+
+void SharedCounts::SpillAll() {
   ParallelFor(budget_->threads(), shards_.size(), [&](size_t index) {
     Shard& shard = shards_[index];
     Spill(shard.counter);
     shard.counter = KeyCounter(instruction_set_);
     budget_->Free(std::exchange(shard.allowed_bytes, 0));
   });
-  parts_.clear();
-  for (uint32_t partition = 0; partition < kPartitions; ++partition) {
-    const SpilledKeys& list = spilled_[partition];
-    const uint64_t size_bytes = list.keys * kBytesPerKey + 2 * list.record_units * sizeof(uint64_t);
-    const uint64_t shares = 1 + size_bytes / std::max(budget_->part_bytes(), kLeastPartBytes);
-    for (uint64_t share = 0; share < shares && list.keys > 0; ++share) parts_.push_back({partition, share, shares});
-  }
+  ParallelFor(budget_->threads(), kPartitions, [&](size_t partition) {
+    std::vector<SpilledKeys> parts = CutToFit(std::exchange(spilled_[partition], {}), 1);
+    const std::lock_guard lock(spilled_mutex_);
+    std::ranges::move(parts, std::back_inserter(parts_));
+  });
 }
 
 void SharedCounts::VisitPart(size_t part, const std::function<void(const KeyCounter&)>& visit) const {
   if (!has_spilled_) return visit(shards_[part].counter);
-  const auto [partition, share, shares] = parts_[part];
   KeyCounter counter(instruction_set_);
   // Keys come in the order of their homes, and would all collide in a table that had still to grow.
-  counter.Reserve(spilled_[partition].keys / shares);
-  SpillReader reader(budget_->file(), spilled_[partition]);
-  for (CountedKey key{}; reader.Next(key);) {
-    if (SpillHash(key.word).Below(shares) == share) counter.Add(key.word, key.LongKey(), key.count);
-  }
+  counter.Reserve(parts_[part].keys);
+  SpillReader reader(budget_->file(), parts_[part]);
+  for (CountedKey key{}; reader.Next(key);) counter.Add(key.word, key.LongKey(), key.count);
   visit(counter);
 }
 

@@ -41,7 +41,7 @@ class SharedCounts {
   /// The rest is for when counting has ended.
   uint64_t size_bytes() const;
   bool has_spilled() const { return has_spilled_; }
-  /// Moves all that is in memory to disk. It must be called where `has_spilled`.
+  /// Moves all that is in memory to disk. It must be called, once, where `has_spilled`.
   void SpillAll();
   /// Each key is in one part, with its whole count.
   size_t part_count() const { return has_spilled_ ? parts_.size() : shards_.size(); }
@@ -51,14 +51,9 @@ class SharedCounts {
  private:
   static constexpr size_t kPartitions = 64;
 
-  /// A partition that is too large to count at once is read several times, for a share of its keys each time.
-  struct Part {
-    uint32_t partition;
-    uint64_t share;
-    uint64_t shares;
-  };
-
   void Spill(const KeyCounter& counter);
+  /// Cuts a list by hash, again and again, until each piece can be counted in a thread's share of the memory.
+  std::vector<SpilledKeys> CutToFit(SpilledKeys list, uint32_t depth) const;
 
   const InstructionSet instruction_set_;
   const std::shared_ptr<CountBudget> budget_;
@@ -66,7 +61,7 @@ class SharedCounts {
   std::mutex spilled_mutex_;
   std::array<SpilledKeys, kPartitions> spilled_;
   bool has_spilled_ = false;
-  std::vector<Part> parts_;
+  std::vector<SpilledKeys> parts_;
 };
 
 }  // namespace serrate

@@ -48,7 +48,7 @@ int SpillFile::Open() {
 }
 
 void SpillFile::Fail(int error_number) const {
-  throw Error(ErrorCode::kIo, "the counts pass memoryLimit, and spilling them to " + folder_ +
+  throw Error(ErrorCode::kIo, "the counts do not fit under memoryLimit, and spilling them to " + folder_ +
                                   " failed: " + std::generic_category().message(error_number) +
                                   ". Set TMPDIR to a folder with room, or raise memoryLimit.");
 }

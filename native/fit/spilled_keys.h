@@ -45,8 +45,8 @@ class SpillWriter {
   }
 
  private:
-  /// 64 KiB: enough that a system call costs little, and little enough to hold one for each of many lists.
-  static constexpr size_t kBlockUnits = 8192;
+  /// 16 KiB: enough that a system call costs little, and little enough to hold one for each of many lists.
+  static constexpr size_t kBlockUnits = 2048;
 
   void Flush() {
     written_.blocks.push_back(file_->Append(block_));
