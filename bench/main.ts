@@ -42,12 +42,17 @@ const flags = readFlags(
   [...new Set(peers.map(({ name }) => name))],
 );
 await mkdir(flags.data, { recursive: true });
-const scratch = await mkdtemp(join(flags.data, 'scratch-'));
+const scratch = flags.keep
+  ? join(flags.keep, `${flags.rows}-rows-seed-${flags.seed}`)
+  : await mkdtemp(join(flags.data, 'scratch-'));
+await mkdir(scratch, { recursive: true });
 try {
-  if (!(await runBenchmark({ ...flags, scratch }))) process.exitCode = 1;
+  const settings = { ...flags, scratch };
+  if (flags.prepareOnly) for (const benchCase of chooseCases(flags)) await benchCase.prepare(settings);
+  else if (!(await runBenchmark(settings))) process.exitCode = 1;
 } catch (error) {
   console.error(error instanceof Error ? error.message : error);
   process.exitCode = 1;
 } finally {
-  await rm(scratch, { recursive: true, force: true });
+  if (!flags.keep) await rm(scratch, { recursive: true, force: true });
 }

@@ -30,10 +30,13 @@ export interface Flags {
   /** Holds generated inputs, which later benchmarks reuse. */
   data: string;
   json: string;
+  /** Where `scratch` is kept, for another run of the same build. */
+  keep?: string;
+  prepareOnly?: true;
 }
 
 export interface Settings extends Flags {
-  /** Holds what the code under test makes, such as a fitted encoder. Removed at the end, so that none goes stale. */
+  /** Holds what the code under test makes, such as a fitted encoder. Removed at the end unless kept, lest it go stale. */
   scratch: string;
 }
 
@@ -57,6 +60,8 @@ export function readFlags(caseNames: string[], peerNames: string[]): Flags {
     .option('--strict', 'exit with 1 when a target is missed')
     .option('--baseline <file>', "an earlier run's JSON: exit with 1 when a rate has dropped by 10%", path)
     .option('--data <folder>', 'where generated inputs are kept', path, join(OUT_FOLDER, 'bench-data'))
+    .option('--keep <folder>', 'keeps fitted encoders and tables there, for later runs of the same build', path)
+    .option('--prepare-only', 'makes what the cases need, and times nothing')
     .option('--json <file>', 'where the results go', path, join(OUT_FOLDER, 'bench.json'))
     .exitOverride((error) => process.exit(error.exitCode === 0 ? 0 : 2))
     .parse();

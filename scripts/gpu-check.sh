@@ -1,26 +1,54 @@
 #!/usr/bin/env bash
 # Checks and benchmarks Serrate on a GPU host. `npm run gpu:bundle` ships it as run.sh, beside all that it needs.
 #
-#   bash run.sh [--cpu-only] [benchmark flags, such as --rows 400000 --runs 3]
+#   bash run.sh [--cpu-only] [--baseline FILE] [--limit-percent N] [benchmark flags, such as --rows 400000]
 #
-# --cpu-only rehearses every step that needs no GPU. Logs and JSON go to $SERRATE_RESULTS, or to ./results. The exit code is 1 if
-# any step fails.
+# --cpu-only rehearses on the simulated GPU. --limit-percent scales the time limits. Logs and JSON go to
+# $SERRATE_RESULTS, or to ./results. The exit code is 1 if any step fails or is not finished.
 set -euo pipefail
 
+# The four phases run in turn. With the time that a step gets to stop, they take at most 473 seconds.
+readonly UNPACK_SECONDS=15 DOCTOR_SECONDS=20 TEST_SECONDS=210 BENCH_SECONDS=220 STOP_SECONDS=2
 # What compute-sanitizer prints when it cannot watch this GPU at all, as opposed to finding a fault.
 readonly SANITIZER_REFUSAL='^=+ Error: (Device not supported|Failed to initialize|.*debugging is disabled)'
+readonly SANITIZER_TOOLS=(memcheck racecheck initcheck)
+
+refuse() {
+  echo "$1" >&2
+  exit 2
+}
 
 cpu_only=false
+limit_percent=100
+baseline=
 bench_flags=()
-for argument in "$@"; do
-  if [[ $argument == --cpu-only ]]; then cpu_only=true; else bench_flags+=("$argument"); fi
+while (($# > 0)); do
+  case $1 in
+    --cpu-only) cpu_only=true ;;
+    --baseline=* | --limit-percent=*) set -- "$1" "${1%%=*}" "${1#*=}" "${@:2}" ;;
+    --baseline)
+      [[ -f ${2:-} ]] || refuse "--baseline needs the bench.json of an earlier run, and \"${2:-}\" is no file."
+      baseline=$(realpath "$2")
+      shift
+      ;;
+    --limit-percent)
+      [[ ${2:-} =~ ^[1-9][0-9]*$ ]] || refuse '--limit-percent needs a whole number from 1.'
+      limit_percent=$2
+      shift
+      ;;
+    *) bench_flags+=("$1") ;;
+  esac
+  shift
 done
 
 mkdir -p "${SERRATE_RESULTS:-results}"
-results=$(cd "${SERRATE_RESULTS:-results}" && pwd)
+results=$(realpath "${SERRATE_RESULTS:-results}")
+[[ $baseline != "$results/bench.json" ]] || refuse "This run would overwrite its baseline $baseline. Copy that first."
 cd "$(dirname "${BASH_SOURCE[0]}")"
 work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+# Each step has a process group of its own, which an interrupt does not reach.
+trap 'kill $(cat "$work"/*.pid 2>/dev/null) 2>/dev/null || true; wait; rm -rf "$work"' EXIT
+rm -f "$results/bench.json"
 : >"$results/summary.txt"
 
 decompress() {
@@ -34,78 +62,101 @@ decompress() {
   fi
 }
 
+# unpack_programs FOLDER
 unpack_programs() {
-  mkdir "$work/bin"
-  decompress node.xz >"$work/bin/node"
-  chmod +x "$work/bin/node"
-  if [[ -f compute-sanitizer.tar.xz ]]; then decompress compute-sanitizer.tar.xz | tar -x -C "$work"; fi
-  # The host's own sanitizer comes first: it matches the host's driver.
-  export PATH="$work/bin:$PATH:${CUDA_HOME:-/usr/local/cuda}/bin:$work/compute-sanitizer"
+  mkdir "$1/bin"
+  decompress node.xz >"$1/bin/node"
+  chmod +x "$1/bin/node"
+  if [[ -f compute-sanitizer.tar.xz ]]; then decompress compute-sanitizer.tar.xz | tar -x -C "$1"; fi
 }
+export -f decompress unpack_programs
 
-# record STEP VERDICT
+# record STEP SECONDS VERDICT
 record() {
-  printf '%-12s %s\n' "$1" "$2" >>"$results/summary.txt"
+  printf '%-16s %4d s  %s\n' "$@" | tee -a "$results/summary.txt"
 }
 
-# logged STEP COMMAND...: runs the command, shows its output and keeps it in STEP.log.
-logged() {
-  printf '\n== %s\n' "$1"
-  "${@:2}" 2>&1 | tee "$results/$1.log"
+# step NAME LIMIT_SECONDS COMMAND...: runs the command into NAME.log, and records how it went.
+step() {
+  local name=$1 limit=$((($2 * limit_percent + 99) / 100)) start=$SECONDS status=0 verdict
+  TMPDIR=$work timeout --kill-after "$STOP_SECONDS" "$limit" "${@:3}" >"$results/$name.log" 2>&1 &
+  echo $! >"$work/$name.pid"
+  wait $! || status=$?
+  rm "$work/$name.pid"
+  if grep -Eq "$SANITIZER_REFUSAL" "$results/$name.log"; then
+    verdict='not run: compute-sanitizer refuses this GPU'
+  elif ((status == 0)); then
+    verdict=${success:-passed}
+  elif ((status == 124 || (status == 137 && SECONDS - start >= limit))); then
+    verdict="NOT FINISHED within $limit s"
+  else
+    verdict=FAILED
+  fi
+  if ((status != 0)) || [[ ${is_shown:-} ]]; then printf '\n== %s\n%s\n' "$name" "$(tail -n 200 "$results/$name.log")"; fi
+  record "$name" $((SECONDS - start)) "$verdict"
 }
 
-# check STEP COMMAND...
-check() {
-  if logged "$@"; then record "$1" passed; else record "$1" FAILED; fi
+has_failed() {
+  grep -Eq 'FAILED|NOT FINISHED' "$results/summary.txt"
 }
 
 # Prints the summary and exits.
 finish() {
-  printf '\n== summary, with logs in %s\n' "$results"
+  printf '\n== summary after %d s, with logs in %s\n' "$SECONDS" "$results"
   cat "$results/summary.txt"
-  if grep -q FAILED "$results/summary.txt"; then exit 1; fi
+  if has_failed; then exit 1; fi
   exit 0
 }
 
-has_gpu() {
-  node -e 'process.exit(require("./dist/index.js").doctor().cuda.devices.length > 0 ? 0 : 1)'
+# parity NAME FILTER...: the portable CPU code is there for the GPU to be compared with.
+parity() {
+  SERRATE_TEST_VARIANTS="portable,$gpu_variant" step "tests-$1" "$TEST_SECONDS" node test/run.js "${@:2}"
 }
 
 # sanitize TOOL. API errors are not faults here: tests provoke some on purpose, and Serrate checks every call.
 sanitize() {
   if $cpu_only; then
-    record "$1" 'not run: --cpu-only'
+    record "$1" 0 'not run: --cpu-only'
   elif ! command -v compute-sanitizer >/dev/null; then
-    record "$1" 'not run: compute-sanitizer is neither in the bundle nor on this host'
-  elif logged "$1" compute-sanitizer --tool "$1" --error-exitcode 1 --target-processes all --report-api-errors no \
-    node test/run.js backend sampling/loading && ! grep -Eq "$SANITIZER_REFUSAL" "$results/$1.log"; then
-    record "$1" passed
-  elif grep -Eq "$SANITIZER_REFUSAL" "$results/$1.log"; then
-    record "$1" 'not run: compute-sanitizer refuses this GPU'
+    record "$1" 0 'not run: compute-sanitizer is neither in the bundle nor on this host'
   else
-    record "$1" FAILED
+    SERRATE_TEST_VARIANTS=GPU SERRATE_TEST_RUNS=0.2 step "$1" "$TEST_SECONDS" \
+      compute-sanitizer --tool "$1" --error-exitcode 1 --target-processes all --report-api-errors no \
+      node test/run.js backend/ sampling/loading
   fi
 }
 
-# benchmark DEVICE. nproc would take OMP_NUM_THREADS for the number of cores.
-benchmark() {
-  check "bench-$1" node bench/main.js --only text,arrow --threads "$(env -u OMP_NUM_THREADS nproc)" --data "$work/data" \
-    ${bench_flags[@]+"${bench_flags[@]}"} --device "$1" --json "$results/bench-$1.json"
+# bench STEP LIMIT_SECONDS FLAG...
+bench() {
+  local flags=(--runs 3 --data "$work/data" --keep "$work/kept") hooks=()
+  if $cpu_only; then flags+=(--rows 20000) hooks=(SERRATE_TEST_GPU=simulated); fi
+  step "$1" "$2" env ${hooks[@]+"${hooks[@]}"} \
+    node bench/main.js "${flags[@]}" ${bench_flags[@]+"${bench_flags[@]}"} --device cuda "${@:3}"
 }
 
-unpack_programs
-unset SERRATE_ADDON SERRATE_REQUIRE_GPU
-check doctor node bin/serrate.js doctor
-if ! $cpu_only; then
-  if ! has_gpu; then
-    record gpu 'FAILED: none can be used, and doctor.log says why. --cpu-only rehearses without one'
-    finish
-  fi
+unset SERRATE_ADDON SERRATE_REQUIRE_GPU SERRATE_TEST_GPU
+step unpack "$UNPACK_SECONDS" bash -euo pipefail -c 'unpack_programs "$0"' "$work"
+# The host's own sanitizer comes first: it matches the host's driver.
+export PATH="$work/bin:$PATH:${CUDA_HOME:-/usr/local/cuda}/bin:$work/compute-sanitizer"
+has_failed || is_shown=true step doctor "$DOCTOR_SECONDS" node bin/serrate.js doctor
+if has_failed; then finish; fi
+
+if $cpu_only; then
+  gpu_variant='simulated GPU'
+  success='rehearsed on the simulated GPU'
+elif grep -q 'cuda:0' "$results/doctor.log"; then
+  gpu_variant=GPU
   export SERRATE_REQUIRE_GPU=1
+else
+  record gpu 0 'FAILED: none can be used, and doctor.log says why. --cpu-only rehearses without one'
+  finish
 fi
 
-check tests node test/run.js
-for tool in memcheck racecheck initcheck; do sanitize "$tool"; done
-benchmark cpu
-if $cpu_only; then record bench-cuda 'not run: --cpu-only'; else benchmark cuda; fi
+parity backend backend/ formats/arrow-types loader/batches loader/bad-rows &
+parity ops ops/ &
+parity sampling sampling/{draws,edges,errors,guards,loading,masks,negative,retrieve,sequence,tdm}.test &
+for tool in "${SANITIZER_TOOLS[@]}"; do sanitize "$tool" & done
+for input in arrow tdm negatives; do bench "make-$input" "$TEST_SECONDS" --prepare-only --only "gpu-$input" & done
+wait
+is_shown=true bench bench "$BENCH_SECONDS" --strict --json "$results/bench.json" ${baseline:+--baseline "$baseline"}
 finish

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { type Batch, fit, loadEncoder } from 'serrate';
 import type { Case, Trial } from '../case.ts';
+import { cached } from '../harness/cache.ts';
 import { peakResidentBytes } from '../harness/peak-memory.ts';
 import { scaled } from '../scale/keys.ts';
 import { drawnRows, everyKey, FIRST_ID, REAL_SIZES, rankAt, tablesSpec } from '../scale/tables.ts';
@@ -20,11 +21,11 @@ const sum = (counts: number[]): number => counts.reduce((total, count) => total 
 
 async function fitTables(settings: Settings): Promise<Workload> {
   const sizes = REAL_SIZES.map((size) => scaled(size, settings));
-  const encoder = join(settings.scratch, 'real-sizes.encoder');
-  console.error(`Fitting ${sum(sizes)} keys into ${encoder}`);
-  const fitted = await fit(tablesSpec, everyKey(sizes), { device: 'cpu', threads: settings.threads });
-  await fitted.save(encoder);
-  fitted.close();
+  const encoder = await cached(join(settings.scratch, 'real-sizes.encoder'), async (draft) => {
+    const fitted = await fit(tablesSpec, everyKey(sizes), { device: 'cpu', threads: settings.threads });
+    await fitted.save(draft);
+    fitted.close();
+  });
   return { encoder, sizes };
 }
 

@@ -12,13 +12,24 @@ function variant(name, device, hooks = {}) {
   return { name, run: (action) => withEnvironment({ ...NO_HOOKS, ...hooks }, () => action({ device })) };
 }
 
-/** Every executor that this machine has. `run(action)` gives `action` the encoder options that select it. */
-export const variants = [
+const available = [
   ...(machine.instructionSet === 'avx2' ? [variant('avx2', 'cpu')] : []),
   variant('portable', 'cpu', { SERRATE_SIMD: 'off' }),
   variant('simulated GPU', 'cuda', { SERRATE_TEST_GPU: 'simulated' }),
   ...(hasGpu ? [variant('GPU', 'cuda')] : []),
 ];
+
+function variantNamed(name) {
+  const found = available.find((each) => each.name === name);
+  if (!found) throw new Error(`SERRATE_TEST_VARIANTS names "${name}", which this machine does not have.`);
+  return found;
+}
+
+/**
+ * Every executor that this machine has, or those that SERRATE_TEST_VARIANTS lists. `run(action)` gives `action` the
+ * encoder options that select it.
+ */
+export const variants = process.env.SERRATE_TEST_VARIANTS?.split(',').map(variantNamed) ?? available;
 
 /** Declares one test for each variant. `body` must pass its argument on to the encoders that it makes. */
 export function testEveryVariant(name, body) {
