@@ -1,6 +1,7 @@
-"""PyTorch datasets of whole batches. Give one to `DataLoader(dataset, batch_size=None)`, or iterate over it."""
+"""Whole batches for PyTorch. Give a dataset to `DataLoader(dataset, batch_size=None)`, or iterate over it."""
 
 from serrate._encode_dataset import EncodeDataset
 from serrate._file_dataset import FileDataset
+from serrate._shared_batches import SharedBatches
 
-__all__ = ["EncodeDataset", "FileDataset"]
+__all__ = ["EncodeDataset", "FileDataset", "SharedBatches"]

@@ -1,0 +1,146 @@
+// serrate.torch.SharedBatches: against a stand-in for the driver everywhere, and against the real one where it can be.
+import { randomBytes } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fit } from 'serrate';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { withEnvironment } from '../support/environment.ts';
+import { runProgram } from '../support/processes.ts';
+import { sampledClicks, sampledSpecs } from '../support/sampled-batches.ts';
+import { scratchFolder } from '../support/scratch.ts';
+import { hasGpu } from '../support/variants.ts';
+import { shapesFile, shapesSpec, writeAll } from '../support/written-files.ts';
+import { runPython } from './support/python.ts';
+
+const STAND_IN_DEVICE = 'cuda:3';
+
+/** A batch of each form, left on the device, beside a file that holds the same. */
+async function shareEveryForm() {
+  const sources = [
+    [shapesSpec, shapesFile],
+    [{ ...shapesSpec, idType: 'int64' }, shapesFile],
+    ...Object.values(sampledSpecs).map((spec) => [spec, sampledClicks]),
+  ];
+  const cases = [];
+  for (const [spec, source] of sources) {
+    const encoder = await fit(spec, source, { device: 'cuda' });
+    for await (const batch of encoder.batches(source, { mode: 'train', output: 'device' })) {
+      const host = batch.toHost();
+      cases.push({ encoder, batch, host, shared: batch.share(), file: (await writeAll('x.arrow', [host])).path });
+    }
+  }
+  return cases;
+}
+
+const forPython = (cases) => cases.map(({ shared, file }) => ({ shared, file }));
+
+const PRELUDE = `import dataclasses, serrate, torch
+from serrate.torch import SharedBatches
+def plain(batch):
+    return dataclasses.asdict(batch.map(lambda tensor: [str(tensor.dtype), list(tensor.shape), tensor.tolist()]))
+def stored(path):
+    return plain(next(serrate.read_batches(path)).map(torch.from_numpy))
+def refusal(shared):
+    try:
+        with SharedBatches() as batches: batches.open(shared)
+    except serrate.SerrateError as error: return str(error)
+`;
+
+/** The stand-in's memory is the host's, so PyTorch's two ways to a CUDA tensor are turned into ways to a CPU one. */
+const STAND_IN = `${PRELUDE}import ctypes, types, numpy
+driver = ctypes.CDLL("libcuda.so.1")
+def counts():
+    return {name: ctypes.c_int.in_dll(driver, name).value for name in ["opened", "mapped", "retained", "pushed"]}
+devices, empty = set(), torch.empty
+def as_tensor(array, device):
+    devices.add(str(device))
+    interface = array.__cuda_array_interface__
+    assert 0 not in interface["shape"]
+    return torch.from_numpy(numpy.asarray(types.SimpleNamespace(__array_interface__=interface)))
+def pretend():
+    torch.cuda.is_available = lambda: True
+    torch.as_tensor = as_tensor
+    torch.empty = lambda shape, dtype, device: devices.add(str(device)) or empty(shape, dtype=dtype)
+`;
+
+const simulated = await withEnvironment({ SERRATE_TEST_GPU: 'simulated' }, shareEveryForm);
+// A simulated handle is mostly zeros, which would hide bytes that were lost on the way.
+simulated[1].shared.handle = Buffer.concat([Buffer.of(0), randomBytes(62), Buffer.of(255)]).toString('base64');
+
+function runOnStandIn(script, args) {
+  const folder = scratchFolder();
+  const source = 'test/interop/support/cuda-driver.c';
+  const { status, stderr } = runProgram(['cc', '-shared', '-fPIC', '-o', join(folder, 'libcuda.so.1'), source]);
+  assert.is(status, 0, stderr);
+  for (const { shared, host } of simulated) {
+    const name = Buffer.from(shared.handle, 'base64').toString('hex');
+    writeFileSync(join(folder, name), new Uint8Array(host.sparse.values.buffer, 0, shared.sizeBytes));
+  }
+  return withEnvironment({ LD_LIBRARY_PATH: folder, DEVICE_MEMORY: folder }, () => runPython(STAND_IN + script, args));
+}
+
+test('every form opens as its file reads, uncopied, with one mapping a handle until the close', async () => {
+  const script = `pretend()
+with SharedBatches() as batches:
+    opened = [plain(batches.open(case["shared"])) for case in args]
+    first, again = batches.open(args[0]["shared"]), batches.open(json.dumps(args[0]["shared"]))
+    first.dense.values[0, 0] = 77
+    written, during = again.dense.values[0, 0].item(), counts()
+batches.close()
+report([opened, [stored(case["file"]) for case in args], written, during, counts(), list(devices)])`;
+  const [opened, stored, written, during, after, devices] = await runOnStandIn(script, forPython(simulated));
+  assert.equal(opened, stored);
+  assert.is(opened[1].sparse.values[0], 'torch.int64');
+  assert.ok(opened.some(({ dense }) => dense.values[1].includes(0)));
+  assert.is(written, 77);
+  assert.equal(during, { opened: simulated.length, mapped: simulated.length, retained: 1, pushed: 0 });
+  assert.equal(after, { opened: simulated.length, mapped: 0, retained: 0, pushed: 0 });
+  assert.equal(devices, [STAND_IN_DEVICE]);
+});
+
+test("bad JSON, the driver's failures and a PyTorch without CUDA are refused, and leave nothing held", async () => {
+  const [{ shared }] = simulated;
+  const refusals = [
+    [shared, /^PyTorch .* Install a build with CUDA/],
+    [{ ...shared, version: 2 }, /version 2.*Upgrade/],
+    [{ ...shared, format: 'other' }, /no shared batch.*other/],
+    ['{"format":', /no shared batch/],
+    [{ ...shared, batch: {} }, /no shared batch.*dense/],
+    [{ ...shared, handle: 'AAAA' }, /handle has 3 bytes/],
+    [{ ...shared, sizeBytes: 8 }, /does not fit its 8 bytes/],
+    [{ ...shared, busId: '0000:01:00.0' }, /CUDA_ERROR_INVALID_DEVICE.*0000:01:00\.0.*CUDA_VISIBLE_DEVICES/],
+    [{ ...shared, handle: randomBytes(64).toString('base64') }, /CUDA_ERROR_INVALID_HANDLE.*still open/],
+  ];
+  const script = `torch.cuda.is_available = lambda: False
+said = [refusal(args[0])]
+pretend()
+report([said + [refusal(shared) for shared in args[1:]], counts()])`;
+  const [said, counts] = await runOnStandIn(
+    script,
+    refusals.map(([given]) => given),
+  );
+  for (const [at, [, pattern]] of refusals.entries()) assert.match(said[at], pattern);
+  assert.equal(counts, { opened: 0, mapped: 0, retained: 0, pushed: 0 });
+});
+
+const hasDriver = runPython('import ctypes.util\nreport(ctypes.util.find_library("cuda") is not None)');
+(hasDriver ? test.skip : test)('a machine with no driver is told so', () => {
+  assert.match(runPython(`${PRELUDE}report(refusal(args))`, simulated[0].shared), /cannot load the NVIDIA driver/);
+});
+
+const canUseGpu = hasGpu && runPython('import torch\nreport(torch.cuda.is_available())');
+(canUseGpu ? test : test.skip)('on a GPU, every form opens as its file reads, and writes reach the batch', async () => {
+  const cases = await shareEveryForm();
+  const script = `${PRELUDE}with SharedBatches() as batches:
+    opened = [plain(batches.open(case["shared"])) for case in args]
+    values = batches.open(args[0]["shared"]).dense.values
+    values[0, 0] = 77
+    report([opened, [stored(case["file"]) for case in args], values.is_cuda])`;
+  const [opened, stored, isOnGpu] = runPython(script, forPython(cases));
+  assert.equal(opened, stored);
+  assert.ok(isOnGpu);
+  assert.is(cases[0].batch.toHost().dense.values[0], 77);
+});
+
+test.run();
