@@ -1,4 +1,4 @@
-// Runs the tests in test/interop against real peers: Python's libraries, and MinIO on a network of loopback alone.
+// Runs the tests in test/interop against real peers: Python's libraries, and MinIO and Ray on a network of loopback alone.
 //
 //   npm run test:interop -- [--quick] [filter...]
 //
@@ -39,6 +39,14 @@ const ENVIRONMENTS = [
     variable: 'SERRATE_EXPORT_ENV',
     programs: ['python'],
     tests: /^(tensorflow|sagemaker)/,
+    slow: true,
+  },
+  {
+    name: 'ray',
+    recipe: 'ray-environment.yml',
+    variable: 'SERRATE_RAY_ENV',
+    programs: ['python', 'ray'],
+    tests: /^ray/,
     slow: true,
   },
 ];

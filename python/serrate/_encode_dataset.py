@@ -9,12 +9,10 @@ import torch
 from torch.utils.data import IterableDataset
 
 from serrate._batch import Batch
+from serrate._command import DEFAULT_COMMAND, EXIT_SECONDS, words_of
 from serrate._error import SerrateError
 from serrate._ranks import find_rank, find_worker
 from serrate._reader import FilePath, read_stream
-
-# Ample for a command that has closed its output to exit, or for one that was told to stop.
-EXIT_SECONDS = 10
 
 
 def _start(command: list[str], messages: IO[bytes]) -> "subprocess.Popen[bytes]":
@@ -73,13 +71,13 @@ class EncodeDataset(IterableDataset[Batch[torch.Tensor]]):
         mode: str = "eval",
         seed: int = 0,
         flags: Iterable[str] = (),
-        command: Iterable[str] = ("serrate",),
+        command: Iterable[str] = DEFAULT_COMMAND,
         rank: int | None = None,
         world_size: int | None = None,
     ) -> None:
         self._rank, self._world_size = find_rank(rank, world_size)
-        self._inputs = [os.fspath(one) for one in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
-        self._command = [*([command] if isinstance(command, str) else command), "encode", *flags, "--format=arrow"]
+        self._inputs = words_of(inputs)
+        self._command = [*words_of(command), "encode", *flags, "--format=arrow"]
         self._command += [f"--encoder={os.fspath(encoder)}", f"--batch-size={batch_size}", f"--mode={mode}"]
         self._command += [f"--seed={seed}"]
         # Shared, so that persistent workers see a new epoch.
