@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import { type Batch, fit, loadEncoder } from 'serrate';
+import { TABLE_SIZES } from '../../lib/sample/criteo-sample.ts';
 import type { Case, Trial } from '../case.ts';
 import { cached } from '../harness/cache.ts';
 import { peakResidentBytes } from '../harness/peak-memory.ts';
 import { scaled } from '../scale/keys.ts';
-import { drawnRows, everyKey, FIRST_ID, REAL_SIZES, rankAt, tablesSpec } from '../scale/tables.ts';
+import { drawnRows, everyKey, FIRST_ID, rankAt, tablesSpec } from '../scale/tables.ts';
 import type { Settings } from '../settings.ts';
 import { boundOn } from '../target.ts';
 
@@ -20,7 +21,7 @@ const BYTES_A_KEY = 'resident bytes a key';
 const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
 
 async function fitTables(settings: Settings): Promise<Workload> {
-  const sizes = REAL_SIZES.map((size) => scaled(size, settings));
+  const sizes = TABLE_SIZES.map((size) => scaled(size, settings));
   const encoder = await cached(join(settings.scratch, 'real-sizes.encoder'), async (draft) => {
     const fitted = await fit(tablesSpec, everyKey(sizes), { device: 'cpu', threads: settings.threads });
     await fitted.save(draft);

@@ -1,15 +1,11 @@
 // Vocabularies of the real Criteo sizes, in which the id of every key is known without asking the encoder.
+
 import { RecordBatch } from 'apache-arrow';
 import type { Spec } from 'serrate';
 import { listsOf } from '../../lib/formats/arrow-lists.ts';
+import { TABLE_SIZES } from '../../lib/sample/criteo-sample.ts';
 import { scramble } from '../../lib/sample/random.ts';
 import { keyColumn } from './keys.ts';
-
-/** Of `cat_0` to `cat_25` in the 1 TB click logs: 178 M keys in all. */
-export const REAL_SIZES = [
-  45833188, 36746, 17245, 7413, 20243, 3, 7114, 1441, 62, 29275261, 1572176, 345138, 10, 2209, 11267, 128, 4, 974, 14,
-  48937457, 11316796, 40094537, 452104, 12606, 104, 35,
-];
 
 /** Ids 0 and 1 are padding and unknown keys. */
 export const FIRST_ID = 2;
@@ -18,7 +14,7 @@ const PIECE_KEYS = 65_536;
 
 const nameOf = (table: number): string => `cat_${table}`;
 
-export const tablesSpec: Spec = { features: REAL_SIZES.map((_, table) => ({ name: nameOf(table), kind: 'sparse' })) };
+export const tablesSpec: Spec = { features: TABLE_SIZES.map((_, table) => ({ name: nameOf(table), kind: 'sparse' })) };
 
 /** Irregular, but rising with the rank. Keys of equal count are numbered by their bytes, so the rank gives the id. */
 function keyNumbers(size: number): (rank: number) => number {

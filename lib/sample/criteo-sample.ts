@@ -2,7 +2,7 @@ import { type Random, scramble, seededRandom } from './random.ts';
 import { Zipf } from './zipf.ts';
 
 /** The embedding table sizes of `cat_0` to `cat_25` in the Criteo 1 TB click logs. */
-const TABLE_SIZES = [
+export const TABLE_SIZES = [
   45833188, 36746, 17245, 7413, 20243, 3, 7114, 1441, 62, 29275261, 1572176, 345138, 10, 2209, 11267, 128, 4, 974, 14,
   48937457, 11316796, 40094537, 452104, 12606, 104, 35,
 ];

@@ -94,7 +94,7 @@ class BackendOver final : public Backend {
   }
 
   std::shared_ptr<DeviceBuffer> AssembleInPlace(const Program& program, const MeasuredBatch& batch) override {
-    const auto buffer = std::make_shared<DeviceBuffer>(batch_memory_, std::max<size_t>(batch.layout.size_bytes, 1));
+    auto buffer = std::make_shared<DeviceBuffer>(batch_memory_, std::max<size_t>(batch.layout.size_bytes, 1));
     Turn turn(*this);
     turn.executor().Zero(buffer->data(), batch.layout.size_bytes);
     Assembler<E>(turn.executor(), batch, buffer->data()).Run(program.plan());
