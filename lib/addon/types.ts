@@ -53,8 +53,9 @@ export interface OutputPlan {
   ifMissing?: string;
   ifUnknown?: string;
   ifLists?: string;
-  /** Embedding rows, where they are known. The addon does not read it. */
+  /** The addon reads neither. The first is the count of embedding rows, where that is known. */
   tableSize?: number;
+  isCross?: boolean;
   /** For a plain array that is no label: its place in the batch. The addon does not read it. */
   field?: 'itemProbabilities' | 'hardNegativeIndices' | 'targetsPerRow' | 'relations' | 'negativeEdges';
 }

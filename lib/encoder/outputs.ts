@@ -97,6 +97,7 @@ export function draftFeature(model: Model, feature: Feature): Draft {
   return {
     ...(nullColumn >= 0 && { nullColumn }),
     tableSize: isCounted ? undefined : tableSizeOf(model, feature),
+    isCross: columnsOf(feature).length > 1,
     name: feature.name,
     role: feature.kind,
     type,

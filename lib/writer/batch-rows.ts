@@ -43,8 +43,8 @@ function denseSequenceColumns({ sequences }: Features): Named[] {
 function formOf(batch: Batch, group: Features, name: string, lengths: Int32Array): Form {
   const plan = shapeOf(batch)?.outputs.find((output) => output.role === 'sparse' && output.name === name);
   if (plan === undefined) return { isScalar: false, isWeighted: group.sparse.weights !== undefined };
-  const { hasFill = false, separator, isSequence, isWeighted = false, inputs } = plan;
-  const mayBeScalar = hasFill && separator === undefined && !isSequence && !isWeighted && inputs.length === 1;
+  const { hasFill = false, separator, isSequence, isWeighted = false, isCross } = plan;
+  const mayBeScalar = hasFill && separator === undefined && !isSequence && !isWeighted && !isCross;
   return { isScalar: mayBeScalar && lengths.every((length) => length === 1), isWeighted };
 }
 

@@ -26,7 +26,7 @@ async function writeFile(path, content, overwrite = false) {
 }
 
 async function writeFolder(path, overwrite, beforeCommit = () => {}) {
-  const owns = (name) => name.endsWith('.own');
+  const owns = (name) => /^\w+\.own$/.test(name);
   await completing(await s3Storage.createFolder(path, { overwrite, owns }), async (folder) => {
     for (const [name, text] of Object.entries(fresh)) {
       await completing(await folder.createFile(name), (file) => file.write(Buffer.from(text)));
