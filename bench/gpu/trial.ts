@@ -2,6 +2,7 @@ import { availableParallelism } from 'node:os';
 import { Table } from 'apache-arrow';
 import { type Batch, type BatchesOptions, type DeviceBatch, loadEncoder } from 'serrate';
 import type { NodeEntrant, Trial } from '../case.ts';
+import { drainRows } from '../harness/drain.ts';
 import { type Settings, STANDARD } from '../settings.ts';
 import { exactDigest } from './exact-digest.ts';
 
@@ -37,15 +38,7 @@ async function passesTrial(job: Job, settings: Settings, side: 'cuda' | 'cpu'): 
   });
   const batchesOf = (table: Table): AsyncIterable<Batch | DeviceBatch> =>
     encoder.batches(table, { ...job.options, output: isOnGpu ? 'device' : 'host' });
-
-  async function drain(table: Table): Promise<number> {
-    let rows = 0;
-    for await (const batch of batchesOf(table)) {
-      rows += (batch.items ?? batch).rows;
-      batch.release();
-    }
-    return rows;
-  }
+  const drain = (table: Table): Promise<number> => drainRows(batchesOf(table));
 
   // The first pass fills the pools of memory, so the second is the one to go by.
   await drain(job.table);

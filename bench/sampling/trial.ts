@@ -4,6 +4,7 @@ import { type Table, tableFromIPC } from 'apache-arrow';
 import { type Batch, type Encoder, type Features, type Loader, loadEncoder } from 'serrate';
 import type { Trial } from '../case.ts';
 import type { Digest } from '../harness/digest.ts';
+import { drainRows } from '../harness/drain.ts';
 import type { Settings } from '../settings.ts';
 import type { SamplingWorkload } from './workload.ts';
 
@@ -42,15 +43,7 @@ export async function samplingTrial(workload: SamplingWorkload, settings: Settin
   const source = await load(input.path);
   const batchesOf = (table: Table): Loader =>
     encoder.batches(table, { batchSize, mode: 'train', shuffle: false, seed: settings.seed });
-
-  async function drain(table: Table): Promise<number> {
-    let rows = 0;
-    for await (const batch of batchesOf(table)) {
-      rows += (batch.items ?? batch).rows;
-      batch.release();
-    }
-    return rows;
-  }
+  const drain = (table: Table): Promise<number> => drainRows(batchesOf(table));
 
   async function digest(): Promise<Digest> {
     const hashes: Record<string, Hash> = {};

@@ -93,7 +93,7 @@ test('nor with portable code, many threads or many vocabularies', async () => {
   await assertAsUnlimited({ features }, numbers(3000), {}, [2]);
 });
 
-test('nor where each partition takes several passes', () =>
+test('nor where each partition must be cut again', () =>
   assertAsUnlimited({ features: [vocabulary('x', { maxSize: 50_000 })] }, numbers(1_000_000), {}, [2]));
 
 test('nor when extending', async () => {
