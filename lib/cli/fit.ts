@@ -79,7 +79,7 @@ const command = new Command('fit')
   .addOption(
     new Option('--shard <index/count>', 'count only this share, for serrate merge')
       .argParser(shardOf)
-      .conflicts('extend'),
+      .conflicts(['extend', 'device']),
   )
   .option('--index <file>', 'where the row counts of text files are kept')
   .option('--overwrite', 'replace existing output');

@@ -32,9 +32,10 @@ test('merge names a missing shard, and saves nothing', async () => {
   assert.equal(readdirSync(dirname(out)), []);
 });
 
-test('--shard refuses --extend', () => {
+test('--shard refuses --extend and --device', () => {
   const args = ['--spec', spec, '--shard', '0/2', '--out', scratchPath('part')];
   assert.match(runSerrate(['fit', log, ...args, '--extend', 'old'], { status: 2 }).stderr, '--extend');
+  assert.match(runSerrate(['fit', log, ...args, '--device', 'cpu'], { status: 2 }).stderr, '--device');
 });
 
 test('--memory-limit reaches fit and merge', async () => {
