@@ -84,7 +84,7 @@ export class BatchStream {
   }
 
   async #requestOnDevice(number: number): Promise<Delivered | undefined> {
-    const result = await this.#run.settle(addon().requestBatch(this.#run.pipeline, number));
+    const result = await this.#run.receive(addon().requestBatch(this.#run.pipeline, number));
     if (result === undefined) return undefined;
     this.#bufferBytes = sizeBytesOf(result.layout);
     const read = (offsetBytes: number, sizeBytes: number): Uint8Array =>

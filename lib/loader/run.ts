@@ -76,11 +76,16 @@ export class Run {
 
   /** Awaits an answer of the pipeline's. Where the run was stopped by a failure, that is thrown instead. */
   async settle<T>(answer: Promise<T>): Promise<T> {
-    const result = await answer.catch((error) => {
-      throw this.#worded(error);
-    });
+    const result = await this.receive(answer);
     this.check();
     return result;
+  }
+
+  /** For an answer that must be freed, which is given even after a failure. Call `check` once it has an owner. */
+  receive<T>(answer: Promise<T>): Promise<T> {
+    return answer.catch((error) => {
+      throw this.#worded(error);
+    });
   }
 
   check(): void {

@@ -207,6 +207,19 @@ for (const [name, end] of Object.entries(EARLY_ENDS)) {
   });
 }
 
+testEveryGpu('a batch that arrives just after an abort is released', async (options) => {
+  const encoder = await createEncoder(numberedSpec, options);
+  const controller = new AbortController();
+  const { made, held } = await batchesMadeBy(async () => {
+    const { requestBatch } = addon();
+    addon().requestBatch = (...args) => requestBatch(...args).finally(() => controller.abort());
+    const loader = encoder.batches(numbered, { ...DEVICE, batchSize: 2, signal: controller.signal });
+    assert.is(await errorOf(() => collect(loader)), controller.signal.reason);
+  });
+  assert.ok(made > 0);
+  assert.is(held, 0);
+});
+
 testEveryGpu('a batch that is made and then not handed over is released', async (options) => {
   const encoder = await createEncoder(numberedSpec, options);
   const onProgress = () => assert.unreachable('the caller failed');
