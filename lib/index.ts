@@ -26,7 +26,7 @@ export type { Source } from './loader/source.ts';
 export type { LoaderState } from './loader/state.ts';
 export { buildTree, type TreeOptions } from './sampling/tree/build-tree.ts';
 export { type RetrieveOptions, retrieve } from './sampling/tree/retrieve.ts';
-export { type InferOptions, inferSpec } from './spec/infer.ts';
+export { type InferOptions, inferSpec } from './spec/infer/infer.ts';
 export type { InputOptions } from './spec/input-schema.ts';
 export { presets } from './spec/presets.ts';
 export type { Spec } from './spec/schema.ts';

@@ -1,6 +1,6 @@
 import { type Data, makeData, RecordBatch, Utf8, type Vector } from 'apache-arrow';
 import { addon } from '../../lib/addon/addon.ts';
-import { ArrowDescriber } from '../../lib/formats/arrow-description.ts';
+import { ArrowDescriber } from '../../lib/formats/arrow/description.ts';
 import type { Case, Trial } from '../case.ts';
 import { ID_COLUMNS } from '../criteo/arrow-parts.ts';
 import { arrowInput, type EncodingWorkload, encodingWorkload } from '../criteo/workload.ts';

@@ -1,6 +1,6 @@
 // Rows with the columns that the `outbrain` preset reads.
 import { presets, type WriterOptions } from 'serrate';
-import { numbersData } from '../../lib/formats/arrow-lists.ts';
+import { numbersData } from '../../lib/formats/arrow/lists.ts';
 import { seededRandom } from '../../lib/sample/random.ts';
 import { Zipf } from '../../lib/sample/zipf.ts';
 import type { Input } from '../criteo/workload.ts';

@@ -1,6 +1,6 @@
 // Ratings of one to ten half stars, among about as many customers and products as MovieLens 25M has.
 import type { WriterOptions } from 'serrate';
-import { numbersData } from '../../lib/formats/arrow-lists.ts';
+import { numbersData } from '../../lib/formats/arrow/lists.ts';
 import { seededRandom } from '../../lib/sample/random.ts';
 import { Zipf } from '../../lib/sample/zipf.ts';
 import type { Input } from '../criteo/workload.ts';

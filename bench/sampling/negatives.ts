@@ -1,6 +1,6 @@
 // Clicks, and a weighted table of their items. `peers/negatives_numpy.py` checks the same rules.
 import type { Features, Spec } from 'serrate';
-import { listsOf, numbersData } from '../../lib/formats/arrow-lists.ts';
+import { listsOf, numbersData } from '../../lib/formats/arrow/lists.ts';
 import { seededRandom } from '../../lib/sample/random.ts';
 import { Zipf } from '../../lib/sample/zipf.ts';
 import type { Settings } from '../settings.ts';

@@ -2,7 +2,7 @@
 
 import { RecordBatch } from 'apache-arrow';
 import type { Spec } from 'serrate';
-import { listsOf } from '../../lib/formats/arrow-lists.ts';
+import { listsOf } from '../../lib/formats/arrow/lists.ts';
 import { TABLE_SIZES } from '../../lib/sample/criteo-sample.ts';
 import { scramble } from '../../lib/sample/random.ts';
 import { keyColumn } from './keys.ts';

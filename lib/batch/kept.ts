@@ -11,10 +11,10 @@ import {
   vectorFromArray,
 } from 'apache-arrow';
 import { type Place, SerrateError } from '../error.ts';
-import { canTake, take, takenType } from '../formats/arrow-take.ts';
-import type { AnyType } from '../formats/arrow-types.ts';
+import { type ArrowData, batchesOf, namesOf } from '../formats/arrow/record-batches.ts';
+import { canTake, take, takenType } from '../formats/arrow/take.ts';
+import type { AnyType } from '../formats/arrow/types.ts';
 import { matchColumns } from '../formats/columns.ts';
-import { type ArrowData, batchesOf, namesOf } from '../formats/record-batches.ts';
 import { spellRows } from './debug.ts';
 import type { BatchShape, KeptArrays } from './layout.ts';
 import type { Batch } from './types.ts';

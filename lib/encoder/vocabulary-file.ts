@@ -14,7 +14,7 @@ import { addon } from '../addon/addon.ts';
 import { rethrowing } from '../addon/errors.ts';
 import type { Entries, Handle } from '../addon/types.ts';
 import { SerrateError } from '../error.ts';
-import { IpcWriter } from '../formats/ipc-writer.ts';
+import { IpcWriter } from '../formats/ipc/writer.ts';
 import { damaged } from '../storage/manifest.ts';
 import type { StagedFile, StoredFile } from '../storage/storage.ts';
 import type { StoredVocabulary } from './manifest.ts';

@@ -3,7 +3,7 @@ import { fieldsOf, offsetsOf } from '../batch/fields.ts';
 import type { BatchShape } from '../batch/layout.ts';
 import type { Batch } from '../batch/types.ts';
 import { SerrateError } from '../error.ts';
-import type { SchemaFeature } from '../formats/tf-schema.ts';
+import type { SchemaFeature } from '../formats/protobuf/tf-schema.ts';
 
 const SEVERAL = 'has several values a row, and a prebatched record holds one. Set prebatch to 1, or exclude it.';
 

@@ -3,7 +3,7 @@ import { gzip } from 'node:zlib';
 import type { Records } from '../addon/types.ts';
 import { returnBuffer } from '../batch/buffers.ts';
 import type { Batch } from '../batch/types.ts';
-import { recordBytes } from '../formats/records.ts';
+import { recordBytes } from '../formats/protobuf/records.ts';
 import type { StagedFile } from '../storage/storage.ts';
 import type { ExportJob } from './job.ts';
 

@@ -6,7 +6,7 @@ import type { Model } from '../encoder/model.ts';
 import { readOptions } from '../encoder/options.ts';
 import type { Runtime } from '../encoder/runtime.ts';
 import { SerrateError, warn } from '../error.ts';
-import { checkVectorShape, type VectorPart, vectorPartsOf, vectorsOf } from '../formats/recordio.ts';
+import { checkVectorShape, type VectorPart, vectorPartsOf, vectorsOf } from '../formats/protobuf/recordio.ts';
 import type { Source } from '../loader/source.ts';
 import { ExportJob } from './job.ts';
 import { type ExportedSplit, type ExportOptions, exportSchema, source } from './options.ts';

@@ -3,7 +3,7 @@ import type { OutputPlan, Records } from '../addon/types.ts';
 import { readOptions } from '../encoder/options.ts';
 import type { Runtime } from '../encoder/runtime.ts';
 import { SerrateError, warn } from '../error.ts';
-import { type SchemaFeature, schemaText } from '../formats/tf-schema.ts';
+import { type SchemaFeature, schemaText } from '../formats/protobuf/tf-schema.ts';
 import { blocksOf } from '../loader/blocks.ts';
 import { isReadOnce } from '../loader/pass.ts';
 import type { Source } from '../loader/source.ts';

@@ -4,7 +4,7 @@ import type { OutputPlan } from '../addon/types.ts';
 import { cpuEngineFor } from '../encoder/cpu-engine.ts';
 import type { Plan } from '../encoder/plan.ts';
 import { SerrateError } from '../error.ts';
-import { type AnyType, listFormat, TYPE } from '../formats/arrow-types.ts';
+import { type AnyType, listFormat, TYPE } from '../formats/arrow/types.ts';
 import { matchColumns, placesOf } from '../formats/columns.ts';
 import type { Part } from '../formats/part.ts';
 import type { Source } from '../loader/source.ts';

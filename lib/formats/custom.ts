@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { SerrateError } from '../error.ts';
 import { validate } from '../validation.ts';
+import { type ArrowData, isArrow, sampleOf, splitOver } from './arrow/record-batches.ts';
 import { arrowItems } from './iterable.ts';
 import type { Block, Part, Purpose } from './part.ts';
-import { type ArrowData, isArrow, sampleOf, splitOver } from './record-batches.ts';
 
 export interface CustomSplit {
   rows: number;

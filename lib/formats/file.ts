@@ -1,10 +1,10 @@
 import { SerrateError } from '../error.ts';
+import { type Rereadable, rereadable, takeBytes } from '../storage/rereadable.ts';
 import type { StoredFile } from '../storage/storage.ts';
 import { openIpc } from './ipc/part.ts';
 import { openParquet } from './parquet/part.ts';
 import type { Part, Purpose } from './part.ts';
-import { type Rereadable, rereadable, takeBytes } from './rereadable.ts';
-import { openText } from './text.ts';
+import { openText } from './text/part.ts';
 
 type Format = NonNullable<Purpose['input']['format']>;
 

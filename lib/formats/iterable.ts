@@ -1,6 +1,6 @@
 import { SerrateError } from '../error.ts';
+import { type ArrowData, checkSchema, isArrow, namesOf, sampleOf, splitOver } from './arrow/record-batches.ts';
 import type { Part, Purpose } from './part.ts';
-import { type ArrowData, checkSchema, isArrow, namesOf, sampleOf, splitOver } from './record-batches.ts';
 
 type Items = Iterable<unknown> | AsyncIterable<unknown>;
 

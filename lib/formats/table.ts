@@ -1,8 +1,8 @@
 import type { BatchDescription } from '../addon/types.ts';
-import { isSupported } from './arrow-types.ts';
+import { type ArrowData, batchesOf, describerFor, namesOf, sampleOf } from './arrow/record-batches.ts';
+import { isSupported } from './arrow/types.ts';
 import { placesOf } from './columns.ts';
 import { BLOCK_ROWS, type Block, type Part, type Purpose, type Wanted } from './part.ts';
-import { type ArrowData, batchesOf, describerFor, namesOf, sampleOf } from './record-batches.ts';
 
 /** The buffers that may be read are lent at once, so that nothing can take them away after the call that opened it. */
 export function openTable(table: ArrowData, purpose: Purpose): Part {

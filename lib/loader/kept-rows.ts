@@ -2,10 +2,10 @@ import type { Data, DataType, Schema } from 'apache-arrow';
 import type { BatchDescription } from '../addon/types.ts';
 import { checkTakeable, type KeptColumn, placesToKeep } from '../batch/kept.ts';
 import { SerrateError } from '../error.ts';
-import { take, takenType } from '../formats/arrow-take.ts';
-import type { AnyType } from '../formats/arrow-types.ts';
+import { namesOf } from '../formats/arrow/record-batches.ts';
+import { take, takenType } from '../formats/arrow/take.ts';
+import type { AnyType } from '../formats/arrow/types.ts';
 import type { Split } from '../formats/part.ts';
-import { namesOf } from '../formats/record-batches.ts';
 
 /** The kept columns of one record batch. Held batches are in source order by split, and then by serial. */
 interface Held {

@@ -1,11 +1,11 @@
 import type { RecordBatch, Table } from 'apache-arrow';
 import { SerrateError } from '../error.ts';
+import { isArrow, namesOf } from '../formats/arrow/record-batches.ts';
 import { hasColumn } from '../formats/columns.ts';
 import { type CustomSource, isCustom, openCustom } from '../formats/custom.ts';
 import { openFile } from '../formats/file.ts';
 import { openIterable } from '../formats/iterable.ts';
 import type { Part, Purpose } from '../formats/part.ts';
-import { isArrow, namesOf } from '../formats/record-batches.ts';
 import { openTable } from '../formats/table.ts';
 import { type StoredFile, storageOf } from '../storage/storage.ts';
 

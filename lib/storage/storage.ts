@@ -55,7 +55,7 @@ export async function storageOf(path: string): Promise<Storage> {
     throw new SerrateError('BAD_OPTION', 'a path must be text, and not empty.');
   const scheme = /^([a-z][a-z\d+.-]*):\/\//i.exec(path)?.[1];
   if (scheme === undefined) return localStorage;
-  if (scheme.toLowerCase() === 's3') return (await import('./s3.ts')).s3Storage;
+  if (scheme.toLowerCase() === 's3') return (await import('./s3/storage.ts')).s3Storage;
   const message =
     `Serrate cannot open ${scheme}:// paths. Use a local path or s3://, ` +
     'or read other stores through a custom source: {splits(), read(split, columns)}.';

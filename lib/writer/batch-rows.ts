@@ -2,7 +2,7 @@ import { type Data, Vector } from 'apache-arrow';
 import { shapeOf } from '../batch/layout.ts';
 import type { Batch, Features } from '../batch/types.ts';
 import { SerrateError } from '../error.ts';
-import { listsOf, type Numbers, numbersData } from '../formats/arrow-lists.ts';
+import { listsOf, type Numbers, numbersData } from '../formats/arrow/lists.ts';
 import type { Column } from './column.ts';
 import { requirePlainRows } from './given-batch.ts';
 

@@ -1,7 +1,7 @@
 import { inputRowsOf } from '../batch/layout.ts';
 import type { Batch, Features } from '../batch/types.ts';
 import { SerrateError } from '../error.ts';
-import { isArrow } from '../formats/record-batches.ts';
+import { isArrow } from '../formats/arrow/record-batches.ts';
 
 const WHOLE_FORMATS = 'Write jsonl or arrow, which keep a batch whole';
 

@@ -10,7 +10,7 @@ import {
   vectorFromArray,
 } from 'apache-arrow';
 import { SerrateError } from '../error.ts';
-import { type ArrowData, batchesOf } from '../formats/record-batches.ts';
+import { type ArrowData, batchesOf } from '../formats/arrow/record-batches.ts';
 import type { Column } from './column.ts';
 import { plainVector } from './plain-vector.ts';
 

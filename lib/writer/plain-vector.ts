@@ -1,8 +1,8 @@
 import { Binary, Data, type DataType, Field, List, Type, Utf8, Vector, vectorFromArray } from 'apache-arrow';
 import { SerrateError } from '../error.ts';
-import { ownType } from '../formats/arrow-own-type.ts';
-import { take, takenType } from '../formats/arrow-take.ts';
-import type { AnyType } from '../formats/arrow-types.ts';
+import { ownType } from '../formats/arrow/own-type.ts';
+import { take, takenType } from '../formats/arrow/take.ts';
+import type { AnyType } from '../formats/arrow/types.ts';
 
 function plainType(type: DataType, column: string): DataType {
   if (type.typeId === Type.Dictionary) return plainType((type as AnyType).dictionary, column);

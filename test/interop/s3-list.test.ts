@@ -2,7 +2,7 @@ import { relative } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { localStorage } from '../../dist/storage/local.js';
-import { s3Storage } from '../../dist/storage/s3.js';
+import { s3Storage } from '../../dist/storage/s3/storage.js';
 import { assertRefused } from '../support/refusals.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { newBucket } from './support/s3-buckets.ts';

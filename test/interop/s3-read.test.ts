@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { readBytes } from '../../dist/storage/contents.js';
-import { s3Storage } from '../../dist/storage/s3.js';
+import { s3Storage } from '../../dist/storage/s3/storage.js';
 import { collect } from '../support/batch-columns.ts';
 import { packageRoot } from '../support/processes.ts';
 import { assertRefused, errorOf } from '../support/refusals.ts';

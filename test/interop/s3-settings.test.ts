@@ -1,7 +1,7 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { readPath } from '../../dist/storage/contents.js';
-import { s3Storage } from '../../dist/storage/s3.js';
+import { s3Storage } from '../../dist/storage/s3/storage.js';
 import { withEnvironment } from '../support/environment.ts';
 import { assertRefused } from '../support/refusals.ts';
 import { scratchFile } from '../support/scratch.ts';

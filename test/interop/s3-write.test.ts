@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { completing } from '../../dist/storage/contents.js';
-import { s3Storage } from '../../dist/storage/s3.js';
+import { s3Storage } from '../../dist/storage/s3/storage.js';
 import { assertRefused } from '../support/refusals.ts';
 import { newBucket } from './support/s3-buckets.ts';
 import { faults, first, withProxy } from './support/s3-proxy.ts';

@@ -1,5 +1,5 @@
+import { joinRanges, type Range, readRange } from '../../storage/ranges.ts';
 import type { StoredFile } from '../../storage/storage.ts';
-import { joinRanges, type Range, readRange } from '../ranges.ts';
 import type { BatchHeader } from './metadata.ts';
 
 /** Gives these ranges of a message's body, which the caller has checked against its size. */

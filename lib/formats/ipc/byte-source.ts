@@ -1,5 +1,5 @@
+import { readRange } from '../../storage/ranges.ts';
 import type { StoredFile } from '../../storage/storage.ts';
-import { readRange } from '../ranges.ts';
 import { type Body, bodyInFile, bodyInMemory } from './body.ts';
 
 /** The bytes of a stream, in order. Asking for more than there are throws, before that many are allocated. */

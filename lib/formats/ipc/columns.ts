@@ -1,7 +1,7 @@
 // Reads some columns of a message, and no buffer of the others. Damage is thrown as a plain Error.
 import { type Data, DataType, MetadataVersion, UnionMode, type Vector } from 'apache-arrow';
 import { CompressedVectorLoader } from 'apache-arrow/visitor/vectorloader';
-import { TYPE } from '../arrow-types.ts';
+import { TYPE } from '../arrow/types.ts';
 import type { Message } from './body.ts';
 import { decompressed } from './compression.ts';
 

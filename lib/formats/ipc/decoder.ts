@@ -1,5 +1,5 @@
 import { DataType, type Field, makeData, RecordBatch, type Schema, Struct, Vector } from 'apache-arrow';
-import { readRecyclable } from '../read-buffers.ts';
+import { readRecyclable } from '../arrow/read-buffers.ts';
 import type { Message } from './body.ts';
 import { checkedRows, readColumns } from './columns.ts';
 

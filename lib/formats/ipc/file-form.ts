@@ -1,7 +1,7 @@
 // The file form: a footer holds the schema, and says where each message lies. Damage is a plain Error.
 import type { Schema } from 'apache-arrow';
+import { readRange } from '../../storage/ranges.ts';
 import type { StoredFile } from '../../storage/storage.ts';
-import { readRange } from '../ranges.ts';
 import { bodyInFile, type Message } from './body.ts';
 import { decodeBatchMessage, decodeFooter, type Entry, MOST_METADATA_BYTES } from './metadata.ts';
 import { metadataBytesOf, PREFIX_BYTES } from './stream-form.ts';

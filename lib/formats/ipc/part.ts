@@ -1,11 +1,11 @@
 import type { RecordBatch, Schema } from 'apache-arrow';
 import { SerrateError } from '../../error.ts';
+import type { Rereadable } from '../../storage/rereadable.ts';
 import type { StoredFile } from '../../storage/storage.ts';
+import { namesOf, sampleOf, splitOver } from '../arrow/record-batches.ts';
+import { wantedPlaces } from '../arrow/wanted-places.ts';
 import { asDamage } from '../damage.ts';
 import type { Block, Part, Purpose, Split, Wanted } from '../part.ts';
-import { namesOf, sampleOf, splitOver } from '../record-batches.ts';
-import type { Rereadable } from '../rereadable.ts';
-import { wantedPlaces } from '../wanted-places.ts';
 import type { Message } from './body.ts';
 import { flowingSource, seekingSource } from './byte-source.ts';
 import { Decoder, type Located } from './decoder.ts';

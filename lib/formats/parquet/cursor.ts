@@ -1,8 +1,8 @@
 import { type RecordBatch, type Schema, tableFromIPC } from 'apache-arrow';
 import { SerrateError } from '../../error.ts';
+import { readRange } from '../../storage/ranges.ts';
 import type { StoredFile } from '../../storage/storage.ts';
 import { failing } from '../../storage/system-error.ts';
-import { readRange } from '../ranges.ts';
 import type { Piece } from './excerpt.ts';
 import { acquireThread } from './pool.ts';
 import type { Excerpt, Pace } from './protocol.ts';

@@ -1,5 +1,5 @@
 import { Dictionary, Field, Int32 } from 'apache-arrow';
-import { TYPE } from '../arrow-types.ts';
+import { TYPE } from '../arrow/types.ts';
 import type { Selection } from './excerpt.ts';
 import { CHUNK_DETAILS, PAGE_COUNT } from './field-ids.ts';
 import type { Chunk } from './footer.ts';

@@ -1,7 +1,7 @@
 // An excerpt is a Parquet file of its own, made of some columns of one row group: their pages as they are, under a new
 // footer. A worker then needs no state and no other byte, and columns are picked by place, whatever their names hold.
 import { type Field, Schema, Table, tableToIPC } from 'apache-arrow';
-import { joinRanges, type Range } from '../ranges.ts';
+import { joinRanges, type Range } from '../../storage/ranges.ts';
 import { CHUNK, CHUNK_DETAILS, FILE, KEY_VALUE, ROW_GROUP, SCHEMA_ELEMENT } from './field-ids.ts';
 import { ARROW_SCHEMA_KEY, type Chunk, type Column, MAGIC } from './footer.ts';
 import { integerOf, listOf, structOf, THRIFT, textOf, type Value } from './thrift.ts';

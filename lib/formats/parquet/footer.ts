@@ -1,6 +1,6 @@
 import { SerrateError } from '../../error.ts';
+import { type Range, readRange } from '../../storage/ranges.ts';
 import type { StoredFile } from '../../storage/storage.ts';
-import { type Range, readRange } from '../ranges.ts';
 import { CHUNK, CHUNK_DETAILS, FILE, KEY_VALUE, ROW_GROUP, SCHEMA_ELEMENT } from './field-ids.ts';
 import { readInteger, readList, readStruct, readText, type Struct, THRIFT, type Value } from './thrift.ts';
 

@@ -1,7 +1,7 @@
 import { Data, Field, List, Map_, Struct } from 'apache-arrow';
-import { ownType } from '../../formats/arrow-own-type.ts';
-import { type AnyType, TYPE } from '../../formats/arrow-types.ts';
-import { bitmapOf, everyRow, gatherRows } from './gather.ts';
+import { bitmapOf, everyRow, gatherRows } from '../../formats/arrow/gather.ts';
+import { ownType } from '../../formats/arrow/own-type.ts';
+import { type AnyType, TYPE } from '../../formats/arrow/types.ts';
 
 function validityOf(data: Data): Uint8Array | undefined {
   return data.nullCount > 0 ? bitmapOf(data.length, (row) => data.getValid(row)) : undefined;

@@ -1,7 +1,7 @@
 import { type Data, Field, makeData, RecordBatch, Schema, Struct } from 'apache-arrow';
 import { SerrateError } from '../../error.ts';
 import { asDamage } from '../../formats/damage.ts';
-import { IpcWriter } from '../../formats/ipc-writer.ts';
+import { IpcWriter } from '../../formats/ipc/writer.ts';
 import { compact } from './compact.ts';
 import type { Segment } from './raw-table.ts';
 

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { SerrateError } from '../../error.ts';
 import type { Split } from '../../formats/part.ts';
-import { inflated } from '../../formats/text-bytes.ts';
+import { inflated } from '../../formats/text/bytes.ts';
 import { localStorage } from '../../storage/local.ts';
 
 const LF = 10;

@@ -1,6 +1,6 @@
 import type { Data } from 'apache-arrow';
 import { SerrateError } from '../../error.ts';
-import { listsOf } from '../../formats/arrow-lists.ts';
+import { listsOf } from '../../formats/arrow/lists.ts';
 import { hasColumn, matchColumns } from '../../formats/columns.ts';
 import type { Part } from '../../formats/part.ts';
 import type { TableSpec } from '../../spec/sampling-schema.ts';

@@ -2,11 +2,11 @@ import { type Data, Field, makeData, RecordBatch, Schema, Struct, Table } from '
 import { z } from 'zod';
 import { readOptions, schemas } from '../../encoder/options.ts';
 import { SerrateError } from '../../error.ts';
-import { numbersData } from '../../formats/arrow-lists.ts';
+import { gatherRows } from '../../formats/arrow/gather.ts';
+import { numbersData } from '../../formats/arrow/lists.ts';
 import type { Source } from '../../loader/source.ts';
 import { type InputOptions, name } from '../../spec/input-schema.ts';
 import { completing } from '../../storage/contents.ts';
-import { gatherRows } from '../table/gather.ts';
 import { LEVEL_COLUMN, NODE_WEIGHT_COLUMN, PARENT_COLUMN, type RawTable } from '../table/raw-table.ts';
 import { readTable } from '../table/read-table.ts';
 import { integersOf, keyColumn } from './key-column.ts';

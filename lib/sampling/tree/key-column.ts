@@ -1,7 +1,7 @@
 import { type Data, Vector } from 'apache-arrow';
 import { SerrateError } from '../../error.ts';
-import { TYPE } from '../../formats/arrow-types.ts';
-import { namesOf } from '../../formats/record-batches.ts';
+import { namesOf } from '../../formats/arrow/record-batches.ts';
+import { TYPE } from '../../formats/arrow/types.ts';
 import type { RawTable, Segment } from '../table/raw-table.ts';
 import { recordBatchesOf, rowCountOf } from '../table/segment-rows.ts';
 import { emptySpans, type Spans } from '../table/spans.ts';

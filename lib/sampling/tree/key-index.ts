@@ -1,6 +1,6 @@
 import { SerrateError } from '../../error.ts';
+import { copyBytes } from '../../formats/arrow/gather.ts';
 import { LARGEST_INT32 } from '../../spec/input-schema.ts';
-import { copyBytes } from '../table/gather.ts';
 import type { Spans } from '../table/spans.ts';
 
 /** Stands for a missing key, or one that is not there. */

@@ -1,5 +1,5 @@
 import { SerrateError } from '../../error.ts';
-import { namesOf } from '../../formats/record-batches.ts';
+import { namesOf } from '../../formats/arrow/record-batches.ts';
 import type { Source } from '../../loader/source.ts';
 import type { TreeSpec } from '../../spec/sampling-schema.ts';
 import { MANIFEST } from '../../storage/manifest.ts';

@@ -9,8 +9,8 @@ import { readOptions } from '../../encoder/options.ts';
 import type { Runtime } from '../../encoder/runtime.ts';
 import { keysOf } from '../../encoder/vocabularies.ts';
 import { SerrateError } from '../../error.ts';
-import { listsOf } from '../../formats/arrow-lists.ts';
-import { isArrow } from '../../formats/record-batches.ts';
+import { listsOf } from '../../formats/arrow/lists.ts';
+import { isArrow } from '../../formats/arrow/record-batches.ts';
 import type { Tables } from '../tables.ts';
 
 /** The pairs of a user and a node that one batch holds, a row each. */

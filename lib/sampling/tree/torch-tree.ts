@@ -1,8 +1,8 @@
 import { SerrateError } from '../../error.ts';
-import { namesOf } from '../../formats/record-batches.ts';
+import { everyRow } from '../../formats/arrow/gather.ts';
+import { namesOf } from '../../formats/arrow/record-batches.ts';
 import type { Source } from '../../loader/source.ts';
 import type { TreeSpec } from '../../spec/sampling-schema.ts';
-import { everyRow } from '../table/gather.ts';
 import { LEVEL_COLUMN, PARENT_COLUMN, type RawTable } from '../table/raw-table.ts';
 import { readTable, type TableOptions } from '../table/read-table.ts';
 import { placeOf, recordBatchesOf } from '../table/segment-rows.ts';

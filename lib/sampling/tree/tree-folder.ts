@@ -1,6 +1,6 @@
 import { Table } from 'apache-arrow';
 import { z } from 'zod';
-import { namesOf } from '../../formats/record-batches.ts';
+import { namesOf } from '../../formats/arrow/record-batches.ts';
 import { MANIFEST, readManifest, writeManifest } from '../../storage/manifest.ts';
 import { type StagedFolder, type StoredFile, storageOf } from '../../storage/storage.ts';
 import { recordBatchesOf } from '../table/segment-rows.ts';

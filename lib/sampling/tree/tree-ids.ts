@@ -1,6 +1,6 @@
 import { Binary, type Data, Int64, makeData } from 'apache-arrow';
 import { SerrateError } from '../../error.ts';
-import { TYPE } from '../../formats/arrow-types.ts';
+import { TYPE } from '../../formats/arrow/types.ts';
 import type { RawTable } from '../table/raw-table.ts';
 import { placeOf } from '../table/segment-rows.ts';
 import { utf8Of } from '../table/spans.ts';

@@ -1,5 +1,5 @@
 import { SerrateError } from '../../error.ts';
-import { everyRow } from '../table/gather.ts';
+import { everyRow } from '../../formats/arrow/gather.ts';
 import type { RawTable } from '../table/raw-table.ts';
 import { placeOf } from '../table/segment-rows.ts';
 import { countingSort } from './counting-sort.ts';

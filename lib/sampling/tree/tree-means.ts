@@ -1,8 +1,8 @@
 import { type Data, Float64, Int64, makeData } from 'apache-arrow';
 import { SerrateError } from '../../error.ts';
-import { TYPE } from '../../formats/arrow-types.ts';
-import { isMissingNumber, numberOf } from '../../spec/infer-tokens.ts';
-import { bitmapOf } from '../table/gather.ts';
+import { bitmapOf } from '../../formats/arrow/gather.ts';
+import { TYPE } from '../../formats/arrow/types.ts';
+import { isMissingNumber, numberOf } from '../../spec/infer/tokens.ts';
 import type { RawTable, Segment } from '../table/raw-table.ts';
 import { allChunksOf, fitsInt64, type KeyColumn, keyColumn } from './key-column.ts';
 import type { TreeShape } from './tree-shape.ts';

@@ -1,6 +1,6 @@
 import type { Data } from 'apache-arrow';
-import { TYPE } from '../../formats/arrow-types.ts';
-import { everyRow, gatherRows } from '../table/gather.ts';
+import { everyRow, gatherRows } from '../../formats/arrow/gather.ts';
+import { TYPE } from '../../formats/arrow/types.ts';
 import type { RawTable } from '../table/raw-table.ts';
 import { utf8Of } from '../table/spans.ts';
 import { allChunksOf, ascendingKeys, integersOf, type KeyColumn } from './key-column.ts';

@@ -1,0 +1,110 @@
+import { markAsUntransferable } from 'node:worker_threads';
+import type { Data, RecordBatch, Schema, Vector } from 'apache-arrow';
+import type { ArrayDescription, BatchDescription } from '../../addon/types.ts';
+import { SerrateError } from '../../error.ts';
+import { COLUMN_CURE, hasColumn, LABEL_CURE, matchColumns } from '../columns.ts';
+import { type AnyType, isSupported, listFormat, scalarFormat, TYPE } from './types.ts';
+
+/** `now`: used before JavaScript runs again. `later`: borrowed by other threads. `copy`: never borrowed. */
+export type Lending = 'now' | 'later' | 'copy';
+
+const EMPTY = new Uint8Array(0);
+
+function copyOf<T extends ArrayBufferView>(view: T): T {
+  return new Uint8Array(view.buffer, view.byteOffset, view.byteLength).slice() as ArrayBufferView as T;
+}
+
+/** Tells the addon where the buffers of some columns are, for record batch after record batch. */
+export class ArrowDescriber {
+  readonly #columns: readonly string[];
+  readonly #labelColumns: readonly string[];
+  readonly #lending: Lending;
+  readonly #file: string | undefined;
+  readonly #dictionaries = new WeakMap<Vector, [id: number, parts: ArrayDescription[]]>();
+  #dictionaryCount = 0;
+  #schema: Schema | undefined;
+  #places: number[] = [];
+
+  constructor(columns: readonly string[], labelColumns: readonly string[], lending: Lending, file?: string) {
+    this.#columns = columns;
+    this.#labelColumns = labelColumns;
+    this.#lending = lending;
+    this.#file = file;
+  }
+
+  /** Throws where a column is absent or of a type that cannot be read. */
+  check(schema: Schema): void {
+    if (schema === this.#schema) return;
+    const file = this.#file;
+    const names = schema.fields.map(({ name }) => name);
+    const cure = (column: string): string => (hasColumn(column, this.#labelColumns) ? LABEL_CURE : COLUMN_CURE);
+    this.#places = matchColumns(this.#columns, names, { file }, cure);
+    for (const [input, place] of this.#places.entries()) {
+      const { type } = schema.fields[place];
+      if (isSupported(type)) continue;
+      const message = `the type ${type} is not supported. Cast it to numbers or text, or to lists or maps of them.`;
+      throw new SerrateError('BAD_DATA', message, { file, column: this.#columns[input] });
+    }
+    this.#schema = schema;
+  }
+
+  describe(batch: RecordBatch): BatchDescription {
+    this.check(batch.schema);
+    return {
+      source: batch,
+      rows: batch.numRows,
+      columns: this.#places.map((place) => this.#array(batch.data.children[place])),
+    };
+  }
+
+  #lend<T extends ArrayBufferView>(view: T | undefined): T | Uint8Array {
+    if (!ArrayBuffer.isView(view) || view.byteLength === 0) return EMPTY;
+    if (this.#lending === 'now') return view;
+    // Nothing can stop a resizable buffer from shrinking.
+    if (this.#lending === 'copy' || (view.buffer as ArrayBuffer).resizable) return copyOf(view);
+    markAsUntransferable(view.buffer);
+    return view;
+  }
+
+  /** apache-arrow slices every buffer but its bitmaps, to which `offset` applies. */
+  #array(data: Data): ArrayDescription {
+    const type = data.type as AnyType;
+    const { length, offset, nullBitmap } = data;
+    const hasNulls = type.typeId !== TYPE.null && nullBitmap?.length > 0 && data.nullCount !== 0;
+    const validity = hasNulls ? this.#lend(nullBitmap) : undefined;
+    if (type.typeId === TYPE.dictionary) {
+      const format = scalarFormat(type.indices) ?? '';
+      return [format, length, offset, validity, [this.#lend(data.values)], [], ...this.#dictionary(data.dictionary)];
+    }
+    const format = scalarFormat(type);
+    if (format !== undefined) {
+      const isView = format[0] === 'v';
+      const own = isView
+        ? [data.values, ...data.variadicBuffers]
+        : 'uUzZ'.includes(format)
+          ? [data.valueOffsets, data.values]
+          : [data.values];
+      return [format, length, offset, validity, own.map((buffer) => this.#lend(buffer))];
+    }
+    const children = type.typeId === TYPE.map ? data.children[0].children : data.children;
+    const nested = type.typeId === TYPE.map ? '+m' : (listFormat(type) ?? '');
+    return [
+      nested,
+      length,
+      offset,
+      validity,
+      [this.#lend(data.valueOffsets)],
+      children.map((child) => this.#array(child)),
+    ];
+  }
+
+  #dictionary(dictionary: Vector | undefined): [id: number, parts: ArrayDescription[]] {
+    if (dictionary === undefined) return [0, []];
+    const known = this.#dictionaries.get(dictionary) ?? [
+      ++this.#dictionaryCount,
+      dictionary.data.map((part) => this.#array(part)),
+    ];
+    this.#dictionaries.set(dictionary, known);
+    return known;
+  }
+}

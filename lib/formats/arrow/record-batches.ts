@@ -1,0 +1,78 @@
+import type { RecordBatch, Schema, Table } from 'apache-arrow';
+import type { BatchDescription } from '../../addon/types.ts';
+import type { Purpose, Split, Wanted } from '../part.ts';
+import { ArrowDescriber } from './description.ts';
+import { recycle } from './read-buffers.ts';
+
+export type ArrowData = Table | RecordBatch;
+
+/** By structure, as the caller may hold another copy of apache-arrow. */
+export function isArrow(value: unknown): value is ArrowData {
+  const { schema, batches, data } = (value ?? {}) as {
+    schema?: Schema;
+    batches?: unknown;
+    data?: { children?: unknown };
+  };
+  return Array.isArray(schema?.fields) && (Array.isArray(batches) || Array.isArray(data?.children));
+}
+
+export function batchesOf(data: ArrowData): RecordBatch[] {
+  return 'batches' in data ? data.batches : [data];
+}
+
+export function namesOf({ fields }: Schema): string[] {
+  return fields.map(({ name }) => name);
+}
+
+export function describerFor(
+  columns: readonly string[],
+  { labelColumns, copy }: Purpose,
+  file?: string,
+): ArrowDescriber {
+  return new ArrowDescriber(columns, labelColumns, copy ? 'copy' : 'later', file);
+}
+
+/** Throws where an input is absent from the schema, or of a type that cannot be read. */
+export function checkSchema(schema: Schema, { inputs }: Wanted, purpose: Purpose, file?: string): void {
+  describerFor(inputs, purpose, file).check(schema);
+}
+
+/** Some record batches of a source. */
+export interface BatchRun extends Pick<Split, 'file' | 'rows' | 'storedBytes'> {
+  /** Of its file, for errors. */
+  firstRow?: number;
+  /** Each must hold the wanted columns, in any order. */
+  batches(): AsyncIterable<ArrowData> | Iterable<ArrowData>;
+}
+
+export function splitOver(
+  { batches, firstRow, ...split }: BatchRun,
+  { inputs, kept }: Wanted,
+  purpose: Purpose,
+): Split {
+  async function* data(): AsyncIterable<BatchDescription> {
+    const describer = describerFor(inputs, purpose, split.file);
+    for await (const item of batches()) {
+      for (const batch of batchesOf(item))
+        yield { ...describer.describe(batch), onUsed: kept ? undefined : () => recycle(batch) };
+    }
+  }
+  return { ...split, native: { firstRow }, data };
+}
+
+/** The first record batches, cut to that many rows. */
+export async function sampleOf(
+  items: AsyncIterable<ArrowData> | Iterable<ArrowData>,
+  rows: number,
+): Promise<{ batches: RecordBatch[] }> {
+  const batches: RecordBatch[] = [];
+  let left = rows;
+  for await (const item of items) {
+    for (const batch of batchesOf(item)) {
+      if (left > 0) batches.push(batch.numRows > left ? batch.slice(0, left) : batch);
+      left -= batch.numRows;
+    }
+    if (left <= 0) break;
+  }
+  return { batches };
+}

@@ -1,0 +1,158 @@
+import { Data, type DataType, type Field, FixedSizeList, LargeList, List, Map_, Struct } from 'apache-arrow';
+import { ownType } from './own-type.ts';
+import { type AnyType, TYPE } from './types.ts';
+
+/** Some items, each from one of several arrays of one type. A null source gives a null. */
+export interface Picks {
+  sources: (Data | null)[];
+  items: number[];
+}
+
+type Numbers = Int32Array;
+const VIEW_BYTES = 16;
+const INLINE_VIEW_BYTES = 12;
+
+/** The type that `take` gives: dictionaries are decoded, as each source may have its own. */
+export function takenType(type: AnyType): DataType {
+  if (type.typeId === TYPE.dictionary) return takenType(type.dictionary);
+  const fields = (type.children ?? []).map((field): Field => field.clone({ type: takenType(field.type) }));
+  if (type.typeId === TYPE.list) return new List(fields[0]);
+  if (type.typeId === TYPE.largeList) return new LargeList(fields[0]);
+  if (type.typeId === TYPE.fixedSizeList) return new FixedSizeList(type.listSize, fields[0]);
+  if (type.typeId === TYPE.map) return new Map_(fields[0] as Map_['children'][0]);
+  return type.typeId === TYPE.struct ? new Struct(fields) : ownType(type);
+}
+
+export function canTake(type: AnyType): boolean {
+  if (type.typeId === TYPE.dictionary) return canTake(type.dictionary);
+  return type.typeId !== TYPE.union && (type.children ?? []).every((field) => canTake(field.type));
+}
+
+/** Follows dictionary indices, and turns null items into null sources. */
+function resolve(picks: Picks): Picks {
+  const { sources, items } = picks;
+  if (sources.every((source) => source === null || (source.nullCount === 0 && !source.dictionary))) return picks;
+  const resolved: Picks = { sources: [], items: [] };
+  for (let at = 0; at < items.length; at++) {
+    let source = sources[at];
+    let item = items[at];
+    if (source?.dictionary && source.getValid(item)) {
+      item = Number(source.values[item]);
+      const parts = source.dictionary.data;
+      let part = 0;
+      while (part + 1 < parts.length && item >= parts[part].length) item -= parts[part++].length;
+      source = parts[part];
+    }
+    resolved.sources.push(source?.getValid(item) ? source : null);
+    resolved.items.push(item);
+  }
+  return resolved;
+}
+
+function bitmapOf(length: number, isSet: (at: number) => boolean): Uint8Array {
+  const bits = new Uint8Array(Math.ceil(length / 64) * 8);
+  for (let at = 0; at < length; at++) if (isSet(at)) bits[at >> 3] |= 1 << (at & 7);
+  return bits;
+}
+
+/** Calls `visit` with the items that each pick covers one level down, and returns the new offsets. */
+function eachRange(
+  type: AnyType,
+  { sources, items }: Picks,
+  visit: (source: Data, begin: number, end: number) => void,
+): Numbers | BigInt64Array {
+  const offsets = new Int32Array(items.length + 1);
+  for (let at = 0; at < items.length; at++) {
+    const source = sources[at];
+    const begin = source ? Number(source.valueOffsets[items[at]]) : 0;
+    const end = source ? Number(source.valueOffsets[items[at] + 1]) : 0;
+    if (source) visit(source, begin, end);
+    offsets[at + 1] = offsets[at] + end - begin;
+  }
+  const isLarge = [TYPE.largeBinary, TYPE.largeUtf8, TYPE.largeList].some((large) => large === (type.typeId as number));
+  return isLarge ? BigInt64Array.from(offsets, BigInt) : offsets;
+}
+
+function takeFixedWidth(type: AnyType, { sources, items }: Picks, stride: number): Numbers {
+  const values: Numbers = new type.ArrayType(items.length * stride);
+  for (let at = 0; at < items.length; at++) {
+    const source = sources[at];
+    for (let part = 0; source && part < stride; part++)
+      values[at * stride + part] = source.values[items[at] * stride + part];
+  }
+  return values;
+}
+
+/** Long texts are copied to one new buffer, so that the result neither holds on to its sources' nor is written with them. */
+function takeViews(type: AnyType, picks: Picks): [views: Numbers, texts: Uint8Array] {
+  const views = takeFixedWidth(type, picks, VIEW_BYTES);
+  const words = new Int32Array(views.buffer);
+  const texts: Uint8Array[] = [];
+  let sizeBytes = 0;
+  for (const [at, source] of picks.sources.entries()) {
+    const [length, , buffer, offset] = words.subarray(4 * at, 4 * at + 4);
+    if (source === null || length <= INLINE_VIEW_BYTES) continue;
+    texts.push(source.variadicBuffers[buffer].subarray(offset, offset + length));
+    words.set([0, sizeBytes], 4 * at + 2);
+    sizeBytes += length;
+  }
+  return [views, new Uint8Array(Buffer.concat(texts))];
+}
+
+/** The picked items as one new array. `type` is a `takenType`. */
+export function take(type: AnyType, given: Picks): Data {
+  const picks = resolve(given);
+  const { sources, items } = picks;
+  const { length } = items;
+  const nullCount = sources.filter((source) => source === null).length;
+  const validity = nullCount > 0 ? bitmapOf(length, (at) => sources[at] !== null) : undefined;
+  const make = (offsets?: unknown, values?: unknown, children: Data[] = [], variadic: Uint8Array[] = []): Data =>
+    new Data(type, 0, length, nullCount, [offsets, values, validity] as never, children, undefined, variadic);
+  const below: Picks = { sources: [], items: [] };
+  const pickBelow = (source: Data | null, begin: number, end: number): void => {
+    for (let item = begin; item < end; item++) {
+      below.sources.push(source?.children[0] ?? null);
+      below.items.push(item);
+    }
+  };
+
+  switch (type.typeId as number) {
+    case TYPE.null:
+      return new Data(type, 0, length, length);
+    case TYPE.bool: {
+      const bitOf = (source: Data, bit: number): boolean => ((source.values[bit >> 3] >> (bit & 7)) & 1) === 1;
+      return make(
+        undefined,
+        bitmapOf(length, (at) => sources[at] !== null && bitOf(sources[at], sources[at].offset + items[at])),
+      );
+    }
+    case TYPE.binary:
+    case TYPE.utf8:
+    case TYPE.largeBinary:
+    case TYPE.largeUtf8: {
+      const texts: Uint8Array[] = [];
+      const offsets = eachRange(type, picks, (source, begin, end) => texts.push(source.values.subarray(begin, end)));
+      return make(offsets, new Uint8Array(Buffer.concat(texts)));
+    }
+    case TYPE.binaryView:
+    case TYPE.utf8View: {
+      const [views, texts] = takeViews(type, picks);
+      return make(undefined, views, [], [texts]);
+    }
+    case TYPE.list:
+    case TYPE.largeList:
+    case TYPE.map:
+      return make(eachRange(type, picks, pickBelow), undefined, [take(type.children[0].type, below)]);
+    case TYPE.fixedSizeList:
+      for (const [at, source] of sources.entries())
+        pickBelow(source, items[at] * type.listSize, (items[at] + 1) * type.listSize);
+      return make(undefined, undefined, [take(type.children[0].type, below)]);
+    case TYPE.struct: {
+      const childAt = (field: Field, at: number): Data =>
+        take(field.type, { sources: sources.map((source) => source?.children[at] ?? null), items });
+      return make(undefined, undefined, type.children.map(childAt));
+    }
+    default:
+      return make(undefined, takeFixedWidth(type, picks, make().stride));
+  }
+}

@@ -1,0 +1,138 @@
+import type { Dialect } from '../../addon/types.ts';
+import { SerrateError } from '../../error.ts';
+import { type Rereadable, takeBytes } from '../../storage/rereadable.ts';
+import type { StoredFile } from '../../storage/storage.ts';
+import { COLUMN_CURE, hasColumn, LABEL_CURE, matchColumns } from '../columns.ts';
+import { BLOCK_ROWS, type Block, type Part, type Purpose, type Split, type TextCount, type Wanted } from '../part.ts';
+import { asUtf8, encodingOf, inflated, isGzip } from './bytes.ts';
+import { findLayout, type TextLayout, toBytes, toText } from './layout.ts';
+import { firstRecords } from './records.ts';
+
+/** The last covers the longest row that may be read. */
+const HEAD_SIZES = [32 << 10, 1 << 20, (16 << 20) + 1024];
+/** A title, a header and a few rows. */
+const ENOUGH_RECORDS = 8;
+/** A sample of very long rows has fewer than were asked for. */
+const MOST_SAMPLE_BYTES = 64 << 20;
+
+async function readLayout(peek: () => AsyncIterable<Uint8Array>, file: string, purpose: Purpose): Promise<TextLayout> {
+  for (const sizeBytes of HEAD_SIZES) {
+    const { head, isWhole } = await takeBytes(peek(), sizeBytes);
+    const layout = findLayout(head, isWhole, file, purpose);
+    if (!isWhole && layout.records < ENOUGH_RECORDS && sizeBytes !== HEAD_SIZES.at(-1)) continue;
+    const rest = head.subarray(layout.dataByte);
+    if (layout.columns !== undefined || (isWhole && !rest.includes('"'))) return layout;
+    const cause = rest.includes('"')
+      ? 'a quote in the header is not closed. Close it.'
+      : 'the row is over 16 MiB long. Check that the file is text.';
+    throw new SerrateError(rest.includes('"') ? 'BAD_DATA' : 'LIMIT', cause, { file, line: layout.dataLine });
+  }
+  throw new Error('unreachable');
+}
+
+function dialectOf(
+  layout: TextLayout,
+  columns: readonly string[],
+  file: string,
+  { input, labelColumns, featureColumns }: Purpose,
+): Dialect {
+  const names = layout.columns ?? [];
+  const cure = (column: string): string => {
+    if (hasColumn(column, labelColumns) && !hasColumn(column, featureColumns)) return LABEL_CURE;
+    return layout.headerLine === undefined
+      ? 'Add it to input.columns.'
+      : `${COLUMN_CURE} If the file has no header, set input.columns.`;
+  };
+  return {
+    delimiter: layout.delimiter,
+    cellCount: names.length,
+    cells: matchColumns(columns, names, { file, line: layout.headerLine ?? layout.dataLine }, cure),
+    decimal: input.decimal ?? (layout.delimiter === ',' ? 'pointAssumed' : 'either'),
+    missing: input.missing ?? [],
+    fillsShortRows: input.shortRows === 'fill',
+  };
+}
+
+async function sampleCells(
+  peek: () => AsyncIterable<Uint8Array>,
+  layout: TextLayout,
+  rows: number,
+): Promise<{ cells: string[][] }> {
+  const start = { byte: layout.dataByte, line: layout.dataLine };
+  const header = layout.headerLine === undefined ? [] : [[...(layout.columns ?? [])]];
+  for (let sizeBytes = HEAD_SIZES[1]; ; sizeBytes *= 4) {
+    const { head, isWhole } = await takeBytes(peek(), sizeBytes);
+    const records = firstRecords(head.toString('latin1'), start, toBytes(layout.delimiter), isWhole, rows);
+    if (isWhole || records.length === rows || sizeBytes >= MOST_SAMPLE_BYTES) {
+      return { cells: [...header, ...records.map(({ cells }) => cells.map(toText))] };
+    }
+  }
+}
+
+/** One block from each checkpoint to the next. */
+function seekableBlocks(
+  stored: StoredFile,
+  { rows, checkpoints }: TextCount,
+  whole: (wanted: Wanted) => Split,
+): Block[] {
+  const models = new WeakMap<Wanted, Split>();
+  return Array.from({ length: checkpoints.length / 2 }, (_, at): Block => {
+    const [firstByte, firstLine, endByte = stored.sizeBytes] = checkpoints.slice(2 * at, 2 * at + 3);
+    const firstRow = at * BLOCK_ROWS;
+    const blockRows = Math.min(BLOCK_ROWS, rows - firstRow);
+    const split = (wanted: Wanted): Split => {
+      const model = models.get(wanted) ?? whole(wanted);
+      models.set(wanted, model);
+      const native = { ...model.native, firstRow, firstLine, firstByte, endByte, skippedBytes: 0 };
+      return { ...model, native, rows: blockRows, data: model.data && (() => stored.stream(firstByte, endByte)) };
+    };
+    return { rows: blockRows, split };
+  });
+}
+
+/** Reads the head of a delimited text file. The addon reads the rest, by itself where the file is local and UTF-8. */
+export async function openText(stored: StoredFile, bytes: Rereadable, start: Buffer, purpose: Purpose): Promise<Part> {
+  const file = stored.path;
+  const isCompressed = isGzip(start, file);
+  const plain = (raw: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> =>
+    isCompressed ? inflated(raw, file) : raw;
+  const encoding = encodingOf((await takeBytes(plain(bytes.peek()), 4)).head, purpose.input.encoding, file);
+  const utf8 = (raw: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> =>
+    encoding === 'utf-8' ? plain(raw) : asUtf8(plain(raw), encoding, file);
+  const layout = await readLayout(() => utf8(bytes.peek()), file, purpose);
+
+  const whole = (wanted: Wanted): Split => {
+    if (layout.columns === undefined) return { file, native: {}, data: () => [] };
+    const dialect = { ...dialectOf(layout, wanted.inputs, file, purpose), verbatimInputs: wanted.verbatimInputs };
+    const place = { dialect, firstLine: layout.dataLine, firstByte: layout.dataByte, skippedBytes: layout.dataByte };
+    const split = { file, cells: layout.columns };
+    if (encoding !== 'utf-8') return { ...split, native: place, data: () => utf8(bytes.read()) };
+    const native = { ...place, isGzip: isCompressed };
+    if (stored.localPath === undefined) return { ...split, native, data: () => bytes.read() };
+    return { ...split, native: { ...native, path: stored.localPath, endByte: stored.sizeBytes } };
+  };
+  const isSeekable = encoding === 'utf-8' && !isCompressed;
+  const counting: Part['counting'] = {
+    key: stored.localPath ?? file,
+    checkpointRows: isSeekable ? BLOCK_ROWS : undefined,
+    blocksOf: (count) =>
+      isSeekable
+        ? seekableBlocks(stored, count, whole)
+        : [{ rows: count.rows, split: (wanted) => ({ ...whole(wanted), rows: count.rows }) }],
+  };
+  const { sizeBytes, version } = stored;
+  return {
+    file,
+    sizeBytes,
+    columns: layout.columns,
+    hasHeader: layout.headerLine !== undefined,
+    delimiter: layout.delimiter,
+    ...(sizeBytes !== undefined && {
+      identity: JSON.stringify([sizeBytes, version, encoding, layout.delimiter, layout.dataByte]),
+      counting,
+    }),
+    read: (wanted) => [whole(wanted)],
+    sample: (rows) => sampleCells(() => utf8(bytes.peek()), layout, rows),
+    close: bytes.close,
+  };
+}
