@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.24)
 project(serrate LANGUAGES CXX)
 
 option(SERRATE_CUDA "Build the CUDA backend where nvcc is found" ON)
+option(SERRATE_PREBUILT "Make an addon for other machines" OFF)
 set(SERRATE_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "GPU architectures to compile for")
 set(SERRATE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
@@ -29,6 +30,16 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   target_link_options(serrate PRIVATE "LINKER:-z,nodelete")
 endif()
 
+if(SERRATE_PREBUILT)
+  # The C++ library goes inside, as the system's may predate C++20. Only Node-API's entry points are exported, so
+  # that this copy and Node's never mix.
+  file(WRITE "${CMAKE_BINARY_DIR}/exports.map" "{ global: napi_register_module_v*; node_api_module_*; local: *; };")
+  target_link_options(serrate PRIVATE -static-libstdc++ "LINKER:--version-script=${CMAKE_BINARY_DIR}/exports.map")
+  # conda's compiler makes a library search its own folder at run time, unless the built-in rules are put back.
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -dumpspecs OUTPUT_FILE "${CMAKE_BINARY_DIR}/built-in.specs")
+  target_link_options(serrate PRIVATE "-specs=${CMAKE_BINARY_DIR}/built-in.specs")
+endif()
+
 if(SERRATE_SANITIZE)
   target_compile_options(serrate PRIVATE -fsanitize=${SERRATE_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
   target_link_options(serrate PRIVATE -fsanitize=${SERRATE_SANITIZE})
@@ -47,8 +58,12 @@ if(SERRATE_CUDA AND CMAKE_CUDA_COMPILER)
                                            CUDA_RUNTIME_LIBRARY Static CUDA_VISIBILITY_PRESET hidden)
   target_include_directories(serrate SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
   # CMake before 3.25.2 cannot ask nvcc for C++20. With no fused multiply-add, the GPU rounds as the CPU does.
-  target_compile_options(serrate PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;-fmad=false;--expt-relaxed-constexpr;-lineinfo>"
+  target_compile_options(serrate PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;-fmad=false;--expt-relaxed-constexpr>"
                                          "$<$<COMPILE_LANGUAGE:CUDA>:--threads=0;-Werror=cross-execution-space-call>")
+  if(NOT SERRATE_PREBUILT)
+    # Lets compute-sanitizer name lines, by their paths on this machine.
+    target_compile_options(serrate PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>")
+  endif()
 else()
   target_sources(serrate PRIVATE native/backend/cuda/no_cuda.cc)
 endif()

@@ -66,7 +66,8 @@ function shipCompiled(folder) {
 }
 
 function shipPackages() {
-  const selector = ['.prod', ...TEST_PACKAGES.flatMap((name) => [`#${name}`, `#${name} *`])].join(', ');
+  const roots = [':root > .prod:not(#cmake-js)', ...TEST_PACKAGES.map((name) => `#${name}`)];
+  const selector = roots.flatMap((root) => [root, `${root} *`]).join(', ');
   /** @type {{ location: string }[]} */
   const packages = JSON.parse(run('npm', ['query', selector]));
   for (const { location } of packages) if (location !== '' && !S3_PACKAGES.test(location)) ship(location);

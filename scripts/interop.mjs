@@ -4,30 +4,23 @@
 //
 // --quick leaves out the files that need a slow environment. SERRATE_NO_BUILD=1 skips the build.
 import { spawn } from 'node:child_process';
-import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { homedir, networkInterfaces, tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { networkInterfaces, tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { isInstalled, ROOT, run } from './run.mjs';
+import { provideEnvironment } from './conda.mjs';
+import { ROOT, run, stop } from './run.mjs';
 
 /**
- * @typedef {object} Environment
- * @property {string} name Starts the name of its folder in the cache.
- * @property {string} recipe A file in test/interop.
- * @property {string} variable Names its folder: an existing one to this script, and the one in use to the tests.
- * @property {string[]} programs
- * @property {RegExp} tests The names of the test files that need it.
- * @property {boolean} slow
+ * `tests` matches the names of the test files that need it. They find its folder in its `variable`.
+ * @type {(import('./conda.mjs').Environment & { tests: RegExp, slow: boolean })[]}
  */
-
-/** @type {Environment[]} */
 const ENVIRONMENTS = [
   {
     name: 'interop',
-    recipe: 'environment.yml',
+    recipe: 'test/interop/environment.yml',
     variable: 'SERRATE_INTEROP_ENV',
     programs: ['python', 'minio'],
     tests: /^(?!tensorflow)/,
@@ -35,7 +28,7 @@ const ENVIRONMENTS = [
   },
   {
     name: 'export',
-    recipe: 'export-environment.yml',
+    recipe: 'test/interop/export-environment.yml',
     variable: 'SERRATE_EXPORT_ENV',
     programs: ['python'],
     tests: /^(tensorflow|sagemaker)/,
@@ -43,7 +36,7 @@ const ENVIRONMENTS = [
   },
   {
     name: 'ray',
-    recipe: 'ray-environment.yml',
+    recipe: 'test/interop/ray-environment.yml',
     variable: 'SERRATE_RAY_ENV',
     programs: ['python', 'ray'],
     tests: /^ray/,
@@ -65,15 +58,6 @@ const MINIO_START_LIMIT_MS = 120_000;
 const MINIO_POLL_MS = 100;
 
 /**
- * @param {string} message
- * @returns {never}
- */
-function stop(message) {
-  console.error(message);
-  process.exit(1);
-}
-
-/**
  * @param {string[]} args
  * @returns {string[]} The names of the test files that they choose.
  */
@@ -83,32 +67,6 @@ function chooseFiles(args) {
     .filter((file) => file.endsWith('.test.ts'))
     .filter((file) => filters.length === 0 || filters.some((filter) => join(FOLDER, file).includes(filter)))
     .filter((file) => !args.includes(QUICK) || !ENVIRONMENTS.some(({ slow, tests }) => slow && tests.test(file)));
-}
-
-/**
- * @param {Environment} environment
- * @returns {string} Its folder.
- */
-function provideEnvironment({ name, recipe, variable, programs }) {
-  const named = process.env[variable];
-  if (named) {
-    const missing = programs.find((program) => !existsSync(join(named, 'bin', program)));
-    if (missing) stop(`${variable} names ${named}, which has no bin/${missing}. Unset it to have one created.`);
-    return resolve(named);
-  }
-  const recipePath = join(ROOT, FOLDER, recipe);
-  // .ci/run finds the folder by the same rule.
-  const hash = createHash('sha256').update(readFileSync(recipePath)).digest('hex').slice(0, 12);
-  const prefix = resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'serrate', `${name}-${hash}`);
-  const complete = join(prefix, 'complete');
-  if (existsSync(complete)) return prefix;
-  if (!isInstalled('micromamba')) stop(`Install micromamba, or name an existing environment in ${variable}.`);
-  console.error(`Creating ${prefix}`);
-  rmSync(prefix, { recursive: true, force: true });
-  const channels = ['--override-channels', '--channel', 'conda-forge'];
-  run('micromamba', ['create', '--yes', ...channels, '--prefix', prefix, '--file', recipePath], { quiet: true });
-  writeFileSync(complete, '');
-  return prefix;
 }
 
 /**

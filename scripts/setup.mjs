@@ -1,4 +1,4 @@
-// Installs the dependencies unless they are up to date, then builds.
+// Installs the dependencies unless they are up to date, then builds unless given --no-build.
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT, run } from './run.mjs';
@@ -11,6 +11,7 @@ function modifiedMs(path) {
   return statSync(join(ROOT, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
 }
 
+// `npm pack --dry-run` hands its flag down to this, which must install all the same.
 if (modifiedMs('node_modules/.package-lock.json') < modifiedMs('package-lock.json'))
-  run('npm', ['ci', '--include=dev']);
-run('npm', ['run', '--silent', 'build']);
+  run('npm', ['ci', '--include=dev', '--no-dry-run']);
+if (!process.argv.includes('--no-build')) run('npm', ['run', '--silent', 'build']);

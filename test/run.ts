@@ -1,6 +1,6 @@
 // Runs each test file whose path contains one of the arguments (all, given none) in a process of its own, so that a
-// crash costs one file. The last line of output is the tally. The files in interop/ need real peers, so they run only
-// under `--interop`, which scripts/interop.mjs passes.
+// crash costs one file. The last line of output is the tally. The files in interop/ need real peers and those in install/
+// compile, so they run only under `--interop` and `--install`, which their scripts pass.
 import { spawn } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
@@ -8,8 +8,11 @@ import { dirname, extname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { scratchFolder } from './support/scratch.ts';
 
+const SEPARATE_SUITES = ['interop', 'install'];
+const suite = SEPARATE_SUITES.find((name) => process.argv.includes(`--${name}`));
 /** Ends a hung file. Far above what any file needs, even under a sanitizer. */
-const FILE_LIMIT_MS = 10 * 60_000 * Math.max(1, Number(process.env.SERRATE_TEST_RUNS) || 1);
+const FILE_LIMIT_MS =
+  (suite === 'install' ? 60 : 10) * 60_000 * Math.max(1, Number(process.env.SERRATE_TEST_RUNS) || 1);
 /** Each file starts threads of its own, so more at once gains nothing. */
 const MAX_FILES_AT_ONCE = 4;
 const UVU_SUMMARY = /Total: +(\d+)\n +Passed: +(\d+)\n +Skipped: +(\d+)\n/;
@@ -18,10 +21,10 @@ const runner = fileURLToPath(import.meta.url);
 const folder = dirname(runner);
 
 function findFiles(args) {
-  const filters = args.filter((arg) => arg !== '--interop');
+  const filters = args.filter((arg) => arg !== `--${suite}`);
   return readdirSync(folder, { recursive: true })
     .filter((file) => file.endsWith(`.test${extname(runner)}`))
-    .filter((file) => file.startsWith('interop/') === args.includes('--interop'))
+    .filter((file) => SEPARATE_SUITES.find((name) => file.startsWith(`${name}/`)) === suite)
     .filter((file) => filters.length === 0 || filters.some((filter) => join('test', file).includes(filter)))
     .sort();
 }

@@ -5,22 +5,27 @@ import { fileURLToPath } from 'node:url';
 import { SerrateError } from '../error.ts';
 import type { Addon } from './calls.ts';
 
-/** Where CMake and node-gyp put the addon. */
-const BUILDS = ['../../out/release/serrate.node', '../../build/Release/serrate.node'];
+const PACKAGE = fileURLToPath(new URL('../..', import.meta.url));
+const PLATFORM = `${process.platform}-${process.arch}`;
+/** CMake's folder, node-gyp's and the package's own. A build from source comes first, as it was made to be used. */
+const FOLDERS = ['out/release', 'build/Release', `prebuilds/${PLATFORM}`];
 
 let loaded: Addon | undefined;
 
 export function addonPath(): string | undefined {
   if (process.env.SERRATE_ADDON) return resolve(process.env.SERRATE_ADDON);
-  return BUILDS.map((path) => fileURLToPath(new URL(path, import.meta.url))).find(existsSync);
+  return FOLDERS.map((folder) => resolve(PACKAGE, folder, 'serrate.node')).find(existsSync);
 }
 
 /** Loads the addon on first use, so that importing the package never fails. */
 export function addon(): Addon {
   if (loaded !== undefined) return loaded;
   const path = addonPath();
-  const cure = `Run "npm run build" in ${fileURLToPath(new URL('../..', import.meta.url))}`;
-  if (path === undefined) throw new SerrateError('DEVICE', `Serrate's native addon is not built. ${cure}`);
+  const cure = process.env.SERRATE_ADDON
+    ? 'Correct or unset SERRATE_ADDON.'
+    : `With g++ 12 or later installed, run "npm run build" in ${PACKAGE}`;
+  if (path === undefined)
+    throw new SerrateError('DEVICE', `Serrate's native addon is not built for ${PLATFORM}. ${cure}`);
   try {
     loaded = createRequire(import.meta.url)(path) as Addon;
     return loaded;

@@ -1,0 +1,7 @@
+# The compiler of the prebuilt addon, with the oldest glibc that Node's own Linux builds run on.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gxx_linux-64=12.4
+  - sysroot_linux-64=2.28

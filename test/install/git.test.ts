@@ -1,0 +1,19 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { test } from 'uvu';
+import * as assert from 'uvu/assert';
+import { isInstalled } from '../../scripts/run.mjs';
+import { packageRoot } from '../support/processes.ts';
+import { assertMainJobRuns, installed } from './project.ts';
+
+test('the last commit installs from a git URL, builds its addon and runs the main job', () => {
+  const project = installed(`git+${pathToFileURL(packageRoot)}`);
+  const { addon, cuda } = project.doctor();
+  assert.is(addon, join(project.home, 'out/release/serrate.node'));
+  assert.is(cuda.built, isInstalled('nvcc'));
+  assert.not.ok(existsSync(join(project.folder, 'node_modules/typescript')));
+  assertMainJobRuns(project);
+});
+
+test.run();
