@@ -1,7 +1,6 @@
 import { Command, Option } from 'commander';
-import { isEncoderFile } from '../encoder/manifest.ts';
+import { stageEncoderFolder } from '../encoder/save.ts';
 import { type Encoder, type EncoderOptions, type FitOptions, fit, fitShard, loadEncoder, type Spec } from '../index.ts';
-import { storageOf } from '../storage/storage.ts';
 import {
   addEncoderFlags,
   addMemoryFlag,
@@ -26,7 +25,7 @@ interface Flags extends ReadFlags, EncoderOptions {
 
 /** So that hours of fitting do not end in a refusal to save. */
 export async function checkEncoderOutput(path: string, overwrite = false): Promise<void> {
-  await (await (await storageOf(path)).createFolder(path, { overwrite, owns: isEncoderFile })).abort();
+  await (await stageEncoderFolder(path, overwrite)).abort();
 }
 
 export function describeTables({ tableSizes }: Encoder): string {

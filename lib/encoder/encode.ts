@@ -97,6 +97,7 @@ function finished(batch: Batch, plan: Plan, kept: KeptColumn[], { debug }: Setti
 }
 
 export function encodeNow(runtime: Runtime, data: Rows, settings: Settings): Batch {
+  runtime.checkOpen();
   const { plan, batches, rows } = requestFor(runtime, data, settings, 'now');
   const kept = keptOf(data, settings.keep);
   const { engine, tuning } = runtime.engineFor(plan, rows);
@@ -114,8 +115,12 @@ export function encodeNow(runtime: Runtime, data: Rows, settings: Settings): Bat
   return finished(batchOf(plan, layout, buffer as ArrayBuffer), plan, kept, settings);
 }
 
-/** The buffers are lent before the first await, so that nothing can take them away after the call. */
-export async function encodeLater(runtime: Runtime, data: Rows, settings: Settings, firstRow = 0): Promise<Batch> {
+export function encodeLater(runtime: Runtime, data: Rows, settings: Settings): Promise<Batch> {
+  return runtime.use(() => encodeOnPool(runtime, data, settings));
+}
+
+/** Only within `Runtime.use`. The buffers are lent before the first await, so that nothing can take them away. */
+export async function encodeOnPool(runtime: Runtime, data: Rows, settings: Settings, firstRow = 0): Promise<Batch> {
   const { plan, batches, rows } = requestFor(runtime, data, settings, settings.copy ? 'copy' : 'later');
   const kept = keptOf(data, settings.keep);
   if (!runtime.isWarm) await runtime.warm();

@@ -5,6 +5,7 @@ import { isSimdOff, readTuning } from '../addon/tuning.ts';
 import type { Handle, ReadTuning } from '../addon/types.ts';
 import { SerrateError, warn } from '../error.ts';
 import { findGpu } from './devices.ts';
+import { holding, whenUnheld } from './holds.ts';
 import type { Model } from './model.ts';
 import type { EncoderSettings } from './options.ts';
 import { checkParity } from './parity.ts';
@@ -46,8 +47,13 @@ export class Runtime {
     if (this.#isClosed) throw new SerrateError('BAD_OPTION', 'the encoder is closed. Load or create it again.');
   }
 
-  planFor(selection: Selection): Plan {
+  /** Work that awaits anything goes through this, so that `close` cannot take its tables away. */
+  async use<T>(work: () => Promise<T>): Promise<T> {
     this.checkOpen();
+    return holding(this.model, work);
+  }
+
+  planFor(selection: Selection): Plan {
     const { mode, features, labelColumns, absent, keptText, keepsRowNumbers, output } = selection;
     const key = JSON.stringify([mode, features, labelColumns, absent, keptText, keepsRowNumbers, output]);
     const plan = this.#plans.get(key) ?? makePlan(this.model, selection);
@@ -57,7 +63,6 @@ export class Runtime {
 
   /** Builds the tables and checks the GPU, once and off the event loop. Without it, `engineFor` does so on this thread. */
   warm(): Promise<void> {
-    this.checkOpen();
     this.#warming ??= this.#loadTables().then(() => {
       this.isWarm = true;
     });
@@ -65,7 +70,6 @@ export class Runtime {
   }
 
   engineFor(plan: Plan, rows: number): { engine: Handle<'engine'>; tuning: ReadTuning } {
-    this.checkOpen();
     this.#checkGpu();
     const gpu = this.#isAuto && rows < FEWEST_GPU_ROWS && !plan.isForDevice ? undefined : this.#gpu;
     if (plan.isForDevice && gpu === undefined) {
@@ -82,10 +86,14 @@ export class Runtime {
     return { engine: engines[side], tuning: readTuning(gpu !== undefined) };
   }
 
-  /** Work that has reached the addon keeps what it needs, and finishes. */
+  /** Work under way finishes first, and a pipeline keeps what it needs by itself. */
   close(): void {
     if (this.#isClosed) return;
     this.#isClosed = true;
+    whenUnheld(this.model, () => this.#free());
+  }
+
+  #free(): void {
     const engines = [...this.#plans.values()].flatMap((plan) => Object.values(this.#engines.get(plan) ?? {}));
     const { catalog, nulls, popularity } = this.model;
     const derived = [catalog, nulls, popularity?.handle, this.#cpu, this.#gpu?.backend];
@@ -103,11 +111,11 @@ export class Runtime {
     const handles = this.#vocabularies();
     await addon().loadTables(this.#cpu, handles, this.threads).catch(rethrowing());
     const gpu = this.#gpu;
-    if (gpu === undefined || this.#isClosed) return;
+    if (gpu === undefined) return;
     await addon()
       .loadTables(gpu.backend, handles, 1, this.model.catalog)
       .catch((error) => this.#giveUpGpu(error, "cannot hold the encoder's tables"));
-    if (!this.#isClosed) this.#checkGpu();
+    this.#checkGpu();
   }
 
   #checkGpu(): void {

@@ -2,6 +2,7 @@ import { withoutImplied } from '../spec/edge-features.ts';
 import { completing } from '../storage/contents.ts';
 import { writeManifest } from '../storage/manifest.ts';
 import { type StagedFolder, storageOf } from '../storage/storage.ts';
+import { holding } from './holds.ts';
 import { ENCODER_FORMAT, isEncoderFile } from './manifest.ts';
 import type { Model } from './model.ts';
 import { writeModelFiles } from './stored-model.ts';
@@ -11,7 +12,12 @@ export async function writeModel(model: Model, folder: StagedFolder): Promise<vo
   await writeManifest(folder, ENCODER_FORMAT, { spec: withoutImplied(model.spec), fitted: model.fitted, ...files });
 }
 
-export async function saveModel(model: Model, path: string, overwrite: boolean): Promise<void> {
-  const folder = await (await storageOf(path)).createFolder(path, { overwrite, owns: isEncoderFile });
-  await completing(folder, () => writeModel(model, folder));
+export async function stageEncoderFolder(path: string, overwrite: boolean): Promise<StagedFolder> {
+  return (await storageOf(path)).createFolder(path, { overwrite, owns: isEncoderFile });
+}
+
+export function saveModel(model: Model, path: string, overwrite: boolean): Promise<void> {
+  return holding(model, async () =>
+    completing(await stageEncoderFolder(path, overwrite), (folder) => writeModel(model, folder)),
+  );
 }

@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { SerrateError } from '../error.ts';
 import { completing } from '../storage/contents.ts';
 import { type StagedFile, storageOf } from '../storage/storage.ts';
+import { holding } from './holds.ts';
 import type { Model, Vocabulary } from './model.ts';
 import { entriesOf, keysOf, NO_COUNT } from './vocabularies.ts';
 
@@ -33,11 +34,16 @@ async function writePairs(name: string, vocabulary: Vocabulary, file: StagedFile
 }
 
 /** The kept keys in order, so that importing a file gives the same ids. */
-export async function writeValueCounts(model: Model, path: string, overwrite: boolean): Promise<void> {
-  const folder = await (await storageOf(path)).createFolder(path, { overwrite, owns: (name) => name.endsWith(SUFFIX) });
-  await completing(folder, async () => {
-    for (const [name, vocabulary] of model.vocabularies) {
-      await completing(await folder.createFile(fileNameOf(name)), (file) => writePairs(name, vocabulary, file));
-    }
+export function writeValueCounts(model: Model, path: string, overwrite: boolean): Promise<void> {
+  return holding(model, async () => {
+    const folder = await (await storageOf(path)).createFolder(path, {
+      overwrite,
+      owns: (name) => name.endsWith(SUFFIX),
+    });
+    await completing(folder, async () => {
+      for (const [name, vocabulary] of model.vocabularies) {
+        await completing(await folder.createFile(fileNameOf(name)), (file) => writePairs(name, vocabulary, file));
+      }
+    });
   });
 }

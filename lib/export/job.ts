@@ -44,16 +44,19 @@ export class ExportJob {
   savesEncoder = false;
 
   readonly #storage: Storage;
+  /** Of the encoder that the options give. */
+  readonly #given: Runtime | undefined;
   readonly #spool = new Spool();
   readonly #spooled = new Map<Source, Source>();
   readonly #parts: Part[] = [];
   #ownEncoder: Encoder | undefined;
 
-  private constructor(settings: ExportSettings, storage: Storage, folder: StagedFolder) {
+  private constructor(settings: ExportSettings, storage: Storage, folder: StagedFolder, given: Runtime | undefined) {
     this.settings = settings;
     this.folder = folder;
     this.threads = settings.threads ?? availableParallelism();
     this.#storage = storage;
+    this.#given = given;
   }
 
   /** `files` matches the names that this kind of export writes. The folder appears only if `write` succeeds. */
@@ -71,18 +74,27 @@ export class ExportJob {
     const owns = (name: string): boolean =>
       files.test(name) ||
       (name.startsWith(`${ENCODER_FOLDER}/`) && isEncoderFile(name.slice(ENCODER_FOLDER.length + 1)));
-    const storage = await storageOf(out);
-    const job = new ExportJob(settings, storage, await storage.createFolder(out, { overwrite, owns }));
+    const given = encoder === undefined ? undefined : runtimeOf(encoder);
+    const start = async (): Promise<T> => {
+      const storage = await storageOf(out);
+      return new ExportJob(settings, storage, await storage.createFolder(out, { overwrite, owns }), given).#complete(
+        write,
+      );
+    };
+    return given === undefined ? start() : given.use(start);
+  }
+
+  async #complete<T>(write: (job: ExportJob) => Promise<T>): Promise<T> {
     try {
-      return await completing(job.folder, async () => {
-        const result = await write(job);
-        signal?.throwIfAborted();
+      return await completing(this.folder, async () => {
+        const result = await write(this);
+        this.settings.signal?.throwIfAborted();
         return result;
       });
     } finally {
-      await closeParts(job.#parts);
-      job.#ownEncoder?.close();
-      job.#spool.remove();
+      await closeParts(this.#parts);
+      this.#ownEncoder?.close();
+      this.#spool.remove();
     }
   }
 
@@ -101,16 +113,17 @@ export class ExportJob {
   async open(source: Source, { input, ...purpose }: Purpose): Promise<Part[]> {
     const own = { ...purpose, input: { ...input, ...this.settings.input }, threads: this.threads };
     const parts = await openSource(this.#spooled.get(source) ?? source, own);
-    this.#parts.push(...parts);
+    for (const part of parts) this.#parts.push(part);
     return parts;
   }
 
   /** The encoder that the options name, or one for that spec. Undefined where there is neither. */
   async runtimeFor(spec: Spec | undefined): Promise<Runtime | undefined> {
-    const { encoder, train, device, threads, input, onBadRow, signal, onProgress, index } = this.settings;
-    this.savesEncoder = encoder !== undefined;
-    if (encoder !== undefined) checkExportable(runtimeOf(encoder).model.spec);
-    if (encoder !== undefined || spec === undefined) return encoder && runtimeOf(encoder);
+    const { train, device, threads, input, onBadRow, signal, onProgress, index } = this.settings;
+    const given = this.#given;
+    this.savesEncoder = given !== undefined;
+    if (given !== undefined) checkExportable(given.model.spec);
+    if (given !== undefined || spec === undefined) return given;
     const resolved = resolveSpec(spec);
     checkExportable(resolved);
     this.savesEncoder = firstToFit(resolved) !== undefined;

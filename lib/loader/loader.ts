@@ -74,6 +74,7 @@ export class SourceLoader implements Loader {
   #isClosed = false;
 
   constructor(runtime: Runtime, source: Source, settings: LoadSettings) {
+    runtime.checkOpen();
     this.#runtime = runtime;
     this.#source = source;
     this.#settings = settings;
@@ -165,7 +166,7 @@ export class SourceLoader implements Loader {
       const stopped = new Promise<undefined>((resolve) =>
         this.#stop.signal.addEventListener('abort', () => resolve(undefined)),
       );
-      const reading = await Promise.race([stopped, this.#open()]);
+      const reading = await Promise.race([stopped, this.#runtime.use(() => this.#open())]);
       signal?.throwIfAborted();
       return reading;
     } finally {

@@ -1,4 +1,4 @@
-import { createEncoder, fit } from 'serrate';
+import { createEncoder, exportTfRecord, fit, loadEncoder } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { columnOf } from '../support/arrow-tables.ts';
@@ -8,7 +8,7 @@ import { clickRows, clickSpec, clickTable } from '../support/click-log.ts';
 import { fitReference } from '../support/reference.ts';
 import { assertRefused } from '../support/refusals.ts';
 import { scratchPath } from '../support/scratch.ts';
-import { denseSpec } from '../support/single-feature.ts';
+import { denseSpec, sparseSpec } from '../support/single-feature.ts';
 import { testEveryVariant } from '../support/variants.ts';
 
 const rows = clickRows(2000);
@@ -76,13 +76,31 @@ testEveryVariant('calls may overlap, the first use included', async (options) =>
   assertBatches(await Promise.all(pending), expected);
 });
 
-testEveryVariant('closing during a call ends it with the right result or a refusal', async (options) => {
+testEveryVariant('a first call or pass that has started finishes although the encoder is closed', async (options) => {
   const encoder = await fit(clickSpec, table, options);
-  const settled = Promise.allSettled([encoder.encode(table)]);
-  await encoder.close();
-  const [{ value, reason }] = await settled;
-  if (value) assertBatch(value, reference.encode(rows));
-  else assert.is(reason.code, 'BAD_OPTION');
+  const started = [encoder.encode(table), collect(encoder.batches(table))];
+  encoder.close();
+  const [batch, batches] = await Promise.all(started);
+  assertBatches([batch, ...batches], [reference.encode(rows), reference.encode(rows)]);
+});
+
+test('so do a save, an export and a fit that extends it', async () => {
+  const [saved, counts, out] = ['encoder', 'counts', 'records'].map(scratchPath);
+  const [spec, words] = [sparseSpec(), columnOf('utf8', ['a', 'b', 'b'])];
+  for (const [start, encoderOf] of [
+    [(encoder) => encoder.save(saved), () => loadEncoder(saved)],
+    [
+      (encoder) => encoder.saveCounts(counts),
+      () => createEncoder(sparseSpec({ ids: { method: 'vocabulary', file: `${counts}/x-value_counts.json` } })),
+    ],
+    [(encoder) => exportTfRecord({ train: words, encoder, out, prebatch: 1 }), (result) => loadEncoder(result.encoder)],
+    [(extend) => fit(spec, words, { extend }), (extended) => extended],
+  ]) {
+    const encoder = await fit(spec, words);
+    const started = start(encoder);
+    encoder.close();
+    assert.equal((await encoderOf(await started)).decode('x', [2, 3]), ['b', 'a']);
+  }
 });
 
 testEveryVariant('an encoder still works after bad data', async (options) => {

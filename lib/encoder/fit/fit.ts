@@ -3,21 +3,21 @@ import { closeParts, type Source } from '../../loader/source.ts';
 import { resolveWithTables } from '../../spec/resolve.ts';
 import type { Spec } from '../../spec/schema.ts';
 import { findGpu } from '../devices.ts';
-import { type Encoder, encoderOver, modelOf } from '../encoder.ts';
-import { type FitOptions, readOptions, schemas } from '../options.ts';
+import { type Encoder, encoderOver, runtimeOf } from '../encoder.ts';
+import type { Model } from '../model.ts';
+import { type FitOptions, type FitSettings, readOptions, schemas } from '../options.ts';
 import { Runtime } from '../runtime.ts';
 import { inherit } from './extend.ts';
 import { finishFit } from './finish.ts';
 import { openFitting, tallyInput, tallyItems } from './fitting.ts';
 
-/** Reads the source once, for every column, and returns an encoder whose tables are built on first use. */
-export async function fit(spec: Spec, source: Source, options?: FitOptions): Promise<Encoder> {
-  const given = resolveWithTables(spec);
-  const settings = readOptions(schemas.fit, options);
-  findGpu(settings.device);
-  settings.signal?.throwIfAborted();
-  const inherited = inherit(given.spec, settings.extend === undefined ? undefined : modelOf(settings.extend));
-  const { fitting, parts } = await openFitting(given, source, inherited, settings);
+async function fitOver(
+  given: ReturnType<typeof resolveWithTables>,
+  source: Source,
+  base: Model | undefined,
+  settings: FitSettings,
+): Promise<Encoder> {
+  const { fitting, parts } = await openFitting(given, source, inherit(given.spec, base), settings);
   try {
     const table = await tallyItems(fitting);
     const counted = await tallyInput(fitting, parts);
@@ -26,4 +26,15 @@ export async function fit(spec: Spec, source: Source, options?: FitOptions): Pro
   } finally {
     await closeParts(parts);
   }
+}
+
+/** Reads the source once, for every column, and returns an encoder whose tables are built on first use. */
+export async function fit(spec: Spec, source: Source, options?: FitOptions): Promise<Encoder> {
+  const given = resolveWithTables(spec);
+  const settings = readOptions(schemas.fit, options);
+  findGpu(settings.device);
+  settings.signal?.throwIfAborted();
+  if (settings.extend === undefined) return fitOver(given, source, undefined, settings);
+  const base = runtimeOf(settings.extend);
+  return base.use(() => fitOver(given, source, base.model, settings));
 }

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { addon } from '../../addon/addon.ts';
 import { callNative } from '../../addon/errors.ts';
 import type { Batch } from '../../batch/types.ts';
-import { asObjects, encodeLater, type Rows } from '../../encoder/encode.ts';
+import { asObjects, encodeOnPool, type Rows } from '../../encoder/encode.ts';
 import { type Encoder, runtimeOf } from '../../encoder/encoder.ts';
 import { readOptions } from '../../encoder/options.ts';
 import type { Runtime } from '../../encoder/runtime.ts';
@@ -83,7 +83,7 @@ async function scorePairs(
   const first = users[0];
   const pairs = { rows: Uint32Array.from(users, (user) => user - first), items };
   const rows = search.usersFrom(first, users[users.length - 1] + 1);
-  const batch = await encodeLater(search.runtime, rows, { mode: 'retrieve', pairs }, first);
+  const batch = await encodeOnPool(search.runtime, rows, { mode: 'retrieve', pairs }, first);
   let keys: string[] | undefined;
   const scores = await search.score(batch, {
     level,
@@ -172,7 +172,9 @@ export async function retrieve(encoder: Encoder, users: Rows, options: RetrieveO
   const beams = Array.from({ length }, (_, user): Beam => ({ user, nodes: [0], scores: [] }));
   // Enough users at once to fill batches, and few enough that their beams take little memory.
   const usersAtOnce = Math.ceil((2 * batchSize) / width);
-  for (let user = 0; user < length; user += usersAtOnce)
-    await descend(search, beams.slice(user, user + usersAtOnce), width);
-  return tableOf(tables, beams);
+  return runtime.use(async () => {
+    for (let user = 0; user < length; user += usersAtOnce)
+      await descend(search, beams.slice(user, user + usersAtOnce), width);
+    return tableOf(tables, beams);
+  });
 }
