@@ -5,7 +5,7 @@ import { SerrateError } from '../error.ts';
 import { type Loader, SourceLoader } from '../loader/loader.ts';
 import type { Source } from '../loader/source.ts';
 import { namedFeatures, withoutImplied } from '../spec/edge-features.ts';
-import type { ResolvedSpec } from '../spec/schema.ts';
+import type { StatedSpec } from '../spec/schema.ts';
 import { decode, type Key } from './decode.ts';
 import { encodeLater, encodeNow, type Rows } from './encode.ts';
 import { type Inspection, inspect } from './inspect.ts';
@@ -20,7 +20,7 @@ type OnDevice = { output: 'device' };
 /** A spec with everything that was fitted for it. It never changes, and serves any number of calls at once. */
 export interface Encoder {
   /** With its defaults written out. */
-  readonly spec: ResolvedSpec;
+  readonly spec: StatedSpec;
   /** `cpu` or `cuda:N`. Under `auto` it becomes `cpu` if the GPU fails its first check. */
   readonly device: string;
   /** Embedding rows for each sparse feature, except an `identity` of no stated size. */

@@ -166,14 +166,21 @@ export type SparseFeature = z.output<typeof sparseSchema> & Implied;
 export type Feature = DenseFeature | SparseFeature;
 export type Label = z.output<typeof labelSchema> & Implied;
 
-/** A valid spec with its defaults written out. */
-export interface ResolvedSpec {
+/** A valid spec with its defaults written out, as users see and store it. */
+export interface StatedSpec {
   input: InputOptions;
-  labels: Label[];
-  sampleWeights: (z.output<typeof weightSchema> & Implied)[];
+  labels: z.output<typeof labelSchema>[];
+  sampleWeights: z.output<typeof weightSchema>[];
   idType: 'int32' | 'int64';
-  features: Feature[];
+  features: (z.output<typeof denseSchema> | z.output<typeof sparseSchema>)[];
   sampler?: Sampler;
   mask?: Mask;
   edges?: Edges;
+}
+
+/** With what `edges` implies. */
+export interface ResolvedSpec extends StatedSpec {
+  labels: Label[];
+  sampleWeights: (z.output<typeof weightSchema> & Implied)[];
+  features: Feature[];
 }
