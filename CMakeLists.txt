@@ -42,7 +42,8 @@ endif()
 
 if(SERRATE_SANITIZE)
   target_compile_options(serrate PRIVATE -fsanitize=${SERRATE_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
-  target_link_options(serrate PRIVATE -fsanitize=${SERRATE_SANITIZE})
+  # Node exports its own copies of some inline library functions, which are not instrumented.
+  target_link_options(serrate PRIVATE -fsanitize=${SERRATE_SANITIZE} "LINKER:-Bsymbolic-functions")
 endif()
 
 if(SERRATE_CUDA)

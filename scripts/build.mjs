@@ -1,5 +1,5 @@
 // Builds the addon, and in a clone dist/ too. CONTRIBUTING.md lists the flags and variables.
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { compileWithCMake, compileWithGyp, hasCMake } from './compile.mjs';
@@ -25,5 +25,7 @@ function buildAddon() {
   else compileWithCMake(join('out', 'release'));
 }
 
-if (IS_CLONE) buildDist();
+// `npx serrate` in a clone runs the prepare script, which must not take dist/ from under another process.
+const isInUse = dist && process.env.npm_command === 'exec' && existsSync(join(ROOT, 'dist'));
+if (IS_CLONE && !isInUse) buildDist();
 if (!dist) buildAddon();
