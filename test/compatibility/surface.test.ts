@@ -4,14 +4,15 @@ import * as assert from 'uvu/assert';
 import { compareFacts, showChanges, textOfFacts } from './surface/facts.ts';
 import { SURFACES } from './surface/surfaces.ts';
 
-const BROKEN = 'This breaks programs. Restore what is marked "-".';
-const GROWN = 'If all of this is meant to be public for good, run "npm run surface:accept".';
+const BROKEN = 'This breaks programs. Restore what is marked "-" above.';
+const GROWN = 'If all that is marked "+" above is meant to be public for good, run "npm run surface:accept".';
 
 for (const { name, canRead, compare } of SURFACES) {
   (canRead ? test : test.skip)(`the public surface is that of snapshot/${name}.txt`, () => {
     const changes = compare();
     const shown = showChanges(changes);
-    assert.ok(shown === '', `\n${shown}\n${changes.lost.length > 0 ? BROKEN : GROWN}`);
+    if (shown !== '') console.log(`\n${shown}`);
+    assert.ok(shown === '', changes.lost.length > 0 ? BROKEN : GROWN);
   });
 }
 

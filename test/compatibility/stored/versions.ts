@@ -3,7 +3,9 @@ import { join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 /** The oldest first. `sha256` is that of all the folder's names and bytes. */
-export const VERSIONS = [{ name: 'version-1', sha256: '81053eb6273b89504aded3dd5d2e797dc10c6a1b4c37b38c138b904bb04918ea' }].map((version) => ({
+export const VERSIONS = [
+  { name: 'version-1', sha256: '81053eb6273b89504aded3dd5d2e797dc10c6a1b4c37b38c138b904bb04918ea' },
+].map((version) => ({
   ...version,
   folder: fileURLToPath(new URL(`../fixtures/${version.name}`, import.meta.url)),
 }));

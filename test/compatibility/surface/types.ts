@@ -1,16 +1,19 @@
 // The built package's types, as a user's compiler sees them. A type that the package exports, or that is a class or
 // interface of another package, goes by its name. Any other is spelt out where it is used, so its name is no promise.
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { API, ModuleKind, ScriptTarget, SymbolFlags } from 'typescript/sync';
+import * as assert from 'uvu/assert';
 import { packageRoot } from '../../support/processes.ts';
 
 const DIST = join(packageRoot, 'dist/');
 const ENTRY = join(DIST, 'index.d.ts');
-const COMPILER_OPTIONS = { strict: true, module: ModuleKind.NodeNext, target: ScriptTarget.ES2023, types: ['node'] };
+const COMPILER_OPTIONS = { strict: true, module: ModuleKind.NodeNext, target: ScriptTarget.ES2023, types: [] };
 
 const isOptional = (symbol) => (symbol.flags & SymbolFlags.Optional) !== 0;
 const isForeign = ({ declarations }) =>
   declarations.length > 0 && declarations.every(({ path }) => !path.toLowerCase().startsWith(DIST.toLowerCase()));
+const packageOf = (path) => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(path)?.[1];
 const alternativesOf = (type) => (type.isUnionType() ? type.getTypes() : [type]);
 const targetOf = (type) => (type.isTypeReference() ? type.getTarget() : type);
 
@@ -138,10 +141,31 @@ class Surface {
   }
 }
 
+/** A user has none of the development dependencies, and may not skip the checks of libraries. */
+function checkStandsAlone(program) {
+  const { packages } = JSON.parse(readFileSync(join(packageRoot, 'package-lock.json'), 'utf8'));
+  const installed = Object.keys(packages)
+    .filter((path) => !packages[path].dev)
+    .map(packageOf);
+  for (const file of program.getSourceFileNames()) {
+    const name = packageOf(file);
+    if (file.startsWith(DIST)) {
+      assert.equal(
+        program.getSemanticDiagnostics(file).map(({ text }) => text),
+        [],
+        file,
+      );
+    } else if (name !== undefined && !name.startsWith('@typescript/')) {
+      assert.ok(installed.includes(name), `The public types need ${name}, which users do not get.`);
+    }
+  }
+}
+
 export function typeFacts() {
   const api = new API({ cwd: packageRoot });
   try {
     const program = api.createProgram([ENTRY], COMPILER_OPTIONS);
+    checkStandsAlone(program);
     const { checker } = program.getProject();
     return new Surface(checker, checker.getSymbolAtLocation(program.getSourceFile(ENTRY))).facts;
   } finally {
