@@ -1,6 +1,7 @@
 import { extname } from 'node:path';
 import { Command, Option } from 'commander';
 import { type BatchesOptions, openWriter, SerrateError, type Writer, type WriterOptions } from '../index.ts';
+import { Spool } from '../loader/spool.ts';
 import { FORMATS, formatOfExtension } from '../writer/options.ts';
 import { type EncoderFlags, openEncoder } from './encoder-flags.ts';
 import { addEncoderFlags, addMemoryFlag, addReadFlags, readOptions } from './flags.ts';
@@ -34,8 +35,14 @@ async function openOutput(flags: Flags): Promise<Writer | undefined> {
 }
 
 /** Returns the lines of the summary. */
-async function run(paths: string[], flags: Flags, options: BatchesOptions, writer?: Writer): Promise<string[]> {
-  const { encoder, inputs } = await openEncoder(paths, flags);
+async function run(
+  paths: string[],
+  flags: Flags,
+  options: BatchesOptions,
+  spool: Spool,
+  writer?: Writer,
+): Promise<string[]> {
+  const { encoder, inputs } = await openEncoder(paths, flags, spool);
   const startMs = performance.now();
   return withProgress('Encoding', async (onProgress) => {
     const loader = encoder.batches(inputs, { ...readOptions(flags), ...options, onProgress });
@@ -54,11 +61,13 @@ async function encode(paths: string[], flags: Flags): Promise<void> {
   const isForInference = (flags.format ?? (flags.out && formatOfExtension(flags.out))) === 'recordio';
   const options = await loaderOptions({ ...flags, mode: flags.mode ?? (isForInference ? 'predict' : undefined) });
   const writer = await openOutput(flags);
+  const spool = new Spool();
   try {
-    const summary = await run(paths, flags, options, writer);
+    const summary = await run(paths, flags, options, spool, writer);
     (writer === undefined ? console.log : console.error)(summary.join('\n'));
   } finally {
     await writer?.abort();
+    await spool.close();
   }
 }
 

@@ -1,5 +1,5 @@
-import { createEncoder, type Encoder, type EncoderOptions, loadEncoder, SerrateError } from '../index.ts';
-import { Spool } from '../loader/spool.ts';
+import { createEncoder, type Encoder, type EncoderOptions, loadEncoder, SerrateError, type Source } from '../index.ts';
+import type { Spool } from '../loader/spool.ts';
 import { firstToFit } from '../spec/features.ts';
 import { resolveSpec } from '../spec/resolve.ts';
 import { checkEncoderOutput, fitAndReport } from './fit.ts';
@@ -12,13 +12,15 @@ export interface EncoderFlags extends ReadFlags, EncoderOptions {
   saveEncoder?: string;
   overwrite?: boolean;
   memoryLimit?: number;
+  index?: string | false;
 }
 
 /** The encoder that the flags name, fitted on the inputs where it must be, and the inputs to read after that. */
 export async function openEncoder(
   inputs: string[],
   flags: EncoderFlags,
-): Promise<{ encoder: Encoder; inputs: string[] }> {
+  spool: Spool,
+): Promise<{ encoder: Encoder; inputs: Source }> {
   if ((flags.encoder === undefined) === (flags.spec === undefined)) {
     throw new SerrateError('BAD_OPTION', 'give either --encoder or --spec.');
   }
@@ -26,7 +28,7 @@ export async function openEncoder(
   if (saveEncoder !== undefined) await checkEncoderOutput(saveEncoder, overwrite);
   const spec = flags.spec === undefined ? undefined : await readSpec(flags.spec);
   let encoder: Encoder;
-  let rest = inputs;
+  let rest: Source = inputs;
   if (spec === undefined) {
     encoder = await loadEncoder(flags.encoder as string, encoderOptions(flags));
   } else if (firstToFit(resolveSpec(spec)) === undefined) {
@@ -35,11 +37,12 @@ export async function openEncoder(
     console.error(
       `The spec needs fitting, so the input is read twice.${saveEncoder ? '' : ' Keep the result with --save-encoder.'}`,
     );
-    rest = (await new Spool().rereadable(inputs)) as string[];
+    rest = await spool.rereadable(inputs);
     encoder = await fitAndReport(spec, rest, {
       ...encoderOptions(flags),
       ...readOptions(flags),
       memoryLimit: flags.memoryLimit,
+      index: flags.index,
     });
   }
   if (saveEncoder !== undefined) await encoder.save(saveEncoder, { overwrite });

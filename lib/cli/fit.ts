@@ -1,6 +1,15 @@
 import { Command, Option } from 'commander';
 import { stageEncoderFolder } from '../encoder/save.ts';
-import { type Encoder, type EncoderOptions, type FitOptions, fit, fitShard, loadEncoder, type Spec } from '../index.ts';
+import {
+  type Encoder,
+  type EncoderOptions,
+  type FitOptions,
+  fit,
+  fitShard,
+  loadEncoder,
+  type Source,
+  type Spec,
+} from '../index.ts';
 import {
   addEncoderFlags,
   addMemoryFlag,
@@ -33,7 +42,7 @@ export function describeTables({ tableSizes }: Encoder): string {
   return `${sizes.length} tables hold ${grouped(sizes.reduce((total, size) => total + size, 0))} ids`;
 }
 
-export async function fitAndReport(spec: Spec, inputs: string[], options: FitOptions): Promise<Encoder> {
+export async function fitAndReport(spec: Spec, inputs: Source, options: FitOptions): Promise<Encoder> {
   const startMs = performance.now();
   let rows = 0;
   const encoder = await withProgress('Fitting', (show) =>

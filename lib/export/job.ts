@@ -94,7 +94,7 @@ export class ExportJob {
     } finally {
       await closeParts(this.#parts);
       this.#ownEncoder?.close();
-      this.#spool.remove();
+      await this.#spool.close();
     }
   }
 
@@ -112,7 +112,7 @@ export class ExportJob {
   /** The parts stay open until the export ends. */
   async open(source: Source, { input, ...purpose }: Purpose): Promise<Part[]> {
     const own = { ...purpose, input: { ...input, ...this.settings.input }, threads: this.threads };
-    const parts = await openSource(this.#spooled.get(source) ?? source, own);
+    const parts = await openSource(this.#spooled.get(source) ?? source, own, this.settings.signal);
     for (const part of parts) this.#parts.push(part);
     return parts;
   }

@@ -1,4 +1,5 @@
 import type { RecordBatch, Table } from 'apache-arrow';
+import { unlessAborted } from '../abort.ts';
 import { SerrateError } from '../error.ts';
 import { isArrow, namesOf } from '../formats/arrow/record-batches.ts';
 import { hasColumn } from '../formats/columns.ts';
@@ -22,9 +23,21 @@ export type Source =
 /** Heads are read a few at a time: enough to hide a remote store's latency, and few descriptors. */
 const HEADS_AT_ONCE = 16;
 
-async function openFiles(patterns: readonly string[], purpose: Purpose): Promise<Part[]> {
+/** A source of patterns and of files that no path leads to. Only Serrate makes one. */
+export class FileList {
+  readonly entries: readonly (string | StoredFile)[];
+
+  constructor(entries: readonly (string | StoredFile)[]) {
+    this.entries = entries;
+  }
+}
+
+async function openFiles(entries: FileList['entries'], purpose: Purpose): Promise<Part[]> {
   const files: StoredFile[] = [];
-  for (const pattern of patterns) for (const file of await (await storageOf(pattern)).list(pattern)) files.push(file);
+  for (const entry of entries) {
+    for (const file of typeof entry === 'string' ? await (await storageOf(entry)).list(entry) : [entry])
+      files.push(file);
+  }
   files.sort((a, b) => (a.path < b.path ? -1 : Number(a.path > b.path)));
   const parts: Part[] = [];
   for (let first = 0; first < files.length; first += HEADS_AT_ONCE) {
@@ -44,8 +57,8 @@ export async function closeParts(parts: readonly Part[]): Promise<void> {
   await Promise.all(parts.map((part) => part.close?.()));
 }
 
-/** Finds the parts of a source, in order, and reads their heads. */
-export async function openSource(source: Source, purpose: Purpose): Promise<Part[]> {
+async function partsOf(source: Source, purpose: Purpose): Promise<Part[]> {
+  if (source instanceof FileList) return openFiles(source.entries, purpose);
   if (typeof source === 'string') return openFiles([source], purpose);
   if (isArrow(source)) return [openTable(source, purpose)];
   if (typeof source === 'object' && source !== null && isCustom(source)) return [await openCustom(source, purpose)];
@@ -59,6 +72,11 @@ export async function openSource(source: Source, purpose: Purpose): Promise<Part
   const message =
     'the source is not one that Serrate reads. Pass paths, an Arrow Table, or an iterable of record batches.';
   throw new SerrateError('BAD_OPTION', message);
+}
+
+/** Finds the parts of a source, in order, and reads their heads. */
+export function openSource(source: Source, purpose: Purpose, signal?: AbortSignal): Promise<Part[]> {
+  return unlessAborted(partsOf(source, purpose), signal, closeParts);
 }
 
 /** Undefined unless every part knows its size. */

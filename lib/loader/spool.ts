@@ -1,71 +1,79 @@
-import { createWriteStream, mkdtempSync, rmSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { unlessAborted } from '../abort.ts';
 import { type ArrowData, isArrow } from '../formats/arrow/record-batches.ts';
 import { isCustom } from '../formats/custom.ts';
-import { storageOf } from '../storage/storage.ts';
+import { arrowItems } from '../formats/iterable.ts';
+import { localStorage } from '../storage/local.ts';
+import { createNamelessFile, type NamelessFile } from '../storage/nameless-file.ts';
+import type { StoredFile } from '../storage/storage.ts';
 import { failing } from '../storage/system-error.ts';
-import { openWriter } from '../writer/open.ts';
-import type { Source } from './source.ts';
+import { FileWriter } from '../writer/writer.ts';
+import { FileList, type Source } from './source.ts';
 
-/** A source may stall for as long as it likes, so an abort does not wait for it. */
-function unlessAborted(work: Promise<void>, signal: AbortSignal | undefined): Promise<void> {
-  return new Promise((resolve, reject) => {
-    const stop = (): void => reject(signal?.reason);
-    if (signal?.aborted) stop();
-    signal?.addEventListener('abort', stop);
-    work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', stop));
-  });
+/** What messages call an iterable, which has no path. */
+const ITERABLE = 'record batches';
+
+async function pipeOrPath(path: string): Promise<StoredFile | string> {
+  const isPipe =
+    path === '-' ||
+    (await stat(path).then(
+      (stats) => !stats.isFile() && !stats.isDirectory(),
+      () => false,
+    ));
+  return isPipe ? (await localStorage.list(path))[0] : path;
 }
 
-/** Temporary copies of sources that can be read only once. They last until `remove`, or until the process exits. */
+/** Temporary copies of sources that can be read only once. They last until `close`. */
 export class Spool {
-  readonly #folders: string[] = [];
+  readonly #files: Promise<NamelessFile>[] = [];
 
-  readonly remove = (): void => {
-    process.off('exit', this.remove);
-    for (const folder of this.#folders.splice(0)) rmSync(folder, { recursive: true, force: true });
-  };
-
-  /** Any other source is returned as it is. */
+  /** A source with the same rows, in whose errors a copy has the name of its original. */
   async rereadable(source: Source, signal?: AbortSignal): Promise<Source> {
-    if (typeof source === 'string') return this.#pipe(source, signal);
-    if (Array.isArray(source)) {
-      return Promise.all(source.map((item) => (typeof item === 'string' ? this.#pipe(item, signal) : item)));
+    const paths = typeof source === 'string' ? [source] : source;
+    if (Array.isArray(paths) && paths.every((path) => typeof path === 'string')) {
+      const files = await Promise.all(paths.map(pipeOrPath));
+      const copies = files.map((file) => (typeof file === 'string' ? file : this.#copyPipe(file, signal)));
+      return new FileList(await unlessAborted(Promise.all(copies), signal)) as never;
     }
-    if (typeof source !== 'object' || source === null || isArrow(source) || isCustom(source)) return source;
+    if (typeof source !== 'object' || source === null || Array.isArray(source) || isArrow(source) || isCustom(source))
+      return source;
     if (!(Symbol.iterator in source || Symbol.asyncIterator in source)) return source;
-    const path = this.#pathFor('record batches.arrow');
-    const writer = await openWriter(path);
-    const copy = async (): Promise<void> => {
-      for await (const data of source as AsyncIterable<ArrowData>) await writer.write(data);
+    return new FileList([await this.#copyBatches(arrowItems(source), signal)]) as never;
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled(this.#files.splice(0).map(async (file) => (await file).close()));
+  }
+
+  async #copyBatches(batches: AsyncIterable<ArrowData>, signal?: AbortSignal): Promise<StoredFile> {
+    const copy = await this.#createFile();
+    const file = { write: copy.append, commit: async () => {}, abort: async () => {} };
+    const writer = new FileWriter({ path: ITERABLE, file }, [], {
+      format: 'arrow',
+      arrowForm: 'file',
+      escapeFormulas: false,
+    });
+    const write = async (): Promise<void> => {
+      for await (const data of batches) await writer.write(data);
       await writer.close();
     };
-    try {
-      await unlessAborted(copy(), signal);
-    } finally {
-      await writer.abort();
-    }
-    return path;
+    await unlessAborted(write(), signal).finally(() => writer.abort());
+    return copy.stored(ITERABLE);
   }
 
-  async #pipe(input: string, signal?: AbortSignal): Promise<string> {
-    const stats = input === '-' ? undefined : await stat(input).catch(() => undefined);
-    if (input !== '-' && (stats === undefined || stats.isFile() || stats.isDirectory())) return input;
-    const path = this.#pathFor(input === '-' ? 'standard input' : 'pipe');
-    const [file] = await (await storageOf(input)).list(input);
-    await pipeline(file.stream(), createWriteStream(path), { signal }).catch((error) => {
-      signal?.throwIfAborted();
-      failing('spool the input', path)(error);
-    });
-    return path;
+  async #copyPipe(pipe: StoredFile, signal?: AbortSignal): Promise<StoredFile> {
+    const copy = await this.#createFile();
+    const write = async (pieces: AsyncIterable<Uint8Array>): Promise<void> => {
+      for await (const piece of pieces) await copy.append(piece);
+    };
+    await pipeline(pipe.stream(), write, { signal }).catch(failing('read it', pipe.path));
+    return copy.stored(pipe.path);
   }
 
-  #pathFor(name: string): string {
-    if (this.#folders.length === 0) process.once('exit', this.remove);
-    this.#folders.push(mkdtempSync(join(tmpdir(), 'serrate-')));
-    return join(this.#folders[this.#folders.length - 1], name);
+  #createFile(): Promise<NamelessFile> {
+    const file = createNamelessFile();
+    this.#files.push(file);
+    return file;
   }
 }

@@ -45,7 +45,7 @@ async function readInto(path: string, bytes: Uint8Array, begin: number): Promise
   }
 }
 
-function fileOf(path: string, stats: Stats): StoredFile {
+export function localFileOf(path: string, stats: Stats): StoredFile {
   const sizeBytes = stats.isFile() ? stats.size : undefined;
   return {
     path,
@@ -87,19 +87,19 @@ export const localStorage: Storage = {
   async list(pattern) {
     if (pattern === '-') return [standardInput()];
     const stats = await statIfThere(pattern);
-    if (stats !== undefined && !stats.isDirectory()) return [fileOf(pattern, stats)];
+    if (stats !== undefined && !stats.isDirectory()) return [localFileOf(pattern, stats)];
     if (stats === undefined && !isDynamicPattern(pattern)) {
       throw new SerrateError('IO', 'there is no such file or folder. Check the path.', { file: pattern });
     }
     const paths = await expand(pattern, stats).catch(failing('list it', pattern));
     if (paths.length === 0)
       throw new SerrateError('IO', 'no files were found there. Check the path.', { file: pattern });
-    return Promise.all(paths.map(async (path) => fileOf(path, await stat(path).catch(failing('open it', path)))));
+    return Promise.all(paths.map(async (path) => localFileOf(path, await stat(path).catch(failing('open it', path)))));
   },
 
   async find(path) {
     const stats = await statIfThere(path);
-    return stats === undefined || stats.isDirectory() ? undefined : fileOf(path, stats);
+    return stats === undefined || stats.isDirectory() ? undefined : localFileOf(path, stats);
   },
 
   join,

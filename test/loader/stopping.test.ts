@@ -1,7 +1,8 @@
+import { EventEmitter, once } from 'node:events';
 import { existsSync, linkSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate, setTimeout } from 'node:timers/promises';
-import { createEncoder } from 'serrate';
+import { createEncoder, exportTfRecord, fit } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { collect } from '../support/batch-columns.ts';
@@ -10,6 +11,7 @@ import { FORMS, numberedSource, numberedSpec, passOver, range } from '../support
 import { runScript } from '../support/processes.ts';
 import { errorOf } from '../support/refusals.ts';
 import { scratchFile, scratchFolder, scratchPath } from '../support/scratch.ts';
+import { until } from '../support/until.ts';
 
 const THREADS = 3;
 const encoder = await createEncoder(numberedSpec, { device: 'cpu', threads: THREADS });
@@ -51,12 +53,12 @@ test.before(async () => {
   Object.assign(most, { threads: threads + THREADS - 1, files });
 });
 
-/** A thread that has been joined may stay listed for a moment. */
-async function assertFreed() {
-  const isFreed = () => Object.entries(resources()).every(([kind, count]) => count <= most[kind]);
-  for (let tries = 0; tries < 200 && !isFreed(); tries++) await setTimeout(10);
-  assert.ok(isFreed(), `${JSON.stringify(resources())} is over ${JSON.stringify(most)}`);
-}
+/** Idle Parquet workers end after a second, and a thread that has been joined may stay listed for a moment. */
+const assertFreed = () =>
+  until(
+    () => Object.entries(resources()).every(([kind, count]) => count <= most[kind]),
+    () => `${JSON.stringify(resources())} is over ${JSON.stringify(most)}`,
+  );
 
 for (const [stage, makeSource] of Object.entries(STAGES)) {
   testWithProc(`close and abort end the loop while ${stage}`, async () => {
@@ -130,8 +132,10 @@ test('a slow consumer holds a source back, and leaving closes its readers', asyn
       break;
     }
     assert.ok(counts.pulled < 5000, `${counts.pulled} record batches were pulled`);
-    for (let tries = 0; tries < 200 && counts.open > 0; tries++) await setTimeout(10);
-    assert.is(counts.open, 0);
+    await until(
+      () => counts.open === 0,
+      () => `${counts.open} readers are open`,
+    );
   }
 });
 
@@ -160,6 +164,28 @@ test('the process exits after a stop at any stage, and with a shuffled loop aban
   `;
   const args = { spec: numberedSpec, huge, small: numberedSource('text', [500]) };
   assert.is(runScript(script, { args }), 'true\ntrue\ntrue');
+});
+
+test('a fit or an export is aborted before its source has given anything, and the source is then closed', async () => {
+  const reason = new Error('enough');
+  for (const start of [
+    (source, signal) => fit(numberedSpec, source, { signal }),
+    (train, signal) => exportTfRecord({ train, spec: numberedSpec, out: scratchPath('out'), signal }),
+  ]) {
+    const controller = new AbortController();
+    const source = new EventEmitter();
+    async function* late() {
+      try {
+        controller.abort(reason);
+        await once(source, 'ready');
+        yield table;
+      } finally {
+        source.emit('closed');
+      }
+    }
+    assert.is(await errorOf(() => start(late(), controller.signal)), reason);
+    await Promise.all([once(source, 'closed'), source.emit('ready')]);
+  }
 });
 
 test.run();

@@ -57,11 +57,8 @@ export async function openFitting(
   settings: Fitting['settings'],
 ): Promise<{ fitting: Fitting; parts: Part[] }> {
   const { purpose } = makePlan({ spec, vocabularies: new Map() }, { mode: 'fit' });
-  const parts = await openSource(source, {
-    ...purpose,
-    input: { ...spec.input, ...settings.input },
-    threads: settings.threads,
-  });
+  const input = { ...spec.input, ...settings.input };
+  const parts = await openSource(source, { ...purpose, input, threads: settings.threads }, settings.signal);
   try {
     const vocabularies = await givenVocabularies(spec, [...inherited.vocabularies.keys()]);
     const draft = { spec, vocabularies, tables: await openTables(spec, sampler, settings) };

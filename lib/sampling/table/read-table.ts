@@ -65,12 +65,13 @@ async function readNamedColumns(
 /** Copies `columns`, then the weights, then the optional columns that are present, each name once. */
 export async function readTable(table: TableSpec, wanted: WantedTable, options: TableOptions = {}): Promise<RawTable> {
   options.signal?.throwIfAborted();
-  const parts = await openSource(table.source as Source, {
+  const purpose = {
     input: table.input ?? {},
     featureColumns: [...wanted.columns, ...Object.keys(table.rename ?? {})],
     labelColumns: [],
     threads: options.threads,
-  });
+  };
+  const parts = await openSource(table.source as Source, purpose, options.signal);
   try {
     const filled = parts.filter(({ columns }) => columns !== undefined);
     const other = filled.find((part) => !isTorchForm(part));
