@@ -183,4 +183,10 @@ testWithData('real genres are a set, and real clicks a sequence', async () => {
   assert.equal([features.click_sequence, features.pid], [{ ...IDS, sequence: { delimiter: '^' } }, IDS]);
 });
 
+test('a custom source need not state its columns', async () => {
+  const table = new Table({ site: vectorFromArray(['a', 'b', 'a'], new Utf8()) });
+  const { features, rows } = await draft({ splits: () => [{ rows: 3 }], read: () => table });
+  assert.equal([features, rows], [{ site: IDS }, 3]);
+});
+
 test.run();

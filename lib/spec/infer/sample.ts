@@ -49,7 +49,8 @@ function append(columns: SampledColumn[], more: SampledColumn[]): void {
 function namingObstacle(name: string, names: readonly string[], parts: readonly Part[]): string | undefined {
   if (name === '') return 'it has no name. Give it one.';
   if (placesOf(name, names).length > 1) return 'several columns have this name. Rename all but one.';
-  const lacking = parts.find(({ columns }) => columns !== undefined && placesOf(name, columns).length === 0);
+  // A custom source need not state its columns.
+  const lacking = parts.find(({ columns = [] }) => columns.length > 0 && placesOf(name, columns).length === 0);
   return lacking && `${lacking.file ?? 'one of the tables'} has no such column.`;
 }
 
