@@ -63,6 +63,15 @@ async function writeEntries(path: string, entries: Entry[]): Promise<void> {
   );
 }
 
+/** Undefined for a user with no home, as in a container that runs under a bare number. */
+function cacheFolder(): string | undefined {
+  try {
+    return process.env.XDG_CACHE_HOME || join(homedir(), '.cache');
+  } catch {
+    return undefined;
+  }
+}
+
 /** The counts of text files' rows: in the file that the user names, or else in one cache file for each. */
 export class RowIndex {
   readonly #setting: string | false | undefined;
@@ -126,11 +135,7 @@ export class RowIndex {
   #pathOf({ counting, sizeBytes = 0 }: Part): string | undefined {
     if (this.#setting !== undefined) return this.#setting || undefined;
     if (counting === undefined || sizeBytes < LEAST_CACHED_BYTES) return undefined;
-    return join(
-      process.env.XDG_CACHE_HOME || join(homedir(), '.cache'),
-      'serrate',
-      'index',
-      `${checksumOf(counting.key)}.json`,
-    );
+    const folder = cacheFolder();
+    return folder && join(folder, 'serrate', 'index', `${checksumOf(counting.key)}.json`);
   }
 }

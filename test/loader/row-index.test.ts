@@ -1,4 +1,6 @@
 import { existsSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { syncBuiltinESMExports } from 'node:module';
+import os from 'node:os';
 import { join } from 'node:path';
 import { createEncoder, fit } from 'serrate';
 import { test } from 'uvu';
@@ -6,6 +8,7 @@ import * as assert from 'uvu/assert';
 import { withEnvironment } from '../support/environment.ts';
 import { numberedSource, numberedSpec, passOver, range } from '../support/numbered-sources.ts';
 import { assertRefused } from '../support/refusals.ts';
+import { warningsOf } from '../support/sampling-assertions.ts';
 import { scratchFile, scratchFolder, scratchPath } from '../support/scratch.ts';
 
 const encoder = await createEncoder(numberedSpec, { device: 'cpu' });
@@ -102,9 +105,10 @@ test('a foreign or newer file is refused, and never overwritten', async () => {
 });
 
 test('an index that cannot be written costs a warning', async () => {
-  const warning = new Promise((resolve) => process.on('warning', resolve));
-  assert.equal(await secondHalf(scratchFile('rows.csv', FOUR_ROWS), join(scratchFile('plain', ''), 'index')), [2, 3]);
-  assert.match((await warning).message, 'counts were not kept');
+  const [file, index] = [scratchFile('rows.csv', FOUR_ROWS), join(scratchFile('plain', ''), 'index')];
+  const warnings = await warningsOf(async () => assert.equal(await secondHalf(file, index), [2, 3]));
+  assert.is(warnings.length, 1);
+  assert.match(warnings[0], 'counts were not kept');
 });
 
 test('the cache keeps the counts of large files, from a count or a fit', async () => {
@@ -129,6 +133,21 @@ test('ranks may fill one index at once', async () => {
   const halves = await Promise.all(range(4).map(() => secondHalf(source, join(folder, 'index'))));
   assert.equal(halves, Array(4).fill([4, 5, 6, 7]));
   assert.equal([readdirSync(folder), countsIn(join(folder, 'index'))], [['index'], [4, 4]]);
+});
+
+test('a user with no home has no cache, and still fits and shards', async () => {
+  const { homedir } = os;
+  os.homedir = () => assert.unreachable('uv_os_homedir returned ENOENT');
+  syncBuiltinESMExports();
+  try {
+    await withEnvironment({ XDG_CACHE_HOME: undefined }, async () => {
+      assert.is((await fit(numberedSpec, largeFile())).inspect().rows, 10);
+      assert.equal(await secondHalf(largeFile()), [5, 6, 7, 8, 9]);
+    });
+  } finally {
+    os.homedir = homedir;
+    syncBuiltinESMExports();
+  }
 });
 
 test.run();
