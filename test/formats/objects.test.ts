@@ -94,4 +94,10 @@ test('an unknown feature is refused with the nearest name', async () => {
   });
 });
 
+test('a row whose keys imitate an Arrow table is still one row', async () => {
+  const encoder = await createEncoder(denseSpec());
+  const row = { x: 5, schema: { fields: [{ name: 'x' }] }, batches: [{ numRows: 9 }] };
+  assert.equal(denseOf(encoder.encodeSync(row), 'x'), [5]);
+});
+
 test.run();

@@ -6,14 +6,12 @@ import { recycle } from './read-buffers.ts';
 
 export type ArrowData = Table | RecordBatch;
 
-/** By structure, as the caller may hold another copy of apache-arrow. */
+/** By structure, as the caller may hold another copy of apache-arrow. Parsed JSON can imitate all but the method. */
 export function isArrow(value: unknown): value is ArrowData {
-  const { schema, batches, data } = (value ?? {}) as {
-    schema?: Schema;
-    batches?: unknown;
-    data?: { children?: unknown };
-  };
-  return Array.isArray(schema?.fields) && (Array.isArray(batches) || Array.isArray(data?.children));
+  const { schema, batches, data, getChild } = (value ?? {}) as Partial<
+    Pick<Table, 'schema' | 'batches' | 'getChild'> & Pick<RecordBatch, 'data'>
+  >;
+  return typeof getChild === 'function' && Array.isArray(schema?.fields) && Array.isArray(batches ?? data?.children);
 }
 
 export function batchesOf(data: ArrowData): RecordBatch[] {
