@@ -3,8 +3,17 @@ import { rmSync } from 'node:fs';
 import { type FileHandle, mkdir, open, readdir, realpath, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { SerrateError } from '../error.ts';
+import { existsAlready, holdsForeign, notAFile, notAFolder } from './refusals.ts';
 import type { FolderOptions, StagedFile, StagedFolder } from './storage.ts';
 import { failing } from './system-error.ts';
+
+const RACED = 'something else wrote or removed it at the same time. Let one writer finish before the next starts.';
+const PLACING_FAILURES: Record<string, string> = {
+  ENOTEMPTY: RACED,
+  EEXIST: RACED,
+  ENOENT: RACED,
+  EBUSY: 'it is a mount point, which cannot be replaced whole. Name a folder inside it.',
+};
 
 /** What is being written aside, to be removed if the process exits first. */
 const unfinished = new Set<string>();
@@ -25,10 +34,6 @@ async function asideOf(target: string): Promise<string> {
 async function discard(aside: string): Promise<void> {
   await rm(aside, { recursive: true, force: true }).catch(() => {});
   if (unfinished.delete(aside) && unfinished.size === 0) process.off('exit', removeUnfinished);
-}
-
-function refuseExisting(path: string): never {
-  throw new SerrateError('IO', 'it exists already. Set overwrite (--overwrite) to replace it.', { file: path });
 }
 
 /** Follows a symbolic link, so that what it points to is replaced. */
@@ -53,17 +58,17 @@ function stagedOver(
 export async function createLocalFile(path: string, { overwrite }: { overwrite: boolean }): Promise<StagedFile> {
   const fail = failing('write it', path);
   const existing = await stat(path).catch(() => undefined);
-  if (existing?.isDirectory()) throw new SerrateError('IO', 'it is a folder. Name a file to write.', { file: path });
+  if (existing?.isDirectory()) throw notAFile(path);
   if (existing !== undefined && !existing.isFile()) {
     // A device or a pipe must be written in place, never renamed over.
     const nothing = async (): Promise<void> => {};
     return stagedOver(await open(path, 'w').catch(fail), path, nothing, nothing);
   }
-  if (existing !== undefined && !overwrite) refuseExisting(path);
+  if (existing !== undefined && !overwrite) throw existsAlready(path);
   const target = await targetOf(path);
   const aside = await asideOf(target).catch(fail);
   const finish = async (): Promise<void> => {
-    if (!overwrite && (await stat(target).catch(() => undefined))) refuseExisting(path);
+    if (!overwrite && (await stat(target).catch(() => undefined))) throw existsAlready(path);
     await rename(aside, target);
     await discard(aside);
   };
@@ -84,22 +89,31 @@ async function* filesBelow(folder: string, prefix = ''): AsyncIterable<string> {
 async function checkReplaceable(path: string, { overwrite, owns }: FolderOptions): Promise<boolean> {
   const existing = await stat(path).catch(() => undefined);
   if (existing === undefined) return false;
-  if (!existing.isDirectory()) throw new SerrateError('IO', 'it is a file. Name a folder to write.', { file: path });
+  if (!existing.isDirectory()) throw notAFolder(path);
   const names = await readdir(path);
   if (names.length === 0) return false;
-  if (!overwrite) refuseExisting(path);
-  const refuse = (name: string): never => {
-    const message = `it holds ${name}, which Serrate did not write as this kind of output, so it is not replaced. Choose another folder.`;
-    throw new SerrateError('IO', message, { file: path });
+  if (!overwrite) throw existsAlready(path);
+  let hasFiles = false;
+  for await (const name of filesBelow(path)) {
+    if (!owns(name)) throw holdsForeign(path, name);
+    hasFiles = true;
+  }
+  if (!hasFiles) throw holdsForeign(path, names[0]);
+  return true;
+}
+
+/** Words a failure to put a finished folder in its place. */
+function failingToPlace(path: string): (cause: NodeJS.ErrnoException) => never {
+  return (cause) => {
+    const reason = PLACING_FAILURES[cause.code ?? ''];
+    if (reason === undefined) return failing('write it', path)(cause);
+    throw new SerrateError('IO', reason, { file: path }, { cause });
   };
-  let isOurs = false;
-  for await (const name of filesBelow(path)) isOurs = owns(name) || refuse(name);
-  return isOurs || refuse(names[0]);
 }
 
 export async function createLocalFolder(path: string, options: FolderOptions): Promise<StagedFolder> {
   const fail = failing('write it', path);
-  await checkReplaceable(path, options).catch(fail);
+  await checkReplaceable(path, options).catch(failingToPlace(path));
   const target = await targetOf(path);
   const aside = await asideOf(target).catch(fail);
   await mkdir(aside).catch((error) => discard(aside).then(() => fail(error)));
@@ -108,7 +122,8 @@ export async function createLocalFolder(path: string, options: FolderOptions): P
     const old = (await checkReplaceable(path, options)) ? `${aside}.old` : undefined;
     if (old) await rename(target, old);
     await rename(aside, target).catch(async (error) => {
-      if (old) await rename(old, target);
+      // Another writer's folder has replaced the old one just as well.
+      if (old) await (['ENOTEMPTY', 'EEXIST'].includes(error.code) ? discard(old) : rename(old, target));
       throw error;
     });
     if (old) await discard(old);
@@ -120,7 +135,7 @@ export async function createLocalFolder(path: string, options: FolderOptions): P
       await mkdir(dirname(join(aside, name)), { recursive: true }).catch(fail);
       return stagedOver(await open(join(aside, name), 'wx').catch(fail), join(path, name), nothing, nothing);
     },
-    commit: () => commit().catch(fail),
+    commit: () => commit().catch(failingToPlace(path)),
     abort: () => discard(aside),
   };
 }

@@ -137,4 +137,14 @@ for (const [name, change, words] of [
 test('a folder that does not exist is an I/O error', () =>
   assertRefused(() => loadEncoder(scratchPath('absent.encoder')), { code: 'IO', words: ['absent.encoder'] }));
 
+test('of saves to one folder at once, any that loses says why, and the folder is whole', async () => {
+  const encoder = await fit(sparseSpec(), columnOf('utf8', ['a']));
+  const folder = await saved();
+  const saves = Array.from({ length: 8 }, () => encoder.save(folder, { overwrite: true }));
+  for (const { reason } of await Promise.allSettled(saves))
+    if (reason) assert.match(reason.message, 'at the same time');
+  assert.equal((await loadEncoder(folder)).decode('x', [2]), ['a']);
+  assert.equal(readdirSync(dirname(folder)), ['encoder']);
+});
+
 test.run();

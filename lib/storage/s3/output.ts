@@ -1,10 +1,11 @@
 import { DeleteObjectCommand } from '@aws-sdk/client-s3';
 import { SerrateError, warn } from '../../error.ts';
+import { existsAlready, holdsForeign, notAFile, notAFolder } from '../refusals.ts';
 import type { FolderOptions, StagedFile, StagedFolder } from '../storage.ts';
 import type { Bucket } from './bucket.ts';
 import { unlessDenied } from './error.ts';
 import { findObject, isFolderMarker, listObjects } from './objects.ts';
-import { existsAlready, Upload } from './upload.ts';
+import { Upload } from './upload.ts';
 import { prefixOf } from './url.ts';
 
 async function holdsObjects(bucket: Bucket, folderKey: string): Promise<boolean> {
@@ -16,7 +17,7 @@ async function holdsObjects(bucket: Bucket, folderKey: string): Promise<boolean>
 export async function createS3File(bucket: Bucket, key: string, overwrite: boolean): Promise<StagedFile> {
   const file = bucket.urlOf(key);
   if (key === prefixOf(key) || (await holdsObjects(bucket, key).catch(unlessDenied))) {
-    throw new SerrateError('IO', 'it is a folder. Name a file to write.', { file });
+    throw notAFile(file);
   }
   const checkFree = async (): Promise<void> => {
     if (!overwrite && (await findObject(bucket, key).catch(unlessDenied))) throw existsAlready(file);
@@ -43,10 +44,7 @@ async function replaceableKeys(bucket: Bucket, folderKey: string, options: Folde
     const name = key.slice(prefix.length);
     if (isFolderMarker(key) || /(^|\/)\./.test(name)) continue;
     if (!options.overwrite) throw existsAlready(file);
-    if (!options.owns(name)) {
-      const message = `it holds ${name}, which Serrate did not write as this kind of output, so it is not replaced. Choose another folder.`;
-      throw new SerrateError('IO', message, { file });
-    }
+    if (!options.owns(name)) throw holdsForeign(file, name);
     keys.push(key);
   }
   return keys;
@@ -87,7 +85,7 @@ export async function createS3Folder(bucket: Bucket, key: string, options: Folde
   const prefix = prefixOf(key);
   await replaceableKeys(bucket, key, options);
   if (prefix !== '' && (await findObject(bucket, prefix.slice(0, -1)).catch(unlessDenied))?.sizeBytes) {
-    throw new SerrateError('IO', 'it is a file. Name a folder to write.', { file });
+    throw notAFolder(file);
   }
   // Finds out now, not after the work, whether writing is allowed.
   await (await Upload.start(bucket, `${prefix}.serrate`)).abort();

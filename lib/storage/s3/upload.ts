@@ -8,6 +8,7 @@ import {
   UploadPartCommand,
 } from '@aws-sdk/client-s3';
 import { SerrateError, warn } from '../../error.ts';
+import { existsAlready } from '../refusals.ts';
 import type { Bucket } from './bucket.ts';
 import { statusOf } from './error.ts';
 import { findObject } from './objects.ts';
@@ -19,10 +20,6 @@ const PARTS_PER_DOUBLING = 1000;
 const PARTS_AT_ONCE = 4;
 /** The metadata by which an upload knows its own object, where the answer to its completion was lost. */
 const MARK = 'serrate-upload';
-
-export function existsAlready(file: string): SerrateError {
-  return new SerrateError('IO', 'it exists already. Set overwrite (--overwrite) to replace it.', { file });
-}
 
 /** A multipart upload, of which readers see nothing until `publish`. One call at a time, but for `abort`. */
 export class Upload {

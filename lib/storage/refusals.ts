@@ -1,0 +1,19 @@
+// Why an output is not written, in the same words for every store.
+import { SerrateError } from '../error.ts';
+
+export function existsAlready(file: string): SerrateError {
+  return new SerrateError('IO', 'it exists already. Set overwrite (--overwrite) to replace it.', { file });
+}
+
+export function notAFile(file: string): SerrateError {
+  return new SerrateError('IO', 'it is a folder. Name a file to write.', { file });
+}
+
+export function notAFolder(file: string): SerrateError {
+  return new SerrateError('IO', 'it is a file. Name a folder to write.', { file });
+}
+
+export function holdsForeign(folder: string, name: string): SerrateError {
+  const message = `it holds ${name}, which Serrate did not write as this kind of output, so it is not replaced. Choose another folder.`;
+  return new SerrateError('IO', message, { file: folder });
+}
