@@ -19,7 +19,7 @@ export interface Errand {
 
 /** The only way to the store: it retries what may pass, follows the bucket to its region, and words what fails. */
 export class Bucket {
-  static readonly #opened = new Map<string, Bucket>();
+  static #opened = { settings: '', buckets: new Map<string, Bucket>() };
 
   readonly name: string;
   readonly #attempts = Number(process.env.AWS_MAX_ATTEMPTS) || ATTEMPTS;
@@ -29,12 +29,14 @@ export class Bucket {
     this.name = name;
   }
 
-  /** Connections and credentials are shared for as long as the settings stay the same. */
+  /** Connections and credentials are shared for as long as the settings stay the same, and forgotten after that. */
   static open(name: string): Bucket {
-    const settings = Object.entries(process.env).filter(([variable]) => /^(AWS|SERRATE_TEST_STALL)_/.test(variable));
-    const identity = JSON.stringify([name, settings.sort()]);
-    const bucket = Bucket.#opened.get(identity) ?? new Bucket(name);
-    Bucket.#opened.set(identity, bucket);
+    const variables = Object.entries(process.env).filter(([variable]) => /^(AWS|SERRATE_TEST_STALL)_/.test(variable));
+    const settings = JSON.stringify(variables.sort());
+    if (settings !== Bucket.#opened.settings) Bucket.#opened = { settings, buckets: new Map() };
+    const { buckets } = Bucket.#opened;
+    const bucket = buckets.get(name) ?? new Bucket(name);
+    buckets.set(name, bucket);
     return bucket;
   }
 
