@@ -9,9 +9,14 @@ export interface Place {
   column?: string;
 }
 
-function describePlace({ file, line, row, column }: Place): string {
-  const position = line !== undefined ? `line ${line}` : row !== undefined ? `row ${row}` : undefined;
-  const where = [file, position].filter((part) => part !== undefined).join(' ');
+/** The line where that is known, and otherwise the row. */
+export function positionOf({ line, row }: Place): string | undefined {
+  return line !== undefined ? `line ${line}` : row !== undefined ? `row ${row}` : undefined;
+}
+
+function describePlace(place: Place): string {
+  const { file, column } = place;
+  const where = [file, positionOf(place)].filter((part) => part !== undefined).join(' ');
   const parts = [where, column === undefined ? '' : `column ${column}`].filter((part) => part !== '');
   return parts.length === 0 ? '' : `${parts.join(', ')}: `;
 }

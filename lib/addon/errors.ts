@@ -14,6 +14,7 @@ export interface Names {
   file?: string;
   inputs?: readonly string[];
   cells?: readonly string[];
+  lineOf?(row: number): number | undefined;
 }
 
 export function isNativeError(error: unknown): error is NativeError {
@@ -21,10 +22,11 @@ export function isNativeError(error: unknown): error is NativeError {
 }
 
 /** Words an error of the addon's. Any other is returned as it is. */
-export function fromNative(error: unknown, { file, inputs, cells }: Names = {}): unknown {
+export function fromNative(error: unknown, { file, inputs, cells, lineOf }: Names = {}): unknown {
   if (!isNativeError(error)) return error;
   const column = error.cell !== undefined ? cells?.[error.cell] : inputs?.[error.input ?? -1];
-  return new SerrateError(error.nativeCode, error.message, { file, line: error.line, row: error.row, column });
+  const { row, line = row === undefined ? undefined : lineOf?.(row) } = error;
+  return new SerrateError(error.nativeCode, error.message, { file, line, row, column });
 }
 
 /** For a promise's `catch`. */

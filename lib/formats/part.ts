@@ -35,6 +35,8 @@ export interface Split {
   file?: string;
   /** For text, the name of each cell of a row. */
   cells?: readonly string[];
+  /** For Arrow data that was once text: the line of a row. */
+  lineOf?(row: number): number | undefined;
   native: NativeSplit;
   /** Where the addon cannot read it alone. Called once, when its turn nears, and left early if the run stops. */
   data?(): AsyncIterable<Uint8Array | BatchDescription> | Iterable<BatchDescription>;

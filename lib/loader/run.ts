@@ -141,7 +141,7 @@ export class Run {
         await open.shift();
       if (this.isClosed) return;
       const own = number++;
-      this.#names.set(own, { file: split.file, cells: split.cells });
+      this.#names.set(own, { file: split.file, cells: split.cells, lineOf: split.lineOf });
       const { inlet, done } = addon().addSplit(this.pipeline, { ...split.native, ...tuning, number: own });
       const state = { isDone: false };
       const finish = (summary: SplitSummary | undefined): void => {

@@ -82,9 +82,8 @@ export async function withColumns<T>(
     return await use(describeTable(table, inputs).flat());
   } catch (error) {
     if (!isNativeError(error)) throw error;
-    const { file, row } =
-      error.row === undefined ? { file: table.segments[0]?.file, row: undefined } : placeOf(table, error.row);
-    throw fromNative(Object.assign(error, { row }), { file: file ?? "the sampler's table", inputs });
+    const { file, row, line } = error.row === undefined ? { file: table.segments[0]?.file } : placeOf(table, error.row);
+    throw fromNative(Object.assign(error, { row, line }), { file: file ?? "the sampler's table", inputs });
   }
 }
 

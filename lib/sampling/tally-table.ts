@@ -21,11 +21,11 @@ function itemSplits({ raw: { items }, firstRows }: Tables, inputs: readonly stri
   for (const row of firstRows) isFirst[row] = 1;
   let begin = 0;
   return describeTable(items, inputs).map((batches, at) => {
-    const { file = "the sampler's table", firstRow, rows } = items.segments[at];
+    const { file = "the sampler's table", firstRow, rows, lines } = items.segments[at];
     const mask = isFirst.subarray(begin, begin + rows);
     begin += rows;
     const filter = mask.includes(0) ? { begin: 0, end: rows, mask } : undefined;
-    return { file, native: { firstRow, filter }, data: () => batches };
+    return { file, lineOf: (row) => lines?.lineOf(row), native: { firstRow, filter }, data: () => batches };
   });
 }
 

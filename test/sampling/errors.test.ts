@@ -98,7 +98,7 @@ test('a bad table is refused at its row', async () => {
       code: 'BAD_DATA',
       file,
       words,
-      ...(column && { column, row: 2 }),
+      ...(column && { column, line: 4 }),
     });
   }
 });

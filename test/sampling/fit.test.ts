@@ -3,26 +3,22 @@ import { createEncoder, fit, loadEncoder } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { denseOf } from '../support/batch-columns.ts';
+import { CPU, savedFolder } from '../support/fitted-parts.ts';
 import { assertRefused } from '../support/refusals.ts';
 import { assertProbabilities, assertSampled, valuesOf, warningsOf } from '../support/sampling-assertions.ts';
 import { SHOP_SPECS, shopClicks } from '../support/sampling-shop.ts';
 import { arrowOf, identity, negativeSpec, numbersFrom, rowsOf, TRAIN, tdmSpec } from '../support/sampling-specs.ts';
 import { FIVE_ITEM_TREE, treeTable } from '../support/sampling-trees.ts';
-import { scratchFile, scratchPath } from '../support/scratch.ts';
+import { scratchFile } from '../support/scratch.ts';
 import { testEveryVariant } from '../support/variants.ts';
 
-const CPU = { device: 'cpu' };
 const fitted = (name, ids) => ({ name, kind: 'sparse', ids: { method: 'vocabulary', ...ids } });
 const keysOf = (encoder, name) => encoder.decode(name, numbersFrom(2, encoder.tableSizes[name] - 2));
 const items = arrowOf({ item: ['a', 'b', 'c', 'd', 'a'], brand: ['x', 'y', 'y', 'z', 'x'], price: [1, 2, 3, 10, 1] });
 const itemSpec = (features, sampler) =>
   negativeSpec({ items, count: 4, features: features.map(({ name }) => name), ...sampler }, { features });
 
-async function reloaded(encoder, options) {
-  const folder = scratchPath('encoder');
-  await encoder.save(folder);
-  return loadEncoder(folder, options);
-}
+const reloaded = async (encoder, options) => loadEncoder(await savedFolder(encoder), options);
 
 test('every key of the table gets an id whatever minCount says, but maxSize holds', async () => {
   const source = arrowOf({ item: ['c', 'c', 'c', 'b', 'rare', 'common', 'common', 'common', 'common'] });
@@ -67,6 +63,17 @@ test('fit refuses or skips the rows whose item cannot be joined', async () => {
   await assertRefused(() => fit(spec, source, CPU), { code: 'BAD_DATA', row: 1, column: 'item', words: ['lost'] });
   await warningsOf(async () => {
     assert.equal(keysOf(await fit(spec, source, { ...CPU, onBadRow: 'skip' }), 'item'), ['a', 'b', 'c', 'd']);
+  });
+});
+
+test('a bad cell that a fit finds in a text table is placed by its line', () => {
+  const file = scratchFile('items.csv', 'item,price\na,1\n\nb,free\n');
+  const spec = itemSpec([fitted('item'), { name: 'price', kind: 'dense', fill: 'mean' }], { items: file });
+  return assertRefused(() => fit(spec, arrowOf({ item: ['a'] }), CPU), {
+    code: 'BAD_DATA',
+    file,
+    line: 4,
+    column: 'price',
   });
 });
 

@@ -5,6 +5,7 @@ import * as assert from 'uvu/assert';
 import { readTable } from '../../dist/sampling/table/read-table.js';
 import { placeOf, recordBatchesOf } from '../../dist/sampling/table/segment-rows.js';
 import { columnOf, tableOf } from '../support/arrow-tables.ts';
+import { atBlockSizes } from '../support/environment.ts';
 import { columnsOf } from '../support/raw-tables.ts';
 import { assertRefused } from '../support/refusals.ts';
 import { scratchFile, scratchFolder } from '../support/scratch.ts';
@@ -72,7 +73,31 @@ test('rows are placed in their own files', async () => {
   const source = scratchFolder({ 'a.csv': 'item\n1\n2\n', 'b.csv': 'item\n', 'c.csv': 'other,ITEM\nx,3\ny,4\n' });
   const table = await readItems({ source }, ['item']);
   assert.equal(columnsOf(table), { item: ['1', '2', '3', '4'] });
-  assert.equal(placeOf(table, 3), { file: `${source}/c.csv`, row: 1 });
+  assert.equal(placeOf(table, 3), { file: `${source}/c.csv`, row: 1, line: 3 });
+});
+
+test('lines count titles, blank lines and quoted line ends, in gzip too', async () => {
+  const text = 'Items\n\nitem,note\n1,a\n\n2,"b\nc"\n3,d\n4,e';
+  for (const source of [scratchFile('items.csv', text), scratchFile('items.gz', gzipSync(text))]) {
+    await atBlockSizes([7], async () => {
+      const table = await readItems({ source }, ['item', 'note']);
+      assert.equal(
+        [0, 1, 2, 3].map((row) => placeOf(table, row).line),
+        [4, 6, 8, 9],
+      );
+    });
+  }
+});
+
+test('a large file gives a line only where it is sure of it', async () => {
+  const row = `1,${'x'.repeat(1 << 20)}\n`;
+  const table = await readItems({ source: scratchFile('items.csv', `item,note\n${row.repeat(3)}\n${row.repeat(3)}`) }, [
+    'item',
+  ]);
+  assert.equal(
+    [0, 1, 2, 3, 4].map((at) => placeOf(table, at).line),
+    [2, 3, 4, undefined, 7],
+  );
 });
 
 test('rename may swap names, or take one from another column', async () => {

@@ -91,7 +91,7 @@ test('a bad cell is placed in its own file', async () => {
   await assertRefused(() => fitWith(folder), {
     code: 'BAD_DATA',
     file: join(folder, 'b.csv'),
-    row: 1,
+    line: 3,
     column: 'price',
   });
 });

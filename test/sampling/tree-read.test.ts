@@ -78,7 +78,7 @@ test("TorchEasyRec's placeholder is left out, and rows keep their numbers", asyn
     columnsOf(table).tree_parent,
     FIVE_NODES.map(([, , , , parent]) => String(parent ?? '')),
   );
-  assert.equal(placeOf(table, 0), { file: tree.source, row: 1 });
+  assert.equal(placeOf(table, 0), { file: tree.source, row: 1, line: 3 });
   assert.is(table.weightColumn, 'weight');
 });
 
@@ -90,11 +90,11 @@ test('tree_weight weighs the nodes of a table', async () => {
 });
 
 for (const [problem, tree, expected] of [
-  ['an unknown node', torchTree(`${UPWARD_EDGES} 10>99`), { row: 10, words: ['"99"', 'edges.txt'] }],
-  ['two parents', torchTree(`${DOWNWARD_EDGES} 19>14`), { row: 12, words: ['node "14"', '"18" and "19"'] }],
+  ['an unknown node', torchTree(`${UPWARD_EDGES} 10>99`), { line: 12, words: ['"99"', 'edges.txt'] }],
+  ['two parents', torchTree(`${DOWNWARD_EDGES} 19>14`), { line: 14, words: ['node "14"', '"18" and "19"'] }],
   ['paths that disagree', torchTree(UPWARD_EDGES.replace('13>16', '13>17')), { words: ['node "18"', '"16" and "17"'] }],
   ['two ancestors on a level', torchTree(`${UPWARD_EDGES} 14>19`), { words: ['node "14"', '"18" and "19"'] }],
-  ['a word for a level', torchTree(UPWARD_EDGES, TORCH_NODES.replace('\t0,', '\ttop,')), { row: 1, words: ['"top"'] }],
+  ['a word for a level', torchTree(UPWARD_EDGES, TORCH_NODES.replace('\t0,', '\ttop,')), { line: 3, words: ['"top"'] }],
   [
     'too few attribute names',
     { ...torchTree(UPWARD_EDGES, TORCH_NODES.replaceAll('.0\n', '.0,x\n')) },

@@ -1,13 +1,19 @@
+import type { RecordBatch } from 'apache-arrow';
 import type { Dialect } from '../../addon/types.ts';
+import type { RowLines } from './row-lines.ts';
 
 /** Some rows of a table, all from one file and of one schema. */
 export interface Segment {
   /** An Arrow IPC file, in batches of at most 64 MiB. It is both what is kept in memory and what is saved. */
   bytes: Uint8Array;
+  /** Views of bytes that were read from a folder, which apache-arrow's own reader would trust. */
+  batches?: RecordBatch[];
   rows: number;
   /** For errors: where the rows came from, and the place of the first in that file. */
   file?: string;
   firstRow: number;
+  /** For errors in a text file. They are not saved, as a table that is saved has passed every check. */
+  lines?: RowLines;
   /** For columns that were cells of a text file. */
   decimal?: Dialect['decimal'];
 }

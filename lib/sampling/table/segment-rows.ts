@@ -1,9 +1,10 @@
 import { type RecordBatch, RecordBatchReader } from 'apache-arrow';
+import type { Place } from '../../error.ts';
 import type { RawTable, Segment } from './raw-table.ts';
 
 /** They are views of the segment's bytes. */
-export function recordBatchesOf({ bytes }: Segment): RecordBatch[] {
-  return RecordBatchReader.from(bytes).readAll();
+export function recordBatchesOf({ bytes, batches }: Segment): RecordBatch[] {
+  return batches ?? RecordBatchReader.from(bytes).readAll();
 }
 
 export function rowCountOf({ segments }: RawTable): number {
@@ -11,10 +12,10 @@ export function rowCountOf({ segments }: RawTable): number {
 }
 
 /** Where a row came from, given its place among the rows of all segments. */
-export function placeOf({ segments }: RawTable, row: number): { file?: string; row: number } {
+export function placeOf({ segments }: RawTable, row: number): Place {
   let left = row;
-  for (const { file, firstRow, rows } of segments) {
-    if (left < rows) return { file, row: firstRow + left };
+  for (const { file, firstRow, rows, lines } of segments) {
+    if (left < rows) return { file, row: firstRow + left, line: lines?.lineOf(firstRow + left) };
     left -= rows;
   }
   return { row };

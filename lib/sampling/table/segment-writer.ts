@@ -5,7 +5,7 @@ import { IpcWriter } from '../../formats/ipc/writer.ts';
 import { compact } from './compact.ts';
 import type { Segment } from './raw-table.ts';
 
-export type Origin = Pick<Segment, 'file' | 'firstRow' | 'decimal'>;
+export type Origin = Pick<Segment, 'file' | 'firstRow' | 'lines' | 'decimal'>;
 
 /** Some consecutive rows of one file, in columns of any form that the addon reads. */
 export interface Piece extends Origin {
@@ -54,9 +54,9 @@ function openSegment(names: readonly string[], { columns, ...origin }: Piece, ty
   return open;
 }
 
-async function closeSegment({ writer, written, rows, file, firstRow, decimal }: OpenSegment): Promise<Segment> {
+async function closeSegment({ writer, written, rows, file, firstRow, lines, decimal }: OpenSegment): Promise<Segment> {
   await writer.finish();
-  return { bytes: Buffer.concat(written), rows, firstRow, ...(file && { file }), ...(decimal && { decimal }) };
+  return { bytes: Buffer.concat(written), rows, firstRow, lines, ...(file && { file }), ...(decimal && { decimal }) };
 }
 
 /** Copies each piece before it asks for the next. There is no segment where there are no rows. */

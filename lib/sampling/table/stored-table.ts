@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
+import type { RecordBatch } from 'apache-arrow';
 import { z } from 'zod';
+import { sourceInMemory } from '../../formats/ipc/byte-source.ts';
+import { batchesInOwnFile } from '../../formats/ipc/own-file.ts';
 import { completing } from '../../storage/contents.ts';
 import { damaged, findInFolder } from '../../storage/manifest.ts';
 import type { StagedFolder, Storage } from '../../storage/storage.ts';
 import type { RawTable, Segment } from './raw-table.ts';
-import { recordBatchesOf } from './segment-rows.ts';
 
 export const TABLE_FILE = /^table-\d+\.arrow$/;
 /** Written and hashed a piece at a time, so that the event loop goes on. */
@@ -44,15 +46,17 @@ export async function writeTable(table: RawTable, folder: StagedFolder, nextName
   return { files, weightColumn: table.weightColumn };
 }
 
-function countRows(segment: Segment, file: string): number {
+async function batchesIn(bytes: Uint8Array, file: string): Promise<RecordBatch[]> {
+  const batches: RecordBatch[] = [];
   try {
-    return recordBatchesOf(segment).reduce((total, { numRows }) => total + numRows, 0);
+    for await (const batch of batchesInOwnFile(sourceInMemory(bytes), file)) batches.push(batch);
   } catch (error) {
     throw damaged(file, `this file holds no table (${(error as Error).message})`);
   }
+  if (batches.length === 0) throw damaged(file, 'this file has no rows');
+  return batches;
 }
 
-/** Each checksum is settled before any byte is parsed, as apache-arrow trusts the sizes that a file states. */
 export async function readStoredTable(stored: StoredTable, storage: Storage, folderPath: string): Promise<RawTable> {
   const segments: Segment[] = [];
   for (const { file: name, rows, origin, firstRow, decimal, sha256 } of stored.files) {
@@ -65,9 +69,11 @@ export async function readStoredTable(stored: StoredTable, storage: Storage, fol
       pieces.push(piece);
     }
     if (hash.digest('hex') !== sha256) throw damaged(path, 'this file does not match its checksum');
-    const segment = { bytes: Buffer.concat(pieces), rows, file: origin, firstRow, decimal };
-    if (countRows(segment, path) !== rows) throw damaged(path, 'this file has another count of rows');
-    segments.push(segment);
+    const bytes = Buffer.concat(pieces);
+    const batches = await batchesIn(bytes, path);
+    if (batches.reduce((total, { numRows }) => total + numRows, 0) !== rows)
+      throw damaged(path, 'this file has another count of rows');
+    segments.push({ bytes, batches, rows, file: origin, firstRow, decimal });
   }
   return { segments, weightColumn: stored.weightColumn };
 }

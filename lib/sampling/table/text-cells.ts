@@ -5,8 +5,14 @@ import type { OutputPlan } from '../../addon/types.ts';
 import { keptText } from '../../batch/kept.ts';
 import type { Part } from '../../formats/part.ts';
 import { BatchStream } from '../../loader/batch-stream.ts';
-import { Run } from '../../loader/run.ts';
+import { Run, type RunOptions } from '../../loader/run.ts';
+import { RowLines } from './row-lines.ts';
 import { BATCH_ROWS, type Piece } from './segment-writer.ts';
+
+/** The addon holds each row's line until the file ends, so a file of n times this size gives that of every nth row. */
+const FULLY_PLACED_BYTES = 4 << 20;
+/** Stands for the size of a pipe. */
+const UNKNOWN_SIZE_BYTES = 64 * FULLY_PLACED_BYTES;
 
 /** Some columns of a text file, as utf8 in which a missing cell is empty. */
 export async function* textCells(
@@ -15,14 +21,19 @@ export async function* textCells(
   threads: number,
   signal?: AbortSignal,
 ): AsyncIterable<Piece> {
-  const splits = part.read({ inputs });
+  const checkpointRows = Math.ceil((part.sizeBytes ?? UNKNOWN_SIZE_BYTES) / FULLY_PLACED_BYTES);
+  const splits = part.read({ inputs }).map((split) => ({ ...split, native: { ...split.native, checkpointRows } }));
+  const lines = new RowLines();
+  const onSplit: RunOptions['onSplit'] = (_, { checkpoints }) => {
+    for (let at = 0; 2 * at < checkpoints.length; at++) lines.add(at * checkpointRows, checkpoints[2 * at + 1]);
+  };
   const outputs = inputs.map(
     (name, input): OutputPlan => ({ name, role: 'kept', method: 'text', type: 'bytes', inputs: [input] }),
   );
   const cpu = addon().openBackend({ kind: 'cpu', portable: isSimdOff() });
   const engine = callNative(() => addon().compile(outputs, cpu, cpu));
   const pipeline = addon().openBatcher(engine, { threads, skipsBadRows: false, batchRows: BATCH_ROWS });
-  const run = new Run(pipeline, splits, { inputs, threads, tuning: readTuning(false), signal });
+  const run = new Run(pipeline, splits, { inputs, threads, tuning: readTuning(false), signal, onSplit });
   try {
     const stream = new BatchStream(run, { outputs, idType: 'int32', sampleWeightCount: 0 }, { threads });
     let firstRow = 0;
@@ -30,7 +41,7 @@ export async function* textCells(
       const { batch, kept } = delivered;
       const columns = inputs.map((name, at) => keptText(name, kept[at])[1][0]);
       batch.release();
-      yield { columns, file: part.file, firstRow, decimal: splits[0].native.dialect?.decimal };
+      yield { columns, file: part.file, firstRow, lines, decimal: splits[0].native.dialect?.decimal };
       firstRow += batch.rows;
     }
   } finally {

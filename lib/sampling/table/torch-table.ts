@@ -5,6 +5,7 @@ import { hasColumn, matchColumns } from '../../formats/columns.ts';
 import type { Part } from '../../formats/part.ts';
 import type { TableSpec } from '../../spec/sampling-schema.ts';
 import { PARENT_COLUMN, type RawTable } from './raw-table.ts';
+import { RowLines } from './row-lines.ts';
 import { type Piece, writeSegments } from './segment-writer.ts';
 import { emptySpans, hasBytesAt, type Spans, splitInto, utf8Of } from './spans.ts';
 import { chooseColumns, renamed, type WantedTable, WEIGHT_COLUMN } from './table-columns.ts';
@@ -121,6 +122,7 @@ export async function readTorchTable(
     const { file } = part;
     const places = matchColumns(chosen.names, files[at], { file }, (column) => wanted.cure ?? cureFor(column));
     const [split] = part.read({ inputs: [] });
+    const rowLines = new RowLines();
     let firstRow = 0;
     for await (const lines of linesOf(split)) {
       signal?.throwIfAborted();
@@ -128,8 +130,8 @@ export async function readTorchTable(
       const columns = places.map((place) => utf8Of(withoutMissing(spans[place], missing)));
       for (const [column, { values }] of columns.entries())
         if (places[column] > ATTRIBUTES_CELL && values.includes(LIST_SEPARATOR)) lists.add(column);
-      pieces.push({ columns, file, firstRow, decimal: split.native.dialect?.decimal });
-      firstRow += lines.begins.length;
+      pieces.push({ columns, file, firstRow, lines: rowLines, decimal: split.native.dialect?.decimal });
+      for (const line of lines.numbers) rowLines.add(firstRow++, line);
     }
   }
   // Only now, so that an attribute has one type throughout.

@@ -88,7 +88,7 @@ function parentsOf({ index, levels }: Nodes, table: RawTable): Int32Array {
 function* withParents(table: RawTable, ids: KeyColumn, levels: Int32Array, parents: Int32Array): Iterable<Piece> {
   let start = 0;
   for (const segment of table.segments) {
-    const { file, decimal } = segment;
+    const { file, lines, decimal } = segment;
     let { firstRow } = segment;
     for (const { data, numRows } of recordBatchesOf(segment)) {
       const keys = ids.keys.subarray(start, start + numRows);
@@ -97,6 +97,7 @@ function* withParents(table: RawTable, ids: KeyColumn, levels: Int32Array, paren
         if (end < numRows && levels[keys[end]] !== PLACEHOLDER_LEVEL) continue;
         yield {
           file,
+          lines,
           decimal,
           firstRow: firstRow + begin,
           columns: columns.map((one) => one.slice(begin, end - begin)),

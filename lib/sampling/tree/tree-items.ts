@@ -1,4 +1,4 @@
-import { SerrateError } from '../../error.ts';
+import { positionOf, SerrateError } from '../../error.ts';
 import { everyRow } from '../../formats/arrow/gather.ts';
 import type { RawTable } from '../table/raw-table.ts';
 import { placeOf } from '../table/segment-rows.ts';
@@ -15,7 +15,7 @@ function refuseConflict(
   row: number,
 ): never {
   const [earlier, later] = [placeOf(table, first), placeOf(table, row)];
-  const where = `row ${earlier.row}${earlier.file === later.file ? '' : ` of ${earlier.file}`}`;
+  const where = `${positionOf(earlier)}${earlier.file === later.file ? '' : ` of ${earlier.file}`}`;
   const values = `"${index.textOf(keys[row])}" here, and "${index.textOf(keys[first])}" in ${where}`;
   const message = `item "${ids.index.textOf(ids.keys[row])}" has ${values}. Keep one of the rows, or leave the column out.`;
   throw new SerrateError('BAD_DATA', message, { ...later, column: name });

@@ -4,6 +4,7 @@ import { bitmapOf } from '../../formats/arrow/gather.ts';
 import { TYPE } from '../../formats/arrow/types.ts';
 import { isMissingNumber, numberOf } from '../../spec/infer/tokens.ts';
 import type { RawTable, Segment } from '../table/raw-table.ts';
+import { placeOf } from '../table/segment-rows.ts';
 import { allChunksOf, fitsInt64, type KeyColumn, keyColumn } from './key-column.ts';
 import type { TreeShape } from './tree-shape.ts';
 
@@ -35,13 +36,13 @@ export function numberColumn(table: RawTable, name: string): NumberColumn {
   const texts = Array.from({ length: column.index.size }, (_, key) => column.index.textOf(key).trim());
   const reals = new Float64Array(column.keys.length);
   let start = 0;
-  for (const { rows, file, firstRow, decimal } of table.segments) {
+  for (const { rows, decimal } of table.segments) {
     for (let row = 0; row < rows; row++) {
       const text = texts[column.keys[start + row]] ?? '';
       const real = readReal(text, decimal);
       if (real === undefined) {
         const cure = text.includes(',') ? 'Set input.decimal.' : 'Correct it, or list it in input.missing.';
-        const place = { file, row: firstRow + row, column: name };
+        const place = { ...placeOf(table, start + row), column: name };
         throw new SerrateError('BAD_DATA', `"${text.slice(0, 80)}" is not a finite number. ${cure}`, place);
       }
       reals[start + row] = real;
