@@ -8,10 +8,11 @@ import { blocksOf } from '../loader/blocks.ts';
 import { isReadOnce } from '../loader/pass.ts';
 import type { Source } from '../loader/source.ts';
 import { LARGEST_INT32 } from '../spec/input-schema.ts';
+import { resolveSpec } from '../spec/resolve.ts';
 import { completing } from '../storage/contents.ts';
 import { dealInOrder, dealInTurn } from './dealer.ts';
 import { ExampleFeatures, flattened } from './example-features.ts';
-import { checkExcluded, excluding } from './exclusion.ts';
+import { checkExcluded, excluding, withoutExcluded } from './exclusion.ts';
 import { ExportJob } from './job.ts';
 import { type ExportedSplit, type ExportOptions, exportSchema, source } from './options.ts';
 import { checkHasRows, forEachBatch, openWithEncoder, type Reading } from './reading.ts';
@@ -74,7 +75,7 @@ async function openEncoded(
   job: ExportJob,
   runtime: Runtime,
   sources: Source[],
-  { exclude, prebatch }: Settings,
+  { exclude, prebatch, spec: given }: Settings,
 ): Promise<Reading[]> {
   const { spec } = runtime.model;
   const { features, labels, unread } = excluding(spec, exclude);
@@ -83,7 +84,7 @@ async function openEncoded(
   const readings: Reading[] = [];
   for (const own of sources) readings.push(await openWithEncoder(job, runtime, own, { features, unread, adapt }));
   checkExcluded(
-    spec,
+    given === undefined ? spec : resolveSpec(given),
     readings.flatMap(({ parts }) => parts.flatMap(({ columns = [] }) => columns)),
     exclude,
   );
@@ -158,7 +159,7 @@ async function writeSplit(
 /** Writes prebatched TFRecord files and their schema. docs/export.md has the layout. */
 export async function exportTfRecord(options: TfRecordOptions): Promise<TfRecordExport> {
   const settings = readOptions(optionsSchema, options);
-  const { prebatch, exclude } = settings;
+  const { prebatch, exclude, spec } = settings;
   const sources: [string, Source][] = [['train', settings.train]];
   if (settings.eval !== undefined) sources.push(['eval', settings.eval]);
   return ExportJob.run(
@@ -166,7 +167,7 @@ export async function exportTfRecord(options: TfRecordOptions): Promise<TfRecord
     sources.map(([, own]) => own),
     FILES,
     async (job) => {
-      const runtime = await job.runtimeFor(settings.spec);
+      const runtime = await job.runtimeFor(spec === undefined ? undefined : withoutExcluded(spec, exclude));
       const readings = runtime
         ? await openEncoded(
             job,

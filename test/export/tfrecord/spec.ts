@@ -104,6 +104,20 @@ test('exclude leaves out features, labels and weights', async () => {
   assert.equal(train.files.flatMap(readExamples), [{ user: { int64: [7, 0, 9] } }]);
 });
 
+test('what is excluded is not fitted, unless it shares a vocabulary', async () => {
+  const train = scratchFile('rows.csv', 'x,twin,price,click\na,b,free,\nb,b,1,1\n');
+  const features = [
+    { name: 'x', kind: 'sparse' },
+    { name: 'twin', kind: 'sparse', ids: { method: 'vocabulary', shareWith: 'x' } },
+    { name: 'price', kind: 'dense', fill: 'mean' },
+    { name: 'absent', kind: 'sparse' },
+  ];
+  const exclude = ['twin', 'price', 'absent', 'click'];
+  const result = await tfRecords({ train, spec: { labels: ['click'], features }, exclude, prebatch: 2 });
+  assert.equal(result.train.files.flatMap(readExamples), [{ x: { int64: [3, 2] } }]);
+  assert.equal((await loadEncoder(result.encoder)).tableSizes, { x: 4, twin: 4 });
+});
+
 test('int64 ids and labels keep every bit', async () => {
   const spec = { idType: 'int64', features: [identity('x')], labels: [{ name: 'y', type: 'int64' }] };
   const file = scratchFile('rows.csv', 'x,y\n9007199254740993,-9007199254740993\n');
