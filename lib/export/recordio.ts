@@ -159,7 +159,7 @@ export async function exportRecordIo(options: RecordIoOptions): Promise<RecordIo
         ...plan,
         outputs: plan.outputs.map((output) => ({ ...output, tableSize: output.tableSize ?? sizes.get(output.name) })),
       });
-      const isLearnt = job.savesEncoder || (hasSpec && unsized.length > 0);
+      const isLearnt = job.savesEncoder || unsized.length > 0;
       const saved = isLearnt && { encoder: await job.saveEncoder(withSizes(runtime.model, sizes)) };
       const written: [string, ExportedSplit][] = [];
       for (const [at, split] of splits.entries())

@@ -6,8 +6,9 @@ import * as assert from 'uvu/assert';
 import { parquetOf } from '../../support/columnar-files.ts';
 import { assertNoExport, namesIn, ratingsTable, recordIo, treeOf } from '../../support/exports.ts';
 import { range } from '../../support/numbered-sources.ts';
+import { runSerrate } from '../../support/processes.ts';
 import { readRecords } from '../../support/recordio.ts';
-import { scratchFile } from '../../support/scratch.ts';
+import { scratchFile, scratchPath } from '../../support/scratch.ts';
 import { testEveryVariant } from '../../support/variants.ts';
 
 const EXAMPLE_HEX = `0a 23 d7 ce  33 00 00 00
@@ -44,6 +45,14 @@ test('sizes come from the largest id in any split, so gaps collide with nothing'
     namesIn(result.out).filter((name) => !name.startsWith('encoder/')),
     ['test/test_0.protobuf', 'train/train.protobuf', 'validate/validate.protobuf'],
   );
+});
+
+test('the sizes are saved as an encoder, which writes the same vectors for new rows', async () => {
+  const { encoder } = await recordIo({ train: csv('5,0,3.5', '0,9,0') });
+  const out = scratchPath('rows.protobuf');
+  runSerrate(['encode', scratchFile('new.csv', 'customer,product\n2,3\n'), '--encoder', encoder, '--out', out]);
+  const [{ keys, shape }] = readRecords({ files: [out] });
+  assert.equal([keys, shape], [[2, 9], [16]]);
 });
 
 test('a row takes a few dozen bytes at any dimension', async () => {
