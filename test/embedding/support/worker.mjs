@@ -46,9 +46,16 @@ const TASKS = {
   },
 };
 
+/** Keeps the jobs that wait, and their files, from the garbage collector. */
+const waiting = [];
+
 /** Starts each job when the one before is midway, where that one then waits for good. */
 function stallIn([name, ...later]) {
-  const startNext = () => new Promise(() => stallIn(later));
+  const startNext = () =>
+    new Promise((resume) => {
+      waiting.push(resume);
+      stallIn(later);
+    });
   JOBS[name](inputs, options, later.length > 0 ? startNext : answerAndStall);
 }
 
