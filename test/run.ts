@@ -17,6 +17,9 @@ const FILE_LIMIT_MS =
 const MAX_FILES_AT_ONCE = 4;
 const UVU_SUMMARY = /Total: +(\d+)\n +Passed: +(\d+)\n +Skipped: +(\d+)\n/;
 
+/** Loaded before tsx, the product's hundreds of modules are spared its hooks, which cost each file over a second. */
+const PRELOAD = suite === 'install' ? [] : ['--import', import.meta.resolve('serrate')];
+
 const runner = fileURLToPath(import.meta.url);
 const folder = dirname(runner);
 
@@ -30,7 +33,7 @@ function findFiles(args) {
 }
 
 function runFile(file) {
-  const child = spawn(process.execPath, [...process.execArgv, join(folder, file)], {
+  const child = spawn(process.execPath, [...PRELOAD, ...process.execArgv, join(folder, file)], {
     env: { ...process.env, FORCE_COLOR: '0', XDG_CACHE_HOME: scratchFolder() },
     stdio: ['ignore', 'pipe', 'pipe'],
     timeout: FILE_LIMIT_MS,
