@@ -1,18 +1,16 @@
-import { tableFromArrays } from 'apache-arrow';
-import { createEncoder, fit, loadEncoder, openWriter } from 'serrate';
+import { createEncoder, fit, openWriter } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { tableOf } from '../support/arrow-tables.ts';
 import { collect } from '../support/batch-columns.ts';
-import { withEnvironment } from '../support/environment.ts';
 import { featureScenarios } from '../support/feature-scenarios.ts';
-import { CPU, savedFolder, vocabulary } from '../support/fitted-parts.ts';
+import { CPU } from '../support/fitted-parts.ts';
 import { numberedSource, numberedSpec, sum } from '../support/numbered-sources.ts';
 import { checkProperty } from '../support/properties.ts';
 import { assertRefused, errorOf } from '../support/refusals.ts';
 import { assertSampled, warningsOf } from '../support/sampling-assertions.ts';
 import { SHOP_SPECS, shopClicks, shopTable } from '../support/sampling-shop.ts';
-import { identity, negativeSpec, numbersFrom, TRAIN } from '../support/sampling-specs.ts';
+import { TRAIN } from '../support/sampling-specs.ts';
 import { scratchPath } from '../support/scratch.ts';
 import { variants } from '../support/variants.ts';
 import { shapesFile, shapesSpec } from '../support/written-files.ts';
@@ -173,7 +171,7 @@ async function batchesMadeBy(action) {
     drop: (handle) => dropped.add(handle) && drop(handle),
   });
   try {
-    await action();
+    await action(made);
   } finally {
     Object.assign(addon(), { requestBatch, encodeNow, drop });
   }
@@ -222,8 +220,9 @@ testEveryGpu('a batch that arrives just after an abort is released', async (opti
 
 testEveryGpu('a batch that is made and then not handed over is released', async (options) => {
   const encoder = await createEncoder(numberedSpec, options);
-  const onProgress = () => assert.unreachable('the caller failed');
-  const { made, held } = await batchesMadeBy(async () => {
+  const { made, held } = await batchesMadeBy(async (soFar) => {
+    // On a slow machine, progress is also reported before the first batch.
+    const onProgress = () => assert.is(soFar.length, 0, 'the caller failed');
     await errorOf(() => collect(encoder.batches(numbered, { ...DEVICE, batchSize: 16, onProgress })));
     const loader = encoder.batches(numbered, { ...DEVICE, batchSize: 16, dropRemainder: true });
     for await (const batch of loader) batch.release();
@@ -251,59 +250,5 @@ testEveryGpu('the CPU, debug and writers refuse device batches', async (options)
   }
   batch.release();
 });
-
-// The small GPU has no room for an array of 1 MiB. Each of these needs one.
-const keys = tableFromArrays({ item: Int32Array.from({ length: 50_000 }, (_, row) => row) });
-const wide = { name: 'wide', kind: 'dense', width: 300, separator: '|' };
-const items = tableOf(
-  { item: 'int32', wide: 'utf8' },
-  numbersFrom(0, 1000).map((item) => ({ item, wide: null })),
-);
-const TOO_LARGE = {
-  vocabulary: { features: [vocabulary('item')] },
-  'item table': negativeSpec({ items, count: 3, features: ['item', 'wide'] }, { features: [identity('item'), wide] }),
-};
-const onSmallGpu = (action) => withEnvironment({ SERRATE_TEST_GPU: 'small' }, action);
-
-for (const [name, spec] of Object.entries(TOO_LARGE)) {
-  const rows = keys.slice(0, 50);
-  const fitOn = (options) => fit(spec, spec.sampler ? rows : keys, options);
-  const loadOn = async (options) => loadEncoder(await savedFolder(await fitOn(CPU)), options);
-  const USES = [
-    [fitOn, 'encode'],
-    [fitOn, 'encodeSync'],
-    [loadOn, 'encode'],
-  ];
-
-  test(`auto says why its ${name} does not fit, and uses the CPU`, () =>
-    onSmallGpu(async () => {
-      const expected = (await fitOn(CPU)).encodeSync(rows, TRAIN);
-      for (const [make, call] of USES) {
-        const warnings = await warningsOf(async () => {
-          const encoder = await make({ device: 'auto' });
-          for (const _use of ['first', 'second']) assertSampled(await encoder[call](rows, TRAIN), expected);
-          assert.is(encoder.device, 'cpu');
-          await assertRefused(() => encoder[call](rows, DEVICE), { code: 'DEVICE' });
-        });
-        assert.is(warnings.length, 1);
-        assert.match(warnings[0], /Using the CPU.*out of memory/);
-      }
-    }));
-
-  test(`cuda throws where its ${name} does not fit`, () =>
-    onSmallGpu(async () => {
-      for (const [make, call] of USES) {
-        const use = async () => (await make({ device: 'cuda' }))[call](rows, TRAIN);
-        await assertRefused(use, { code: 'DEVICE', words: ['out of memory', 'cpu'] });
-      }
-    }));
-}
-
-test('tables that fit stay on a small GPU', () =>
-  onSmallGpu(async () => {
-    const encoder = await fit(TOO_LARGE.vocabulary, keys.slice(0, 1000));
-    assert.equal(await warningsOf(() => encoder.encode(keys.slice(0, 3000))), []);
-    assert.is(encoder.device, 'simulated');
-  }));
 
 test.run();

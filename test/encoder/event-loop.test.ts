@@ -7,6 +7,8 @@ import { collect } from '../support/batch-columns.ts';
 const ROWS = 200_000;
 /** Work done on the event loop would allow it a turn or two. Work done elsewhere allows thousands. */
 const MIN_TURNS = 20;
+/** A busy machine may pass over the loop's thread while the work is done. No try lets work on the loop succeed. */
+const MOST_TRIES = 50;
 
 const spec = {
   features: Array.from({ length: 30 }, (_, index) => ({ name: `f${index}`, column: 'x', kind: 'sparse' })),
@@ -15,7 +17,7 @@ const keys = Array.from({ length: ROWS }, (_, row) => `a-key-too-long-to-be-inli
 const table = columnOf('utf8', keys);
 const options = { device: 'cpu', threads: 1 };
 
-async function assertLoopTurnsDuring(work) {
+async function turnsDuring(work) {
   let turns = 0;
   let next = setImmediate(function turn() {
     turns++;
@@ -26,7 +28,12 @@ async function assertLoopTurnsDuring(work) {
   } finally {
     clearImmediate(next);
   }
-  assert.ok(turns >= MIN_TURNS, `the event loop turned ${turns} times`);
+  return turns;
+}
+
+async function assertLoopTurnsDuring(work) {
+  for (let tries = 0; tries < MOST_TRIES; tries++) if ((await turnsDuring(work)) >= MIN_TURNS) return;
+  assert.unreachable(`the event loop never turned ${MIN_TURNS} times`);
 }
 
 test('fit runs off the event loop', () => assertLoopTurnsDuring(() => fit(spec, table, options)));

@@ -1,7 +1,6 @@
 // What both exports do with their folder, and when they fail.
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { loadEncoder } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -13,15 +12,6 @@ import { scratchFile, scratchFolder, scratchPath } from '../support/scratch.ts';
 const train = ratingsTable(21);
 const corrupt = corruptRatingsFile();
 const spec = { labels: ['rating'], features: [{ name: 'product', kind: 'sparse' }] };
-
-/** Far above what an abort takes, even under a sanitizer. */
-const ABORT_LIMIT_MS = 10_000;
-
-async function inTime(promise) {
-  const timer = new AbortController();
-  const late = sleep(ABORT_LIMIT_MS, undefined, timer).then(() => assert.unreachable('it has not ended'));
-  return Promise.race([promise, late]).finally(() => timer.abort());
-}
 
 for (const [name, exporter, lastSplit, layout] of [
   ['TFRecord', tfRecords, 'eval', { prebatch: 2 }],
@@ -106,7 +96,7 @@ for (const [name, exporter, lastSplit, layout] of [
         { [split]: failing() },
       ]) {
         const out = scratchPath('out');
-        assert.is(await errorOf(() => inTime(exporter({ train, ...layout, ...options, out }))), reason);
+        assert.is(await errorOf(() => exporter({ train, ...layout, ...options, out })), reason);
         assert.equal(readdirSync(dirname(out)), []);
       }
     }

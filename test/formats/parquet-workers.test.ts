@@ -27,12 +27,20 @@ const run = (script) => runScript(PRELUDE + script, { args });
 
 test('no more workers start than there are threads, and text starts none', () => {
   const script = `
+    // An idle worker may end and be replaced at any time, so this counts the most that were there at once.
+    const live = new Set();
+    let most = 0;
+    process.on('worker', (worker) => {
+      most = Math.max(most, live.add(worker).size);
+      const terminate = worker.terminate.bind(worker);
+      worker.terminate = () => live.delete(worker) && terminate();
+    });
     const counts = [];
     await countRows((await createEncoder(args.spec)).batches(${JSON.stringify(scratchFile('x.csv', 'a,b,c,d\n1,2,3,4'))}));
-    counts.push(endings.length);
+    counts.push(most);
     for (const threads of [1, 3]) {
       await countRows((await createEncoder(args.spec, { threads })).batches(args.file));
-      counts.push(process.report.getReport().workers.length);
+      counts.push(most);
     }
     console.log(counts.join());`;
   assert.is(run(script), '0,1,3');

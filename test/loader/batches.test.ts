@@ -16,6 +16,7 @@ import { assertRefused, errorOf } from '../support/refusals.ts';
 import { batchSizes, blockSizes, threadCounts } from '../support/scenarios.ts';
 import { scratchFile, scratchFolder } from '../support/scratch.ts';
 import { denseSpec } from '../support/single-feature.ts';
+import { until } from '../support/until.ts';
 import { testEveryVariant } from '../support/variants.ts';
 
 const rows = clickRows(1000);
@@ -149,7 +150,10 @@ test('leaving a loop early closes an iterable source', async () => {
     }
   }
   for await (const _batch of (await fit(clickSpec, table)).batches(endless())) break;
-  assert.ok(closed);
+  await until(
+    () => closed,
+    () => 'the source is still open',
+  );
 });
 
 test.run();

@@ -5,6 +5,7 @@ import { tableFromArrays } from 'apache-arrow';
 import { createEncoder, openWriter } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { seededRandom } from '../support/click-log.ts';
 import { runProgram } from '../support/processes.ts';
 import { assertRefused } from '../support/refusals.ts';
 import { contentsOf, scratchFile, scratchFolder, scratchPath } from '../support/scratch.ts';
@@ -93,7 +94,7 @@ for (const format of FORMATS) {
 
   test(`${format}: a full disk stops the writes early, and says so`, async () => {
     const writer = await openWriter('/dev/full', { format });
-    const table = tableFromArrays({ x: Float64Array.from({ length: 100_000 }, Math.random) });
+    const table = tableFromArrays({ x: Float64Array.from({ length: 100_000 }, seededRandom(1)) });
     const writeMany = async () => {
       for (let count = 0; count < 20; count++) await writer.write(table);
     };
