@@ -2,11 +2,12 @@ import { SerrateError } from '../error.ts';
 import type { RawTable } from '../sampling/table/raw-table.ts';
 import { readStoredTable, type StoredTable, writeTable } from '../sampling/table/stored-table.ts';
 import { indexTables } from '../sampling/tables.ts';
+import { RELATIONS } from '../spec/edge-features.ts';
 import { vocabularyOwners } from '../spec/features.ts';
 import { resolveSpec } from '../spec/resolve.ts';
 import type { ResolvedSpec } from '../spec/schema.ts';
 import { completing } from '../storage/contents.ts';
-import { findInFolder } from '../storage/manifest.ts';
+import { damaged, findInFolder } from '../storage/manifest.ts';
 import type { StagedFolder, Storage } from '../storage/storage.ts';
 import type { ModelFiles, StoredVocabulary } from './manifest.ts';
 import type { Model, Vocabulary } from './model.ts';
@@ -55,6 +56,13 @@ export function readStoredSpec(spec: unknown, file: string): ResolvedSpec {
   }
 }
 
+/** The addon takes the id of a listed relation as a place in that list, unchecked. */
+function checkRelations({ edges }: ResolvedSpec, vocabularies: Model['vocabularies'], path: string): void {
+  const largestId = vocabularies.get(RELATIONS)?.largestId ?? -1;
+  if (Array.isArray(edges?.relations) && largestId >= edges.relations.length)
+    throw damaged(path, 'it holds a relation that its spec does not list');
+}
+
 /** `onVocabulary` may work on each while the next is read. */
 export async function readModelFiles(
   spec: ResolvedSpec,
@@ -72,6 +80,7 @@ export async function readModelFiles(
     working = onVocabulary?.(vocabulary);
   }
   await working;
+  checkRelations(spec, vocabularies, path);
   if (spec.sampler === undefined || sampler === undefined) return { spec, vocabularies };
   const { items, positives, hard, popularity } = sampler;
   const tables = await indexTables(spec, spec.sampler, {

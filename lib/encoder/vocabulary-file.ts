@@ -1,19 +1,11 @@
 import { createHash } from 'node:crypto';
-import {
-  Binary,
-  type Data,
-  Field,
-  Int64,
-  makeData,
-  RecordBatch,
-  RecordBatchReader,
-  Schema,
-  Struct,
-} from 'apache-arrow';
+import { Binary, type Data, Field, Int64, makeData, RecordBatch, Schema, Struct } from 'apache-arrow';
 import { addon } from '../addon/addon.ts';
 import { rethrowing } from '../addon/errors.ts';
 import type { Entries, Handle } from '../addon/types.ts';
 import { SerrateError } from '../error.ts';
+import { flowingSource } from '../formats/ipc/byte-source.ts';
+import { batchesInOwnFile } from '../formats/ipc/own-file.ts';
 import { IpcWriter } from '../formats/ipc/writer.ts';
 import { damaged } from '../storage/manifest.ts';
 import type { StagedFile, StoredFile } from '../storage/storage.ts';
@@ -23,8 +15,6 @@ import { entriesOf, NO_COUNT } from './vocabularies.ts';
 
 /** Well under the format's limit of 64 MiB, so that saving and loading need little memory beside the keys. */
 export const BATCH_BYTES = 4 << 20;
-/** An Arrow file is this signature, a stream and a footer. */
-const SIGNATURE_BYTES = 8;
 
 const [KEY, ID, COUNT] = [
   new Field('key', new Binary(), false),
@@ -50,7 +40,9 @@ function toRecordBatch({ offsets, bytes, ids, counts }: Entries, schema: Schema)
 }
 
 /** Where there are no ids, the counts stand in for them. */
-function toEntries({ data: { children, length } }: RecordBatch): Entries {
+function toEntries({ schema, data: { children, length } }: RecordBatch): Entries {
+  if (!Object.values(SCHEMAS).some(({ fields }) => fields.join() === schema.fields.join()))
+    throw new Error('it has other columns');
   const [keys, ids, counts = ids] = children;
   const known: BigInt64Array = counts.values.subarray(0, length);
   const allCounts = counts.nullCount === 0 ? known : known.map((count, at) => (counts.getValid(at) ? count : NO_COUNT));
@@ -78,16 +70,20 @@ export function writeVocabulary(vocabulary: Vocabulary, file: StagedFile): Promi
 }
 
 async function* entriesIn(file: StoredFile): AsyncIterable<Entries> {
+  const pieces = file.stream()[Symbol.asyncIterator]();
   try {
-    for await (const batch of await RecordBatchReader.from(file.stream(SIGNATURE_BYTES))) yield toEntries(batch);
+    const source = flowingSource({ [Symbol.asyncIterator]: () => pieces });
+    for await (const batch of batchesInOwnFile(source, file.path)) yield toEntries(batch);
   } catch (error) {
     throw error instanceof SerrateError
       ? error
       : damaged(file.path, `this file holds no keys (${(error as Error).message})`);
+  } finally {
+    await pieces.return?.();
   }
 }
 
-/** The checksum is settled before any byte is parsed, as apache-arrow trusts the sizes that a file states. */
+/** The checksum is settled before any entry is used. */
 export async function readEntries(
   file: StoredFile,
   sha256: string,

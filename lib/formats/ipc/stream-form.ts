@@ -31,10 +31,15 @@ export async function takeSchema(source: ByteSource): Promise<Schema> {
 }
 
 /** The messages after the schema. */
-export async function* takeMessages(source: ByteSource): AsyncIterable<Message> {
+export async function* takeMessagesToMarker(source: ByteSource): AsyncIterable<Message> {
   for (let metadata = await takeMetadata(source); metadata; metadata = await takeMetadata(source)) {
     const header = decodeBatchMessage(metadata);
     yield { ...header, body: await source.takeBody(header.bodyBytes) };
   }
+}
+
+/** The same, where nothing may follow them. */
+export async function* takeMessages(source: ByteSource): AsyncIterable<Message> {
+  yield* takeMessagesToMarker(source);
   if (!(await source.isAtEnd())) throw new Error('more bytes follow its end marker');
 }
