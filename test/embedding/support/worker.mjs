@@ -1,6 +1,6 @@
 // Runs the task or the jobs that a message lists. It answers with the task's result, or with null once it is ready to be ended.
 import { parentPort, workerData } from 'node:worker_threads';
-import { doctor, fit } from 'serrate';
+import { fit } from 'serrate';
 import { JOBS, runJobs } from './jobs.mjs';
 
 const { inputs, options } = workerData;
@@ -26,8 +26,12 @@ const TASKS = {
   },
 
   'loading the addon'() {
-    answer();
-    doctor();
+    const { dlopen } = process;
+    process.dlopen = (...args) => {
+      answer();
+      dlopen(...args);
+    };
+    fit(inputs.clickSpec, inputs.gzip, options);
   },
 
   async 'encoding on its own thread'() {
