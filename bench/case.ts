@@ -3,7 +3,10 @@ import type { EnvironmentName } from './harness/python.ts';
 import type { Settings } from './settings.ts';
 import type { Target } from './target.ts';
 
-/** One job, done by several entrants whose outputs must agree. Add it to `cases/index.ts` to have it run. */
+/**
+ * One job, done by several entrants whose outputs must agree. Export it from the file of its name in `cases/`, and add
+ * it to `cases/index.ts` to have it run.
+ */
 export interface Case<Workload = unknown> {
   name: string;
   summary: string;

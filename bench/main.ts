@@ -1,15 +1,17 @@
 import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { runAgainst } from './against/run.ts';
 import { allCases, chooseCases } from './cases/index.ts';
+import { exitBy } from './command-line.ts';
 import { entrantsOf, runCase } from './harness/contest.ts';
 import { findPython } from './harness/python.ts';
 import { changesSince, readBaseline } from './report/baseline.ts';
 import { newReport, writeReport } from './report/report.ts';
 import { formatChanges, formatHeading, formatOutcome } from './report/text.ts';
-import { readFlags, type Settings } from './settings.ts';
+import { type Flags, readFlags, type Settings } from './settings.ts';
 
 /** Gives whether the run passes. */
-async function runBenchmark(settings: Settings): Promise<boolean> {
+async function runBenchmark(settings: Flags & Settings): Promise<boolean> {
   const chosen = chooseCases(settings);
   const report = newReport(settings);
   if (settings.baseline === settings.json) {
@@ -36,23 +38,28 @@ async function runBenchmark(settings: Settings): Promise<boolean> {
   return !(hasMissed && settings.strict) && !changes.some(({ hasDropped }) => hasDropped);
 }
 
+async function run(settings: Flags & Settings): Promise<boolean> {
+  if (settings.against !== undefined)
+    return runAgainst(settings.against, chooseCases(settings), settings, settings.json);
+  if (!settings.prepareOnly) return runBenchmark(settings);
+  for (const benchCase of chooseCases(settings)) await benchCase.prepare(settings);
+  return true;
+}
+
 const peers = allCases.flatMap(({ entrants }) => entrants.filter(({ peer }) => peer));
 const flags = readFlags(
   allCases.map(({ name }) => name),
   [...new Set(peers.map(({ name }) => name))],
 );
-await mkdir(flags.data, { recursive: true });
-const scratch = flags.keep
-  ? join(flags.keep, `${flags.rows}-rows-seed-${flags.seed}`)
-  : await mkdtemp(join(flags.data, 'scratch-'));
-await mkdir(scratch, { recursive: true });
-try {
-  const settings = { ...flags, scratch };
-  if (flags.prepareOnly) for (const benchCase of chooseCases(flags)) await benchCase.prepare(settings);
-  else if (!(await runBenchmark(settings))) process.exitCode = 1;
-} catch (error) {
-  console.error(error instanceof Error ? error.message : error);
-  process.exitCode = 1;
-} finally {
-  if (!flags.keep) await rm(scratch, { recursive: true, force: true });
-}
+await exitBy(async () => {
+  await mkdir(flags.data, { recursive: true });
+  const scratch = flags.keep
+    ? join(flags.keep, `${flags.rows}-rows-seed-${flags.seed}`)
+    : await mkdtemp(join(flags.data, 'scratch-'));
+  await mkdir(scratch, { recursive: true });
+  try {
+    return await run({ ...flags, scratch });
+  } finally {
+    if (!flags.keep) await rm(scratch, { recursive: true, force: true });
+  }
+});

@@ -1,5 +1,6 @@
 import type { Case, NodeEntrant } from '../case.ts';
-import { type Input, type Inputs, inputsAs } from '../criteo/workload.ts';
+import { inputsAs } from '../criteo/workload.ts';
+import type { Input, Inputs } from '../data/input.ts';
 import { outbrainInput } from '../export/outbrain.ts';
 import { ratingsInput } from '../export/ratings.ts';
 import { type Export, exportTrial, toRecordIo, toTfRecord } from '../export/trial.ts';

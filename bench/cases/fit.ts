@@ -2,7 +2,9 @@ import { type Encoder, fit, presets } from 'serrate';
 import type { Case, Trial } from '../case.ts';
 import { digestBatches } from '../criteo/batch-digest.ts';
 import { criteoPeers } from '../criteo/peers.ts';
-import { type Inputs, inputsAs, textInput } from '../criteo/workload.ts';
+import { inputsAs, textInput } from '../criteo/workload.ts';
+import type { Inputs } from '../data/input.ts';
+import { checkRows } from '../harness/rows.ts';
 import type { Settings } from '../settings.ts';
 import { timesFastestPeer } from '../target.ts';
 
@@ -27,5 +29,9 @@ async function fitTrial({ input, warmUp }: Inputs, { threads }: Settings): Promi
       return undefined;
     },
     digest: () => digestBatches(encoder.batches(input.path)),
+    async finish() {
+      checkRows('The fit', encoder.inspect().rows, input.rows);
+      return undefined;
+    },
   };
 }

@@ -1,8 +1,10 @@
 import { type Data, makeData, RecordBatch, Utf8, type Vector } from 'apache-arrow';
 import { addon } from '../../lib/addon/addon.ts';
+import { runtimeOf } from '../../lib/encoder/encoder.ts';
+import { loadEncoder } from '../../lib/encoder/load.ts';
 import { ArrowDescriber } from '../../lib/formats/arrow/description.ts';
 import type { Case, Trial } from '../case.ts';
-import { ID_COLUMNS } from '../criteo/arrow-parts.ts';
+import { ID_COLUMNS } from '../criteo/record-batches.ts';
 import { arrowInput, type EncodingWorkload, encodingWorkload } from '../criteo/workload.ts';
 import { criteoJob } from '../gpu/criteo-job.ts';
 import { gpuBesideCpu, type Job, ON_GPU, passesFor } from '../gpu/trial.ts';
@@ -25,9 +27,6 @@ function joined({ data, length }: Vector<Utf8>): Data {
 
 /** Only the library's own modules reach an engine, so the encoder is loaded through them. */
 async function kernelsAlone({ encoder, table }: Job, _trial: Trial, settings: Settings): Promise<Partial<Trial>> {
-  // Imported here, as a second copy of the library would add to every other case's peak memory.
-  const { runtimeOf } = await import('../../lib/encoder/encoder.ts');
-  const { loadEncoder } = await import('../../lib/encoder/load.ts');
   const first = table.slice(0, BLOCK_ROWS);
   const block = new RecordBatch(
     Object.fromEntries(ID_COLUMNS.map((name) => [name, joined(first.getChild(name) as Vector)])),

@@ -3,7 +3,8 @@ import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import type { Case } from '../case.ts';
 import { encodingTrial } from '../criteo/encoding-trial.ts';
-import { type EncodingWorkload, encodingWorkload, gzipInput, type Input } from '../criteo/workload.ts';
+import { type EncodingWorkload, encodingWorkload, gzipInput } from '../criteo/workload.ts';
+import type { Input } from '../data/input.ts';
 import { atMostTimes } from '../target.ts';
 
 /** Node's zlib is at its fastest with chunks this large: nearly twice as fast as with its default. */
@@ -14,7 +15,7 @@ export const gzipCase: Case<EncodingWorkload> = {
   summary: 'one gzip file to batches, beside one thread that only inflates it; GB/s counts inflated bytes',
   prepare: (settings) => encodingWorkload(gzipInput, settings),
   entrants: [
-    { name: 'serrate', setUp: (workload, settings) => encodingTrial(workload, settings, { release: true }) },
+    { name: 'serrate', setUp: (workload, settings) => encodingTrial(workload, settings) },
     {
       name: 'inflate alone',
       setUp: async ({ input, warmUp }) => ({

@@ -1,19 +1,23 @@
 import type { Case } from '../case.ts';
 import type { Flags } from '../settings.ts';
 import { arrowCase } from './arrow.ts';
+import { eventLoopCase } from './event-loop.ts';
 import { exportMemoryCase } from './export-memory.ts';
 import { fitCase } from './fit.ts';
 import { gpuArrowCase } from './gpu-arrow.ts';
 import { gpuKernelsCase } from './gpu-kernels.ts';
-import { gpuNegativesCase, gpuTdmCase } from './gpu-sampling.ts';
+import { gpuNegativesCase } from './gpu-negatives.ts';
+import { gpuTdmCase } from './gpu-tdm.ts';
 import { gzipCase } from './gzip.ts';
+import { longRunCase } from './long-run.ts';
 import { memoryCase } from './memory.ts';
 import { negativesCase } from './negatives.ts';
 import { parquetCase } from './parquet.ts';
 import { recordIoCase } from './recordio.ts';
 import { scaleFitCase } from './scale-fit.ts';
 import { scaleLoadCase } from './scale-load.ts';
-import { sequenceListsCase, sequencesCase } from './sequences.ts';
+import { sequenceListsCase } from './sequence-lists.ts';
+import { sequencesCase } from './sequences.ts';
 import { servingCase } from './serving.ts';
 import { shuffleCase } from './shuffle.ts';
 import { tdmCase } from './tdm.ts';
@@ -28,6 +32,8 @@ const usualCases: Case[] = [
   parquetCase,
   shuffleCase,
   memoryCase,
+  longRunCase,
+  eventLoopCase,
   sequencesCase,
   sequenceListsCase,
   servingCase,

@@ -1,6 +1,7 @@
 import type { Case, Trial } from '../case.ts';
 import { encodingTrial } from '../criteo/encoding-trial.ts';
-import { type EncodingWorkload, encodingWorkload, type Input, textInput } from '../criteo/workload.ts';
+import { type EncodingWorkload, encodingWorkload, textInput } from '../criteo/workload.ts';
+import type { Input } from '../data/input.ts';
 import type { Settings } from '../settings.ts';
 import { atMostTimes } from '../target.ts';
 
@@ -20,5 +21,5 @@ export const memoryCase: Case<EncodingWorkload & { tenth: Input }> = {
 
 /** The two sizes give different outputs, so there is no digest to compare. */
 async function trialOn(input: Input, workload: EncodingWorkload, settings: Settings): Promise<Trial> {
-  return { ...(await encodingTrial({ ...workload, input }, settings, { release: true })), digest: undefined };
+  return { ...(await encodingTrial({ ...workload, input }, settings)), digest: undefined };
 }

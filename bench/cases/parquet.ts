@@ -1,15 +1,9 @@
 import type { Case } from '../case.ts';
-import { readArrowParts as load } from '../criteo/arrow-parts.ts';
 import { encodingTrial } from '../criteo/encoding-trial.ts';
 import { parquetInput } from '../criteo/parquet-file.ts';
-import {
-  arrowInput,
-  type EncodingWorkload,
-  encodingWorkload,
-  type Input,
-  type Inputs,
-  inputsAs,
-} from '../criteo/workload.ts';
+import { arrowInput, type EncodingWorkload, encodingWorkload, inputsAs } from '../criteo/workload.ts';
+import { readArrowParts as load } from '../data/arrow-parts.ts';
+import type { Input, Inputs } from '../data/input.ts';
 import { timesFastestPeer } from '../target.ts';
 
 interface ParquetWorkload extends EncodingWorkload {
@@ -39,7 +33,7 @@ export const parquetCase: Case<ParquetWorkload> = {
     arrow: await inputsAs(arrowInput, settings),
   }),
   entrants: [
-    { name: 'serrate', setUp: (workload, settings) => encodingTrial(workload, settings, { release: true }) },
+    { name: 'serrate', setUp: (workload, settings) => encodingTrial(workload, settings) },
     {
       name: 'decoding alone',
       setUp: async ({ input, warmUp }, { threads }) => ({
@@ -52,7 +46,7 @@ export const parquetCase: Case<ParquetWorkload> = {
     {
       name: 'encoding alone',
       setUp: async ({ arrow, encoder, input }, settings) => ({
-        ...(await encodingTrial({ ...arrow, encoder }, settings, { release: true, load })),
+        ...(await encodingTrial({ ...arrow, encoder }, settings, { load })),
         bytes: input.bytes,
       }),
     },

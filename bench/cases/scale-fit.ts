@@ -5,9 +5,9 @@ import { fileURLToPath } from 'node:url';
 import type { Spec } from 'serrate';
 import { scramble } from '../../lib/sample/random.ts';
 import type { Case, Trial } from '../case.ts';
-import type { Input } from '../criteo/workload.ts';
-import { hexKeys, KEY_BYTES, scaled } from '../scale/keys.ts';
-import type { Settings } from '../settings.ts';
+import type { Input } from '../data/input.ts';
+import { hexKeys, KEY_BYTES } from '../scale/keys.ts';
+import { type Settings, scaled } from '../settings.ts';
 import { atMostTimes, boundOn } from '../target.ts';
 
 interface Workload {

@@ -1,12 +1,12 @@
-import { join } from 'node:path';
-import { type Batch, fit, loadEncoder } from 'serrate';
+import type { RecordBatch } from 'apache-arrow';
+import { type Batch, loadEncoder } from 'serrate';
 import { TABLE_SIZES } from '../../lib/sample/criteo-sample.ts';
 import type { Case, Trial } from '../case.ts';
-import { cached } from '../harness/cache.ts';
+import { fittedEncoder } from '../data/fitted-encoder.ts';
+import { drainRows } from '../harness/drain.ts';
 import { peakResidentBytes } from '../harness/peak-memory.ts';
-import { scaled } from '../scale/keys.ts';
 import { drawnRows, everyKey, FIRST_ID, rankAt, tablesSpec } from '../scale/tables.ts';
-import type { Settings } from '../settings.ts';
+import { type Settings, scaled } from '../settings.ts';
 import { boundOn } from '../target.ts';
 
 interface Workload {
@@ -22,12 +22,7 @@ const sum = (counts: number[]): number => counts.reduce((total, count) => total 
 
 async function fitTables(settings: Settings): Promise<Workload> {
   const sizes = TABLE_SIZES.map((size) => scaled(size, settings));
-  const encoder = await cached(join(settings.scratch, 'real-sizes.encoder'), async (draft) => {
-    const fitted = await fit(tablesSpec, everyKey(sizes), { device: 'cpu', threads: settings.threads });
-    await fitted.save(draft);
-    fitted.close();
-  });
-  return { encoder, sizes };
+  return { encoder: await fittedEncoder('real-sizes', tablesSpec, everyKey(sizes), settings), sizes };
 }
 
 async function checkIds(batches: AsyncIterable<Batch>, sizes: number[], seed: number): Promise<void> {
@@ -63,17 +58,7 @@ async function loadTrial({ encoder: folder, sizes }: Workload, { rows, seed, thr
     throw new Error('The encoder does not hold every key.');
   }
   const input = drawnRows(Math.ceil(rows / PASSES), sizes, seed);
-
-  async function drain(passes: number): Promise<number> {
-    let done = 0;
-    for (let pass = 0; pass < passes; pass++) {
-      for await (const batch of encoder.batches(input)) {
-        done += batch.rows;
-        batch.release();
-      }
-    }
-    return done;
-  }
+  const drain = (passes: number) => drainRows(encoder.batches(Array<RecordBatch>(passes).fill(input)));
 
   return {
     rows: PASSES * input.numRows,

@@ -2,7 +2,9 @@ import { join } from 'node:path';
 import { type Batch, loadEncoder } from 'serrate';
 import type { Case, Trial } from '../case.ts';
 import { type EncodingWorkload, encodingWorkload, textInput } from '../criteo/workload.ts';
+import type { FittedInputs } from '../data/input.ts';
 import type { Digest } from '../harness/digest.ts';
+import { drainRows } from '../harness/drain.ts';
 import type { Settings } from '../settings.ts';
 import { atMostTimes } from '../target.ts';
 
@@ -29,29 +31,21 @@ async function digestRows(batches: AsyncIterable<Batch>): Promise<Digest> {
   return { exact: { rows: String(sum) }, close: {} };
 }
 
-async function trial(workload: EncodingWorkload, settings: Settings, mode: 'train' | 'eval'): Promise<Trial> {
+/** Text to batches that are shuffled in `train` mode, and in file order in `eval`. */
+export async function orderedTrial(workload: FittedInputs, settings: Settings, mode: 'train' | 'eval'): Promise<Trial> {
   const { input, warmUp } = workload;
   const encoder = await loadEncoder(workload.encoder, { device: settings.device, threads: settings.threads });
   const open = (path: string) => encoder.batches(path, { mode, index: join(settings.scratch, 'shuffle.index') });
-
-  async function drain(path: string): Promise<number> {
-    let rows = 0;
-    for await (const batch of open(path)) {
-      rows += batch.rows;
-      batch.release();
-    }
-    return rows;
-  }
 
   return {
     rows: input.rows,
     bytes: input.bytes,
     async warmUp() {
-      await drain(warmUp.path);
+      await drainRows(open(warmUp.path));
       // The index is built before the first batch, and kept.
       for await (const _batch of open(input.path)) break;
     },
-    run: () => drain(input.path),
+    run: () => drainRows(open(input.path)),
     device: () => encoder.device,
     digest: () => digestRows(open(input.path)),
   };
@@ -62,8 +56,8 @@ export const shuffleCase: Case<EncodingWorkload> = {
   summary: 'a plain text file to shuffled batches, with its rows already counted, beside the same in file order',
   prepare: (settings) => encodingWorkload(textInput, settings),
   entrants: [
-    { name: 'shuffled', setUp: (workload, settings) => trial(workload, settings, 'train') },
-    { name: 'in order', setUp: (workload, settings) => trial(workload, settings, 'eval') },
+    { name: 'shuffled', setUp: (workload, settings) => orderedTrial(workload, settings, 'train') },
+    { name: 'in order', setUp: (workload, settings) => orderedTrial(workload, settings, 'eval') },
   ],
   // Rounded down, so that the report prints a short bound that is no looser.
   targets: [atMostTimes('shuffled', 'seconds', 'in order', Math.floor(100 / LEAST_SPEED) / 100)],

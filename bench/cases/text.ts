@@ -9,7 +9,7 @@ export const textCase: Case<EncodingWorkload> = {
   summary: 'a plain text file to batches',
   prepare: (settings) => encodingWorkload(textInput, settings),
   entrants: [
-    { name: 'serrate', setUp: (workload, settings) => encodingTrial(workload, settings, { release: true }) },
+    { name: 'serrate', setUp: (workload, settings) => encodingTrial(workload, settings) },
     {
       name: 'serrate without release',
       setUp: (workload, settings) => encodingTrial(workload, settings, { release: false }),

@@ -1,5 +1,6 @@
 import type { Case } from '../case.ts';
-import { type Inputs, inputsAs } from '../criteo/workload.ts';
+import { inputsAs } from '../criteo/workload.ts';
+import type { Inputs } from '../data/input.ts';
 import { type Field, outbrainFields, outbrainInput } from '../export/outbrain.ts';
 import { digestTfRecords as digest } from '../export/tfrecord-digest.ts';
 import { exportTrial, PARTS, PREBATCH, toTfRecord } from '../export/trial.ts';

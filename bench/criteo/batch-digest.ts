@@ -1,6 +1,5 @@
-import { createHash, type Hash } from 'node:crypto';
 import type { Batch } from 'serrate';
-import type { Digest } from '../harness/digest.ts';
+import { ColumnHashes, type Digest } from '../harness/digest.ts';
 
 /** A dense value is weighted by its row number modulo this prime, so that rows out of order change the sum. */
 const WEIGHT_PERIOD = 1021;
@@ -13,16 +12,15 @@ export interface ComparedBatch extends Pick<Batch, 'rows' | 'labels' | 'sequence
 
 /** Hashes each column of ids, steps or labels as int32, and sums each dense one. The Python peers do the same. */
 export async function digestBatches(batches: AsyncIterable<ComparedBatch> | Iterable<ComparedBatch>): Promise<Digest> {
-  const hashes: Record<string, Hash> = {};
+  const hashes = new ColumnHashes();
   const close: Digest['close'] = {};
-  const hashOf = (name: string) => (hashes[name] ??= createHash('sha256'));
   let firstRow = 0;
   for await (const batch of batches) {
     const { rows, labels, sparse, sequences, dense } = batch;
-    for (const [name, { steps }] of Object.entries(sequences)) hashOf(`${name} steps`).update(steps);
-    for (const [name, values] of Object.entries(labels)) hashOf(name).update(values);
+    for (const [name, { steps }] of Object.entries(sequences)) hashes.add(`${name} steps`, steps);
+    for (const [name, values] of Object.entries(labels)) hashes.add(name, values);
     for (const [index, name] of sparse.keys.entries()) {
-      hashOf(name).update(sparse.values.subarray(sparse.offsetPerKey[index], sparse.offsetPerKey[index + 1]));
+      hashes.add(name, sparse.values.subarray(sparse.offsetPerKey[index], sparse.offsetPerKey[index + 1]));
     }
     const { keys, values } = dense;
     for (const [index, name] of keys.entries()) {
@@ -34,5 +32,5 @@ export async function digestBatches(batches: AsyncIterable<ComparedBatch> | Iter
     firstRow += rows;
     batch.release?.();
   }
-  return { exact: Object.fromEntries(Object.entries(hashes).map(([name, hash]) => [name, hash.digest('hex')])), close };
+  return { exact: hashes.checksums(), close };
 }

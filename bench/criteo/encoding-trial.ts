@@ -1,36 +1,27 @@
 import type { Table } from 'apache-arrow';
 import { loadEncoder } from 'serrate';
 import type { Trial } from '../case.ts';
+import type { FittedInputs } from '../data/input.ts';
+import { type Draining, drainRows } from '../harness/drain.ts';
 import type { Settings } from '../settings.ts';
 import { digestBatches } from './batch-digest.ts';
-import type { EncodingWorkload } from './workload.ts';
 
-interface Options {
-  /** Whether each batch is handed back at once, or left to the garbage collector. */
-  release: boolean;
+interface Options extends Pick<Draining, 'release'> {
   /** Reads an input into memory, untimed. Without it the encoder reads the file. */
   load?(path: string): Promise<Table>;
 }
 
 /** Serrate turning the workload into batches of the default size, with an encoder loaded from disk. */
 export async function encodingTrial(
-  workload: Omit<EncodingWorkload, 'training'>,
+  workload: FittedInputs,
   settings: Settings,
-  options: Options,
+  { release, load }: Options = {},
 ): Promise<Trial> {
   const { input, warmUp } = workload;
   const encoder = await loadEncoder(workload.encoder, { device: settings.device, threads: settings.threads });
-  const open = async (path: string) => (await options.load?.(path)) ?? path;
+  const open = async (path: string) => (await load?.(path)) ?? path;
   const source = await open(input.path);
-
-  async function drain(from: string | Table): Promise<number> {
-    let rows = 0;
-    for await (const batch of encoder.batches(from)) {
-      rows += batch.rows;
-      if (options.release) batch.release();
-    }
-    return rows;
-  }
+  const drain = (from: string | Table) => drainRows(encoder.batches(from), { release });
 
   return {
     rows: input.rows,

@@ -2,11 +2,12 @@ import { execFileSync } from 'node:child_process';
 import { stat, writeFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { tableToIPC } from 'apache-arrow';
+import { readArrowParts } from '../data/arrow-parts.ts';
+import type { Input } from '../data/input.ts';
 import { cached } from '../harness/cache.ts';
 import { findPython } from '../harness/python.ts';
 import type { Settings } from '../settings.ts';
-import { readArrowParts } from './arrow-parts.ts';
-import { arrowInput, type Input } from './workload.ts';
+import { arrowInput } from './workload.ts';
 
 const PYARROW_WRITER = fileURLToPath(new URL('../peers/criteo_parquet.py', import.meta.url));
 

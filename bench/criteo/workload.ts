@@ -4,30 +4,18 @@ import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
-import { fit, presets } from 'serrate';
+import { presets } from 'serrate';
 import { criteoSample } from '../../lib/sample/criteo-sample.ts';
+import { arrowParts } from '../data/arrow-parts.ts';
+import { fittedEncoder } from '../data/fitted-encoder.ts';
+import type { FittedInputs, Input, Inputs } from '../data/input.ts';
 import { cached } from '../harness/cache.ts';
 import type { Settings } from '../settings.ts';
-import { listArrowParts, writeArrowParts } from './arrow-parts.ts';
+import { recordBatchesOf } from './record-batches.ts';
 
-/** Criteo-shaped rows on disk. `bytes` is what GB/s counts: the text, inflated if need be, or the Arrow data. */
-export interface Input {
-  path: string;
-  rows: number;
-  bytes: number;
-}
-
-/** What is timed, and a few rows in the same format to warm up on. */
-export interface Inputs {
-  input: Input;
-  warmUp: Input;
-}
-
-export interface EncodingWorkload extends Inputs {
-  /** The text of all the rows, on which the peers fit their vocabularies. */
+export interface EncodingWorkload extends FittedInputs {
+  /** The text of all the rows, on which Serrate and the peers fit their vocabularies. */
   training: Input;
-  /** The folder of Serrate's encoder, fitted on `training`. */
-  encoder: string;
 }
 
 type Format = (rows: number, settings: Settings) => Promise<Input>;
@@ -52,12 +40,9 @@ export async function gzipInput(rows: number, settings: Settings): Promise<Input
   return { ...text, path };
 }
 
-export async function arrowInput(rows: number, settings: Settings): Promise<Input> {
-  const path = await cached(`${cacheStem(rows, settings)}.arrow`, (draft) =>
-    writeArrowParts(criteoSample({ rows, seed: settings.seed }), draft),
-  );
-  const parts = await Promise.all((await listArrowParts(path)).map((part) => stat(part)));
-  return { path, rows, bytes: parts.reduce((sum, { size }) => sum + size, 0) };
+export function arrowInput(rows: number, settings: Settings): Promise<Input> {
+  const batches = recordBatchesOf(criteoSample({ rows, seed: settings.seed }));
+  return arrowParts(`${cacheStem(rows, settings)}.arrow`, rows, batches);
 }
 
 export async function inputsAs(format: Format, settings: Settings): Promise<Inputs> {
@@ -69,11 +54,7 @@ export async function inputsAs(format: Format, settings: Settings): Promise<Inpu
 
 export async function encodingWorkload(format: Format, settings: Settings): Promise<EncodingWorkload> {
   const training = await textInput(settings.rows, settings);
-  const encoder = await cached(join(settings.scratch, 'criteo.encoder'), async (draft) => {
-    const fitted = await fit(presets.criteo(), training.path, { device: 'cpu', threads: settings.threads });
-    await fitted.save(draft);
-    await fitted.close();
-  });
+  const encoder = await fittedEncoder('criteo', presets.criteo(), training.path, settings);
   return { ...(await inputsAs(format, settings)), training, encoder };
 }
 

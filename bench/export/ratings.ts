@@ -3,8 +3,8 @@ import type { WriterOptions } from 'serrate';
 import { numbersData } from '../../lib/formats/arrow/lists.ts';
 import { seededRandom } from '../../lib/sample/random.ts';
 import { Zipf } from '../../lib/sample/zipf.ts';
-import type { Input } from '../criteo/workload.ts';
-import { type Columns, int64Data, tableFile } from '../sampling/tables.ts';
+import type { Input } from '../data/input.ts';
+import { type Columns, int64Data, tableFile } from '../data/tables.ts';
 import type { Settings } from '../settings.ts';
 
 const CUSTOMERS = 160_000;

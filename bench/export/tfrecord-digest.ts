@@ -1,10 +1,7 @@
-// Sums up an export as `peers/tfrecord_tensorflow.py` does. The order of an Example's features is free, so the files'
-// own bytes cannot be compared.
-import { createHash, type Hash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { glob } from 'tinyglobby';
-import type { Digest } from '../harness/digest.ts';
+import { ColumnHashes, type Digest } from '../harness/digest.ts';
 
 const LENGTH_BYTES = 8;
 const CHECK_BYTES = 4;
@@ -35,16 +32,15 @@ function* fieldsOf(message: Buffer): Generator<Buffer> {
 /** Lists the parts, and hashes each feature over their records in order. */
 export async function digestTfRecords(out: string): Promise<Digest> {
   const parts = (await glob('**/part-r-*', { cwd: out })).sort();
-  const hashes: Record<string, Hash> = {};
+  const hashes = new ColumnHashes();
   for (const part of parts) {
     for (const example of recordsOf(await readFile(join(out, part)))) {
       const [features] = fieldsOf(example);
       for (const entry of fieldsOf(features)) {
         const [name, feature] = fieldsOf(entry);
-        hashes[String(name)] = (hashes[String(name)] ?? createHash('sha256')).update(feature);
+        hashes.add(String(name), feature);
       }
     }
   }
-  const checksums = Object.entries(hashes).map(([name, hash]) => [name, hash.digest('hex')]);
-  return { exact: { ...Object.fromEntries(checksums), 'the names of the parts': parts.join() }, close: {} };
+  return { exact: { ...hashes.checksums(), 'the names of the parts': parts.join() }, close: {} };
 }

@@ -1,9 +1,9 @@
-import { mkdir, readFile, rm } from 'node:fs/promises';
+import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { tableFromIPC } from 'apache-arrow';
 import { exportRecordIo, exportTfRecord, presets, type Source } from 'serrate';
 import type { Trial } from '../case.ts';
-import type { Inputs } from '../criteo/workload.ts';
+import type { Inputs } from '../data/input.ts';
+import { readTable } from '../data/tables.ts';
 import type { Digest } from '../harness/digest.ts';
 import type { Settings } from '../settings.ts';
 
@@ -37,7 +37,7 @@ export async function exportTrial(write: Export, inputs: Inputs, settings: Setti
   const folder = join(settings.scratch, 'exports');
   await rm(folder, { recursive: true, force: true });
   await mkdir(folder);
-  const open = async (path: string) => (inMemory ? tableFromIPC(await readFile(path)) : path);
+  const open = async (path: string) => (inMemory ? readTable(path) : path);
   const source = await open(inputs.input.path);
   const outOf = (pass: number) => join(folder, `pass-${pass}`);
 

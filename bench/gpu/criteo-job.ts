@@ -1,5 +1,5 @@
-import { readArrowParts } from '../criteo/arrow-parts.ts';
 import type { EncodingWorkload } from '../criteo/workload.ts';
+import { readArrowParts } from '../data/arrow-parts.ts';
 import type { Job } from './trial.ts';
 
 /** A step of a large trainer, and one of the GPU's blocks. */

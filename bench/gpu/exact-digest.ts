@@ -1,6 +1,5 @@
-import { createHash, type Hash } from 'node:crypto';
 import type { Batch, DeviceBatch } from 'serrate';
-import type { Digest } from '../harness/digest.ts';
+import { ColumnHashes, type Digest } from '../harness/digest.ts';
 
 /** All of the standard Criteo input. A sampler's whole output would take longer to hash than the case has. */
 const MOST_BATCHES = 64;
@@ -15,15 +14,13 @@ function arraysIn(value: unknown, path: string): [string, NodeJS.ArrayBufferView
 
 /** Hashes the bytes of every array of the first batches. Those on a device are copied back for it. */
 export async function exactDigest(batches: AsyncIterable<Batch | DeviceBatch>): Promise<Digest> {
-  const hashes: Record<string, Hash> = {};
+  const hashes = new ColumnHashes();
   let count = 0;
   for await (const batch of batches) {
     const onHost = 'toHost' in batch ? batch.toHost() : batch;
-    for (const [path, array] of arraysIn(onHost, 'batch'))
-      hashes[path] = (hashes[path] ?? createHash('sha256')).update(array);
+    for (const [path, array] of arraysIn(onHost, 'batch')) hashes.add(path, array);
     for (const each of new Set([onHost, batch])) each.release();
     if (++count === MOST_BATCHES) break;
   }
-  const exact = Object.fromEntries(Object.entries(hashes).map(([path, hash]) => [path, hash.digest('hex')]));
-  return { exact, close: {} };
+  return { exact: hashes.checksums(), close: {} };
 }

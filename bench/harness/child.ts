@@ -1,13 +1,13 @@
 // The process of one run of one Node entrant. `peers/child.py` is its twin.
-import { allCases } from '../cases/index.ts';
+
 import { SIMULATED } from '../settings.ts';
+import { loadCase } from './load-case.ts';
 import type { Measurement, Request } from './measure.ts';
 import { peakResidentBytes } from './peak-memory.ts';
+import { checkRows } from './rows.ts';
 
 async function runTrial(request: Request): Promise<Measurement> {
-  const entrant = allCases
-    .find(({ name }) => name === request.case)
-    ?.entrants.find(({ name }) => name === request.entrant);
+  const entrant = (await loadCase(request.case)).entrants.find(({ name }) => name === request.entrant);
   if (!entrant || 'python' in entrant) throw new Error(`${request.case} has no Node entrant "${request.entrant}".`);
   const trial = await entrant.setUp(request.workload, request.settings);
   await trial.warmUp();
@@ -17,7 +17,7 @@ async function runTrial(request: Request): Promise<Measurement> {
   const seconds = trial.seconds?.() ?? (performance.now() - startMs) / 1000;
   const peakBytes = trial.peakBytes?.() ?? peakResidentBytes();
 
-  if (rows !== trial.rows) throw new Error(`${entrant.name} got through ${rows} of ${trial.rows} rows.`);
+  checkRows(entrant.name, rows, trial.rows);
   const device = trial.device?.();
   if (device !== undefined && device !== SIMULATED && !device.startsWith(request.settings.device)) {
     throw new Error(`${entrant.name} ran on ${device}, so this is no result for --device ${request.settings.device}.`);

@@ -5,6 +5,7 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Settings } from '../settings.ts';
+import type { Command } from './command.ts';
 
 interface Environment {
   recipe: string;
@@ -28,12 +29,6 @@ const ENVIRONMENTS: Record<EnvironmentName, Environment> = {
     holds: 'an environment',
   },
 };
-
-interface Command {
-  program: string;
-  args: string[];
-  env: NodeJS.ProcessEnv;
-}
 
 /** The interpreter that the user supplied, or that of an environment which micromamba creates on first use. */
 export function findPython(name: EnvironmentName = 'peers'): string {

@@ -1,6 +1,6 @@
-import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
 import type { Case } from '../case.ts';
+import { readJson } from './read-json.ts';
 import type { Report } from './report.ts';
 
 /** A rate at or below this share of the baseline's fails the run. */
@@ -61,11 +61,7 @@ function conditionsOf({ settings: { rows, seed, threads, device }, machine }: Ru
 export async function readBaseline(path: string, report: Report, chosen: Case[]): Promise<Rates> {
   const refusal = (reason: string) =>
     new Error(`The baseline ${path} ${reason}. Give the JSON of a run like this one.`);
-  const json = await readFile(path, 'utf8')
-    .then(JSON.parse)
-    .catch((error) => Promise.reject(refusal(`cannot be read (${error.message})`)));
-  const earlier = earlierSchema.safeParse(json).data;
-  if (earlier === undefined) throw refusal('is not a report of this benchmark');
+  const earlier = await readJson(path, earlierSchema, 'a report of this benchmark', refusal);
 
   const now = conditionsOf(report);
   for (const [name, value] of Object.entries(conditionsOf(earlier))) {

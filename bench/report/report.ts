@@ -22,7 +22,7 @@ export function newReport(settings: Settings): Report {
   };
 }
 
-export async function writeReport(report: Report, path: string): Promise<void> {
+export async function writeReport(report: Omit<Report, 'cases'>, path: string): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
   await writeFile(path, `${JSON.stringify(report, null, 2)}\n`);
 }

@@ -3,6 +3,7 @@ import type { Result, Spread } from '../harness/result.ts';
 import { type Settings, STANDARD } from '../settings.ts';
 import type { Verdict } from '../target.ts';
 import type { Change } from './baseline.ts';
+import { alignColumns } from './columns.ts';
 import type { Machine } from './machine.ts';
 
 const COLUMN_TITLES = ['entrant', 'device', 'M rows/s', 'GB/s', 'peak MiB'];
@@ -66,7 +67,7 @@ function formatVerdict(verdict: Verdict): string {
   return `${status}: ${subject} is ${value.toFixed(2)}${unit}, and must be ${demand}${beyond}`;
 }
 
-function formatSpread({ median, min, max }: Spread, unit: number, decimals: number): string {
+export function formatSpread({ median, min, max }: Spread, unit: number, decimals: number): string {
   const format = (value: number) => (value / unit).toFixed(decimals);
   return `${format(median)} (${format(min)}-${format(max)})`;
 }
@@ -75,14 +76,4 @@ function formatVersions(versions: Record<string, string>): string {
   return Object.entries(versions)
     .map((entry) => entry.join(' '))
     .join(', ');
-}
-
-function alignColumns(rows: string[][]): string[] {
-  const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
-  return rows.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widths[column]))
-      .join('   ')
-      .trimEnd(),
-  );
 }

@@ -1,12 +1,14 @@
 // Clicks, and a weighted table of their items. `peers/negatives_numpy.py` checks the same rules.
+
 import type { Features, Spec } from 'serrate';
 import { listsOf, numbersData } from '../../lib/formats/arrow/lists.ts';
 import { seededRandom } from '../../lib/sample/random.ts';
 import { Zipf } from '../../lib/sample/zipf.ts';
+import { fittedEncoder } from '../data/fitted-encoder.ts';
+import { type Columns, int64Data, keyOf, tableFile } from '../data/tables.ts';
 import type { Settings } from '../settings.ts';
-import { type Columns, int64Data, keyOf, tableFile } from './tables.ts';
 import { type Check, ensure } from './trial.ts';
-import { fittedEncoder, type SamplingWorkload, WARM_UP_BATCHES } from './workload.ts';
+import { type SamplingWorkload, WARM_UP_BATCHES } from './workload.ts';
 
 export const BATCH_SIZE = 8192;
 export const NEGATIVES = 4096;
@@ -69,7 +71,7 @@ export async function negativesWorkload(settings: Settings): Promise<SamplingWor
     input,
     warmUp: await clickFile(Math.min(input.rows, WARM_UP_BATCHES * BATCH_SIZE)),
     table: table.path,
-    encoder: await fittedEncoder('negatives', specOf(table.path), input, settings),
+    encoder: await fittedEncoder('negatives', specOf(table.path), input.path, settings),
     batchSize: BATCH_SIZE,
     negatives: NEGATIVES,
     outputRows: input.rows + Math.ceil(input.rows / BATCH_SIZE) * NEGATIVES,

@@ -1,12 +1,14 @@
 // Clicks with a history, and a binary tree over their items. `peers/tdm_numpy.py` checks the same rules.
+
 import type { Spec } from 'serrate';
 import { listsOf, numbersData } from '../../lib/formats/arrow/lists.ts';
 import { seededRandom } from '../../lib/sample/random.ts';
 import { Zipf } from '../../lib/sample/zipf.ts';
+import { fittedEncoder } from '../data/fitted-encoder.ts';
+import { type Columns, int64Data, keyOf, tableFile } from '../data/tables.ts';
 import type { Settings } from '../settings.ts';
-import { type Columns, int64Data, keyOf, tableFile } from './tables.ts';
 import { type Check, ensure } from './trial.ts';
-import { fittedEncoder, type SamplingWorkload, WARM_UP_BATCHES } from './workload.ts';
+import { type SamplingWorkload, WARM_UP_BATCHES } from './workload.ts';
 
 export const BATCH_SIZE = 256;
 export const NEGATIVES_PER_LEVEL = 6;
@@ -81,7 +83,7 @@ export async function tdmWorkload(settings: Settings): Promise<SamplingWorkload>
     input,
     warmUp: await clickFile(Math.min(input.rows, WARM_UP_BATCHES * BATCH_SIZE)),
     table: tree.path,
-    encoder: await fittedEncoder('tdm', specOf(tree.path), input, settings),
+    encoder: await fittedEncoder('tdm', specOf(tree.path), input.path, settings),
     batchSize: BATCH_SIZE,
     negatives: NEGATIVES_PER_LEVEL,
     outputRows: input.rows * depth * (1 + NEGATIVES_PER_LEVEL),

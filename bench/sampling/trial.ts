@@ -1,9 +1,8 @@
-import { createHash, type Hash } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
-import { type Table, tableFromIPC } from 'apache-arrow';
+import type { Table } from 'apache-arrow';
 import { type Batch, type Encoder, type Features, type Loader, loadEncoder } from 'serrate';
 import type { Trial } from '../case.ts';
-import type { Digest } from '../harness/digest.ts';
+import { readTable } from '../data/tables.ts';
+import { ColumnHashes, type Digest } from '../harness/digest.ts';
 import { drainRows } from '../harness/drain.ts';
 import type { Settings } from '../settings.ts';
 import type { SamplingWorkload } from './workload.ts';
@@ -39,28 +38,24 @@ function decoded(encoder: Encoder, { sparse }: Features, name: string): Decoded 
 export async function samplingTrial(workload: SamplingWorkload, settings: Settings, check: Check): Promise<Trial> {
   const { input, warmUp, batchSize } = workload;
   const encoder = await loadEncoder(workload.encoder, { device: settings.device, threads: settings.threads });
-  const load = async (path: string): Promise<Table> => tableFromIPC(await readFile(path));
-  const source = await load(input.path);
+  const source = await readTable(input.path);
   const batchesOf = (table: Table): Loader =>
     encoder.batches(table, { batchSize, mode: 'train', shuffle: false, seed: settings.seed });
   const drain = (table: Table): Promise<number> => drainRows(batchesOf(table));
 
   async function digest(): Promise<Digest> {
-    const hashes: Record<string, Hash> = {};
+    const hashes = new ColumnHashes();
     for await (const batch of batchesOf(source.slice(0, CHECKED_BATCHES * batchSize))) {
       const fixed = check(batch, (group, name) => decoded(encoder, group, name), workload);
-      for (const [name, values] of Object.entries(fixed)) {
-        hashes[name] = (hashes[name] ?? createHash('sha256')).update(Float64Array.from(values));
-      }
+      for (const [name, values] of Object.entries(fixed)) hashes.add(name, Float64Array.from(values));
     }
-    const exact = Object.fromEntries(Object.entries(hashes).map(([name, hash]) => [name, hash.digest('hex')]));
-    return { exact, close: {} };
+    return { exact: hashes.checksums(), close: {} };
   }
 
   return {
     rows: workload.outputRows,
     bytes: input.bytes,
-    warmUp: async () => drain(await load(warmUp.path)),
+    warmUp: async () => drain(await readTable(warmUp.path)),
     run: () => drain(source),
     device: () => encoder.device,
     digest,

@@ -1,6 +1,5 @@
 // Keys of eight hex digits, as in the Criteo logs, written straight into typed arrays.
 import { type Data, makeData, Utf8 } from 'apache-arrow';
-import { type Settings, STANDARD } from '../settings.ts';
 
 export const KEY_BYTES = 8;
 
@@ -10,11 +9,6 @@ const HEX_DIGITS = new TextEncoder().encode('0123456789abcdef');
 for (let value = 0; value < DIGIT_WORDS.length; value++) {
   for (let digit = 0; digit < 4; digit++)
     DIGIT_WORDS[value] |= HEX_DIGITS[(value >> (12 - 4 * digit)) & 15] << (8 * digit);
-}
-
-/** A count that is set for the standard run, in proportion to `--rows`. */
-export function scaled(count: number, { rows }: Settings): number {
-  return Math.ceil(count * (rows / STANDARD.rows));
 }
 
 /** The keys of `count` 32-bit numbers, one in every `strideBytes`. Any bytes between them are line ends. */

@@ -1,18 +1,15 @@
-// Rows of id sequences as a folder of Arrow IPC files, one record batch each.
-import { mkdir, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Data, Field, Int64, List, makeData, RecordBatch, Table, tableToIPC, Utf8 } from 'apache-arrow';
-import { fit, type Spec } from 'serrate';
+import { type Data, Field, Int64, List, makeData, RecordBatch, Utf8 } from 'apache-arrow';
+import type { Spec } from 'serrate';
 import { scramble, seededRandom } from '../../lib/sample/random.ts';
 import { Zipf } from '../../lib/sample/zipf.ts';
-import { listArrowParts, readArrowParts } from '../criteo/arrow-parts.ts';
-import type { EncodingWorkload, Input } from '../criteo/workload.ts';
-import { cached } from '../harness/cache.ts';
+import { arrowParts, readArrowParts } from '../data/arrow-parts.ts';
+import { fittedEncoder } from '../data/fitted-encoder.ts';
+import type { FittedInputs, Input } from '../data/input.ts';
 import type { Settings } from '../settings.ts';
 
 /** `text` is utf8 with the steps joined by `;`, and `lists` is list<int64>. Both hold the same keys. */
 export type Layout = 'text' | 'lists';
-export type SequenceWorkload = Omit<EncodingWorkload, 'training'>;
 
 const FEATURES = Array.from({ length: 20 }, (_, index) => `seq_${index}`);
 const STEPS = 50;
@@ -24,8 +21,6 @@ const MIN_COUNT = 3;
 const ROWS_DIVISOR = 64;
 /** One batch of the default size. */
 const PART_ROWS = 8192;
-/** Part numbers are padded to this many digits, so that they sort by name. */
-const PART_DIGITS = 6;
 /** Starts every thread and builds every table. */
 const WARM_UP_ROWS = 2048;
 
@@ -53,8 +48,7 @@ function listColumn(keys: Uint32Array, rows: number): Data {
   return makeData({ type: new List(new Field('item', child.type, true)), length: rows, valueOffsets, child });
 }
 
-async function writeParts(layout: Layout, rows: number, seed: number, folder: string): Promise<void> {
-  await mkdir(folder);
+function* recordBatches(layout: Layout, rows: number, seed: number): Generator<RecordBatch> {
   const random = seededRandom(seed);
   const ranks = new Zipf(KEYS);
   const columnOf = layout === 'text' ? textColumn : listColumn;
@@ -64,27 +58,18 @@ async function writeParts(layout: Layout, rows: number, seed: number, folder: st
       const keys = new Uint32Array(length * STEPS).map(() => scramble(feature * KEYS + ranks.draw(random)));
       return [name, columnOf(keys, length)];
     });
-    const table = new Table(new RecordBatch(Object.fromEntries(columns)));
-    await writeFile(join(folder, `${String(part).padStart(PART_DIGITS, '0')}.arrows`), tableToIPC(table, 'stream'));
+    yield new RecordBatch(Object.fromEntries(columns));
   }
 }
 
 /** The files last only for one benchmark, so a changed generator is never served old ones. */
-async function sequenceInput(layout: Layout, rows: number, { scratch, seed }: Settings): Promise<Input> {
-  const path = await cached(join(scratch, `sequence-${layout}-${rows}-rows`), (draft) =>
-    writeParts(layout, rows, seed, draft),
-  );
-  const parts = await Promise.all((await listArrowParts(path)).map((part) => stat(part)));
-  return { path, rows, bytes: parts.reduce((sum, { size }) => sum + size, 0) };
+function sequenceInput(layout: Layout, rows: number, { scratch, seed }: Settings): Promise<Input> {
+  return arrowParts(join(scratch, `sequence-${layout}-${rows}-rows`), rows, recordBatches(layout, rows, seed));
 }
 
-export async function sequenceWorkload(layout: Layout, settings: Settings): Promise<SequenceWorkload> {
+export async function sequenceWorkload(layout: Layout, settings: Settings): Promise<FittedInputs> {
   const input = await sequenceInput(layout, Math.ceil(settings.rows / ROWS_DIVISOR), settings);
   const warmUp = await sequenceInput(layout, Math.min(WARM_UP_ROWS, input.rows), settings);
-  const encoder = await cached(join(settings.scratch, `sequence-${layout}.encoder`), async (draft) => {
-    const fitted = await fit(SPEC, await readArrowParts(input.path), { device: 'cpu', threads: settings.threads });
-    await fitted.save(draft);
-    fitted.close();
-  });
+  const encoder = await fittedEncoder(`sequence-${layout}`, SPEC, await readArrowParts(input.path), settings);
   return { input, warmUp, encoder };
 }

@@ -1,9 +1,9 @@
 import type { RecordBatch } from 'apache-arrow';
 import { type Encoder, loadEncoder } from 'serrate';
 import type { Trial } from '../case.ts';
-import { readArrowParts } from '../criteo/arrow-parts.ts';
 import { type ComparedBatch, digestBatches } from '../criteo/batch-digest.ts';
 import type { EncodingWorkload } from '../criteo/workload.ts';
+import { readArrowParts } from '../data/arrow-parts.ts';
 
 /** The candidates that a ranker scores for one user. */
 export const REQUEST_ROWS = 256;

@@ -1,12 +1,12 @@
 // Generated tables as files. They last only for one benchmark, so a changed generator is never served old ones.
-import { stat } from 'node:fs/promises';
+import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Data, Int64, makeData, RecordBatch } from 'apache-arrow';
+import { type Data, Int64, makeData, RecordBatch, type Table, tableFromIPC } from 'apache-arrow';
 import { openWriter, type WriterOptions } from 'serrate';
 import { scramble } from '../../lib/sample/random.ts';
-import type { Input } from '../criteo/workload.ts';
 import { cached } from '../harness/cache.ts';
 import type { Settings } from '../settings.ts';
+import type { Input } from './input.ts';
 
 const PART_ROWS = 16_384;
 const WORD = 2 ** 32;
@@ -48,4 +48,8 @@ export async function tableFile(
     await writer.close();
   });
   return { path, rows, bytes: (await stat(path)).size };
+}
+
+export async function readTable(path: string): Promise<Table> {
+  return tableFromIPC(await readFile(path));
 }

@@ -1,13 +1,9 @@
-// Criteo text as a folder of Arrow IPC files, one record batch each, with the types that pyarrow's CSV reader infers:
-// int64 numbers that are null where empty, and plain utf8 ids.
-import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
-import { type Data, Int64, makeData, RecordBatch, Table, tableFromIPC, tableToIPC, Utf8 } from 'apache-arrow';
+// Criteo text as record batches, with the types that pyarrow's CSV reader infers: int64 numbers that are null where
+// empty, and plain utf8 ids.
+import { type Data, Int64, makeData, RecordBatch, Utf8 } from 'apache-arrow';
 
 /** The size of the record batches that pyarrow reads from Parquet by default. */
 const PART_ROWS = 65_536;
-/** Part numbers are padded to this many digits, so that they sort by name. */
-const PART_DIGITS = 6;
 const ID_BYTES = 8;
 
 const NUMBER_COLUMNS = ['label', ...Array.from({ length: 13 }, (_, index) => `int_${index}`)];
@@ -54,26 +50,7 @@ class IdBuilder implements ColumnBuilder {
 }
 
 /** Each piece of text must hold whole lines. */
-export async function writeArrowParts(pieces: Iterable<Uint8Array>, folder: string): Promise<void> {
-  await mkdir(folder);
-  let part = 0;
-  for (const batch of recordBatchesOf(pieces)) {
-    const name = `${String(part++).padStart(PART_DIGITS, '0')}.arrows`;
-    await writeFile(join(folder, name), tableToIPC(new Table(batch), 'stream'));
-  }
-}
-
-export async function listArrowParts(folder: string): Promise<string[]> {
-  return (await readdir(folder)).sort().map((name) => join(folder, name));
-}
-
-export async function readArrowParts(folder: string): Promise<Table> {
-  const batches: RecordBatch[] = [];
-  for (const path of await listArrowParts(folder)) batches.push(...tableFromIPC(await readFile(path)).batches);
-  return new Table(batches);
-}
-
-function* recordBatchesOf(pieces: Iterable<Uint8Array>): Generator<RecordBatch> {
+export function* recordBatchesOf(pieces: Iterable<Uint8Array>): Generator<RecordBatch> {
   let builders = newBuilders();
   let rows = 0;
   for (const text of pieces) {
