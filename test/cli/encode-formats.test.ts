@@ -2,24 +2,22 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { tableFromIPC } from 'apache-arrow';
 import { createEncoder } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { collect, denseOf } from '../support/batch-columns.ts';
+import { range } from '../support/numbered-sources.ts';
 import { CHILD_LIMIT_MS, parseJsonLines, runProgram, runSerrate, serrateCommand } from '../support/processes.ts';
 import { columnsOf, parquetColumns, parquetTable } from '../support/read-back.ts';
 import { scratchFile, scratchPath } from '../support/scratch.ts';
 import { denseSpec } from '../support/single-feature.ts';
+import { until } from '../support/until.ts';
 import { shapesColumns, shapesFile, shapesSpec } from '../support/written-files.ts';
 
-const POLL_MS = 10;
-
 const specFile = (spec) => scratchFile('spec.json', JSON.stringify(spec));
-const countTo = (count) => Array.from({ length: count }, (_, row) => row);
 const numbered = (count) =>
-  `x,y\n${countTo(count)
+  `x,y\n${range(count)
     .map((row) => `${row},0\n`)
     .join('')}`;
 const numbers = scratchFile('numbers.csv', numbered(100));
@@ -57,7 +55,7 @@ test('escaped formulas are counted, and --no-escape-formulas leaves them', () =>
 test('--keep all and --debug fill kept', () => {
   const [{ kept }] = parseJsonLines(runSerrate([...counting, '--keep', 'all', '--debug']).stdout);
   assert.equal(Object.keys(kept), ['x', 'y', '__features__']);
-  assert.equal(kept.x, countTo(8).map(String));
+  assert.equal(kept.x, range(8).map(String));
 });
 
 test('--shard writes a part a rank, with every row once', () => {
@@ -67,7 +65,7 @@ test('--shard writes a part a rank, with every row once', () => {
   const rows = readdirSync(out).flatMap((name) => parquetColumns(join(out, name)).x);
   assert.equal(
     rows.sort((a, b) => a - b),
-    countTo(100),
+    range(100),
   );
   assert.match(runSerrate([...counting, '--shard', '2/2'], { status: 2 }).stderr, '0/4');
 });
@@ -76,14 +74,14 @@ test('the shuffle flags give what the options give', async () => {
   const options = { shuffle: { rows: 16 }, seed: 3, epoch: 2, shard: { index: 1, count: 2 }, dropRemainder: true };
   const flags = '--shuffle-rows 16 --seed 3 --epoch 2 --shard 1/2 --drop-remainder'.split(' ');
   assert.equal(printed(...flags), denseOf(await collect(await loaderOf(options)), 'x'));
-  assert.not.equal(printed('--mode', 'train'), countTo(100));
-  assert.equal(printed('--mode', 'train', '--no-shuffle'), countTo(100));
+  assert.not.equal(printed('--mode', 'train'), range(100));
+  assert.equal(printed('--mode', 'train', '--no-shuffle'), range(100));
 });
 
 test("--resume goes on from a loader's state", async () => {
   const loader = await loaderOf({});
   for await (const _ of loader) break;
-  assert.equal(printed('--resume', scratchFile('state.json', JSON.stringify(loader.state()))), countTo(100).slice(8));
+  assert.equal(printed('--resume', scratchFile('state.json', JSON.stringify(loader.state()))), range(100).slice(8));
   assert.match(runSerrate([...counting, '--resume', numbers], { status: 2 }).stderr, 'not JSON');
 });
 
@@ -111,7 +109,10 @@ for (const signal of ['SIGTERM', 'SIGKILL']) {
     child.stdin.on('error', () => {}).write(manyRows);
     const names = () => readdirSync(dirname(out));
     const isWriting = () => names().some((name) => statSync(join(dirname(out), name)).size > 0);
-    while (!isWriting() && child.exitCode === null) await sleep(POLL_MS);
+    await until(
+      () => isWriting() || child.exitCode !== null,
+      () => 'the write never began',
+    );
     assert.ok(isWriting(), 'the write began');
     child.kill(signal);
     await exited;

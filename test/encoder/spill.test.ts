@@ -3,7 +3,6 @@ import { once } from 'node:events';
 import { readdirSync, readlinkSync } from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import os from 'node:os';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { tableFromArrays } from 'apache-arrow';
 import { fit, fitShard, merge } from 'serrate';
 import { test } from 'uvu';
@@ -16,6 +15,7 @@ import { CHILD_LIMIT_MS, packageRoot } from '../support/processes.ts';
 import { assertRefused, errorOf } from '../support/refusals.ts';
 import { arrowOf, negativeSpec, numbersFrom } from '../support/sampling-specs.ts';
 import { scratchFolder, scratchPath } from '../support/scratch.ts';
+import { until } from '../support/until.ts';
 
 const ROWS = 40_000;
 const LIMITED = { ...CPU, memoryLimit: MIB };
@@ -123,7 +123,8 @@ test('fitShard and merge keep to a limit too', async () => {
 
 test('counts that are well within a limit need no disk', () =>
   withNoDisk(async () => {
-    assert.is((await fit(numberSpec, numbers(1000), LIMITED)).tableSizes.x, 1002);
+    // Each thread adds tables, so the default count would make this depend on the machine.
+    assert.is((await fit(numberSpec, numbers(1000), { ...LIMITED, threads: 2 })).tableSizes.x, 1002);
     for (const memoryLimit of [64 * MIB + 0.5, 2 ** 40, 1e30, Infinity])
       assert.is((await fit(numberSpec, numbers(ROWS), { ...CPU, memoryLimit })).tableSizes.x, ROWS + 2);
   }));
@@ -165,10 +166,13 @@ function filesOpenIn(folder, pid = 'self') {
   }).length;
 }
 
+/** Where the file system cannot make a nameless file, it has a name for a moment. */
 async function spillStarted(folder, pid) {
-  for (const deadline = Date.now() + CHILD_LIMIT_MS; filesOpenIn(folder, pid) === 0; await sleep(5))
-    assert.ok(Date.now() < deadline, 'nothing was spilled');
-  assert.equal([filesOpenIn(folder, pid), readdirSync(folder)], [1, []]);
+  await until(
+    () => filesOpenIn(folder, pid) > 0 && readdirSync(folder).length === 0,
+    () => `nothing was spilled, or it has a name: ${readdirSync(folder)}`,
+  );
+  assert.is(filesOpenIn(folder, pid), 1);
 }
 
 const stopped = new Error('stopped');

@@ -7,18 +7,24 @@ import * as assert from 'uvu/assert';
 import { readBytes } from '../../dist/storage/contents.js';
 import { s3Storage } from '../../dist/storage/s3/storage.js';
 import { collect } from '../support/batch-columns.ts';
-import { packageRoot } from '../support/processes.ts';
+import { CHILD_LIMIT_MS, packageRoot } from '../support/processes.ts';
 import { assertRefused, errorOf } from '../support/refusals.ts';
+import { until } from '../support/until.ts';
 import { newBucket } from './support/s3-buckets.ts';
 import { faults, first, withProxy } from './support/s3-proxy.ts';
 
 const MIB = 1 << 20;
-/** Well under the time after which the product gives up on a silent connection. */
-const PROMPT_EXIT_MS = 25_000;
-
+/** Time for a request that should not be made to show itself. A slow machine can only miss one. */
+const STRAY_REQUEST_MS = 200;
 const content = randomBytes(9 * MIB + 7);
 const bucket = await newBucket({ data: content, large: Buffer.alloc(64 * MIB, '1\n') });
 const isRead = ({ kind }) => kind === 'read';
+const furthestIn = (seen) => Math.max(...seen.filter(isRead).map(({ begin }) => begin));
+const readReaches = (seen, begin) =>
+  until(
+    () => furthestIn(seen) >= begin,
+    () => `nothing was read from byte ${begin} on`,
+  );
 const read = async (begin, end) => readBytes(await s3Storage.find(bucket.url('data')), begin, end);
 const assertWhole = async () => assert.ok((await read()).equals(content), 'the bytes differ');
 
@@ -91,9 +97,9 @@ test('ranges are read side by side, and only so far ahead of the consumer', () =
       for await (const piece of (await s3Storage.find(bucket.url('large'))).stream()) {
         taken += piece.length;
         if (taken < 16 * MIB) continue;
-        await sleep(1000);
-        const furthest = Math.max(...seen.filter(isRead).map(({ begin }) => begin));
-        assert.ok(furthest >= taken && furthest < taken + 32 * MIB, `${furthest} was asked for after ${taken}`);
+        await readReaches(seen, taken);
+        await sleep(STRAY_REQUEST_MS);
+        assert.ok(furthestIn(seen) < taken + 32 * MIB, `${furthestIn(seen)} was asked for after ${taken}`);
         return;
       }
       assert.unreachable('the object ended early');
@@ -104,7 +110,7 @@ test('leaving a stream cancels the read that it waits for', () =>
   withProxy(first(1, isRead, faults.stallAfter(10)), async (seen) => {
     const pieces = (await s3Storage.find(bucket.url('data'))).stream(0, 100)[Symbol.asyncIterator]();
     const waiting = errorOf(() => pieces.next());
-    while (!seen.some(isRead)) await sleep(10);
+    await readReaches(seen, 0);
     await pieces.return();
     assert.is((await waiting).name, 'AbortError');
   }));
@@ -119,17 +125,16 @@ test('leaving a loop early lets the process exit in silence, though reads are un
         const encoder = await createEncoder(spec, { threads: 1 });
         for await (const batch of encoder.batches('${bucket.url('large')}', { batchSize: 5 })) {
           console.log(batch.rows);
-          await new Promise((resolve) => setTimeout(resolve, 500));
+          await process.stdin.toArray();
           break;
         }`;
-      const options = { cwd: packageRoot, timeout: PROMPT_EXIT_MS };
-      const output = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', script], options);
-      assert.equal({ ...output }, { stdout: '5\n', stderr: '' });
-      assert.ok(
-        seen.some(({ begin }) => begin >= 8 * MIB),
-        'no read was stalled',
-      );
+      const options = { cwd: packageRoot, timeout: CHILD_LIMIT_MS };
+      const output = promisify(execFile)(process.execPath, ['--input-type=module', '-e', script], options);
+      await readReaches(seen, 8 * MIB).finally(() => output.child.stdin.end());
+      assert.equal({ ...(await output) }, { stdout: '5\n', stderr: '' });
     },
+    // The child would be killed before it gave up on a stalled read.
+    { SERRATE_TEST_STALL_MS: 2 * CHILD_LIMIT_MS },
   ));
 
 test.run();

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { completing } from '../../dist/storage/contents.js';
 import { s3Storage } from '../../dist/storage/s3/storage.js';
 import { assertRefused } from '../support/refusals.ts';
+import { warningsOf } from '../support/sampling-assertions.ts';
 import { newBucket } from './support/s3-buckets.ts';
 import { faults, first, withProxy } from './support/s3-proxy.ts';
 
@@ -110,12 +110,12 @@ for (const [name, isChosen] of Object.entries({
 
 test('an upload that cannot be aborted is warned of', async () => {
   const bucket = await newBucket();
-  const warned = once(process, 'warning', { signal: AbortSignal.timeout(60_000) });
-  await withProxy(
+  const warnings = await withProxy(
     ({ kind }) => kind === 'abort' && denied,
-    async () => (await s3Storage.createFile(bucket.url('out'), { overwrite: false })).abort(),
+    () => warningsOf(async () => (await s3Storage.createFile(bucket.url('out'), { overwrite: false })).abort()),
   );
-  assert.match((await warned)[0].message, `${bucket.url('out')}: cannot discard`);
+  assert.is(warnings.length, 1);
+  assert.match(warnings[0], `${bucket.url('out')}: cannot discard`);
 });
 
 test('replacing a folder leaves no stale file, and its last file is absent throughout', async () => {

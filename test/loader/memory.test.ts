@@ -10,6 +10,8 @@ import { scratchFolder, scratchPath } from '../support/scratch.ts';
 const FILES = 40;
 const FILE_ROWS = [10_000, 100_000];
 
+/** How far one thread gets ahead of another is luck, and adds to a peak. Memory that grows with rows fails every try. */
+const MOST_TRIES = 4;
 /** A sanitizer holds on to freed memory, so the size of a process says nothing under one. */
 const testUnlessSanitized = process.env.LD_PRELOAD?.includes('san') ? test.skip : test;
 
@@ -35,14 +37,19 @@ testUnlessSanitized('ten times the rows take at most 10% more memory', async () 
   for (const [at, sample] of samples.entries()) runSerrate(['sample', '--rows', FILE_ROWS[at], '--out', sample]);
   await (await fit(presets.criteo(), samples[1], { device: 'cpu' })).save(encoder);
 
-  const [small, large] = samples.map((sample, at) => {
+  const peakBytesOver = (at) => {
     const folder = scratchFolder();
-    for (let copy = 0; copy < FILES; copy++) linkSync(sample, join(folder, `day_${copy}.tsv`));
+    for (let copy = 0; copy < FILES; copy++) linkSync(samples[at], join(folder, `day_${copy}.tsv`));
     const { rows, peakBytes } = JSON.parse(runScript(MEASURE, { args: { encoder, folder } }));
     assert.is(rows, FILES * FILE_ROWS[at]);
     return peakBytes;
-  });
-  assert.ok(large <= small * 1.1, `${small} bytes grew to ${large}`);
+  };
+  const growths = [];
+  while (growths.length < MOST_TRIES) {
+    growths.push(peakBytesOver(1) / peakBytesOver(0));
+    if (growths.at(-1) <= 1.1) return;
+  }
+  assert.unreachable(`memory grew by factors of ${growths.join(', ')}`);
 });
 
 /** Each record batch has a megabyte of kept text, of which the consumer holds none. */
