@@ -5,9 +5,9 @@ import { columnOf, tableOf } from '../support/arrow-tables.ts';
 import { assertBatch } from '../support/batch-assertions.ts';
 import { idsOf } from '../support/batch-columns.ts';
 import { featureScenarios } from '../support/feature-scenarios.ts';
+import { savedFolder } from '../support/fitted-parts.ts';
 import { checkProperty } from '../support/properties.ts';
 import { assertRefused } from '../support/refusals.ts';
-import { scratchPath } from '../support/scratch.ts';
 import { denseSpec, sparseSpec } from '../support/single-feature.ts';
 import { testEveryVariant } from '../support/variants.ts';
 
@@ -15,11 +15,7 @@ const letters = (text) => columnOf('utf8', [...text]);
 const idsOfLetters = (encoder, text) => idsOf(encoder.encodeSync(letters(text)), 'x').flat();
 const vocabulary = (ids) => sparseSpec({ ids: { method: 'vocabulary', ...ids } });
 
-async function reloaded(encoder, options) {
-  const folder = scratchPath('encoder');
-  await encoder.save(folder);
-  return loadEncoder(folder, options);
-}
+const reloaded = async (encoder, options) => loadEncoder(await savedFolder(encoder), options);
 
 /** Each is the vocabulary's options, the letters of two fits, and then the ids of "abyz?". */
 const EXTENSIONS = {

@@ -16,13 +16,12 @@ import {
   recordBatchesOf,
   remoteFileOf,
 } from '../support/columnar-files.ts';
+import { ascending, range } from '../support/numbered-sources.ts';
 import { assertRefused, errorOf } from '../support/refusals.ts';
 import { scratchFile, scratchFolder } from '../support/scratch.ts';
 import { denseSpec } from '../support/single-feature.ts';
 
 const BLOCK_ROWS = 100;
-const range = (count) => Array.from({ length: count }, (_, at) => at);
-const ascending = (values) => values.toSorted((a, b) => a - b);
 const inBlocks = (types, rows, blockRows = BLOCK_ROWS) =>
   tableOf(types, rows, { cuts: range(Math.ceil(rows.length / blockRows) - 1).map((at) => (at + 1) * blockRows) });
 

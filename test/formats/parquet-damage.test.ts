@@ -6,11 +6,11 @@ import { columnOf } from '../support/arrow-tables.ts';
 import { collect, denseOf } from '../support/batch-columns.ts';
 import { seededRandom } from '../support/click-log.ts';
 import { batchesFrom, openPart, parquetOf, recordBatchesOf, remoteFileOf } from '../support/columnar-files.ts';
+import { range } from '../support/numbered-sources.ts';
 import { assertRefused } from '../support/refusals.ts';
 import { scratchFile } from '../support/scratch.ts';
 import { denseSpec } from '../support/single-feature.ts';
 
-const range = (count) => Array.from({ length: count }, (_, at) => at);
 const sound = parquetOf(columnOf('int32', range(3000)), { groupRows: 1000 });
 const footerStartOf = (bytes) => bytes.length - 8 - bytes.readUInt32LE(bytes.length - 8);
 const withBadPage = () => Buffer.from(sound).fill(0xff, footerStartOf(sound) >> 2, footerStartOf(sound) >> 1);

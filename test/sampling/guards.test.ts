@@ -5,12 +5,12 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { arrowColumns, parquetColumns } from '../support/read-back.ts';
 import { assertRefused } from '../support/refusals.ts';
+import { identity } from '../support/sampling-specs.ts';
 import { scratchPath } from '../support/scratch.ts';
 import { testEveryVariant } from '../support/variants.ts';
 
 const columns = { item: Int32Array.of(1, 2, 3, 4), category: ['a', 'a', 'b', 'b'] };
 const items = tableFromArrays(columns);
-const identity = (name, keys = {}) => ({ name, kind: 'sparse', ids: { method: 'identity' }, ...keys });
 
 test('tables, trees and writers take data from another copy of apache-arrow', async () => {
   const foreign = createRequire(import.meta.url)('apache-arrow').tableFromIPC(tableToIPC(items));
