@@ -2,7 +2,7 @@ import { createEncoder, type Encoder, type EncoderOptions, loadEncoder, SerrateE
 import type { Spool } from '../loader/spool.ts';
 import { firstToFit } from '../spec/features.ts';
 import { resolveSpec } from '../spec/resolve.ts';
-import { checkEncoderOutput, fitAndReport } from './fit.ts';
+import { checkEncoderOutput, fitAndReport } from './fitting.ts';
 import { encoderOptions, type ReadFlags, readOptions } from './flags.ts';
 import { readSpec } from './spec-flag.ts';
 

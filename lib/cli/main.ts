@@ -1,6 +1,6 @@
+import { createRequire } from 'node:module';
 import { constants } from 'node:os';
 import { Command, CommanderError } from 'commander';
-import { packageVersion } from '../doctor.ts';
 import { SerrateError } from '../index.ts';
 import { doctorCommand } from './doctor.ts';
 import { encodeCommand } from './encode.ts';
@@ -35,7 +35,7 @@ process.removeAllListeners('warning').on('warning', ({ message }) => console.err
 
 const program = new Command('serrate')
   .description('Turns click logs into recommender training batches.')
-  .version(packageVersion())
+  .version(createRequire(import.meta.url)('../../package.json').version)
   .exitOverride();
 for (const command of [
   sampleCommand,

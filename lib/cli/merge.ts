@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { type MergeOptions, merge } from '../index.ts';
-import { checkEncoderOutput, describeTables } from './fit.ts';
+import { checkEncoderOutput, describeTables } from './fitting.ts';
 import { addEncoderFlags, addMemoryFlag, encoderOptions } from './flags.ts';
 import { grouped } from './progress.ts';
 

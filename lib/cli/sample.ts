@@ -1,7 +1,9 @@
 import { Command } from 'commander';
 import { criteoSample } from '../sample/criteo-sample.ts';
+import { completing } from '../storage/contents.ts';
+import { storageOf } from '../storage/storage.ts';
+import { standardOutput } from '../writer/standard-output.ts';
 import { wholeNumber } from './flags.ts';
-import { withOutput } from './output.ts';
 import { grouped } from './progress.ts';
 
 interface Flags {
@@ -12,10 +14,12 @@ interface Flags {
 }
 
 async function sample({ rows, seed, out, overwrite = false }: Flags): Promise<void> {
-  await withOutput(out, overwrite, async (write) => {
-    for (const piece of criteoSample({ rows, seed })) await write(piece);
+  const isFile = out !== undefined && out !== '-';
+  const output = isFile ? await (await storageOf(out)).createFile(out, { overwrite }) : standardOutput;
+  await completing(output, async () => {
+    for (const piece of criteoSample({ rows, seed })) await output.write(piece);
   });
-  if (out !== undefined) console.error(`Wrote ${grouped(rows)} rows to ${out}.`);
+  if (isFile) console.error(`Wrote ${grouped(rows)} rows to ${out}.`);
 }
 
 export const sampleCommand = new Command('sample')

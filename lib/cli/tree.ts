@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { buildTree, measureTree, type TreeOptions } from '../sampling/tree/build-tree.ts';
+import { buildTree, type TreeOptions } from '../index.ts';
 import { addInputFlags, commaList, inputOptions, type ReadFlags, wholeNumber } from './flags.ts';
 import { grouped } from './progress.ts';
 
@@ -7,7 +7,9 @@ async function saveTree(inputs: string[], flags: ReadFlags & Omit<TreeOptions, '
   const { id, category, attributes, numeric, fanOut, out, overwrite } = flags;
   const options = { id, category, attributes, numeric, fanOut, out, overwrite, input: inputOptions(flags) };
   const tree = await buildTree(inputs, options);
-  const { items, levels } = measureTree(tree);
+  const nodeLevels: Int32Array = tree.getChild('tree_level')?.toArray();
+  const levels = nodeLevels[nodeLevels.length - 1] + 1;
+  const items = nodeLevels.length - nodeLevels.indexOf(levels - 1);
   console.error(
     `Saved a tree of ${grouped(items)} items, ${grouped(tree.numRows)} nodes and ${levels} levels to ${out}.`,
   );

@@ -95,7 +95,7 @@ function nodesOf(table: RawTable, settings: Settings): Table {
 }
 
 /** The leaves are the last nodes, and all are on the last level. */
-export function measureTree(tree: Table): { levels: number; items: number } {
+function measureTree(tree: Table): { levels: number; items: number } {
   const levels: Int32Array = tree.getChild(LEVEL_COLUMN)?.toArray();
   const deepest = levels[levels.length - 1];
   return { levels: deepest + 1, items: levels.length - levels.indexOf(deepest) };

@@ -1,0 +1,30 @@
+// What the commands that make an encoder share.
+import { stageEncoderFolder } from '../encoder/save.ts';
+import { type Encoder, type FitOptions, fit, type Source, type Spec } from '../index.ts';
+import { describeSpeed, grouped, withProgress } from './progress.ts';
+
+/** So that hours of fitting do not end in a refusal to save. */
+export async function checkEncoderOutput(path: string, overwrite = false): Promise<void> {
+  await (await stageEncoderFolder(path, overwrite)).abort();
+}
+
+export function describeTables({ tableSizes }: Encoder): string {
+  const sizes = Object.values(tableSizes);
+  return `${sizes.length} tables hold ${grouped(sizes.reduce((total, size) => total + size, 0))} ids`;
+}
+
+export async function fitAndReport(spec: Spec, inputs: Source, options: FitOptions): Promise<Encoder> {
+  const startMs = performance.now();
+  let rows = 0;
+  const encoder = await withProgress('Fitting', (show) =>
+    fit(spec, inputs, {
+      ...options,
+      onProgress(progress) {
+        rows = progress.rows;
+        show(progress);
+      },
+    }),
+  );
+  console.error(`Fitted on ${grouped(rows)} rows ${describeSpeed(rows, startMs)}; ${describeTables(encoder)}.`);
+  return encoder;
+}
