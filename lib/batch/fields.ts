@@ -1,16 +1,11 @@
 import type { BatchField, OutputPlan } from '../addon/types.ts';
+import { offsetsOf } from '../formats/arrow/buffers.ts';
 import type { BatchShape } from './layout.ts';
 import type { Batch, Features } from './types.ts';
 
 /** A feature, label or sample weight of a batch, as views. */
 export interface Field extends BatchField {
   output: OutputPlan;
-}
-
-export function offsetsOf(lengths: Int32Array): Int32Array {
-  const offsets = new Int32Array(lengths.length + 1);
-  for (let at = 0; at < lengths.length; at++) offsets[at + 1] = offsets[at] + lengths[at];
-  return offsets;
 }
 
 function denseField({ dense, sequences }: Features, { name, width = 1 }: OutputPlan): BatchField {

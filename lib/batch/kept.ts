@@ -11,10 +11,12 @@ import {
   vectorFromArray,
 } from 'apache-arrow';
 import { type Place, SerrateError } from '../error.ts';
+import { offsetsOf } from '../formats/arrow/buffers.ts';
 import { type ArrowData, batchesOf, namesOf } from '../formats/arrow/record-batches.ts';
-import { canTake, take, takenType } from '../formats/arrow/take.ts';
+import { canTake, type Picks, take, takenType } from '../formats/arrow/take.ts';
 import type { AnyType } from '../formats/arrow/types.ts';
 import { matchColumns } from '../formats/columns.ts';
+import { asDamage } from '../formats/damage.ts';
 import { spellRows } from './debug.ts';
 import type { BatchShape, KeptArrays } from './layout.ts';
 import type { Batch } from './types.ts';
@@ -32,8 +34,7 @@ export function placesToKeep(keep: readonly string[], names: readonly string[], 
 
 /** Copies the cells, so that they outlast the batch's release. */
 export function keptText(name: string, { bytes, sizes = new Int32Array() }: KeptArrays): KeptColumn {
-  const valueOffsets = new Int32Array(sizes.length + 1);
-  for (let row = 0; row < sizes.length; row++) valueOffsets[row + 1] = valueOffsets[row] + sizes[row];
+  const valueOffsets = offsetsOf(sizes);
   return [
     name,
     [makeData({ type: new Utf8(), length: sizes.length, nullCount: 0, valueOffsets, data: bytes.slice() })],
@@ -49,6 +50,15 @@ export function keptOfArrow(data: ArrowData, keep: Keep): KeptColumn[] {
   ]);
 }
 
+/** The addon never sees a kept column, so this is where damage in one is found. */
+export function takeKept(column: string, type: DataType, picks: Picks): KeptColumn {
+  try {
+    return [column, [take(type as AnyType, picks)]];
+  } catch (cause) {
+    throw asDamage(cause, 'Arrow', { column });
+  }
+}
+
 /** Those rows of the columns, as one chunk. */
 export function keptAt(columns: KeptColumn[], rows: readonly number[]): KeptColumn[] {
   const places = columns[0][1].flatMap(({ length }, chunk) => Array.from({ length }, (_, item) => ({ chunk, item })));
@@ -57,7 +67,7 @@ export function keptAt(columns: KeptColumn[], rows: readonly number[]): KeptColu
     if (chunks.length === 0) return [name, chunks];
     checkTakeable(chunks[0].type, { column: name });
     const sources = rows.map((row) => chunks[places[row].chunk]);
-    return [name, [take(takenType(chunks[0].type as AnyType) as AnyType, { sources, items })]];
+    return takeKept(name, takenType(chunks[0].type as AnyType), { sources, items });
   });
 }
 

@@ -1,8 +1,9 @@
 import type { BatchField, OutputPlan } from '../addon/types.ts';
-import { fieldsOf, offsetsOf } from '../batch/fields.ts';
+import { fieldsOf } from '../batch/fields.ts';
 import type { BatchShape } from '../batch/layout.ts';
 import type { Batch } from '../batch/types.ts';
 import { SerrateError } from '../error.ts';
+import { offsetsOf } from '../formats/arrow/buffers.ts';
 import type { SchemaFeature } from '../formats/protobuf/tf-schema.ts';
 
 const SEVERAL = 'has several values a row, and a prebatched record holds one. Set prebatch to 1, or exclude it.';

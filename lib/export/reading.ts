@@ -19,8 +19,8 @@ export interface Reading {
   tuning: ReadTuning;
 }
 
-/** Fits an encoder's plan to an export. */
-export interface Fitting extends Pick<Selection, 'features'> {
+/** Adapts an encoder's plan to an export. */
+export interface Adaptation extends Pick<Selection, 'features'> {
   /** Undefined leaves a label or weight out. */
   adapt(output: OutputPlan): OutputPlan | undefined;
   /** Label columns that need not exist. */
@@ -31,11 +31,11 @@ export async function openWithEncoder(
   job: ExportJob,
   runtime: Runtime,
   source: Source,
-  fitting: Fitting,
+  adaptation: Adaptation,
 ): Promise<Reading> {
   const { spec } = runtime.model;
-  const labelColumns = labelColumnsOf(spec).filter((column) => !fitting.unread?.includes(column));
-  const selection = { mode: 'predict', features: fitting.features, labelColumns } as const;
+  const labelColumns = labelColumnsOf(spec).filter((column) => !adaptation.unread?.includes(column));
+  const selection = { mode: 'predict', features: adaptation.features, labelColumns } as const;
   // No split may lack its labels, so they are needed like any feature.
   const parts = await job.open(source, {
     featureColumns: runtime.planFor(selection).inputs,
@@ -43,7 +43,7 @@ export async function openWithEncoder(
     input: spec.input,
   });
   const whole = runtime.planFor({ ...selection, absent: await absentFrom(parts, optionalColumnsOf(spec)) });
-  const outputs = whole.outputs.flatMap((output) => fitting.adapt(output) ?? []);
+  const outputs = whole.outputs.flatMap((output) => adaptation.adapt(output) ?? []);
   const sampleWeightCount = outputs.filter(({ role, duty }) => role === 'label' && duty !== 'label').length;
   const plan = { ...whole, outputs, sampleWeightCount };
   for (const part of parts) part.read(plan);

@@ -16,7 +16,7 @@ export interface FormatWriter<Item> {
 /** Every record batch has the schema that the writer was made with. */
 export type RowWriter = FormatWriter<RecordBatch>;
 
-export interface KeptRows {
+export interface KeptTable {
   schema: Schema;
   batches: RecordBatch[];
 }
@@ -24,5 +24,5 @@ export interface KeptRows {
 /** A batch, with its kept and extra columns where it has any. */
 export interface WholeBatch {
   batch: Batch;
-  kept?: KeptRows;
+  kept?: KeptTable;
 }

@@ -1,10 +1,9 @@
 import type { Data, DataType, Schema } from 'apache-arrow';
 import type { BatchDescription } from '../addon/types.ts';
-import { checkTakeable, type KeptColumn, placesToKeep } from '../batch/kept.ts';
+import { checkTakeable, type KeptColumn, placesToKeep, takeKept } from '../batch/kept.ts';
 import { SerrateError } from '../error.ts';
 import { namesOf } from '../formats/arrow/record-batches.ts';
-import { take, takenType } from '../formats/arrow/take.ts';
-import type { AnyType } from '../formats/arrow/types.ts';
+import { takenType } from '../formats/arrow/take.ts';
 import type { Split } from '../formats/part.ts';
 
 /** The kept columns of one record batch. Held batches are in source order by split, and then by serial. */
@@ -79,7 +78,7 @@ export class KeptRows {
     }
     const columns = (this.#types ?? []).map((type, column): KeptColumn => {
       const sources = held.map(({ columns }) => columns[column]);
-      return [this.#names[column], [take(type as AnyType, { sources, items })]];
+      return takeKept(this.#names[column], type, { sources, items });
     });
     this.#position += sourceRows;
     if (furthest !== undefined) this.#marks.push({ position: this.#position, furthest });

@@ -108,4 +108,19 @@ test('Parquet on a pipe is refused with the cure', () => {
   assert.match(runSerrate(['encode', '-', '--spec', spec], { input, status: 2 }).stderr, 'Save it to a file');
 });
 
+test('columns that were written as views are kept with their own text', async () => {
+  const texts = ['a', null, 'a text of over twelve bytes'];
+  const rows = texts.map((note) => ({ x: 1, note, notes: [note] }));
+  const file = scratchFile(
+    'views.parquet',
+    parquetOf(tableOf({ x: 'int32', note: 'utf8View', notes: 'list<utf8View>' }, rows)),
+  );
+  const batches = await batchesFrom(denseSpec(), file, { keep: 'all' });
+  assert.equal(keptOf(batches, 'note'), texts);
+  assert.equal(
+    keptOf(batches, 'notes').flatMap((list) => [...list]),
+    texts,
+  );
+});
+
 test.run();

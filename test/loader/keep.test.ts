@@ -240,4 +240,24 @@ test('a kept cell that input.missing spells is missing to its feature, and kept 
   );
 });
 
+test('a kept column with damaged buffers is refused, although no feature reads it', async () => {
+  const own = await createEncoder({ features: [{ name: 'x', kind: 'dense' }] });
+  for (const [type, cell, buffer] of [
+    ['utf8', 'a', 'valueOffsets'],
+    ['list<int32>', [1], 'valueOffsets'],
+    ['dictionary<int32,utf8>', 'a', 'values'],
+  ]) {
+    const table = tableOf({ x: 'int32', note: type }, [
+      { x: 1, note: cell },
+      { x: 2, note: cell },
+    ]);
+    table.data[0].children[1][buffer][1] = 99;
+    await assertRefused(() => collect(own.batches(table, { keep: ['note'] })), {
+      code: 'BAD_DATA',
+      column: 'note',
+      words: ['corrupt'],
+    });
+  }
+});
+
 test.run();

@@ -1,6 +1,7 @@
 import { Binary, Data, type DataType, Utf8 } from 'apache-arrow';
 import { SerrateError } from '../../error.ts';
 import { LARGEST_INT32 } from '../../spec/input-schema.ts';
+import { bitmapOf, checkRange, copyBytes, INLINE_VIEW_BYTES, VIEW_BYTES } from './buffers.ts';
 import { ownType } from './own-type.ts';
 import { type AnyType, scalarFormat, TYPE } from './types.ts';
 
@@ -9,28 +10,6 @@ interface Located {
   chunks: readonly Data[];
   owners: Int32Array;
   items: Int32Array;
-}
-
-const VIEW_BYTES = 16;
-const INLINE_VIEW_BYTES = 12;
-/** Below this, a loop copies faster than a call. */
-const SHORT_BYTES = 48;
-
-export function copyBytes(from: Uint8Array, begin: number, end: number, to: Uint8Array, at: number): void {
-  if (end - begin > SHORT_BYTES) to.set(from.subarray(begin, end), at);
-  else for (let byte = begin; byte < end; byte++) to[at + byte - begin] = from[byte];
-}
-
-export function bitmapOf(length: number, isSet: (at: number) => boolean): Uint8Array {
-  const bits = new Uint8Array(Math.ceil(length / 64) * 8);
-  for (let at = 0; at < length; at++) if (isSet(at)) bits[at >> 3] |= 1 << (at & 7);
-  return bits;
-}
-
-export function everyRow(length: number): Int32Array {
-  const rows = new Int32Array(length);
-  for (let row = 0; row < length; row++) rows[row] = row;
-  return rows;
 }
 
 function locate(chunks: readonly Data[], rows: Int32Array): Located {
@@ -88,8 +67,7 @@ function gatherText({ chunks, owners, items }: Located, isView: boolean): [offse
       span.begin = Number(chunk.valueOffsets[items[at]]);
       span.end = Number(chunk.valueOffsets[items[at] + 1]);
     }
-    if (!(span.begin >= 0 && span.begin <= span.end && span.end <= (span.bytes?.length ?? 0)))
-      throw new RangeError('an offset is out of range');
+    checkRange(span.begin, span.end, span.bytes?.length ?? 0);
   };
   const offsets = new Int32Array(items.length + 1);
   let sizeBytes = 0;

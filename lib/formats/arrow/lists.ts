@@ -1,4 +1,5 @@
 import { type Data, Field, List, makeData, makeVector } from 'apache-arrow';
+import { offsetsOf } from './buffers.ts';
 
 export type Numbers = Float32Array | Int32Array | BigInt64Array;
 
@@ -8,8 +9,6 @@ export function numbersData(values: Numbers): Data {
 
 /** Groups the items into consecutive lists of these lengths. */
 export function listsOf(items: Data, lengths: ArrayLike<number>): Data {
-  const valueOffsets = new Int32Array(lengths.length + 1);
-  for (let at = 0; at < lengths.length; at++) valueOffsets[at + 1] = valueOffsets[at] + lengths[at];
   const type = new List(new Field('item', items.type, true));
-  return makeData({ type, length: lengths.length, nullCount: 0, valueOffsets, child: items });
+  return makeData({ type, length: lengths.length, nullCount: 0, valueOffsets: offsetsOf(lengths), child: items });
 }

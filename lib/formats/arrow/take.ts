@@ -1,4 +1,7 @@
 import { Data, type DataType, type Field, FixedSizeList, LargeList, List, Map_, Struct } from 'apache-arrow';
+import { SerrateError } from '../../error.ts';
+import { LARGEST_INT32 } from '../../spec/input-schema.ts';
+import { bitmapOf, checkRange, copyBytes, INLINE_VIEW_BYTES, VIEW_BYTES } from './buffers.ts';
 import { ownType } from './own-type.ts';
 import { type AnyType, TYPE } from './types.ts';
 
@@ -9,8 +12,7 @@ export interface Picks {
 }
 
 type Numbers = Int32Array;
-const VIEW_BYTES = 16;
-const INLINE_VIEW_BYTES = 12;
+const LARGE_TYPES: readonly number[] = [TYPE.largeBinary, TYPE.largeUtf8, TYPE.largeList];
 
 /** The type that `take` gives: dictionaries are decoded, as each source may have its own. */
 export function takenType(type: AnyType): DataType {
@@ -42,6 +44,7 @@ function resolve(picks: Picks): Picks {
       let part = 0;
       while (part + 1 < parts.length && item >= parts[part].length) item -= parts[part++].length;
       source = parts[part];
+      checkRange(item, item + 1, source?.length ?? 0);
     }
     resolved.sources.push(source?.getValid(item) ? source : null);
     resolved.items.push(item);
@@ -49,34 +52,37 @@ function resolve(picks: Picks): Picks {
   return resolved;
 }
 
-function bitmapOf(length: number, isSet: (at: number) => boolean): Uint8Array {
-  const bits = new Uint8Array(Math.ceil(length / 64) * 8);
-  for (let at = 0; at < length; at++) if (isSet(at)) bits[at >> 3] |= 1 << (at & 7);
-  return bits;
-}
-
-/** Calls `visit` with the items that each pick covers one level down, and returns the new offsets. */
-function eachRange(
-  type: AnyType,
-  { sources, items }: Picks,
-  visit: (source: Data, begin: number, end: number) => void,
-): Numbers | BigInt64Array {
+/** The offsets of the picks in a new array. `lengthOf` gives the length of what a source's offsets point into. */
+function takeOffsets({ sources, items }: Picks, lengthOf: (source: Data) => number): Int32Array {
   const offsets = new Int32Array(items.length + 1);
   for (let at = 0; at < items.length; at++) {
     const source = sources[at];
     const begin = source ? Number(source.valueOffsets[items[at]]) : 0;
     const end = source ? Number(source.valueOffsets[items[at] + 1]) : 0;
-    if (source) visit(source, begin, end);
+    if (source) checkRange(begin, end, lengthOf(source));
+    if (offsets[at] + end - begin > LARGEST_INT32)
+      throw new SerrateError('LIMIT', 'a column has over 2^31 bytes or values in one batch. Use smaller batches.');
     offsets[at + 1] = offsets[at] + end - begin;
   }
-  const isLarge = [TYPE.largeBinary, TYPE.largeUtf8, TYPE.largeList].some((large) => large === (type.typeId as number));
-  return isLarge ? BigInt64Array.from(offsets, BigInt) : offsets;
+  return offsets;
+}
+
+function takeBytes({ sources, items }: Picks, offsets: Int32Array): Uint8Array {
+  const bytes = new Uint8Array(offsets[items.length]);
+  for (let at = 0; at < items.length; at++) {
+    const source = sources[at];
+    if (source === null) continue;
+    const begin = Number(source.valueOffsets[items[at]]);
+    copyBytes(source.values, begin, begin + offsets[at + 1] - offsets[at], bytes, offsets[at]);
+  }
+  return bytes;
 }
 
 function takeFixedWidth(type: AnyType, { sources, items }: Picks, stride: number): Numbers {
   const values: Numbers = new type.ArrayType(items.length * stride);
   for (let at = 0; at < items.length; at++) {
     const source = sources[at];
+    if (source) checkRange(0, (items[at] + 1) * stride, source.values.length);
     for (let part = 0; source && part < stride; part++)
       values[at * stride + part] = source.values[items[at] * stride + part];
   }
@@ -92,6 +98,7 @@ function takeViews(type: AnyType, picks: Picks): [views: Numbers, texts: Uint8Ar
   for (const [at, source] of picks.sources.entries()) {
     const [length, , buffer, offset] = words.subarray(4 * at, 4 * at + 4);
     if (source === null || length <= INLINE_VIEW_BYTES) continue;
+    checkRange(offset, offset + length, source.variadicBuffers[buffer]?.length ?? 0);
     texts.push(source.variadicBuffers[buffer].subarray(offset, offset + length));
     words.set([0, sizeBytes], 4 * at + 2);
     sizeBytes += length;
@@ -99,7 +106,7 @@ function takeViews(type: AnyType, picks: Picks): [views: Numbers, texts: Uint8Ar
   return [views, new Uint8Array(Buffer.concat(texts))];
 }
 
-/** The picked items as one new array. `type` is a `takenType`. */
+/** The picked items as one new array. `type` is a `takenType`. Damaged buffers are a RangeError. */
 export function take(type: AnyType, given: Picks): Data {
   const picks = resolve(given);
   const { sources, items } = picks;
@@ -108,6 +115,8 @@ export function take(type: AnyType, given: Picks): Data {
   const validity = nullCount > 0 ? bitmapOf(length, (at) => sources[at] !== null) : undefined;
   const make = (offsets?: unknown, values?: unknown, children: Data[] = [], variadic: Uint8Array[] = []): Data =>
     new Data(type, 0, length, nullCount, [offsets, values, validity] as never, children, undefined, variadic);
+  const widened = (offsets: Int32Array): Int32Array | BigInt64Array =>
+    LARGE_TYPES.includes(type.typeId) ? BigInt64Array.from(offsets, BigInt) : offsets;
   const below: Picks = { sources: [], items: [] };
   const pickBelow = (source: Data | null, begin: number, end: number): void => {
     for (let item = begin; item < end; item++) {
@@ -130,9 +139,8 @@ export function take(type: AnyType, given: Picks): Data {
     case TYPE.utf8:
     case TYPE.largeBinary:
     case TYPE.largeUtf8: {
-      const texts: Uint8Array[] = [];
-      const offsets = eachRange(type, picks, (source, begin, end) => texts.push(source.values.subarray(begin, end)));
-      return make(offsets, new Uint8Array(Buffer.concat(texts)));
+      const offsets = takeOffsets(picks, ({ values }) => values.length);
+      return make(widened(offsets), takeBytes(picks, offsets));
     }
     case TYPE.binaryView:
     case TYPE.utf8View: {
@@ -141,8 +149,13 @@ export function take(type: AnyType, given: Picks): Data {
     }
     case TYPE.list:
     case TYPE.largeList:
-    case TYPE.map:
-      return make(eachRange(type, picks, pickBelow), undefined, [take(type.children[0].type, below)]);
+    case TYPE.map: {
+      const offsets = takeOffsets(picks, ({ children }) => children[0].length);
+      for (const [at, source] of sources.entries())
+        if (source)
+          pickBelow(source, Number(source.valueOffsets[items[at]]), Number(source.valueOffsets[items[at] + 1]));
+      return make(widened(offsets), undefined, [take(type.children[0].type, below)]);
+    }
     case TYPE.fixedSizeList:
       for (const [at, source] of sources.entries())
         pickBelow(source, items[at] * type.listSize, (items[at] + 1) * type.listSize);

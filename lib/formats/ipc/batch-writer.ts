@@ -1,7 +1,7 @@
 import { Binary, type Data, Field, makeData, RecordBatch, Schema, Struct } from 'apache-arrow';
 import type { Batch, Features } from '../../batch/types.ts';
 import { listsOf, type Numbers, numbersData } from '../arrow/lists.ts';
-import type { FormatWriter, KeptRows, Store, WholeBatch } from '../format-writer.ts';
+import type { FormatWriter, KeptTable, Store, WholeBatch } from '../format-writer.ts';
 import { ipcBytes } from './in-memory.ts';
 import { IpcWriter } from './writer.ts';
 
@@ -79,7 +79,7 @@ function cellsOf(batch: Batch): Named[] {
   ];
 }
 
-async function keptCell({ schema, batches }: KeptRows): Promise<Named> {
+async function keptCell({ schema, batches }: KeptTable): Promise<Named> {
   const data = await ipcBytes(schema, batches);
   return ['kept', makeData({ type: new Binary(), length: 1, valueOffsets: Int32Array.of(0, data.length), data })];
 }

@@ -48,7 +48,7 @@ async function openForm(stored: StoredFile, bytes: Rereadable, head: Buffer): Pr
 export async function openIpc(stored: StoredFile, bytes: Rereadable, head: Buffer, purpose: Purpose): Promise<Part> {
   const { sizeBytes, path: file } = stored;
   const damaged = (error: unknown): never => {
-    throw asDamage(error, 'Arrow', file);
+    throw asDamage(error, 'Arrow', { file });
   };
   const { schema, messages } = await openForm(stored, bytes, head).catch(damaged);
   const decoder = new Decoder(schema, file);

@@ -1,5 +1,5 @@
 import { availableParallelism } from 'node:os';
-import type { RecordBatch, Schema } from 'apache-arrow';
+import { type RecordBatch, Schema } from 'apache-arrow';
 import { SerrateError } from '../../error.ts';
 import type { StoredFile } from '../../storage/storage.ts';
 import { namesOf, sampleOf, splitOver } from '../arrow/record-batches.ts';
@@ -12,6 +12,7 @@ import { preferDictionary } from './dictionaries.ts';
 import { schemaExcerpt } from './excerpt.ts';
 import { chunksOf, type Footer, type RowGroup, readFooter } from './footer.ts';
 import { readRowGroup } from './row-group.ts';
+import { withoutViews } from './without-views.ts';
 
 /** The columns to decode. Those in `exact` reach the caller, so they keep one type in every row group. */
 interface Projection {
@@ -26,14 +27,14 @@ async function schemaOf(stored: StoredFile, { columns, arrowSchema }: Footer): P
     return decodeSchema(stored, schemaExcerpt(columns, undefined));
   });
   if (schema.fields.length !== columns.length) throw new Error('its schema has an empty group');
-  return schema;
+  return new Schema(schema.fields.map(withoutViews), schema.metadata);
 }
 
 /** Reads the footer of a Parquet file. Each row group is a block. */
 export async function openParquet(stored: StoredFile, sizeBytes: number, purpose: Purpose): Promise<Part> {
   const file = stored.path;
   const damaged = (error: unknown): never => {
-    throw asDamage(error, 'Parquet', file);
+    throw asDamage(error, 'Parquet', { file });
   };
   const footer = await readFooter(stored, sizeBytes).catch(damaged);
   const schema = await schemaOf(stored, footer).catch(damaged);

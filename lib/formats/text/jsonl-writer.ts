@@ -1,5 +1,5 @@
 import type { Schema } from 'apache-arrow';
-import type { FormatWriter, KeptRows, RowWriter, Store, WholeBatch } from '../format-writer.ts';
+import type { FormatWriter, KeptTable, RowWriter, Store, WholeBatch } from '../format-writer.ts';
 import { cellJson, type JsonStyle, objectJson } from './cell-json.ts';
 import { doubleText } from './cell-text.ts';
 
@@ -29,7 +29,7 @@ function* piecesOf(value: unknown): Generator<string> {
   }
 }
 
-function* keptPieces({ schema, batches }: KeptRows): Generator<string> {
+function* keptPieces({ schema, batches }: KeptTable): Generator<string> {
   for (const [column, { name }] of schema.fields.entries()) {
     yield `${column > 0 ? ',' : ''}${JSON.stringify(name)}:[`;
     for (const [at, { data, numRows }] of batches.entries()) {

@@ -1,5 +1,6 @@
 import { Data, Field, List, Map_, Struct } from 'apache-arrow';
-import { bitmapOf, everyRow, gatherRows } from '../../formats/arrow/gather.ts';
+import { bitmapOf, checkRange, everyRow } from '../../formats/arrow/buffers.ts';
+import { gatherRows } from '../../formats/arrow/gather.ts';
 import { ownType } from '../../formats/arrow/own-type.ts';
 import { type AnyType, TYPE } from '../../formats/arrow/types.ts';
 
@@ -26,7 +27,7 @@ function compactEntries({ children, length }: Data, begin: number, end: number):
 }
 
 function compactRange(data: Data, begin: number, end: number): Data {
-  if (!(begin >= 0 && begin <= end && end <= data.length)) throw new RangeError('an offset is out of range');
+  checkRange(begin, end, data.length);
   return compact(data.slice(begin, end - begin));
 }
 
@@ -50,7 +51,7 @@ function compactText(data: Data): Data {
     offsets[row] = valueOffsets[row] - valueOffsets[0];
     if (!(valueOffsets[row] >= valueOffsets[row - 1])) throw new RangeError('an offset is out of range');
   }
-  if (valueOffsets[0] < 0 || valueOffsets[length] > values.length) throw new RangeError('an offset is out of range');
+  checkRange(valueOffsets[0], valueOffsets[length], values.length);
   const bytes = values.subarray(valueOffsets[0], valueOffsets[length]);
   return new Data(ownType(type), 0, length, nullCount, [offsets, bytes, validityOf(data)] as never);
 }

@@ -33,7 +33,8 @@ function* batchesIn(piece: Piece, begin: number, end: number): Iterable<Piece> {
     try {
       columns = piece.columns.map((column) => compact(column.slice(begin, end - begin)));
     } catch (error) {
-      if (!(error instanceof SerrateError) || end - begin === 1) throw asDamage(error, 'Arrow', piece.file ?? 'table');
+      if (!(error instanceof SerrateError) || end - begin === 1)
+        throw asDamage(error, 'Arrow', { file: piece.file ?? 'table' });
     }
   }
   if (columns && (end - begin === 1 || columns.reduce((sum, { byteLength }) => sum + byteLength, 0) <= BATCH_BYTES)) {

@@ -1,5 +1,5 @@
 import { type Data, makeData, Utf8 } from 'apache-arrow';
-import { copyBytes } from '../../formats/arrow/gather.ts';
+import { copyBytes } from '../../formats/arrow/buffers.ts';
 
 /** A column of text that lies in one buffer. An empty span is a missing value. */
 export interface Spans {

@@ -1,5 +1,5 @@
 import { SerrateError } from '../../error.ts';
-import { copyBytes } from '../../formats/arrow/gather.ts';
+import { copyBytes } from '../../formats/arrow/buffers.ts';
 import { LARGEST_INT32 } from '../../spec/input-schema.ts';
 import type { Spans } from '../table/spans.ts';
 

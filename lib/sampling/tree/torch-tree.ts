@@ -1,5 +1,5 @@
 import { SerrateError } from '../../error.ts';
-import { everyRow } from '../../formats/arrow/gather.ts';
+import { everyRow } from '../../formats/arrow/buffers.ts';
 import { namesOf } from '../../formats/arrow/record-batches.ts';
 import type { Source } from '../../loader/source.ts';
 import type { TreeSpec } from '../../spec/sampling-schema.ts';

@@ -1,5 +1,5 @@
 import { positionOf, SerrateError } from '../../error.ts';
-import { everyRow } from '../../formats/arrow/gather.ts';
+import { everyRow } from '../../formats/arrow/buffers.ts';
 import type { RawTable } from '../table/raw-table.ts';
 import { placeOf } from '../table/segment-rows.ts';
 import { countingSort } from './counting-sort.ts';

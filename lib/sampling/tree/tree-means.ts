@@ -1,6 +1,6 @@
 import { type Data, Float64, Int64, makeData } from 'apache-arrow';
 import { SerrateError } from '../../error.ts';
-import { bitmapOf } from '../../formats/arrow/gather.ts';
+import { bitmapOf } from '../../formats/arrow/buffers.ts';
 import { TYPE } from '../../formats/arrow/types.ts';
 import { isMissingNumber, numberOf } from '../../spec/infer/tokens.ts';
 import type { RawTable, Segment } from '../table/raw-table.ts';

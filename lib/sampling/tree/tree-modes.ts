@@ -1,5 +1,6 @@
 import type { Data } from 'apache-arrow';
-import { everyRow, gatherRows } from '../../formats/arrow/gather.ts';
+import { everyRow } from '../../formats/arrow/buffers.ts';
+import { gatherRows } from '../../formats/arrow/gather.ts';
 import { TYPE } from '../../formats/arrow/types.ts';
 import type { RawTable } from '../table/raw-table.ts';
 import { utf8Of } from '../table/spans.ts';
