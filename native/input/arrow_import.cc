@@ -10,30 +10,42 @@
 namespace serrate {
 namespace {
 
-/// Writes offsets that start at 0, and returns where the lists' items start in the child.
-template <class Offset>
-uint64_t RebaseOffsets(const ArrowRange& range, uint64_t limit, uint32_t* to) {
-  const Offset* offsets = OffsetsOf<Offset>(range, limit);
-  CheckItemCount(offsets[range.count] - offsets[0]);
-  for (uint32_t i = 0; i <= range.count; ++i) to[i] = static_cast<uint32_t>(offsets[i] - offsets[0]);
-  return offsets[0];
-}
+/// Some lists, with offsets that start at 0.
+struct Lists {
+  const uint32_t* offsets;
+  /// Where their items start in the child.
+  uint64_t first_item;
+};
 
-uint64_t ImportOffsets(const ArrowRange& range, uint32_t* to) {
-  const ArrowArray& array = range.array;
-  to[0] = 0;
-  if (range.count == 0) return 0;
-  if (array.format == "+L") return RebaseOffsets<int64_t>(range, array.children[0].length, to);
-  if (!array.format.starts_with("+w:")) return RebaseOffsets<int32_t>(range, array.children[0].length, to);
-  const uint64_t width = CheckItemCount(std::strtoull(array.format.c_str() + 3, nullptr, 10));
-  CheckItemCount(width * range.count);
-  for (uint32_t i = 0; i <= range.count; ++i) to[i] = static_cast<uint32_t>(i * width);
-  return range.begin * width;
-}
+bool IsFixedSizeList(const ArrowArray& array) { return array.format.starts_with("+w:"); }
+uint64_t WidthOf(const ArrowArray& list) { return std::strtoull(list.format.c_str() + 3, nullptr, 10); }
 
 ArrowRange RangeOf(const ArrowArray& array, uint64_t begin, uint32_t count) {
   if (begin + count > array.length) throw Malformed("an array is shorter than its parent says");
   return {array, begin, count};
+}
+
+template <class Offset>
+Lists RebaseLists(const ArrowRange& range, Arena& arena) {
+  const Offset* offsets = OffsetsOf<Offset>(range, range.array.children[0].length);
+  CheckItemCount(offsets[range.count] - offsets[0]);
+  auto* rebased = arena.Allocate<uint32_t>(range.count + 1);
+  for (uint32_t i = 0; i <= range.count; ++i) rebased[i] = static_cast<uint32_t>(offsets[i] - offsets[0]);
+  return {rebased, static_cast<uint64_t>(offsets[0])};
+}
+
+Lists EvenLists(const ArrowRange& range, uint64_t width, Arena& arena) {
+  const ArrowRange items = RangeOf(range.array.children[0], range.begin * width, CheckItemCount(width * range.count));
+  auto* offsets = arena.Allocate<uint32_t>(range.count + 1);
+  for (uint32_t i = 0; i <= range.count; ++i) offsets[i] = static_cast<uint32_t>(i * width);
+  return {offsets, items.begin};
+}
+
+/// Allocates only once the buffers bear out the count of lists.
+Lists ImportLists(const ArrowRange& range, Arena& arena) {
+  if (range.count == 0) return EvenLists(range, 0, arena);
+  if (IsFixedSizeList(range.array)) return EvenLists(range, CheckItemCount(WidthOf(range.array)), arena);
+  return range.array.format == "+L" ? RebaseLists<int64_t>(range, arena) : RebaseLists<int32_t>(range, arena);
 }
 
 void ImportInto(Column& column, const ArrowRange& range, Arena& arena) {
@@ -46,12 +58,15 @@ void ImportInto(Column& column, const ArrowRange& range, Arena& arena) {
   if (column.depth == column.levels.size() || array.children.size() != (is_map ? 2 : 1)) {
     throw Malformed("its nesting does not match its type");
   }
-  auto* offsets = arena.Allocate<uint32_t>(range.count + 1);
-  const uint64_t first_item = ImportOffsets(range, offsets);
-  column.levels[column.depth++] = {offsets, range.count, ValidityOf(range)};
-  ImportInto(column, RangeOf(array.children[0], first_item, offsets[range.count]), arena);
-  column.weighted = column.weighted || is_map;
-  if (is_map) column.weights = ImportLeaves(RangeOf(array.children[1], first_item, offsets[range.count]), arena);
+  const Lists lists = ImportLists(range, arena);
+  const auto items_of = [&](size_t child) {
+    return RangeOf(array.children[child], lists.first_item, lists.offsets[range.count]);
+  };
+  column.levels[column.depth++] = {lists.offsets, range.count, ValidityOf(range)};
+  if (!is_map) return ImportInto(column, items_of(0), arena);
+  column.leaves = ImportLeaves(items_of(0), arena);
+  column.weights = ImportLeaves(items_of(1), arena);
+  column.weighted = true;
 }
 
 Column ImportColumn(const ArrowArray& array, uint32_t begin, uint32_t end, Arena& arena) {
@@ -83,7 +98,7 @@ double BytesPerItem(const ArrowArray& array) {
   const std::string& format = array.format;
   double below = 0;
   for (const ArrowArray& child : array.children) below += BytesPerItem(child);
-  if (format.starts_with("+w:")) return below * std::strtod(format.c_str() + 3, nullptr);
+  if (IsFixedSizeList(array)) return below * static_cast<double>(WidthOf(array));
   if (format == "u" || format == "z" || format == "U" || format == "Z") below = 1;
   const size_t offset_bytes = format == "U" || format == "Z" || format == "+L" ? 8 : 4;
   if (below == 0 || first.size() < (size_t{array.length} + 1) * offset_bytes) return sizeof(uint64_t);

@@ -47,9 +47,10 @@ template <class Offset>
 Leaves ImportText(const ArrowRange& range, Arena& arena) {
   const std::span<const uint8_t> bytes = BufferOf(range.array, 1);
   const Offset* offsets = OffsetsOf<Offset>(range, bytes.size());
-  if (offsets[0] == offsets[range.count])
+  if (offsets[0] == offsets[range.count]) {
     return PackTexts(
         range.count, [](uint32_t) { return Bytes{}; }, arena);
+  }
   if constexpr (sizeof(Offset) == sizeof(uint32_t)) {
     return TextLeaves(bytes.data(), reinterpret_cast<const uint32_t*>(offsets), range.count, bytes.size());
   } else {
@@ -112,12 +113,17 @@ Leaves ImportPlain(const ArrowRange& range, Arena& arena) {
 
 /// A dictionary and its deltas as one run of entries.
 Leaves JoinParts(const std::vector<Leaves>& parts, Arena& arena) {
-  std::vector<std::pair<const Leaves*, uint32_t>> entries;
+  uint32_t count = 0;
   for (const Leaves& part : parts) {
     if (part.type != parts[0].type) throw Malformed("a dictionary's parts differ in type");
+    count = CheckItemCount(uint64_t{count} + part.count);
+  }
+  // No buffer bounds the count of nulls, so they must take no memory.
+  if (parts[0].type == LeafType::kNull) return {.count = count, .entry_count = count};
+  std::vector<std::pair<const Leaves*, uint32_t>> entries;
+  for (const Leaves& part : parts) {
     for (uint32_t entry = 0; entry < part.count; ++entry) entries.emplace_back(&part, entry);
   }
-  const uint32_t count = CheckItemCount(entries.size());
   if (parts[0].type == LeafType::kText) {
     return PackTexts(
         count, [&](uint32_t i) { return entries[i].first->TextAt(entries[i].second); }, arena);
@@ -168,8 +174,9 @@ bool CopyIndices(const Leaves& from, uint64_t entries, uint32_t* to) {
 Leaves ImportLeaves(const ArrowRange& range, Arena& arena) {
   const Leaves own = ImportPlain(range, arena);
   if (!range.array.dictionary || range.count == 0) return own;
-  if (own.type < LeafType::kInt8 || own.type > LeafType::kUint64)
+  if (own.type < LeafType::kInt8 || own.type > LeafType::kUint64) {
     throw Malformed("dictionary indices are not integers");
+  }
   constexpr std::array kCopiers = {CopyIndices<int8_t>,   CopyIndices<uint8_t>, CopyIndices<int16_t>,
                                    CopyIndices<uint16_t>, CopyIndices<int32_t>, CopyIndices<uint32_t>,
                                    CopyIndices<int64_t>,  CopyIndices<uint64_t>};

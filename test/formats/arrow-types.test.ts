@@ -88,6 +88,15 @@ testEveryVariant('dictionary deltas are read from an IPC stream', async (options
   assert.equal(idsOf(batches, 'x'), [[2], [3], [2], [], [4], [3], [5], [2]]);
 });
 
+test('a dictionary of a billion nulls, in two parts, takes no memory', async () => {
+  const part = makeData({ type: new arrow.Null(), length: 2 ** 29 });
+  const dictionary = new arrow.Vector([part, part]);
+  const type = new arrow.Dictionary(dictionary.type, new arrow.Int32());
+  const batch = recordBatchOf([['x', makeData({ type, data: Int32Array.of(7), dictionary })]]);
+  assert.equal(idsOf((await fit(sparseSpec(), batch)).encodeSync(batch), 'x'), [[]]);
+  assert.ok(process.resourceUsage().maxRSS < 4 << 20, 'the process has held 4 GiB');
+});
+
 testEveryVariant('equal dictionary entries are one key, and unused ones are none', async (options) => {
   const dictionary = new arrow.Vector([dataOf('utf8', ['unused', 'z', 'a', 'z'])]);
   const type = new arrow.Dictionary(dictionary.type, new arrow.Int32());
