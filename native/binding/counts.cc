@@ -18,7 +18,7 @@ Napi::Value CountKey(const Napi::CallbackInfo& call) {
 }
 
 Napi::Value AddCounts(const Napi::CallbackInfo& call) {
-  const auto work = [counts = CountsIn(call), entries = LentEntries(Fields(call[2]))] {
+  const auto work = [counts = CountsIn(call), entries = EntriesIn(call[2])] {
     entries.ForEach([&](Bytes key, int64_t /*id*/, int64_t count) { counts->Add(key, count); });
     return nullptr;
   };

@@ -3,11 +3,11 @@
 #include <napi.h>
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "binding/values.h"
 #include "core/column.h"
+#include "input/lent_entries.h"
 
 namespace serrate {
 
@@ -38,31 +38,10 @@ struct Entries {
   }
 };
 
-/// The same in JavaScript's buffers, which may have come from a file.
-struct LentEntries {
-  explicit LentEntries(const Fields& fields)
-      : offsets(ItemsIn<int32_t>(fields["offsets"])),
-        bytes(ItemsIn<uint8_t>(fields["bytes"])),
-        ids(ItemsIn<int64_t>(fields["ids"])),
-        counts(ItemsIn<int64_t>(fields["counts"])) {}
-
-  /// Calls `visit` with each key, id and count.
-  template <class Visit>
-  void ForEach(const Visit& visit) const {
-    const auto malformed = [] { return Error(ErrorCode::kIncompatible, "its keys are malformed. Fit it again."); };
-    if (!ids.empty() && (offsets.size() <= ids.size() || counts.size() < ids.size())) throw malformed();
-    for (size_t i = 0; i < ids.size(); ++i) {
-      if (offsets[i] < 0 || offsets[i] > offsets[i + 1] || static_cast<size_t>(offsets[i + 1]) > bytes.size()) {
-        throw malformed();
-      }
-      visit(Bytes{bytes.data() + offsets[i], static_cast<uint32_t>(offsets[i + 1] - offsets[i])}, ids[i], counts[i]);
-    }
-  }
-
-  std::span<const int32_t> offsets;
-  std::span<const uint8_t> bytes;
-  std::span<const int64_t> ids;
-  std::span<const int64_t> counts;
-};
+inline LentEntries EntriesIn(const Napi::Value& value) {
+  const Fields fields(value);
+  return {ItemsIn<int32_t>(fields["offsets"]), ItemsIn<uint8_t>(fields["bytes"]), ItemsIn<int64_t>(fields["ids"]),
+          ItemsIn<int64_t>(fields["counts"])};
+}
 
 }  // namespace serrate

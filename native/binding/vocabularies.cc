@@ -24,7 +24,7 @@ Napi::Value NewVocabulary(const Napi::CallbackInfo& call) {
 }
 
 Napi::Value AppendEntries(const Napi::CallbackInfo& call) {
-  const auto work = [vocabulary = Unwrap<Vocabulary>(call[0]), entries = LentEntries(Fields(call[1]))] {
+  const auto work = [vocabulary = Unwrap<Vocabulary>(call[0]), entries = EntriesIn(call[1])] {
     entries.ForEach([&](Bytes key, int64_t id, int64_t count) { vocabulary->Append(key, id, count); });
     return nullptr;
   };
@@ -56,8 +56,9 @@ Napi::Value ReadEntries(const Napi::CallbackInfo& call) {
 Napi::Value FindEntries(const Napi::CallbackInfo& call) {
   const auto vocabulary = Unwrap<Vocabulary>(call[0]);
   Entries entries;
-  for (const int64_t id : ItemsIn<int64_t>(call[1]))
+  for (const int64_t id : ItemsIn<int64_t>(call[1])) {
     AddEntry(entries, *vocabulary, vocabulary->PositionOf(id).value_or(kNowhere));
+  }
   return entries.ToJs(call.Env());
 }
 
