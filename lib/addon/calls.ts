@@ -25,6 +25,8 @@ import type {
 export interface Addon {
   /** Gives up JavaScript's share of a native object. Work in flight keeps its own. */
   drop(handle: Handle<string>): void;
+  /** Whatever is at the path is removed once the handle is dropped or collected, or its worker ends. */
+  ownDraft(path: string): Handle<'draft'>;
 
   hasAvx2(): boolean;
   surveyCuda(): CudaSurvey;

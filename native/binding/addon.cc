@@ -23,6 +23,7 @@ Napi::Object Init(Napi::Env env, Napi::Object exports) {
   ExportRecords(exports);
   ExportCounts(exports);
   ExportDevices(exports);
+  ExportDrafts(exports);
   ExportFit(exports);
   return exports;
 }

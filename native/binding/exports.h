@@ -35,6 +35,7 @@ void ExportCatalogs(Napi::Object& exports);
 void ExportRecords(Napi::Object& exports);
 void ExportCounts(Napi::Object& exports);
 void ExportDevices(Napi::Object& exports);
+void ExportDrafts(Napi::Object& exports);
 void ExportFit(Napi::Object& exports);
 
 }  // namespace serrate
