@@ -63,8 +63,9 @@ void Answer(Reply& reply, Delivery delivery, const std::shared_ptr<Backend>& bac
   if (delivery.failure) return reply.Reject(*delivery.failure);
   if (delivery.kind == Delivery::kEnded) return reply.Resolve(nullptr);
   reply.Resolve([delivery = std::move(delivery), backend](Napi::Env env) -> Napi::Value {
-    if (delivery.kind == Delivery::kTooSmall)
+    if (delivery.kind == Delivery::kTooSmall) {
       return Napi::Number::New(env, static_cast<double>(delivery.layout.size_bytes));
+    }
     const Napi::Value layout = LayoutToJs(env, delivery.layout, delivery.source_rows);
     return delivery.buffer ? DeviceBatchToJs(env, {backend, delivery.buffer}, layout) : layout;
   });
@@ -93,8 +94,9 @@ Napi::Value EncodeNow(const Napi::CallbackInfo& call) {
       EncodeInline(*engine, ArrowBatchesIn(call[1]), block_rows, skips_bad_rows, OccasionIn(options));
   const auto& [backend, program] = engine->main;
   const Napi::Value layout = LayoutToJs(call.Env(), batch.layout, batch.input_rows);
-  if (call[3].IsUndefined())
+  if (call[3].IsUndefined()) {
     return DeviceBatchToJs(call.Env(), {backend, backend->AssembleInPlace(*program, batch)}, layout);
+  }
   const auto size_bytes = Napi::Number::New(call.Env(), static_cast<double>(batch.layout.size_bytes));
   const std::span<uint8_t> buffer = BytesIn(call[3].As<Napi::Function>().Call({size_bytes}));
   if (buffer.size() < batch.layout.size_bytes) throw Napi::RangeError::New(call.Env(), "the buffer is too small");

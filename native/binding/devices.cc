@@ -13,8 +13,9 @@ Napi::Value Download(const Napi::CallbackInfo& call) {
   const auto batch = Unwrap<DeviceBatch>(call[0]);
   const uint64_t first_byte = CountIn(call[1]);
   const std::span<uint8_t> host = BytesIn(call[2]);
-  if (first_byte + host.size() > batch->buffer->size_bytes())
+  if (first_byte + host.size() > batch->buffer->size_bytes()) {
     throw Napi::RangeError::New(call.Env(), "past the buffer");
+  }
   batch->backend->Download(batch->buffer->data() + first_byte, host);
   return call.Env().Undefined();
 }

@@ -101,6 +101,7 @@ void Environment::Stop() {
   std::unique_lock lock(mutex_);
   task_ended_.wait(lock, [&] { return running_tasks_ == 0; });
   doorbell_ = nullptr;
+  // Freed outside the lock, as a message may hold a Reply, which sends when it is dropped.
   const auto unsent = std::exchange(messages_, {});
   lock.unlock();
   pending_.clear();

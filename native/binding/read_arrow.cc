@@ -31,8 +31,9 @@ ArrowArray ArrowBatchReader::ReadArray(const Napi::Value& value) {
   const auto read = [&](const Napi::Value& child) { return ReadArray(child); };
   const uint32_t item_count = items.Length();
   ArrowArray array{.format = TextIn(item(kFormat)), .length = IndexIn(item(kLength))};
-  if (array.length > kMaxItems)
+  if (array.length > kMaxItems) {
     throw Error(ErrorCode::kLimit, "an Arrow array has over 2^31 items. Use smaller chunks.");
+  }
   array.first_bit = IndexIn(item(kFirstBit));
   if (const Napi::Value validity = item(kValidity); !validity.IsUndefined()) array.validity = BytesIn(validity);
   array.buffers = ListIn(item(kBuffers), ItemsIn<uint8_t>);

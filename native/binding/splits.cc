@@ -56,11 +56,8 @@ std::shared_ptr<SplitReader> OpenReader(const Fields& split, Inlet& inlet) {
 }
 
 RowFilter FilterIn(const Fields& fields) {
-  RowFilter filter{fields.Count("begin"), fields.Count("end")};
-  if (!fields.Has("mask")) return filter;
-  const std::span<const uint8_t> mask = BytesIn(fields["mask"]);
-  filter.mask.assign(mask.begin(), mask.end());
-  return filter;
+  return {fields.Count("begin"), fields.Count("end"),
+          fields.Has("mask") ? CopyOf<uint8_t>(fields["mask"]) : std::vector<uint8_t>{}};
 }
 
 Napi::Value SummaryToJs(Napi::Env env, const SplitProgress& progress) {

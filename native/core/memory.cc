@@ -12,7 +12,7 @@ namespace serrate {
 namespace {
 
 #ifdef __SANITIZE_ADDRESS__
-constexpr size_t kSlabBytes = 0;
+constexpr size_t kSlabBytes = 0;  // Every array is an allocation of its own, whose ends are guarded.
 #else
 constexpr size_t kSlabBytes = size_t{128} << 10;  // A few make up one encoded block.
 #endif

@@ -28,8 +28,9 @@ std::vector<CellSpans> AllocateSpans(const Dialect& dialect, size_t rows, Arena&
   const size_t stride = RoundUp(rows, 32) + 16;
   std::vector<CellSpans> spans(dialect.cell_count);
   for (const uint32_t cell : dialect.cells) {
-    if (spans[cell].begins == nullptr)
+    if (spans[cell].begins == nullptr) {
       spans[cell] = {arena.Allocate<uint32_t>(stride), arena.Allocate<uint32_t>(stride)};
+    }
   }
   return spans;
 }

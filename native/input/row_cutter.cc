@@ -1,11 +1,13 @@
 #include "input/row_cutter.h"
 
-#include <cstring>
+#include <algorithm>
+#include <string>
 #include <string_view>
 
 namespace serrate {
 namespace {
 
+/// Bounds what a quote that is never closed, or a file that is not text, can make the reader hold.
 constexpr size_t kMaxRowBytes = size_t{16} << 20;
 constexpr size_t kNone = std::string_view::npos;
 

@@ -6,6 +6,12 @@
 #include "core/page_array.h"
 
 namespace serrate {
+namespace {
+
+/// A batch for each thread to assemble, and at least enough to cover the wait for a read.
+size_t BatchesAhead(uint32_t threads) { return std::max(2U, threads); }
+
+}  // namespace
 
 Batcher::Batcher(Engine engine, uint32_t threads, Schedule schedule, std::optional<ShuffleOptions> shuffle,
                  Occasion first)
@@ -19,7 +25,11 @@ void Batcher::Ask(uint64_t number, Request request) {
 }
 
 void Batcher::Accept(EncodedRows rows) {
-  shuffler_ ? shuffler_->Add(rows) : cutter_.Add(rows);
+  if (shuffler_) {
+    shuffler_->Add(rows);
+  } else {
+    cutter_.Add(rows);
+  }
   Drain();
 }
 
@@ -30,11 +40,11 @@ void Batcher::Finish(const std::optional<Error>& failure) {
   Drain();
 }
 
-// With a shuffle, the next window fills while the last is handed out. Without, a few batches cover the wait for a read.
+// Given threads to spare, a shuffle's next window fills while the last is handed out.
 bool Batcher::IsHungry() const {
   if (is_finished_) return false;
   if (shuffler_) return shuffler_->held_windows() < (threads_ > 2 ? 2 : 1);
-  return waiting_.size() < std::max(2U, threads_);
+  return waiting_.size() < BatchesAhead(threads_);
 }
 
 /// Moves rows on towards their requests, and answers the requests that no batch will.
@@ -43,7 +53,7 @@ void Batcher::Drain() {
     for (; !cutter_.batches().empty(); cutter_.batches().pop_front()) {
       waiting_[cut_batches_++] = std::make_shared<Waiting>(Waiting{std::move(cutter_.batches().front())});
     }
-    const bool is_wanted = waiting_.size() < std::max(2U, threads_) || requests_.contains(cut_batches_);
+    const bool is_wanted = waiting_.size() < BatchesAhead(threads_) || requests_.contains(cut_batches_);
     const std::optional<EncodedRows> mixed = shuffler_ && is_wanted ? shuffler_->TakeMixed() : std::nullopt;
     if (mixed) {
       cutter_.Add(*mixed);
@@ -101,15 +111,15 @@ Delivery Batcher::Serve(uint64_t number, Waiting& batch, std::optional<std::span
   const Runner& runner = engine_.main;
   try {
     const Occasion occasion{first_.key, first_.step + number, first_.pairs};
-    if (!batch.measured)
+    if (!batch.measured) {
       batch.measured = runner.backend->Measure(*runner.program, std::move(batch.cut.slices), occasion);
+    }
     const Layout& layout = batch.measured->layout;
     if (!buffer) {
-      return {Delivery::kWritten,
-              layout,
-              batch.cut.source_rows,
-              {},
-              runner.backend->AssembleInPlace(*runner.program, *batch.measured)};
+      return {.kind = Delivery::kWritten,
+              .layout = layout,
+              .source_rows = batch.cut.source_rows,
+              .buffer = runner.backend->AssembleInPlace(*runner.program, *batch.measured)};
     }
     if (layout.size_bytes > buffer->size()) return {Delivery::kTooSmall, layout};
     PreferHugePages(buffer->data(), layout.size_bytes);
