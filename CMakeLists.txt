@@ -34,7 +34,8 @@ if(SERRATE_PREBUILT)
   # The C++ library goes inside, as the system's may predate C++20. Only Node-API's entry points are exported, so
   # that this copy and Node's never mix.
   file(WRITE "${CMAKE_BINARY_DIR}/exports.map" "{ global: napi_register_module_v*; node_api_module_*; local: *; };")
-  target_link_options(serrate PRIVATE -static-libstdc++ "LINKER:--version-script=${CMAKE_BINARY_DIR}/exports.map")
+  target_link_options(serrate PRIVATE -static-libstdc++ -static-libgcc
+                                      "LINKER:--version-script=${CMAKE_BINARY_DIR}/exports.map")
   # conda's compiler makes a library search its own folder at run time, unless the built-in rules are put back.
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -dumpspecs OUTPUT_FILE "${CMAKE_BINARY_DIR}/built-in.specs")
   target_link_options(serrate PRIVATE "-specs=${CMAKE_BINARY_DIR}/built-in.specs")

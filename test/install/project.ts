@@ -14,14 +14,15 @@ const COMMAND_LINE = [
   'encode day.tsv --encoder criteo.encoder --out rows.parquet --overwrite',
   `encode day.tsv --encoder criteo.encoder --batch-size ${ROWS} --out batch.jsonl --overwrite`,
 ];
-/** The Parquet file is read by a worker thread, whose script the package must carry too. */
+/** Parquet is read by a worker, whose script the package must carry. A short row makes the addon throw and catch. */
 const JOB = `(async () => {
   const encoder = await serrate.fit(serrate.presets.criteo(), 'day.tsv');
   const [ids, labels] = [[], []];
   for await (const batch of encoder.batches('day.tsv', { batchSize: ${ROWS} })) ids.push(...batch.sparse.values);
   const reader = await serrate.createEncoder({ features: [{ name: 'label', kind: 'dense' }] });
   for await (const batch of reader.batches('rows.parquet')) labels.push(...batch.dense.values);
-  console.log(JSON.stringify({ ids, labels }));
+  const { code, line } = await serrate.fit(serrate.presets.criteo(), 'short.tsv').catch((error) => error);
+  console.log(JSON.stringify({ ids, labels, code, line }));
 })();`;
 
 /** Without what npm and the test runner tell their children, which would point back at the clone. */
@@ -71,12 +72,13 @@ export function assertMainJobRuns({ folder, run, serrate }, node = ['node']) {
   const labels = read('day.tsv').match(/^\d/gm).map(Number);
   assert.is(ids.length, 26 * ROWS);
   assert.ok(new Set(ids).size > 100);
+  writeFileSync(join(folder, 'short.tsv'), `${read('day.tsv')}1\t2\n`);
   const imports = {
     'job.mjs': "import * as serrate from 'serrate';",
     'job.cjs': "const serrate = require('serrate');",
   };
   for (const [name, line] of Object.entries(imports)) {
     writeFileSync(join(folder, name), `${line}\n${JOB}`);
-    assert.equal(JSON.parse(run(...node, name)), { ids, labels });
+    assert.equal(JSON.parse(run(...node, name)), { ids, labels, code: 'BAD_DATA', line: ROWS + 1 });
   }
 }

@@ -62,6 +62,11 @@ test('the main job runs on glibc 2.28', () => {
   assertMainJobRuns(bare, node);
 });
 
+test('the prebuilt addon passes the tests of bad input, of operators and of workers', () => {
+  const files = ['formats/text-errors', 'formats/gzip', 'ops/logarithm', 'ops/vocabulary', 'embedding/workers'];
+  runIn(packageRoot, [process.execPath, '--import', 'tsx', 'test/run.ts', ...files], { SERRATE_ADDON: addon });
+});
+
 test('the prebuilt addon holds no path of the machine that made it, and does not stay in the clone', () => {
   assert.not.match(needsOf(addon).headers, /RPATH|RUNPATH/);
   const bytes = readFileSync(addon);
