@@ -99,4 +99,16 @@ test('standard input takes the stream form, whole, and not the file form', () =>
   assert.match(encodePiped(ipcOf(table, 'file'), 2).stderr, 'stream form');
 });
 
+test('a type that apache-arrow lacks is named, and not called damage', () => {
+  const [bytes, other] = ['utf8View', 'binaryView'].map((type) => ipcOf(columnOf(type, ['a']), 'stream'));
+  const LIST_VIEW = 25;
+  bytes[bytes.findIndex((byte, at) => byte !== other[at])] = LIST_VIEW;
+  const file = scratchFile('views.arrows', bytes);
+  return assertRefused(() => batchesFrom(denseSpec(), file), {
+    code: 'BAD_DATA',
+    file,
+    words: ['ListView', 'Cast it'],
+  });
+});
+
 test.run();

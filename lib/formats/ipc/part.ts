@@ -14,6 +14,9 @@ import { takeMessages, takeSchema } from './stream-form.ts';
 
 const OLD_FEATHER_MAGIC = 'FEA1';
 
+/** What apache-arrow throws for a sound type that it lacks. */
+const LACKED_TYPE = /^Unrecognized type: "(ListView|LargeListView|RunEndEncoded)"/;
+
 interface Form {
   schema: Schema;
   /** For a pipe, only once. */
@@ -48,7 +51,10 @@ async function openForm(stored: StoredFile, bytes: Rereadable, head: Buffer): Pr
 export async function openIpc(stored: StoredFile, bytes: Rereadable, head: Buffer, purpose: Purpose): Promise<Part> {
   const { sizeBytes, path: file } = stored;
   const damaged = (error: unknown): never => {
-    throw asDamage(error, 'Arrow', { file });
+    const type = LACKED_TYPE.exec((error as Error | undefined)?.message ?? '')?.[1];
+    if (type === undefined) throw asDamage(error, 'Arrow', { file });
+    const message = `a column has the type ${type}, which is not supported. Cast it, or write the file without it.`;
+    throw new SerrateError('BAD_DATA', message, { file }, { cause: error });
   };
   const { schema, messages } = await openForm(stored, bytes, head).catch(damaged);
   const decoder = new Decoder(schema, file);
