@@ -11,6 +11,10 @@ namespace serrate {
 namespace {
 
 constexpr std::string_view kSpaces = " \t\r\n";
+/// Enough of the text for a reader of the message to find the place.
+constexpr size_t kShownBytes = 20;
+/// Far more than a number with its spacing takes. It keeps a file with no commas from being parsed as one number.
+constexpr size_t kMostNumberBytes = 1024;
 
 void AppendUtf8(std::string& text, uint32_t point) {
   const int following = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
@@ -43,7 +47,8 @@ class KeyFileReader {
 
   [[noreturn]] void RefuseSyntax() const {
     Refuse("expected a JSON array of [key, count] pairs, and found " +
-           (at_ < text_.size() ? Quoted(text_.substr(at_, 20)) : "the end of the file") + ". Write the file again.");
+           (at_ < text_.size() ? Quoted(text_.substr(at_, kShownBytes)) : "the end of the file") +
+           ". Write the file again.");
   }
 
   void Keep(std::string_view text, int64_t count) {
@@ -102,7 +107,8 @@ class KeyFileReader {
 
   Integer ReadWhole() {
     const size_t end = std::min(text_.find_first_of(",]", at_), text_.size());
-    std::string_view token = text_.substr(at_, std::min<size_t>(end - at_, 1024));
+    if (end - at_ > kMostNumberBytes) RefuseSyntax();
+    std::string_view token = text_.substr(at_, end - at_);
     token.remove_prefix(std::min(token.find_first_not_of(kSpaces), token.size()));
     token = token.substr(0, token.find_last_not_of(kSpaces) + 1);
     Integer integer;

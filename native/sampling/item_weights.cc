@@ -16,7 +16,7 @@ constexpr uint64_t kWholeEntry = uint64_t{1} << 32;
 /// Math libraries disagree in the last bit of pow, so this uses only correctly rounded operations.
 double Power(double base, double power) {
   constexpr double kLn2 = 0.6931471805599453;
-  constexpr int kTerms = 16;
+  constexpr int kTerms = 16;  // Of the series of exp, which then has all the bits of a double up to ln 2.
   const double exponent = LogOfSum(base, 0) * power;
   const double twos = std::floor(exponent / kLn2);
   const double rest = exponent - twos * kLn2;
@@ -86,7 +86,9 @@ std::vector<double> PopularityOf(const Vocabulary& items, const Vocabulary& coun
     KeyBuffer buffer;
     const Bytes key = counts.KeyAt(position, buffer);
     const int32_t item = numbers.Find(WordOf(key), key);
-    if (item != kAbsent) weights[item] = Power(static_cast<double>(counts.CountAt(position)), power);
+    // A stored count may be 0 or absent, and has no logarithm then.
+    const int64_t count = counts.CountAt(position);
+    if (item != kAbsent && count > 0) weights[item] = Power(static_cast<double>(count), power);
   }
   return weights;
 }

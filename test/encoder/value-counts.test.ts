@@ -107,6 +107,7 @@ test('a saved encoder no longer needs its counts file', async () => {
 for (const [name, content, words] of [
   ['a repeated key', '[["twice",5],["b",4],["twice",3]]', ['twice']],
   ['JSON that is cut short', '[["a",5],["b"', []],
+  ['text far behind a count', `[["a",5${' '.repeat(2000)}x]]`, []],
   ['a count that is no number', '[["a","many"]]', []],
 ]) {
   test(`a counts file with ${name} is refused by name`, () => {

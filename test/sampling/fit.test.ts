@@ -1,9 +1,11 @@
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { tableFromIPC } from 'apache-arrow';
 import { createEncoder, fit, loadEncoder } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { denseOf } from '../support/batch-columns.ts';
-import { CPU, savedFolder } from '../support/fitted-parts.ts';
+import { CPU, rewriteManifest, savedFolder, sha256Of } from '../support/fitted-parts.ts';
 import { assertRefused } from '../support/refusals.ts';
 import { assertProbabilities, assertSampled, valuesOf, warningsOf } from '../support/sampling-assertions.ts';
 import { SHOP_SPECS, shopClicks } from '../support/sampling-shop.ts';
@@ -113,6 +115,19 @@ test('a saved encoder holds its table and its counts, also when saved again', as
   assertSampled(batch, encoder.encodeSync({ item: 'a' }, TRAIN));
   assertProbabilities(batch, [0.25, 0.75, 0.75, 0.75, 0.75]);
   assert.is(loaded.spec.sampler.items.source, file);
+});
+
+test('an item whose stored count is 0 is never drawn', async () => {
+  const spec = negativeSpec({ items: arrowOf({ item: [1, 2, 3] }), count: 3, weight: { countPower: 1 } });
+  const folder = await savedFolder(await fit(spec, arrowOf({ user: [0, 0, 0], item: [1, 2, 3] }), CPU));
+  const file = join(folder, 'vocabulary-0.arrow');
+  const bytes = new Uint8Array(readFileSync(file));
+  // The table is a view of the bytes.
+  tableFromIPC(bytes).getChild('count').set(2, 0n);
+  writeFileSync(file, bytes);
+  rewriteManifest(folder, ({ sampler }) => Object.assign(sampler.popularity, { sha256: sha256Of(bytes) }));
+  const batch = (await loadEncoder(folder, CPU)).encodeSync({ user: 0, item: 1 }, TRAIN);
+  assert.equal(valuesOf(batch.items, 'item'), [1, 2, 2, 2]);
 });
 
 test('a table given in memory shows as null, which cannot be fitted again', async () => {
