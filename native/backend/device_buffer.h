@@ -21,6 +21,7 @@ struct SharedBuffer {
 };
 
 /// A finished batch that stays in a backend's memory. It is one whole allocation, which is what CUDA IPC can share.
+/// Its memory is reused as soon as it is destroyed, so every kernel that reads it must have ended.
 class DeviceBuffer {
  public:
   DeviceBuffer(std::shared_ptr<Memory> memory, size_t size_bytes)

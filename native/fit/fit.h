@@ -10,7 +10,8 @@
 
 namespace serrate {
 
-/// All that one fit gathers, with the counts by vocabulary number.
+/// All that one fit gathers, with the counts by vocabulary number. Many threads add to the tally and the counts.
+/// One calls Settle or RankAll, once those have ended.
 struct Fit {
   struct Options {
     uint32_t vocabularies = 0;

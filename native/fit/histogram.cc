@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "ops/key.h"
+#include "ops/key_word.h"
 
 namespace serrate {
 namespace {

@@ -9,6 +9,7 @@ namespace serrate {
 
 /// A summary for quantiles. Values that agree in all but their lowest bits share a bin, and it drops the fewest bits
 /// that leave at most 65,536 bins. That depends only on the set of values, so summaries merge in any order.
+/// One thread at a time.
 class Histogram {
  public:
   void Add(double value, uint64_t count = 1);
@@ -31,6 +32,7 @@ class Histogram {
   void Insert(Bin bin);
   void Rebuild(size_t slots);
 
+  /// The count is always a power of two.
   std::vector<Bin> slots_ = std::vector<Bin>(1024);
   size_t used_slots_ = 0;
   int dropped_bits_ = 0;

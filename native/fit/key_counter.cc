@@ -11,6 +11,8 @@ namespace {
 
 /// Far enough ahead to cover a miss to memory.
 constexpr size_t kPrefetchDistance = 32;
+/// In a fuller table, many probes would run on into a second cache line.
+constexpr size_t kMostTenthsFull = 7;
 
 }  // namespace
 
@@ -51,7 +53,7 @@ void KeyCounter::Add(uint64_t word, Bytes key, int64_t count) {
 
 size_t KeyCounter::LinesFor(size_t more_keys) const {
   size_t lines = lines_.size();
-  while ((used_slots_ + more_keys) * 10 > lines * kSlots * 7) lines *= 2;
+  while ((used_slots_ + more_keys) * 10 > lines * kSlots * kMostTenthsFull) lines *= 2;
   return lines;
 }
 

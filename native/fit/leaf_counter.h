@@ -10,6 +10,7 @@
 namespace serrate {
 
 /// Counts the keys of one chunk's columns. Work for a shard that another thread holds is put off until Finish.
+/// Each thread has its own, which borrows the arena until then.
 class LeafCounter {
  public:
   LeafCounter(InstructionSet instruction_set, Arena& arena) : instruction_set_(instruction_set), arena_(arena) {}

@@ -9,7 +9,7 @@
 namespace serrate {
 
 /// The exact sum and sum of squares of up to 2^64 doubles: integers, one set for each exponent. Being exact, they are
-/// the same in any order.
+/// the same in any order. One thread at a time.
 class Moments {
  public:
   void Add(double value) {

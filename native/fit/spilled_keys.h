@@ -22,6 +22,7 @@ struct SpilledKeys {
   }
 };
 
+/// Makes one list. It borrows the file, which many writers may share.
 class SpillWriter {
  public:
   explicit SpillWriter(SpillFile& file) : file_(&file) {}
@@ -58,6 +59,7 @@ class SpillWriter {
   SpilledKeys written_;
 };
 
+/// Borrows the file and the list.
 class SpillReader {
  public:
   SpillReader(const SpillFile& file, const SpilledKeys& list) : file_(&file), list_(&list) {}

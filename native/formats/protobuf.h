@@ -10,6 +10,7 @@
 
 namespace serrate {
 
+/// A byte for every 7 bits. Up to 64 bits, 9/64 rounds as 1/7 does, and needs no division.
 inline size_t VarintBytes(uint64_t value) { return (std::bit_width(value | 1) * 9 + 64) / 64; }
 
 /// A length-delimited field, numbered below 16, with that much in it.

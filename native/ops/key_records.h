@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "ops/key.h"
+#include "ops/key_word.h"
 
 namespace serrate {
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "ops/key.h"
+#include "ops/key_word.h"
 
 namespace serrate {
 

@@ -27,7 +27,7 @@ struct CutBatch {
   uint64_t source_rows = 0;
 };
 
-/// Cuts runs of rows into batches. It copies no row.
+/// Cuts runs of rows into batches. It copies no row: a slice keeps its chunk alive. One thread at a time.
 class BatchCutter {
  public:
   explicit BatchCutter(Schedule schedule) : schedule_(std::move(schedule)) { CloseIfFull(); }

@@ -30,6 +30,7 @@ struct EncodedRows {
 };
 
 /// One plan on the processor that does the work, and on the CPU, which describes bad rows. They may be the same.
+/// Safe from many threads.
 struct Engine {
   Runner main;
   Runner cpu;

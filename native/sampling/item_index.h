@@ -24,6 +24,7 @@ struct ItemIndex {
   /// For a tree. The root's parent is kNoIndex, and `level_starts` ends with the count of nodes.
   std::vector<uint32_t> parents;
   std::vector<uint32_t> level_starts;
+  /// Those of `keys` that are on the last level, with the same ids.
   std::shared_ptr<Vocabulary> leaf_keys;
 
   uint32_t size() const { return static_cast<uint32_t>(first_rows.size()); }

@@ -62,6 +62,7 @@ ItemSet ExcludedBy(const DrawContext<E>& context, const uint32_t* items, const u
   return excluded;
 }
 
+/// Whether under a tenth of the weight can still be drawn.
 inline bool LeavesLittle(const ItemSet& excluded, const WeightsView& weights) {
   uint64_t left = weights.total;
   for (const uint32_t item : excluded.members()) left -= weights.Of(item);

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "core/instruction_set.h"
-#include "ops/key.h"
+#include "ops/key_word.h"
 
 namespace serrate {
 

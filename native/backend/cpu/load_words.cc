@@ -85,6 +85,7 @@ SERRATE_AVX2 bool LoadText(const LeafGroup& group, const KeyRule& rule, uint64_t
 }
 
 /// The decimal text of a number below 10^8. Each step halves every lane: 4 digits, then 2, then 1.
+/// A multiplication and a shift stand for each division, by 10^4, 100 and 10, and are exact in these ranges.
 uint64_t WordOfSmallInteger(uint64_t value) {
   const uint64_t upper = (value * 109951163) >> 40;
   const uint64_t fours = upper | (value - upper * 10000) << 32;

@@ -62,7 +62,8 @@ struct NarrowKernel {
   __device__ void operator()(uint32_t at) const { offsets[at] = static_cast<uint32_t>(sums[at]); }
 };
 
-/// One stream. Each pipeline thread has its own, so one thread's copies overlap another's kernels.
+/// One stream, lent to one thread at a time, so that one thread's copies overlap another's kernels. Any thread may
+/// take it next: Begin makes its GPU current there, and Finish waits before its memory can go to another stream.
 class CudaExecutor {
  public:
   using Settings = int;
@@ -204,7 +205,7 @@ class CudaExecutor {
 
   template <class Kernel>
   void LaunchAll(const Queue& queue) {
-    constexpr size_t kMaxGridRows = 65535;
+    constexpr size_t kMaxGridRows = 65535;  // CUDA's limit.
     // Enough to fill a GPU with one launch, without many idle blocks for the short launches beside it.
     constexpr uint32_t kMaxGridColumns = 1024;
     const auto* launches = static_cast<const Launch<Kernel>*>(queue.placed);

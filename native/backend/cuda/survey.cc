@@ -1,11 +1,8 @@
 #include <cuda_runtime_api.h>
 
-#include <algorithm>
-#include <chrono>
 #include <string>
 
 #include "backend/backends.h"
-#include "backend/cuda/cuda_memory.h"
 
 namespace serrate {
 namespace {
@@ -40,20 +37,6 @@ CudaSurvey SurveyCuda() {
   }
   if (survey.devices.empty()) survey.problem = WordProblem(status);
   return survey;
-}
-
-double TimeCudaUploads(int device, size_t size_bytes, uint32_t copies) {
-  Arena on_device(MakeDeviceMemory(device));
-  Arena on_host(MakePinnedMemory(device));
-  auto* to = on_device.Allocate<uint8_t>(size_bytes);
-  auto* from = on_host.Allocate<uint8_t>(size_bytes);
-  std::fill_n(from, size_bytes, 1);
-  std::chrono::steady_clock::time_point start;
-  for (uint32_t copy = 0; copy <= copies; ++copy) {
-    Check(cudaMemcpy(to, from, size_bytes, cudaMemcpyHostToDevice), "copying to the GPU");
-    if (copy == 0) start = std::chrono::steady_clock::now();
-  }
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 }  // namespace serrate
