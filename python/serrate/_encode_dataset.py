@@ -77,7 +77,7 @@ class EncodeDataset(IterableDataset[Batch[torch.Tensor]]):
     ) -> None:
         self._rank, self._world_size = find_rank(rank, world_size)
         self._inputs = words_of(inputs)
-        self._command = [*words_of(command), "encode", *flags, "--format=arrow"]
+        self._command = [*words_of(command), "encode", *words_of(flags), "--format=arrow"]
         self._command += [f"--encoder={os.fspath(encoder)}", f"--batch-size={batch_size}", f"--mode={mode}"]
         self._command += [f"--seed={seed}"]
         # Shared, so that persistent workers see a new epoch.
