@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.24)
+project(serrate_fuzz LANGUAGES CXX)
+
+set(native ${PROJECT_SOURCE_DIR}/../native)
+file(STRINGS ${native}/flags.txt flags REGEX "^-")
+find_package(ZLIB REQUIRED)
+
+# A seed must decide a run, so no address may steer the fuzzer: hence no stack depth, and no position independence.
+set(sanitize -fsanitize=fuzzer,address,undefined)
+add_compile_options(${flags} -O1 -g1 ${sanitize} -fno-sanitize-recover=all -fno-sanitize-coverage=stack-depth -fno-pie)
+add_link_options(${sanitize} -no-pie)
+# GCC defines the first itself, and it makes every allocation exact. The second checks spans and vectors.
+add_compile_definitions(__SANITIZE_ADDRESS__ _GLIBCXX_ASSERTIONS)
+include_directories(${native})
+
+set(core error memory page_array)
+list(TRANSFORM core REPLACE ".+" "${native}/core/\\0.cc")
+add_library(core STATIC ${core})
+
+function(add_fuzzer name)
+  list(TRANSFORM ARGN REPLACE ".+" "${native}/\\0.cc")
+  add_executable(${name} ${name}_fuzzer.cc ${ARGN})
+  target_link_libraries(${name} PRIVATE core)
+endfunction()
+
+add_fuzzer(text input/any_rows input/byte_stream input/cells input/clean_rows input/gzip_stream input/local_file
+           input/row_cutter input/text_readers)
+target_link_libraries(text PRIVATE ZLIB::ZLIB)
+add_fuzzer(arrow input/arrow_import input/arrow_leaves)
+add_fuzzer(keys ops/vocabulary)
