@@ -47,13 +47,20 @@ const encodeOn = ({ url }) =>
 const stepsOf = (runs) => runs.map(({ step }) => step).sort();
 const shardsOf = (action) => Array.from({ length: SHARDS }, (_, shard) => `${action} ${shard}/${SHARDS}`);
 
+/** Holds each shard back until both nodes have one, or a quick node could take them all. */
+function onBothNodes() {
+  const folder = scratchFolder();
+  const meet = `touch ${folder}/$NODE_NAME; until [ -e ${folder}/head -a -e ${folder}/other ]; do sleep 0.1; done`;
+  return `--command=sh -c 'case "$* " in *"/${SHARDS} "*) ${meet};; esac; exec serrate "$@"' sh`;
+}
+
 const stopCluster = await startCluster();
 test.after(stopCluster);
 
 test('both nodes fit and encode over S3 as one process does, and existing output is refused before any work', async () => {
   const bucket = await newBucket(days);
-  const fitted = await drive(fitOn(bucket));
-  const encoded = await drive(encodeOn(bucket));
+  const fitted = await drive([...fitOn(bucket), onBothNodes()]);
+  const encoded = await drive([...encodeOn(bucket), onBothNodes()]);
   assertSame(await bucket.contents('encoder/'), await bucket.contents('rows/'), expected);
   assert.equal(stepsOf(fitted.runs), [...shardsOf('fit'), 'merge']);
   for (const { runs } of [fitted, encoded]) {
