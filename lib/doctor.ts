@@ -18,7 +18,7 @@ export interface Diagnosis {
   problems: string[];
 }
 
-export function packageVersion(): string {
+function packageVersion(): string {
   return createRequire(import.meta.url)('../package.json').version;
 }
 
