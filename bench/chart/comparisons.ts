@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { casesSchema } from '../report/cases-schema.ts';
 
 /** The cases that are drawn, in order, with their titles. */
 const TITLES = {
@@ -13,21 +14,8 @@ export const CHART_RUN = `npm run bench -- --only ${Object.keys(TITLES).join(','
 
 export const reportSchema = z.object({
   machine: z.object({ processor: z.string() }),
-  settings: z.object({ rows: z.number(), threads: z.number(), runs: z.number() }),
-  cases: z.array(
-    z.object({
-      name: z.string(),
-      results: z.array(
-        z.object({
-          entrant: z.string(),
-          peer: z.boolean(),
-          device: z.string(),
-          versions: z.record(z.string(), z.string()).nullish(),
-          rowsPerSecond: z.object({ median: z.number().positive() }),
-        }),
-      ),
-    }),
-  ),
+  settings: z.object({ rows: z.number(), threads: z.number(), runs: z.number(), device: z.literal('cpu') }),
+  cases: casesSchema,
 });
 
 export type ChartedReport = z.output<typeof reportSchema>;
@@ -43,11 +31,11 @@ export interface Comparison {
 export function comparisonsIn({ cases }: ChartedReport): Comparison[] {
   return Object.entries(TITLES).map(([name, title]) => {
     const results = cases.find((each) => each.name === name)?.results ?? [];
-    const own = results.find(({ entrant, device }) => entrant === 'serrate' && device === 'cpu');
+    const own = results.find(({ entrant }) => entrant === 'serrate');
     const [fastest] = results
       .filter(({ peer }) => peer)
       .sort((a, b) => b.rowsPerSecond.median - a.rowsPerSecond.median);
-    if (!own || !fastest) throw new Error(`The report lacks ${name} on the CPU beside a peer. Run "${CHART_RUN}".`);
+    if (!own || !fastest) throw new Error(`The report lacks ${name} beside a peer. Run "${CHART_RUN}".`);
     const peer = Object.keys(fastest.versions ?? {}).join(' and ') || fastest.entrant;
     return { title, rate: own.rowsPerSecond.median, peer, peerRate: fastest.rowsPerSecond.median };
   });

@@ -15,7 +15,7 @@ const { json, out } = newCommand('npm run bench:chart --')
 
 await exitBy(async () => {
   const refusal = (reason: string) => new Error(`${json} ${reason}. Run "${CHART_RUN}".`);
-  await writeFile(out, drawChart(await readJson(json, reportSchema, 'a report of this benchmark', refusal)));
+  await writeFile(out, drawChart(await readJson(json, reportSchema, 'a report of this benchmark on the CPU', refusal)));
   console.error(`Wrote ${out}`);
   return true;
 });

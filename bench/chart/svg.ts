@@ -2,9 +2,9 @@ import { type ChartedReport, type Comparison, comparisonsIn } from './comparison
 
 // Lengths are in pixels.
 const WIDTH = 720;
-const BARS_LEFT = 160;
-/** Leaves room for the label after it. */
-const LONGEST_BAR = 370;
+const BARS_LEFT = 172;
+/** Leaves room for the label after it, even in a wide font. */
+const LONGEST_BAR = 320;
 const BAR_HEIGHT = 18;
 const BAR_PITCH = 21;
 const CASE_PITCH = 56;

@@ -9,6 +9,11 @@ export type Costs = Record<string, number>;
 
 /** A path fails when it grows by more than this. */
 const TOLERATED_PERCENT = 10;
+const SIGNED = new Intl.NumberFormat('en', {
+  signDisplay: 'exceptZero',
+  minimumFractionDigits: 1,
+  maximumFractionDigits: 1,
+});
 const UPDATE = '"npm run bench:check -- --update"';
 
 const baselineSchema = z.object({
@@ -41,7 +46,7 @@ export function compare(baseline: Costs, costs: Costs): { passes: boolean; text:
   const changes = Object.entries(costs).map(([name, cost]) => {
     const percent = (100 * (cost - baseline[name])) / baseline[name];
     const verdict = percent > TOLERATED_PERCENT ? 'GREW' : percent < -TOLERATED_PERCENT ? 'fell' : 'ok';
-    const change = `${percent < 0 ? '' : '+'}${percent.toFixed(1)}%`;
+    const change = `${SIGNED.format(percent)}%`;
     return { verdict, cells: [name, cost.toFixed(1), baseline[name].toFixed(1), change, verdict] };
   });
   const has = (wanted: string): boolean => changes.some(({ verdict }) => verdict === wanted);

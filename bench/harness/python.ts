@@ -35,7 +35,7 @@ export function findPython(name: EnvironmentName = 'peers'): string {
   const environment = ENVIRONMENTS[name];
   const supplied = process.env[environment.variable];
   if (supplied) return environment.holds === 'an interpreter' ? supplied : resolve(supplied, 'bin', 'python');
-  // The folder and its mark follow the rule of scripts/interop.mjs, so that neither creates what the other has.
+  // The folder and its mark follow the rule of scripts/conda.mjs, so that neither creates what the other has.
   const hash = createHash('sha256').update(readFileSync(environment.recipe)).digest('hex').slice(0, 12);
   const folder = resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'serrate', `${name}-${hash}`);
   if (!existsSync(join(folder, 'complete'))) {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Case } from '../case.ts';
+import { casesSchema } from './cases-schema.ts';
 import { readJson } from './read-json.ts';
 import type { Report } from './report.ts';
 
@@ -9,18 +10,7 @@ const DROPPED_SHARE = 0.9;
 const earlierSchema = z.object({
   machine: z.object({ gpus: z.array(z.object({ name: z.string() })), isGpuSimulated: z.boolean().default(false) }),
   settings: z.object({ rows: z.number(), seed: z.number(), threads: z.number(), device: z.string() }),
-  cases: z.array(
-    z.object({
-      name: z.string(),
-      results: z.array(
-        z.object({
-          entrant: z.string(),
-          peer: z.boolean(),
-          rowsPerSecond: z.object({ median: z.number().positive() }),
-        }),
-      ),
-    }),
-  ),
+  cases: casesSchema,
 });
 
 type Run = z.output<typeof earlierSchema>;

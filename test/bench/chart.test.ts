@@ -5,7 +5,6 @@ import { drawChart } from '../../bench/chart/svg.ts';
 const resultOf = (entrant, median) => ({
   entrant,
   peer: entrant !== 'serrate',
-  device: 'cpu',
   rowsPerSecond: { median },
 });
 

@@ -1,4 +1,4 @@
-// The gate's rules. planted-slowdown.ts, which is too slow for this suite, runs it under Valgrind.
+// The gate's rules. slow/planted-slowdown.ts runs it under Valgrind.
 import { readFileSync } from 'node:fs';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';

@@ -2,8 +2,8 @@ import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { doctor } from 'serrate';
 import * as assert from 'uvu/assert';
-import { packageRoot, runProgram } from '../support/processes.ts';
-import { scratchFolder } from '../support/scratch.ts';
+import { packageRoot, runProgram } from '../../support/processes.ts';
+import { scratchFolder } from '../../support/scratch.ts';
 
 /** The built package and its benchmark, in a folder where they may be spoilt. */
 export function copyProduct() {

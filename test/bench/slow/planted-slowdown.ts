@@ -1,4 +1,4 @@
-// Runs the real gate, with the committed baseline, on copies of the built product. `npm run test:slowdown` runs this.
+// Runs the real gate, with the committed baseline, on copies of the built product. `npm run test:bench` runs this.
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { copyProduct } from './product-copy.ts';

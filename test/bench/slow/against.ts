@@ -1,11 +1,12 @@
 // A clone with one commit, whose "build" copies a product that labels its batches wrongly and cannot export RecordIO.
+// `npm run test:bench` runs this.
 import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { doctor } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { scratchPath } from '../support/scratch.ts';
+import { scratchPath } from '../../support/scratch.ts';
 import { copyProduct } from './product-copy.ts';
 
 const old = copyProduct();
