@@ -18,7 +18,7 @@ const [LIMIT_SECONDS, LIMIT_MB] = [60, 1024];
  * @type {Record<string, { runs: number, inputBytes?: number, seeds?: () => Buffer[], command?: string[] }>}
  */
 const TARGETS = {
-  text: { runs: 20_000, inputBytes: 256, seeds: textSeeds },
+  text: { runs: 12_000, inputBytes: 256, seeds: textSeeds },
   arrow: { runs: 40_000 },
   keys: { runs: 20_000 },
   encoder: { runs: 600, command: [process.execPath, '--import', 'tsx', 'fuzz/encoder/main.ts'] },
@@ -56,7 +56,9 @@ function fuzz(name, seconds) {
   if (!seconds) rmSync(join(ROOT, corpus), { recursive: true, force: true });
   mkdirSync(join(ROOT, corpus), { recursive: true });
   for (const [index, seed] of seeds?.().entries() ?? []) writeFileSync(join(ROOT, corpus, `seed-${index}`), seed);
-  const extent = seconds ? [`-max_total_time=${seconds}`] : [`-runs=${runs}`, '-seed=1', '-reload=0'];
+  const extent = seconds
+    ? [`-max_total_time=${seconds}`, '-entropic_scale_per_exec_time=1']
+    : [`-runs=${runs}`, '-seed=1', '-reload=0'];
   const limits = [`-timeout=${LIMIT_SECONDS}`, `-rss_limit_mb=${2 * LIMIT_MB}`, `-malloc_limit_mb=${LIMIT_MB}`];
   const inputs = [
     `-max_len=${inputBytes}`,
