@@ -2,6 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { type FileHandle, mkdir, open, readdir, realpath, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
+import { isMainThread } from 'node:worker_threads';
+import { addon } from '../addon/addon.ts';
+import type { Handle } from '../addon/types.ts';
 import { SerrateError } from '../error.ts';
 import { existsAlready, holdsForeign, notAFile, notAFolder } from './refusals.ts';
 import type { FolderOptions, StagedFile, StagedFolder } from './storage.ts';
@@ -15,11 +18,11 @@ const PLACING_FAILURES: Record<string, string> = {
   EBUSY: 'it is a mount point, which cannot be replaced whole. Name a folder inside it.',
 };
 
-/** What is being written aside, to be removed if the process exits first. */
-const unfinished = new Set<string>();
+/** What is being written aside, to be removed if the process exits first. A terminated worker runs no listener. */
+const unfinished = new Map<string, Handle<'draft'> | undefined>();
 
 function removeUnfinished(): void {
-  for (const path of unfinished) rmSync(path, { recursive: true, force: true });
+  for (const path of unfinished.keys()) rmSync(path, { recursive: true, force: true });
 }
 
 /** A hidden sibling, so that the rename stays on one file system and readers of the folder pass it over. */
@@ -27,12 +30,14 @@ async function asideOf(target: string): Promise<string> {
   await mkdir(dirname(target), { recursive: true });
   const aside = join(dirname(target), `.${basename(target).slice(0, 40)}.${randomBytes(6).toString('hex')}.tmp`);
   if (unfinished.size === 0) process.once('exit', removeUnfinished);
-  unfinished.add(aside);
+  unfinished.set(aside, isMainThread ? undefined : addon().ownDraft(aside));
   return aside;
 }
 
 async function discard(aside: string): Promise<void> {
   await rm(aside, { recursive: true, force: true }).catch(() => {});
+  const draft = unfinished.get(aside);
+  if (draft) addon().drop(draft);
   if (unfinished.delete(aside) && unfinished.size === 0) process.off('exit', removeUnfinished);
 }
 

@@ -120,12 +120,8 @@ testWithProc('a worker that is terminated at any stage disturbs no other thread,
     () => `${JSON.stringify(before)} became ${threadCount()} threads, and ${openFiles()}`,
   );
   assert.equal(readdirSync(temporary), []);
-  // As after SIGKILL, the unfinished export never appears, but its hidden draft may stay.
   const outputs = readdirSync(inputs.outputs).flatMap((folder) => readdirSync(join(inputs.outputs, folder)));
-  assert.equal(
-    outputs.filter((name) => !/^\.out\.\w+\.tmp$/.test(name)),
-    [],
-  );
+  assert.equal(outputs, []);
 });
 
 test.run();
