@@ -5,7 +5,8 @@ set(native ${PROJECT_SOURCE_DIR}/../native)
 file(STRINGS ${native}/flags.txt flags REGEX "^-")
 find_package(ZLIB REQUIRED)
 
-# A seed must decide a run, so no address may steer the fuzzer: hence no stack depth, and no position independence.
+# Stack depth differs from run to run, which a seed must decide. Where the kernel randomises addresses widely, a
+# position-independent program may land on the sanitizer's own memory.
 set(sanitize -fsanitize=fuzzer,address,undefined)
 add_compile_options(${flags} -O1 -g1 ${sanitize} -fno-sanitize-recover=all -fno-sanitize-coverage=stack-depth -fno-pie)
 add_link_options(${sanitize} -no-pie)

@@ -10,6 +10,8 @@ import { isInstalled, ROOT, run } from './run.mjs';
 
 const COMPILER = 'clang++-16';
 const OUT = 'out/fuzz';
+/** Compared values would otherwise steer the search, and some are addresses, which differ from run to run. */
+const REPEATABLE = ['-seed=1', '-reload=0', '-use_cmp=0'];
 /** Far above what any input needs on a busy machine, so that only a hang or a giant allocation reaches them. */
 const [LIMIT_SECONDS, LIMIT_MB] = [60, 1024];
 
@@ -58,7 +60,7 @@ function fuzz(name, seconds) {
   for (const [index, seed] of seeds?.().entries() ?? []) writeFileSync(join(ROOT, corpus, `seed-${index}`), seed);
   const extent = seconds
     ? [`-max_total_time=${seconds}`, '-entropic_scale_per_exec_time=1']
-    : [`-runs=${runs}`, '-seed=1', '-reload=0'];
+    : [`-runs=${runs}`, ...REPEATABLE];
   const limits = [`-timeout=${LIMIT_SECONDS}`, `-rss_limit_mb=${2 * LIMIT_MB}`, `-malloc_limit_mb=${LIMIT_MB}`];
   const inputs = [
     `-max_len=${inputBytes}`,

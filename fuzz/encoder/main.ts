@@ -2,6 +2,7 @@
 // no giant allocation. It takes the flags of libFuzzer that scripts/fuzz.mjs passes, but no coverage guides it.
 import assert from 'node:assert/strict';
 import { randomInt } from 'node:crypto';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { Worker } from 'node:worker_threads';
 import { type Encoder, loadEncoder, SerrateError } from 'serrate';
@@ -52,6 +53,7 @@ const watchdog = new Worker(new URL('watchdog.mjs', import.meta.url), {
   workerData: { seconds: Number(flag('timeout')) },
   execArgv: [],
 });
+await once(watchdog, 'online');
 watchdog.unref();
 console.log(`Seed ${seed}. After a failure, ${path} is the folder at fault.`);
 
