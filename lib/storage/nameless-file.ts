@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { open, unlink } from 'node:fs/promises';
+import { type FileHandle, open, unlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { isMainThread } from 'node:worker_threads';
+import { addon } from '../addon/addon.ts';
 import { localFileOf } from './local.ts';
 import type { StoredFile } from './storage.ts';
 import { failing } from './system-error.ts';
@@ -18,12 +20,22 @@ export interface NamelessFile {
   close(): Promise<void>;
 }
 
+/** A worker may be terminated while the file still has its name, so the addon owns that name meanwhile. */
+async function openAndUnlink(path: string): Promise<FileHandle> {
+  const draft = isMainThread ? undefined : addon().ownDraft(path);
+  try {
+    const handle = await open(path, 'wx+', OWNER_ONLY);
+    await unlink(path).catch((error) => handle.close().then(() => Promise.reject(error)));
+    return handle;
+  } finally {
+    if (draft) addon().drop(draft);
+  }
+}
+
 export async function createNamelessFile(): Promise<NamelessFile> {
   const fail = failing('keep a copy of the input in this folder (TMPDIR)', tmpdir());
   const id = randomUUID();
-  const path = join(tmpdir(), `serrate-${id}`);
-  const handle = await open(path, 'wx+', OWNER_ONLY).catch(fail);
-  await unlink(path).catch((error) => handle.close().then(() => fail(error)));
+  const handle = await openAndUnlink(join(tmpdir(), `serrate-${id}`)).catch(fail);
   return {
     append: (bytes) => handle.appendFile(bytes).catch(fail),
     // A later file may get the same descriptor, size and time.

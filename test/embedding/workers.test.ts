@@ -2,16 +2,15 @@
 import { once } from 'node:events';
 import { existsSync, readdirSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { clickRows, clickSpec, clickTable, clickText } from '../support/click-log.ts';
 import { ipcOf, parquetOf } from '../support/columnar-files.ts';
 import { gzipMembers } from '../support/gzip-members.ts';
-import { CHILD_LIMIT_MS } from '../support/processes.ts';
 import { catalogue, shopClicks, shopNegatives, shopTable } from '../support/sampling-shop.ts';
 import { scratchFile, scratchFolder } from '../support/scratch.ts';
+import { until } from '../support/until.ts';
 import { JOBS, runJobs } from './support/jobs.mjs';
 
 const THREADS = 3;
@@ -27,12 +26,11 @@ const inputs = {
   shopClicks: scratchFile('shop.arrow', ipcOf(shopTable(shopClicks(1500)), 'file')),
   outputs: scratchFolder(),
 };
-const temporary = scratchFolder();
 const started = [];
 
-function startWorker(device) {
+function startWorker(device, { outputs = scratchFolder(), temporary = scratchFolder() } = {}) {
   const worker = new Worker(new URL('support/worker.mjs', import.meta.url), {
-    workerData: { inputs, options: { device, threads: THREADS } },
+    workerData: { inputs: { ...inputs, outputs }, options: { device, threads: THREADS } },
     env: { ...process.env, SERRATE_TEST_GPU: 'simulated', TMPDIR: temporary },
     execArgv: [],
   });
@@ -47,11 +45,6 @@ async function ask(worker, ...tasks) {
   worker.postMessage(tasks);
   const [answer] = await once(worker, 'message');
   return answer;
-}
-
-async function until(isSo, describe) {
-  for (const deadline = Date.now() + CHILD_LIMIT_MS; !isSo(); await sleep(10))
-    assert.ok(Date.now() < deadline, describe());
 }
 
 function openFiles() {
@@ -88,6 +81,7 @@ const VICTIMS = [
   ['cpu', 'loading the addon'],
   ['cuda', 'fitting', 'building tables'],
   ['cpu', 'spilling', 'encoding'],
+  ['cpu', 'opening a temporary file'],
   ['cpu', 'exporting', 'reading Parquet'],
   ['cuda', 'sampling', 'reading gzip'],
   ['cpu', 'encoding on its own thread'],
@@ -96,9 +90,10 @@ const VICTIMS = [
 
 testWithProc('a worker that is terminated at any stage disturbs no other thread, and frees what it held', async () => {
   const before = { threads: threadCount(), files: openFiles().length };
+  const [outputs, temporary] = [scratchFolder(), scratchFolder()];
   const survivor = startWorker('cpu');
   for (const [device, ...stages] of VICTIMS) {
-    const victim = startWorker(device);
+    const victim = startWorker(device, { outputs, temporary });
     await ask(victim, ...stages);
     if (stages.includes('spilling'))
       await until(
@@ -120,8 +115,8 @@ testWithProc('a worker that is terminated at any stage disturbs no other thread,
     () => `${JSON.stringify(before)} became ${threadCount()} threads, and ${openFiles()}`,
   );
   assert.equal(readdirSync(temporary), []);
-  const outputs = readdirSync(inputs.outputs).flatMap((folder) => readdirSync(join(inputs.outputs, folder)));
-  assert.equal(outputs, []);
+  const left = readdirSync(outputs).flatMap((folder) => readdirSync(join(outputs, folder)));
+  assert.equal(left, []);
 });
 
 test.run();

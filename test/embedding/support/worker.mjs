@@ -1,4 +1,6 @@
 // Runs the task or the jobs that a message lists. It answers with the task's result, or with null once it is ready to be ended.
+import files from 'node:fs/promises';
+import { syncBuiltinESMExports } from 'node:module';
 import { parentPort, workerData } from 'node:worker_threads';
 import { fit } from 'serrate';
 import { JOBS, runJobs } from './jobs.mjs';
@@ -31,7 +33,14 @@ const TASKS = {
       answer();
       dlopen(...args);
     };
-    fit(inputs.clickSpec, inputs.gzip, options);
+    // This job opens no file. Node leaks a descriptor that it is still opening when the worker is terminated.
+    JOBS.fitting(inputs, options, () => {});
+  },
+
+  'opening a temporary file'() {
+    files.unlink = answerAndStall;
+    syncBuiltinESMExports();
+    JOBS.exporting(inputs, options, () => {});
   },
 
   async 'encoding on its own thread'() {
