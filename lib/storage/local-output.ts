@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { rmSync } from 'node:fs';
+import { type Dirent, rmSync } from 'node:fs';
 import { type FileHandle, mkdir, open, readdir, realpath, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { isMainThread } from 'node:worker_threads';
@@ -82,8 +82,8 @@ export async function createLocalFile(path: string, { overwrite }: { overwrite: 
 }
 
 /** The paths of the files below a folder, other than a file manager's own. */
-async function* filesBelow(folder: string, prefix = ''): AsyncIterable<string> {
-  for (const entry of await readdir(join(folder, prefix), { withFileTypes: true })) {
+async function* filesBelow(folder: string, prefix: string, entries?: Dirent[]): AsyncIterable<string> {
+  for (const entry of entries ?? (await readdir(join(folder, prefix), { withFileTypes: true }))) {
     if (entry.name === '.DS_Store' || entry.name.startsWith('._')) continue;
     if (entry.isDirectory()) yield* filesBelow(folder, `${prefix}${entry.name}/`);
     else yield prefix + entry.name;
@@ -95,15 +95,16 @@ async function checkReplaceable(path: string, { overwrite, owns }: FolderOptions
   const existing = await stat(path).catch(() => undefined);
   if (existing === undefined) return false;
   if (!existing.isDirectory()) throw notAFolder(path);
-  const names = await readdir(path);
-  if (names.length === 0) return false;
+  // Listed once, as another writer may be emptying it.
+  const entries = await readdir(path, { withFileTypes: true });
+  if (entries.length === 0) return false;
   if (!overwrite) throw existsAlready(path);
   let hasFiles = false;
-  for await (const name of filesBelow(path)) {
+  for await (const name of filesBelow(path, '', entries)) {
     if (!owns(name)) throw holdsForeign(path, name);
     hasFiles = true;
   }
-  if (!hasFiles) throw holdsForeign(path, names[0]);
+  if (!hasFiles) throw holdsForeign(path, entries[0].name);
   return true;
 }
 
