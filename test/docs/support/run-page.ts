@@ -45,7 +45,8 @@ function runCommand(command) {
 /** Each gives what the block printed. */
 const RUNNERS = {
   js: runModule,
-  sh: ({ text }) => runCommand(['bash', '-euo', 'pipefail', '-c', text]),
+  // Bash takes Node's pipes for a remote login, and would read the user's .bashrc.
+  sh: ({ text }) => runCommand(['bash', '--norc', '-euo', 'pipefail', '-c', text]),
   python: ({ text }) => runCommand(['python', '-c', text]),
 };
 
