@@ -1,5 +1,5 @@
 // A shop whose users and items each have a feature of every shape. No feature needs fitting, so an encoder with no
-// sampler can encode rows that a test has expanded by hand.
+// sampler can encode rows that a test has expanded itself.
 import { createEncoder } from 'serrate';
 import { tableOf } from './arrow-tables.ts';
 import { seededRandom } from './click-log.ts';

@@ -1,4 +1,4 @@
-// A small input with a feature of every shape, and the rows that it must become, worked out by hand.
+// A small input with a feature of every shape, and the rows that it must become, written out in full.
 import { createEncoder, openWriter } from 'serrate';
 import { scratchFile, scratchPath } from './scratch.ts';
 

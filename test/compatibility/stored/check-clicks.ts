@@ -1,4 +1,4 @@
-// What an encoder that was fitted on the clicks must know. The figures were worked out by hand.
+// What an encoder that was fitted on the clicks must know. The figures follow from the rows in clicks.ts.
 import { fit } from 'serrate';
 import * as assert from 'uvu/assert';
 import { assertBatch, assertTableSizes } from '../../support/batch-assertions.ts';
