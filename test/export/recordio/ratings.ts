@@ -20,7 +20,7 @@ const csv = (...lines) => scratchFile('ratings.csv', ['customer,product,stars', 
 const recordOf = (keys, size, label) => ({ keys, values: [1, 1], shape: [size], label: [label] });
 const sizesOf = ({ files }) => files.map((file) => readRecords({ files: [file] }).length);
 
-testEveryVariant('a record worked out by hand', async (options) => {
+testEveryVariant('a record spelled out byte by byte', async (options) => {
   const { out, train, feature_dim, features } = await recordIo({
     train: csv('1,2,4'),
     validate: csv('2,3,1'),

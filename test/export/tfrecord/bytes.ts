@@ -37,7 +37,7 @@ test("the tests' own CRC-32C gives the standard check value", () => {
   assert.is(crc32c(Buffer.from('123456789')), 0xe3069283);
 });
 
-testEveryVariant('a record worked out by hand, with and without a spec', async (options) => {
+testEveryVariant('a record spelled out byte by byte, with and without a spec', async (options) => {
   for (const spec of [undefined, { features: [identity('id')], labels: ['y'] }]) {
     const { train } = await tfRecords({ train: example, spec, prebatch: 2, ...options });
     assert.equal(
