@@ -80,4 +80,32 @@ test('Parquet reads inside a Worker', () => {
   assert.is(run(script), String(ROWS));
 });
 
+(process.platform === 'linux' ? test : test.skip)(
+  'decoders give way, and the calling thread keeps its priority',
+  () => {
+    const script = `
+    const { readdirSync } = await import('node:fs');
+    const { getPriority } = await import('node:os');
+    const before = getPriority();
+    for await (const batch of (await createEncoder(args.spec)).batches(args.file)) {
+      const lowest = Math.max(...readdirSync('/proc/self/task').map((thread) => getPriority(Number(thread))));
+      console.log(getPriority() - before, lowest === Math.min(before + 8, 19));
+      break;
+    }`;
+    assert.is(run(script), '0 true');
+  },
+);
+
+test('a decoded batch is freed once it is encoded, unless its columns are kept', () => {
+  const script = `
+    const decoded = [];
+    process.on('worker', (worker) => worker.on('message', ({ ipc }) => ipc?.length > 10_000 && decoded.push(ipc)));
+    const encoder = await createEncoder(args.spec);
+    for (const options of [{}, { keep: ['a'] }]) {
+      await countRows(encoder.batches(args.file, options));
+      console.log([...new Set(decoded.splice(0).map((ipc) => ipc.length === 0))].join());
+    }`;
+  assert.is(run(script), 'true\nfalse');
+});
+
 test.run();

@@ -52,7 +52,7 @@ test('a large row group is shared among threads, and comes in pieces', async () 
   const pieces = await recordBatchesOf((await openPart(remoteFileOf(bytes).file)).read({ inputs: ['url', 'click'] }));
   assert.equal(
     pieces.map(({ numRows, schema }) => [numRows, schema.names]),
-    [32_768, 32_768, 4464].map((rows) => [rows, ['click', 'url']]),
+    [...Array(4).fill(16_384), 4464].map((rows) => [rows, ['click', 'url']]),
   );
 });
 

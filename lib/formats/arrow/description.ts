@@ -5,8 +5,11 @@ import { SerrateError } from '../../error.ts';
 import { COLUMN_CURE, hasColumn, LABEL_CURE, matchColumns } from '../columns.ts';
 import { type AnyType, isSupported, listFormat, scalarFormat, TYPE } from './types.ts';
 
-/** `now`: used before JavaScript runs again. `later`: borrowed by other threads. `copy`: never borrowed. */
-export type Lending = 'now' | 'later' | 'copy';
+/**
+ * `now`: used before JavaScript runs again. `later`: borrowed by other threads. `own`: likewise, but out of the caller's
+ * reach. `copy`: never borrowed.
+ */
+export type Lending = 'now' | 'later' | 'own' | 'copy';
 
 const EMPTY = new Uint8Array(0);
 
@@ -59,7 +62,7 @@ export class ArrowDescriber {
 
   #lend<T extends ArrayBufferView>(view: T | undefined): T | Uint8Array {
     if (!ArrayBuffer.isView(view) || view.byteLength === 0) return EMPTY;
-    if (this.#lending === 'now') return view;
+    if (this.#lending === 'now' || this.#lending === 'own') return view;
     // Nothing can stop a resizable buffer from shrinking.
     if (this.#lending === 'copy' || (view.buffer as ArrayBuffer).resizable) return copyOf(view);
     markAsUntransferable(view.buffer);

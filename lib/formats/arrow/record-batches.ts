@@ -41,18 +41,23 @@ export interface BatchRun extends Pick<Split, 'file' | 'rows' | 'storedBytes'> {
   firstRow?: number;
   /** Each must hold the wanted columns, in any order. */
   batches(): AsyncIterable<ArrowData> | Iterable<ArrowData>;
+  /** For batches that were made for this reader alone: frees one. */
+  free?(batch: RecordBatch): void;
 }
 
 export function splitOver(
-  { batches, firstRow, ...split }: BatchRun,
+  { batches, firstRow, free, ...split }: BatchRun,
   { inputs, kept }: Wanted,
   purpose: Purpose,
 ): Split {
   async function* data(): AsyncIterable<BatchDescription> {
-    const describer = describerFor(inputs, purpose, split.file);
+    const describer =
+      free && !kept
+        ? new ArrowDescriber(inputs, purpose.labelColumns, 'own', split.file)
+        : describerFor(inputs, purpose, split.file);
     for await (const item of batches()) {
       for (const batch of batchesOf(item))
-        yield { ...describer.describe(batch), onUsed: kept ? undefined : () => recycle(batch) };
+        yield { ...describer.describe(batch), onUsed: kept ? undefined : () => (free ?? recycle)(batch) };
     }
   }
   return { ...split, native: { firstRow }, data };

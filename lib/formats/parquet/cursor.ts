@@ -3,6 +3,7 @@ import { SerrateError } from '../../error.ts';
 import { readRange } from '../../storage/ranges.ts';
 import type { StoredFile } from '../../storage/storage.ts';
 import { failing } from '../../storage/system-error.ts';
+import { withBuffers } from './decoded.ts';
 import type { Piece } from './excerpt.ts';
 import { acquireThread } from './pool.ts';
 import type { Excerpt, Pace } from './protocol.ts';
@@ -21,7 +22,7 @@ async function excerptOf(stored: StoredFile, pieces: readonly Piece[]): Promise<
 }
 
 /** Damage is thrown as a plain Error. */
-function ipcOf(outcome: Exclude<Outcome, { lost: true }>, file: string): Uint8Array | undefined {
+function ipcOf(outcome: Exclude<Outcome, { lost: true }>, file: string): Uint8Array<ArrayBuffer> | undefined {
   if ('crash' in outcome) {
     const message = `a Parquet worker stopped (${outcome.crash.message}). Check the free memory, and that parquet-wasm is installed.`;
     throw new SerrateError('IO', message, { file }, { cause: outcome.crash });
@@ -87,7 +88,7 @@ export class Cursor {
         const ipc = ipcOf(outcome, this.#stored.path);
         const batch = ipc && tableFromIPC(ipc).batches[0];
         this.#rows += batch?.numRows ?? 0;
-        return batch;
+        return batch && withBuffers(batch, [ipc.buffer]);
       }
       this.thread.release();
       this.thread = acquireThread(threads);

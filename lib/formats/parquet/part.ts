@@ -8,6 +8,7 @@ import { placesOf } from '../columns.ts';
 import { asDamage } from '../damage.ts';
 import type { Block, Part, Purpose, Wanted } from '../part.ts';
 import { type Cursor, decodeSchema } from './cursor.ts';
+import { free } from './decoded.ts';
 import { preferDictionary } from './dictionaries.ts';
 import { schemaExcerpt } from './excerpt.ts';
 import { chunksOf, type Footer, type RowGroup, readFooter } from './footer.ts';
@@ -74,7 +75,7 @@ export async function openParquet(stored: StoredFile, sizeBytes: number, purpose
     const split: Block['split'] = (wanted) => {
       const projection = projectionOf(wanted);
       const batches = () => batchesIn([group], projection);
-      return splitOver({ file, rows, firstRow, storedBytes, batches }, wanted, purpose);
+      return splitOver({ file, rows, firstRow, storedBytes, batches, free }, wanted, purpose);
     };
     return { rows, split };
   });

@@ -2,6 +2,7 @@ import { makeData, RecordBatch, Schema, Struct } from 'apache-arrow';
 import { SerrateError } from '../../error.ts';
 import type { StoredFile } from '../../storage/storage.ts';
 import { Cursor } from './cursor.ts';
+import { buffersOf, withBuffers } from './decoded.ts';
 import { rowGroupExcerpt, type Selection } from './excerpt.ts';
 import { batchRowsOf, paceOf, sharesOf, storedBytesOf } from './shares.ts';
 
@@ -30,7 +31,8 @@ function joiner(selections: readonly Selection[], shares: Selection[][]): (parts
   return (parts) => {
     const columns = parts.flatMap(({ data }) => data.children);
     const children = order.map((at) => columns[at]);
-    return new RecordBatch(schema, makeData({ type, length: parts[0].numRows, nullCount: 0, children }));
+    const data = makeData({ type, length: parts[0].numRows, nullCount: 0, children });
+    return withBuffers(new RecordBatch(schema, data), parts.flatMap(buffersOf));
   };
 }
 

@@ -10,7 +10,7 @@ const LEAST_SHARE_BYTES = 1 << 20;
 /** Of all the columns of a record batch. */
 const BATCH_BYTES = 16 << 20;
 /** A multiple of the pipeline's block, and enough that a record batch costs little beside its rows. */
-const MOST_BATCH_ROWS = 32_768;
+const MOST_BATCH_ROWS = 16_384;
 
 /** Each window reads all of a share's stored pages again, so it is a few times their size, within these bounds. */
 const WINDOW = { timesStored: 3, leastBytes: 64 << 20, mostBytes: 256 << 20 };

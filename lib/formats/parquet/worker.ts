@@ -1,6 +1,7 @@
 // A thread of the pool, and the only place where parquet-wasm decodes.
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { constants, getPriority, setPriority } from 'node:os';
 import { parentPort } from 'node:worker_threads';
 import { initSync, ParquetFile, type RecordBatch } from 'parquet-wasm/esm';
 import { blobOf } from './excerpt-blob.ts';
@@ -8,6 +9,9 @@ import type { Excerpt, Reply, Request, Scan } from './protocol.ts';
 
 /** A quarter of all that WebAssembly can address. */
 const MOST_RESERVED_BYTES = 1 << 30;
+
+/** In steps of `nice`. Decoders run beside the addon's threads, and would keep the event loop waiting for a core. */
+const NICENESS = 8;
 
 interface Cursor {
   scan: Scan;
@@ -19,6 +23,16 @@ interface Cursor {
 const wasmPath = createRequire(import.meta.url).resolve('parquet-wasm/esm/parquet_wasm_bg.wasm');
 const wasm = initSync({ module: readFileSync(wasmPath) });
 const cursors = new Map<number, Cursor>();
+
+/** Only Linux gives each thread a priority of its own. */
+function giveWay(): void {
+  if (process.platform !== 'linux') return;
+  try {
+    setPriority(Math.min(getPriority() + NICENESS, constants.priority.PRIORITY_LOW));
+  } catch {
+    // A sandbox may forbid it, which costs only some latency.
+  }
+}
 
 function fail(error: unknown): void {
   const { message = String(error), errno, code, syscall } = (error ?? {}) as NodeJS.ErrnoException;
@@ -74,6 +88,7 @@ async function answer(request: Request): Promise<Uint8Array | undefined> {
   return cursor.decoded.shift()?.intoIPCStream();
 }
 
+giveWay();
 // A trap inside one of parquet-wasm's promises rejects nothing: it is thrown from a microtask.
 process.on('uncaughtException', fail);
 process.on('unhandledRejection', fail);
