@@ -17,6 +17,7 @@ from serrate._reader import FilePath
 OWN_FLAGS = {"--encoder", "--format", "--index", "--out", "--overwrite", "--shard", "--spec", "--threads"}
 # No command only counts rows. The first of this many times the shards counts them all, and then does next to nothing.
 SLIVERS = 256
+LULL_SECONDS = 1
 
 
 def check_counts(**counts: int) -> None:
@@ -39,14 +40,23 @@ def work_folder(out: str, scratch: FilePath | None) -> str:
     return f"{parent if scratch is None else absolute(scratch).rstrip('/')}/_{name}.{secrets.token_hex(6)}.work"
 
 
+def _stop(tasks: list[Any]) -> None:
+    """Cancelling a task just as it ends crashes Ray's driver. Tasks often fail together, so this waits for a lull."""
+    while tasks:
+        ended, tasks = ray.wait(tasks, timeout=LULL_SECONDS)
+        if not ended:
+            for task in tasks:
+                ray.cancel(task)
+            ray.wait(tasks, num_returns=len(tasks))
+            return
+
+
 def _results(tasks: list[Any]) -> list[Any]:
     """When it raises, no task is still running."""
     try:
         return list(ray.get(tasks))
     except BaseException as error:
-        for task in tasks:
-            ray.cancel(task)
-        ray.wait(tasks, num_returns=len(tasks))
+        _stop(tasks)
         if isinstance(error, RayTaskError) and isinstance(error.cause, SerrateError):
             raise SerrateError(str(error.cause).strip()) from None
         if isinstance(error, RayError):

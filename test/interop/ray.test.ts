@@ -188,4 +188,17 @@ print(json.dumps([
   runSerrate(['merge', /"serrate merge (.*)"/.exec(said[3])[1], '--out', scratchPath('encoder')]);
 });
 
+test('only tasks that go on running are cancelled, as cancelling one that is ending can crash Ray', async () => {
+  const cwd = scratchFolder({ 'a.csv': clicks, 'b.csv': clicks });
+  const script = `import ray
+cancelled, cancel = [], ray.cancel
+ray.cancel = lambda task: (cancelled.append(task), cancel(task))
+meet = "touch ${cwd}/$NODE_NAME; until [ -e ${cwd}/head -a -e ${cwd}/other ]; do sleep 0.01; done"
+for shell in [f"{meet}; exit 1", 'case "$*" in *--shard=0/2*) exit 1;; esac; exec sleep 600']:
+    try: serrate.ray.fit(["a.csv", "b.csv"], spec, "encoder", shards=2, command=["sh", "-c", shell, "sh"])
+    except serrate.SerrateError: print("cancelled", len(cancelled))`;
+  const { stdout } = await drive(python(script), { cwd });
+  assert.equal(stdout.match(/^cancelled \d+$/gm), ['cancelled 0', 'cancelled 1']);
+});
+
 test.run();
