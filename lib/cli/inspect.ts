@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { writeValueCounts } from '../encoder/value-counts.ts';
 import { type Inspection, loadEncoder } from '../index.ts';
 import { wholeNumber } from './flags.ts';
 import { grouped } from './progress.ts';
@@ -48,7 +49,7 @@ function tabulate({ rows, features }: Inspection): string {
 async function inspect(folder: string, { json, top, counts, overwrite }: Flags): Promise<void> {
   const encoder = await loadEncoder(folder, { device: 'cpu' });
   if (counts !== undefined) {
-    await encoder.saveCounts(counts, { overwrite });
+    await writeValueCounts(encoder, counts, overwrite);
     console.error(`Wrote the value counts to ${counts}.`);
   }
   console.log(

@@ -13,7 +13,6 @@ import { type Model, tableSizeOf } from './model.ts';
 import { type BatchesOptions, type EncodeOptions, readOptions, schemas } from './options.ts';
 import type { Runtime } from './runtime.ts';
 import { saveModel } from './save.ts';
-import { writeValueCounts } from './value-counts.ts';
 
 type OnDevice = { output: 'device' };
 
@@ -39,8 +38,6 @@ export interface Encoder {
   /** `top` is how many of each vocabulary's most common keys to list; default 10. */
   inspect(options?: { top?: number }): Inspection;
   save(folder: string, options?: { overwrite?: boolean }): Promise<void>;
-  /** Writes each vocabulary to `<feature>-value_counts.json`, which `ids.file` reads. */
-  saveCounts(folder: string, options?: { overwrite?: boolean }): Promise<void>;
   /** Frees the tables without waiting for the garbage collector. Work under way finishes. */
   close(): void;
 }
@@ -99,8 +96,6 @@ export function encoderOver(runtime: Runtime): Encoder {
     decode: (feature, ids) => decode(modelOf(encoder), feature, ids),
     inspect: (options) => inspect(modelOf(encoder), readOptions(schemas.inspect, options).top),
     save: async (folder, options) => saveModel(modelOf(encoder), folder, readOptions(schemas.save, options).overwrite),
-    saveCounts: async (folder, options) =>
-      writeValueCounts(modelOf(encoder), folder, readOptions(schemas.save, options).overwrite),
     close: () => runtime.close(),
   };
   runtimes.set(encoder, runtime);

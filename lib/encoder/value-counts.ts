@@ -2,8 +2,9 @@ import { isUtf8 } from 'node:buffer';
 import { SerrateError } from '../error.ts';
 import { completing } from '../storage/contents.ts';
 import { type StagedFile, storageOf } from '../storage/storage.ts';
+import { type Encoder, modelOf } from './encoder.ts';
 import { holding } from './holds.ts';
-import type { Model, Vocabulary } from './model.ts';
+import type { Vocabulary } from './model.ts';
 import { entriesOf, keysOf, NO_COUNT } from './vocabularies.ts';
 
 const SUFFIX = '-value_counts.json';
@@ -34,7 +35,8 @@ async function writePairs(name: string, vocabulary: Vocabulary, file: StagedFile
 }
 
 /** The kept keys in order, so that importing a file gives the same ids. */
-export function writeValueCounts(model: Model, path: string, overwrite: boolean): Promise<void> {
+export async function writeValueCounts(encoder: Encoder, path: string, overwrite = false): Promise<void> {
+  const model = modelOf(encoder);
   return holding(model, async () => {
     const folder = await (await storageOf(path)).createFolder(path, {
       overwrite,

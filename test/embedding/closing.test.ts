@@ -3,6 +3,7 @@ import { promiseHooks } from 'node:v8';
 import { exportRecordIo, exportTfRecord, fit, retrieve } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { writeValueCounts } from '../../dist/encoder/value-counts.js';
 import { collect } from '../support/batch-columns.ts';
 import { clickRows, clickSpec, clickTable, clickText } from '../support/click-log.ts';
 import { ipcOf, parquetOf } from '../support/columnar-files.ts';
@@ -81,7 +82,7 @@ const WORK = {
     },
   ],
   save: [fitTree, writing((encoder, out) => encoder.save(out))],
-  saveCounts: [fitClicks, writing((encoder, out) => encoder.saveCounts(out))],
+  writeValueCounts: [fitClicks, writing((encoder, out) => writeValueCounts(encoder, out))],
   'a fit that extends it': [fitClicks, async (extend) => savedDigests(await fit(clickSpec, laterTable, { extend }))],
   'a TFRecord export': [
     fitClicks,

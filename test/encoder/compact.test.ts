@@ -2,6 +2,7 @@
 import { fit, loadEncoder } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { writeValueCounts } from '../../dist/encoder/value-counts.js';
 import { columnOf } from '../support/arrow-tables.ts';
 import { assertBatch } from '../support/batch-assertions.ts';
 import { assertSameEncoder, CPU, digestsOf, savedFolder, vocabulary } from '../support/fitted-parts.ts';
@@ -23,7 +24,7 @@ const everyKeyOf = (encoder) => encoder.decode('x', numbersFrom(0, encoder.table
 
 async function savedCounts(encoder) {
   const folder = scratchPath('counts');
-  await encoder.saveCounts(folder);
+  await writeValueCounts(encoder, folder);
   return digestsOf(contentsOf(folder));
 }
 
@@ -34,7 +35,7 @@ const USES = {
   decode: (loaded, fitted) => assertSameJson(everyKeyOf(loaded), everyKeyOf(fitted), 'decode'),
   inspect: (loaded, fitted) => assertSameJson(loaded.inspect({ top: 9999 }), fitted.inspect({ top: 9999 }), 'inspect'),
   save: assertSameEncoder,
-  saveCounts: async (loaded, fitted) => assert.equal(await savedCounts(loaded), await savedCounts(fitted)),
+  writeValueCounts: async (loaded, fitted) => assert.equal(await savedCounts(loaded), await savedCounts(fitted)),
   extend: async (loaded, fitted) => assertSameEncoder(await extended(loaded), await extended(fitted)),
 };
 
@@ -71,7 +72,7 @@ testEveryVariant('the keys are found again while other calls encode', async (opt
   const loaded = await loadEncoder(await savedFolder(fitted), options);
   const expected = fitted.encodeSync(table);
   const encode = async () => assertBatch(await loaded.encode(table), expected);
-  await Promise.all([encode, USES.extend, USES.save, encode, USES.saveCounts].map((use) => use(loaded, fitted)));
+  await Promise.all([encode, USES.extend, USES.save, encode, USES.writeValueCounts].map((use) => use(loaded, fitted)));
   USES.decode(loaded, fitted);
   await encode();
 });

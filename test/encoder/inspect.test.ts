@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { createEncoder, fit, loadEncoder } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { writeValueCounts } from '../../dist/encoder/value-counts.js';
 import { columnOf, tableOf } from '../support/arrow-tables.ts';
 import { assertBatch } from '../support/batch-assertions.ts';
 import { runSerrate } from '../support/processes.ts';
@@ -93,7 +94,7 @@ for (const [name, ids] of Object.entries({
   test(`the saved counts of a ${name} vocabulary give the same ids`, async () => {
     const encoder = await fit(sparseSpec({ ids: { method: 'vocabulary', ...ids } }), oddKeys);
     const folder = scratchPath('counts');
-    await encoder.saveCounts(folder);
+    await writeValueCounts(encoder, folder);
     const copy = await imported(folder, { method: 'vocabulary', unknown: ids.unknown });
     assertBatch(await copy.encode(oddKeys), await encoder.encode(oddKeys));
   });
@@ -115,7 +116,10 @@ test('serrate inspect --counts writes the kept keys in id order, and they give t
 
 test('a key that is not UTF-8 cannot be saved as counts', async () => {
   const encoder = await fit(sparseSpec(), columnOf('binary', [Uint8Array.of(0xff)]));
-  await assertRefused(() => encoder.saveCounts(scratchPath('counts')), { code: 'BAD_DATA', words: ['"x"', 'UTF-8'] });
+  await assertRefused(() => writeValueCounts(encoder, scratchPath('counts')), {
+    code: 'BAD_DATA',
+    words: ['"x"', 'UTF-8'],
+  });
 });
 
 test.run();

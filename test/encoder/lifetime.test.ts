@@ -1,6 +1,7 @@
 import { createEncoder, exportTfRecord, fit, loadEncoder } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { writeValueCounts } from '../../dist/encoder/value-counts.js';
 import { columnOf } from '../support/arrow-tables.ts';
 import { assertBatch, assertBatches } from '../support/batch-assertions.ts';
 import { collect, denseOf } from '../support/batch-columns.ts';
@@ -90,7 +91,7 @@ test('so do a save, an export and a fit that extends it', async () => {
   for (const [start, encoderOf] of [
     [(encoder) => encoder.save(saved), () => loadEncoder(saved)],
     [
-      (encoder) => encoder.saveCounts(counts),
+      (encoder) => writeValueCounts(encoder, counts),
       () => createEncoder(sparseSpec({ ids: { method: 'vocabulary', file: `${counts}/x-value_counts.json` } })),
     ],
     [(encoder) => exportTfRecord({ train: words, encoder, out, prebatch: 1 }), (result) => loadEncoder(result.encoder)],

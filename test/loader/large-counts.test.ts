@@ -6,6 +6,7 @@ import { tableFromArrays, tableFromIPC } from 'apache-arrow';
 import { createEncoder, fit, fitShard, loadEncoder, merge } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { writeValueCounts } from '../../dist/encoder/value-counts.js';
 import { collect, idsOf } from '../support/batch-columns.ts';
 import { CPU, MIB, rewriteManifest, savedFolder, sha256Of, vocabulary } from '../support/fitted-parts.ts';
 import { range, sum } from '../support/numbered-sources.ts';
@@ -68,7 +69,7 @@ test('counts past 2^32 are added, ranked, saved, loaded and extended exactly', a
       assert.equal(countsOf(encoder), expected);
     }
     const counts = scratchPath('counts');
-    await loaded.saveCounts(counts);
+    await writeValueCounts(loaded, counts);
     assert.equal(JSON.parse(readFileSync(join(counts, 'x-value_counts.json'), 'utf8')), expected);
     const extended = await fit(countedSpec, arrowOf({ x: ['d'] }), { ...CPU, extend: loaded });
     assert.equal([extended.inspect().rows, countsOf(extended)[1]], [2 * values + 1, ['d', WRAP + 2]]);
