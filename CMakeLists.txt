@@ -48,6 +48,10 @@ if(SERRATE_SANITIZE)
 endif()
 
 if(SERRATE_CUDA)
+  if(NOT CMAKE_CUDA_COMPILER)
+    # An earlier build that found no nvcc must not decide for this one.
+    unset(CMAKE_CUDA_COMPILER CACHE)
+  endif()
   include(CheckLanguage)
   check_language(CUDA)
 endif()

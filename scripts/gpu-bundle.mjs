@@ -5,6 +5,7 @@ import { dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { transformSync } from 'esbuild';
 import { doctor } from 'serrate';
+import { provideSanitizer } from './toolchain.mjs';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const BUNDLE = join(ROOT, 'out/gpu-bundle');
@@ -99,24 +100,21 @@ function shipNode() {
   fs.copyFileSync(path, join(BUNDLE, 'node.xz'));
 }
 
-/** The toolkit keeps compute-sanitizer and its libraries in one folder, which works from anywhere. */
 function shipSanitizer() {
-  const folder = join(process.env.CUDA_HOME ?? process.env.CUDA_PATH ?? '/usr/local/cuda', 'compute-sanitizer');
-  const otherwise = "The bundle will use the GPU host's, if it has one.";
-  if (!fs.existsSync(folder)) return console.error(`There is no ${folder}. ${otherwise}`);
+  const folder = provideSanitizer();
   const path = archive('compute-sanitizer.tar.xz', folder, (draft) => {
     const exclusions = ['docs', 'include', 'x86'].map((name) => `--exclude=${name}`);
     run('tar', ['-cJf', draft, ...exclusions, '-C', dirname(folder), 'compute-sanitizer']);
   });
   if (bundleBytes() + fs.statSync(path).size > LIMIT_BYTES)
-    return console.error(`${folder} does not fit. ${otherwise}`);
+    return console.error(`${folder} does not fit. The bundle will use the GPU host's, if it has one.`);
   fs.copyFileSync(path, join(BUNDLE, 'compute-sanitizer.tar.xz'));
 }
 
 function buildBundle() {
   const { addon, cuda } = doctor();
   if (addon === null || !cuda.built) {
-    throw new Error('The addon is not built with CUDA. Put the CUDA toolkit\'s nvcc on PATH and run "npm run build".');
+    throw new Error('The addon is not built with CUDA. Unset SERRATE_CUDA, and run "npm run gpu:bundle".');
   }
   if (Reflect.get(process.config.variables, 'node_shared')) {
     throw new Error('This Node needs its own shared libraries. Run this with an official build, which is one file.');

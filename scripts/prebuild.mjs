@@ -3,8 +3,8 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { compileWithCMake, hasCMake } from './compile.mjs';
-import { isInstalled, ROOT, run, stop } from './run.mjs';
-import { provideToolchain, TOOL_PREFIX } from './toolchain.mjs';
+import { ROOT, run, stop } from './run.mjs';
+import { provideToolchain, TOOL_PREFIX, useNvcc } from './toolchain.mjs';
 
 const PLATFORM = 'linux-x64';
 const PREBUILDS = join(ROOT, 'prebuilds');
@@ -16,13 +16,12 @@ const SOURCE_ONLY = 'For a package that builds its addon at install, run "npm ci
 function checkMachine() {
   if (`${process.platform}-${process.arch}` !== PLATFORM) stop(`The addon is prebuilt on ${PLATFORM}. ${SOURCE_ONLY}`);
   if (!hasCMake()) stop(`Install CMake 3.24 or later to prebuild the addon. ${SOURCE_ONLY}`);
-  if (process.env.SERRATE_CUDA !== 'off' && !isInstalled('nvcc'))
-    stop('Put nvcc on PATH, or set SERRATE_CUDA=off for a package with no CUDA backend.');
 }
 
 /** @returns {void} */
 function prebuild() {
   const tools = join(provideToolchain(), 'bin', TOOL_PREFIX);
+  if (process.env.SERRATE_CUDA !== 'off') useNvcc();
   // CMake takes compilers from the environment, where a change of them does not discard the other settings.
   Object.assign(process.env, { CXX: `${tools}g++`, CUDAHOSTCXX: `${tools}g++` });
   compileWithCMake(OUT, { SERRATE_PREBUILT: 'ON' });

@@ -40,13 +40,5 @@ jobs:
           path: ~/.cache/ccache
           key: ccache-${{ github.sha }}
           restore-keys: ccache-
-      - name: Install nvcc and ccache
-        run: |
-          git config --global --add safe.directory "$GITHUB_WORKSPACE"
-          curl --fail --silent --show-error --output /tmp/keyring.deb \
-            https://developer.download.nvidia.com/compute/cuda/repos/debian12/x86_64/cuda-keyring_1.1-1_all.deb
-          dpkg --install /tmp/keyring.deb
-          apt-get update -qq
-          apt-get install -qq --no-install-recommends ccache cuda-nvcc-13-0 cuda-cudart-dev-13-0
-          echo /usr/local/cuda-13.0/bin >> "$GITHUB_PATH"
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: bash .ci/run ${{ inputs.full && '--full' || '' }}

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { isInstalled } from '../../scripts/run.mjs';
 import { packageRoot } from '../support/processes.ts';
 import { assertMainJobRuns, installed } from './project.ts';
 
@@ -11,7 +10,7 @@ test('the last commit installs from a git URL, builds its addon and runs the mai
   const project = installed(`git+${pathToFileURL(packageRoot)}`);
   const { addon, cuda } = project.doctor();
   assert.is(addon, join(project.home, 'out/release/serrate.node'));
-  assert.is(cuda.built, isInstalled('nvcc'));
+  assert.ok(cuda.built);
   assert.not.ok(existsSync(join(project.folder, 'node_modules/typescript')));
   assertMainJobRuns(project);
 });

@@ -3,18 +3,16 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { isInstalled } from '../../scripts/run.mjs';
 import { packageRoot } from '../support/processes.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { assertMainJobRuns, installed, pathWithout, runIn } from './project.ts';
 
 const PREBUILT = 'prebuilds/linux-x64/serrate.node';
 const COMPILERS = /(^|-)(cc|c\+\+|g\+\+|gcc|clang|clang\+\+|nvcc|make|cmake|ninja)(-\d+)?$/;
-const hasNvcc = isInstalled('nvcc');
 
 const toolchain = process.env.SERRATE_TOOLCHAIN_ENV;
 const packed = scratchFolder();
-runIn(packageRoot, ['npm', 'pack', '--pack-destination', packed], hasNvcc ? {} : { SERRATE_CUDA: 'off' });
+runIn(packageRoot, ['npm', 'pack', '--pack-destination', packed]);
 const tarball = join(packed, readdirSync(packed)[0]);
 const bare = installed(tarball, { flags: ['--ignore-scripts'], variables: { PATH: pathWithout(COMPILERS) } });
 const addon = join(bare.home, PREBUILT);
@@ -34,7 +32,7 @@ function byVersion(a, b) {
 
 test('with --ignore-scripts and no compiler, the main job runs on the prebuilt addon', () => {
   assert.is(bare.doctor().addon, addon);
-  assert.is(bare.doctor().cuda.built, hasNvcc);
+  assert.ok(bare.doctor().cuda.built);
   assertMainJobRuns(bare);
 });
 
