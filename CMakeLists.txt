@@ -58,11 +58,9 @@ endif()
 if(SERRATE_CUDA AND CMAKE_CUDA_COMPILER)
   set(CMAKE_CUDA_ARCHITECTURES ${SERRATE_CUDA_ARCHITECTURES})
   enable_language(CUDA)
-  target_sources(serrate PRIVATE native/backend/cuda/cuda_backend.cu native/backend/cuda/cuda_memory.cc
-                                 native/backend/cuda/survey.cc)
+  target_sources(serrate PRIVATE native/backend/cuda/cuda_driver.cu)
   set_target_properties(serrate PROPERTIES CUDA_ARCHITECTURES "${SERRATE_CUDA_ARCHITECTURES}"
                                            CUDA_RUNTIME_LIBRARY Static CUDA_VISIBILITY_PRESET hidden)
-  target_include_directories(serrate SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
   # CMake before 3.25.2 cannot ask nvcc for C++20. With no fused multiply-add, the GPU rounds as the CPU does.
   target_compile_options(serrate PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;-fmad=false;--expt-relaxed-constexpr>"
                                          "$<$<COMPILE_LANGUAGE:CUDA>:--threads=0;-Werror=cross-execution-space-call>")

@@ -16,6 +16,7 @@ import type {
   ReadTuning,
   Records,
   SamplingPlan,
+  Simulation,
   SplitSummary,
   Tally,
   TallyRequest,
@@ -30,7 +31,10 @@ export interface Addon {
 
   hasAvx2(): boolean;
   surveyCuda(): CudaSurvey;
-  openBackend(options: { kind: string; index?: number; portable?: boolean }): Handle<'backend'>;
+  openBackend(options: { kind: string; index?: number; portable?: boolean; seed?: number }): Handle<'backend'>;
+  /** Whether a GPU finds the cells of a sample text as the CPU does. */
+  findsCellsRightly(gpu: Handle<'backend'>): boolean;
+  readSimulation(): Simulation;
   /** An error's `input` is the place of the vocabulary at fault. */
   loadTables(
     backend: Handle<'backend'>,
@@ -56,10 +60,13 @@ export interface Addon {
   describeVocabulary(vocabulary: Handle<'vocabulary'>): { keys: number; largestId: number; keptCount: number };
   parseKeyFile(bytes: Uint8Array, ranking: Ranking, hasIntegerKeys: boolean): Promise<Handle<'vocabulary'>>;
 
+  /** Lets the splits of one pipeline share Arrow dictionaries. */
+  newDictionaries(): Handle<'dictionaries'>;
   /** `done` gives undefined if the pipeline is closed first. */
   addSplit(
     pipeline: Handle<'pipeline'>,
     split: NativeSplit & ReadTuning & { number: number },
+    dictionaries: Handle<'dictionaries'>,
   ): { inlet: Handle<'inlet'>; done: Promise<SplitSummary | undefined> };
   /** Settles once the data is no longer borrowed. */
   push(inlet: Handle<'inlet'>, data: Uint8Array | BatchDescription): Promise<void>;
@@ -96,7 +103,7 @@ export interface Addon {
   /** For the benchmark, in seconds: so many runs of the operators over rows that are on the device already. */
   timeKernels(engine: Handle<'engine'>, batch: BatchDescription, runs: number): number;
   /** Likewise: so many copies from page-locked memory to a GPU. */
-  timeUploads(device: number, sizeBytes: number, copies: number): number;
+  timeUploads(gpu: Handle<'backend'>, sizeBytes: number, copies: number): number;
   shuffledOrder(key: number[], count: number): Uint32Array;
 
   /** The ids are the first column. Here and below, an error's row is counted over all the batches. */

@@ -168,6 +168,8 @@ export interface ReadTuning {
   portable: boolean;
   blockBytes: number;
   blockRows: number;
+  /** A GPU takes many blocks at once, so more must be waiting. */
+  isOnGpu: boolean;
 }
 
 export interface PipelineOptions {
@@ -271,6 +273,18 @@ export interface Records {
   recordRows?: number;
   /** For RecordIO. */
   label?: BatchField;
+}
+
+/** What the process's simulated GPUs have been asked to do, as native/backend/simulated/simulated_driver.h counts it. */
+export interface Simulation {
+  sentBytes: number;
+  receivedBytes: number;
+  launches: number;
+  waits: number;
+  allocations: number;
+  heldBytes: number;
+  /** On this thread; -1 for none. */
+  currentGpu: number;
 }
 
 export interface CudaSurvey {

@@ -28,22 +28,24 @@ export interface DeviceBatch extends OnDevice<Omit<Batch, 'kept' | 'release'>>, 
   toHost(): Batch;
   /** Experimental. Plain JSON by which another process on this machine opens the arrays, until the release. */
   share(): Record<string, unknown>;
-  /** Required, once all work that reads it has finished: a later batch overwrites the memory. */
+  /**
+   * Call it once all work that reads the batch has finished: a later batch overwrites the memory. One that was never
+   * shared is also released when it and its arrays have been garbage collected.
+   */
   release(): void;
 }
 
 const SHARED = { format: 'serrate-device-batch', version: 1 };
 
-/** Garbage collection must not take memory away that a kernel or another process may be reading. */
-const handedOver = new Set<Batch>();
-const unreleased = new WeakSet<Batch>();
+/** Garbage collection must not take memory away that another process may be reading. */
+const shared = new Set<Batch>();
+/** Whoever holds an array holds its memory. */
+const memoryOf = new WeakMap<DeviceArray, DeviceResult['memory']>();
 
 /** Gives a batch to the caller once `finish` has completed it, and releases it if that fails. */
 export function handOver<T extends Batch | undefined>(batch: Batch | undefined, finish: () => T): T {
   try {
-    const finished = finish();
-    if (finished !== undefined && unreleased.has(finished)) handedOver.add(finished);
-    return finished;
+    return finish();
   } catch (error) {
     batch?.release();
     throw error;
@@ -65,8 +67,10 @@ export function deviceBatchOf(shape: BatchShape, result: DeviceResult, device: s
   for (const { rows, dense } of batch.items === undefined ? [batch] : [batch, batch.items]) {
     (dense.values as unknown as DeviceArray).shape = [rows, dense.lengthPerKey.reduce((sum, width) => sum + width, 0)];
   }
+  for (const array of arrays) memoryOf.set(array, memory);
+  let isReleased = false;
   const checkHeld = (): void => {
-    if (!unreleased.has(batch)) throw new SerrateError('BAD_OPTION', 'the batch was released. Use it before that.');
+    if (isReleased) throw new SerrateError('BAD_OPTION', 'the batch was released. Use it before that.');
   };
   const methods: Pick<DeviceBatch, 'toHost' | 'share' | 'release'> = {
     toHost() {
@@ -78,6 +82,7 @@ export function deviceBatchOf(shape: BatchShape, result: DeviceResult, device: s
     share() {
       checkHeld();
       const { handle, busId } = callNative(() => addon().share(memory));
+      shared.add(batch);
       const describe = (_: string, value: DeviceArray): unknown =>
         arrays.includes(value) ? { dtype: value.dtype, shape: value.shape, byteOffset: value.byteOffset } : value;
       const described = JSON.parse(JSON.stringify({ ...batch, kept: undefined }, describe));
@@ -90,13 +95,12 @@ export function deviceBatchOf(shape: BatchShape, result: DeviceResult, device: s
       };
     },
     release() {
-      if (!unreleased.delete(batch)) return;
-      handedOver.delete(batch);
+      isReleased = true;
+      shared.delete(batch);
       for (const array of arrays) Object.assign(array, { pointer: 0n, byteOffset: 0, shape: array.shape.map(() => 0) });
       addon().drop(memory);
     },
   };
-  unreleased.add(batch);
   for (const [name, value] of Object.entries(methods)) Object.defineProperty(batch, name, { value });
   return batch;
 }

@@ -4,7 +4,7 @@ import { openTables } from '../sampling/tables.ts';
 import { firstToFit } from '../spec/features.ts';
 import { resolveWithTables } from '../spec/resolve.ts';
 import type { Spec } from '../spec/schema.ts';
-import { findGpu } from './devices.ts';
+import { checkDevice } from './devices.ts';
 import { type Encoder, warmEncoderOver } from './encoder.ts';
 import { type EncoderOptions, readOptions, schemas } from './options.ts';
 import { Runtime } from './runtime.ts';
@@ -19,7 +19,7 @@ export async function createEncoder(spec: Spec, options?: EncoderOptions): Promi
     const message = `${unfitted} must be fitted on data. Call fit, or give its keys or statistics in the spec.`;
     throw new SerrateError('BAD_SPEC', message);
   }
-  findGpu(settings.device);
+  checkDevice(settings.device);
   const tables = await openTables(resolved, sampler, settings);
   const model = { spec: resolved, vocabularies: await givenVocabularies(resolved), tables };
   return warmEncoderOver(new Runtime(await prepareSampling(model, settings.threads), settings));

@@ -98,9 +98,9 @@ function finished(batch: Batch, plan: Plan, kept: KeptColumn[], { debug }: Setti
 
 export function encodeNow(runtime: Runtime, data: Rows, settings: Settings): Batch {
   runtime.checkOpen();
-  const { plan, batches, rows } = requestFor(runtime, data, settings, 'now');
+  const { plan, batches } = requestFor(runtime, data, settings, 'now');
   const kept = keptOf(data, settings.keep);
-  const { engine, tuning } = runtime.engineFor(plan, rows);
+  const { engine, tuning } = runtime.engineFor(plan);
   let buffer: ArrayBuffer | undefined;
   const allocate = (sizeBytes: number): Uint8Array => {
     buffer = takeBuffer(sizeBytes);
@@ -123,9 +123,8 @@ export function encodeLater(runtime: Runtime, data: Rows, settings: Settings): P
 export async function encodeOnPool(runtime: Runtime, data: Rows, settings: Settings, firstRow = 0): Promise<Batch> {
   const { plan, batches, rows } = requestFor(runtime, data, settings, settings.copy ? 'copy' : 'later');
   const kept = keptOf(data, settings.keep);
-  if (!runtime.isWarm) await runtime.warm();
-  const { engine, tuning } = runtime.engineFor(plan, rows);
-  const { threads } = runtime;
+  await runtime.warm(plan);
+  const { engine, tuning, threads } = runtime.engineFor(plan);
   const pipeline = addon().openBatcher(engine, {
     threads,
     skipsBadRows: false,

@@ -20,7 +20,7 @@ type OnDevice = { output: 'device' };
 export interface Encoder {
   /** With its defaults written out. */
   readonly spec: StatedSpec;
-  /** `cpu` or `cuda:N`. Under `auto` it becomes `cpu` if the GPU fails its first check. */
+  /** `cpu` or `cuda:N`. Under `auto` it is `cpu` until a call asks for device output. */
   readonly device: string;
   /** Embedding rows for each sparse feature, except an `identity` of no stated size. */
   readonly tableSizes: Readonly<Record<string, number>>;
@@ -102,7 +102,7 @@ export function encoderOver(runtime: Runtime): Encoder {
   return encoder;
 }
 
-/** An encoder whose tables are built and whose GPU is checked. */
+/** An encoder whose tables are built and whose GPU, if it demands one, is checked. */
 export async function warmEncoderOver(runtime: Runtime): Promise<Encoder> {
   try {
     await runtime.warm();

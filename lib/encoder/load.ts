@@ -7,7 +7,7 @@ import { countPowerOf, needsStatistics, vocabularyOwners } from '../spec/feature
 import type { ResolvedSpec } from '../spec/schema.ts';
 import { damaged, MANIFEST, readManifest } from '../storage/manifest.ts';
 import { storageOf } from '../storage/storage.ts';
-import { findGpu } from './devices.ts';
+import { checkDevice } from './devices.ts';
 import { type Encoder, warmEncoderOver } from './encoder.ts';
 import { ENCODER_FORMAT, type Manifest } from './manifest.ts';
 import { type EncoderOptions, readOptions, schemas } from './options.ts';
@@ -28,7 +28,7 @@ export async function loadEncoder(path: string, options?: EncoderOptions): Promi
   const settings = readOptions(schemas.encoder, options);
   const { threads = availableParallelism() } = settings;
   const storage = await storageOf(path);
-  findGpu(settings.device);
+  checkDevice(settings.device);
   const file = await storage.find(storage.join(path, MANIFEST));
   if (file === undefined) {
     throw new SerrateError('IO', `there is no ${MANIFEST} here. Name a folder that save or "serrate fit" wrote.`, {

@@ -6,7 +6,7 @@ import { validate } from '../validation.ts';
 import type { Encoder } from './encoder.ts';
 
 export interface EncoderOptions {
-  /** `auto`, the default, takes the first GPU that passes its check, and otherwise the CPU. */
+  /** `auto`, the default, uses the CPU for host batches, and the GPU of `LOCAL_RANK` for `output: 'device'`. */
   device?: 'auto' | 'cpu' | 'cuda' | `cuda:${number}`;
   /** For each call. Defaults to the count of cores. */
   threads?: number;

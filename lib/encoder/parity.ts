@@ -39,7 +39,10 @@ function modest(sampling: SamplingPlan): SamplingPlan {
   return { ...sampling, ...counts, excludesBatch: false, excludesPositives: false };
 }
 
-/** Encodes a small batch made from the plan and its vocabularies on both processors, and throws if a byte differs. */
+/**
+ * Encodes a small batch made from the plan and its vocabularies on both processors, and reads a small text on both.
+ * Throws if a byte differs.
+ */
 export function checkParity({ outputs, sampling }: Plan, gpu: Handle<'backend'>, cpu: Handle<'backend'>): void {
   // Each output gets columns of its own, as two may want different values of one.
   const columns: unknown[][] = [];
@@ -68,7 +71,7 @@ export function checkParity({ outputs, sampling }: Plan, gpu: Handle<'backend'>,
       addon().drop(engine);
     }
   };
-  if (!encodeOn(gpu).equals(encodeOn(cpu))) {
+  if (!encodeOn(gpu).equals(encodeOn(cpu)) || !addon().findsCellsRightly(gpu)) {
     throw new SerrateError('DEVICE', 'the GPU and the CPU encoded a test batch differently. Set device to "cpu".');
   }
 }

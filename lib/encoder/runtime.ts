@@ -1,42 +1,53 @@
 import { availableParallelism } from 'node:os';
 import { addon } from '../addon/addon.ts';
 import { callNative, fromNative, rethrowing } from '../addon/errors.ts';
-import { isSimdOff, readTuning } from '../addon/tuning.ts';
+import { isSimdOff, readTuning, threadsFor } from '../addon/tuning.ts';
 import type { Handle, ReadTuning } from '../addon/types.ts';
-import { SerrateError, warn } from '../error.ts';
-import { findGpu } from './devices.ts';
+import { SerrateError } from '../error.ts';
+import { demandsGpu, findGpu } from './devices.ts';
 import { holding, whenUnheld } from './holds.ts';
 import type { Model } from './model.ts';
 import type { EncoderSettings } from './options.ts';
 import { checkParity } from './parity.ts';
 import { labelColumnsOf, makePlan, type Plan, type Selection } from './plan.ts';
 
-/** Below this, launches and copies cost more than the CPU's whole work, so `auto` keeps the batch there. */
-const FEWEST_GPU_ROWS = 2048;
 /** A server may ask for any subset of the features. */
 const MOST_PLANS = 64;
+
+/** A compiled plan, and how to feed it. */
+export interface Engine {
+  engine: Handle<'engine'>;
+  tuning: ReadTuning;
+  threads: number;
+}
+
+interface OpenGpu {
+  name: string;
+  backend: Handle<'backend'>;
+  isChecked: boolean;
+}
 
 /** A model on its processors: the tables, the check of the GPU, and the compiled plans. */
 export class Runtime {
   readonly model: Model;
   readonly threads: number;
-  isWarm = false;
 
-  readonly #isAuto: boolean;
+  readonly #device: string;
   readonly #cpu: Handle<'backend'>;
-  #gpu: { name: string; backend: Handle<'backend'>; isChecked: boolean } | undefined;
+  /** Under `auto`, opened by the first call for device output. */
+  #gpu: OpenGpu | undefined;
   readonly #plans = new Map<string, Plan>();
-  readonly #engines = new WeakMap<Plan, { cpu?: Handle<'engine'>; gpu?: Handle<'engine'> }>();
-  #warming: Promise<void> | undefined;
+  readonly #engines = new WeakMap<Plan, Handle<'engine'>>();
+  #warmingCpu: Promise<void> | undefined;
+  #warmingGpu: Promise<void> | undefined;
   #isClosed = false;
 
   constructor(model: Model, { device, threads }: EncoderSettings) {
     this.model = model;
     this.threads = threads ?? availableParallelism();
-    this.#isAuto = device === 'auto';
+    this.#device = device;
     this.#cpu = addon().openBackend({ kind: 'cpu', portable: isSimdOff() });
-    const gpu = findGpu(device);
-    this.#gpu = gpu && { name: gpu.name, backend: addon().openBackend(gpu), isChecked: false };
+    if (demandsGpu(device)) this.#openGpu();
   }
 
   get device(): string {
@@ -61,29 +72,28 @@ export class Runtime {
     return plan;
   }
 
-  /** Builds the tables and checks the GPU, once and off the event loop. Without it, `engineFor` does so on this thread. */
-  warm(): Promise<void> {
-    this.#warming ??= this.#loadTables().then(() => {
-      this.isWarm = true;
+  /**
+   * Builds the tables, and readies the GPU if the plan or every plan needs it, once and off the event loop. Without
+   * it, `engineFor` does so on this thread.
+   */
+  async warm(plan?: Plan): Promise<void> {
+    this.#warmingCpu ??= addon().loadTables(this.#cpu, this.#vocabularies(), this.threads).catch(rethrowing());
+    await this.#warmingCpu;
+    if (!this.#needsGpu(plan) || this.#gpu?.isChecked) return;
+    this.#warmingGpu ??= this.#warmGpu().finally(() => {
+      this.#warmingGpu = undefined;
     });
-    return this.#warming;
+    await this.#warmingGpu;
   }
 
-  engineFor(plan: Plan, rows: number): { engine: Handle<'engine'>; tuning: ReadTuning } {
-    this.#checkGpu();
-    const gpu = this.#isAuto && rows < FEWEST_GPU_ROWS && !plan.isForDevice ? undefined : this.#gpu;
-    if (plan.isForDevice && gpu === undefined) {
-      const message =
-        'output "device" needs an encoder on a GPU, and this one is on the CPU. Run "serrate doctor", or use output "host".';
-      throw new SerrateError('DEVICE', message);
-    }
-    const engines = this.#engines.get(plan) ?? {};
-    this.#engines.set(plan, engines);
-    const side = gpu ? 'gpu' : 'cpu';
-    engines[side] ??= callNative(() =>
-      addon().compile(plan.outputs, gpu?.backend ?? this.#cpu, this.#cpu, plan.sampling),
-    );
-    return { engine: engines[side], tuning: readTuning(gpu !== undefined) };
+  engineFor(plan: Plan): Engine {
+    const gpu = this.#needsGpu(plan) ? this.#checkedGpu() : undefined;
+    const engine =
+      this.#engines.get(plan) ??
+      callNative(() => addon().compile(plan.outputs, gpu?.backend ?? this.#cpu, this.#cpu, plan.sampling));
+    this.#engines.set(plan, engine);
+    const tuning = readTuning(gpu !== undefined);
+    return { engine, tuning, threads: threadsFor(tuning, this.threads) };
   }
 
   /** Work under way finishes first, and a pipeline keeps what it needs by itself. */
@@ -94,7 +104,7 @@ export class Runtime {
   }
 
   #free(): void {
-    const engines = [...this.#plans.values()].flatMap((plan) => Object.values(this.#engines.get(plan) ?? {}));
+    const engines = [...this.#plans.values()].map((plan) => this.#engines.get(plan));
     const { catalog, nulls, popularity } = this.model;
     const derived = [catalog, nulls, popularity?.handle, this.#cpu, this.#gpu?.backend];
     for (const handle of [...engines, ...this.#vocabularies(), ...derived]) if (handle) addon().drop(handle);
@@ -107,40 +117,52 @@ export class Runtime {
     return [tables?.keys, tables?.leafKeys, tables?.userKeys, ...own].filter((handle) => handle !== undefined);
   }
 
-  async #loadTables(): Promise<void> {
-    const handles = this.#vocabularies();
-    await addon().loadTables(this.#cpu, handles, this.threads).catch(rethrowing());
-    const gpu = this.#gpu;
-    if (gpu === undefined) return;
-    await addon()
-      .loadTables(gpu.backend, handles, 1, this.model.catalog)
-      .catch((error) => this.#giveUpGpu(error, "cannot hold the encoder's tables"));
-    this.#checkGpu();
+  /** For host batches a GPU would take the trainer's memory and pay two crossings, so `auto` leaves it alone. */
+  #needsGpu(plan: Plan | undefined): boolean {
+    return demandsGpu(this.#device) || plan?.isForDevice === true;
   }
 
-  #checkGpu(): void {
-    const gpu = this.#gpu;
-    if (gpu === undefined || gpu.isChecked) return;
-    try {
-      checkParity(
-        this.planFor({ mode: 'train', labelColumns: labelColumnsOf(this.model.spec) }),
-        gpu.backend,
-        this.#cpu,
-      );
-      gpu.isChecked = true;
-    } catch (error) {
-      this.#giveUpGpu(error, 'failed its first check');
+  #openGpu(): OpenGpu {
+    if (this.#device === 'cpu') {
+      const message = 'output "device" needs a GPU, and device is "cpu". Leave device out, or use output "host".';
+      throw new SerrateError('DEVICE', message);
     }
+    if (this.#gpu === undefined) {
+      const gpu = findGpu(this.#device);
+      this.#gpu = { name: gpu.name, backend: callNative(() => addon().openBackend(gpu)), isChecked: false };
+    }
+    return this.#gpu;
   }
 
-  #giveUpGpu(cause: unknown, failing: string): void {
+  async #warmGpu(): Promise<void> {
+    const gpu = this.#openGpu();
+    await addon()
+      .loadTables(gpu.backend, this.#vocabularies(), 1, this.model.catalog)
+      .catch((error) => this.#refuseGpu(gpu, error, "cannot hold the encoder's tables"));
+    this.#checkedGpu();
+  }
+
+  #checkedGpu(): OpenGpu {
+    const gpu = this.#openGpu();
+    if (gpu.isChecked) return gpu;
+    try {
+      const plan = this.planFor({ mode: 'train', labelColumns: labelColumnsOf(this.model.spec) });
+      checkParity(plan, gpu.backend, this.#cpu);
+    } catch (error) {
+      this.#refuseGpu(gpu, error, 'failed its first check');
+    }
+    gpu.isChecked = true;
+    return gpu;
+  }
+
+  /** Under `auto` the encoder goes on giving host batches, and holds nothing on the GPU. */
+  #refuseGpu(gpu: OpenGpu, cause: unknown, failing: string): never {
     const error = fromNative(cause);
     if (!(error instanceof SerrateError) || error.code !== 'DEVICE') throw error;
-    if (this.#gpu === undefined) return;
-    const reason = `${this.#gpu.name} ${failing}: ${error.message}`;
-    if (!this.#isAuto) throw new SerrateError('DEVICE', reason);
-    warn(`Using the CPU, as ${reason}`);
-    addon().drop(this.#gpu.backend);
-    this.#gpu = undefined;
+    if (this.#device === 'auto' && this.#gpu === gpu && !gpu.isChecked) {
+      addon().drop(gpu.backend);
+      this.#gpu = undefined;
+    }
+    throw new SerrateError('DEVICE', `${gpu.name} ${failing}: ${error.message}`);
   }
 }

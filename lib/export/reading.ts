@@ -1,4 +1,5 @@
 import { addon } from '../addon/addon.ts';
+import { threadsFor } from '../addon/tuning.ts';
 import type { Handle, OutputPlan, ReadTuning } from '../addon/types.ts';
 import type { Batch } from '../batch/types.ts';
 import { labelColumnsOf, type Plan, type Selection } from '../encoder/plan.ts';
@@ -48,7 +49,7 @@ export async function openWithEncoder(
   const plan = { ...whole, outputs, sampleWeightCount };
   for (const part of parts) part.read(plan);
   await runtime.warm();
-  return { parts, plan, ...runtime.engineFor(plan, Infinity) };
+  return { parts, plan, ...runtime.engineFor(plan) };
 }
 
 /** Hands each batch to `use`, which releases it, and returns the counts of rows. A quiet pass counts and warns of none. */
@@ -59,7 +60,7 @@ export async function forEachBatch(
   use: (batch: Batch) => Promise<void> | void,
   { isQuiet = false } = {},
 ): Promise<{ rows: number; badRows: number }> {
-  const { threads } = job;
+  const threads = threadsFor(tuning, job.threads);
   const { onBadRow, signal, onProgress } = job.settings;
   const splits = parts.flatMap((part) => part.read(plan));
   const pipeline = addon().openBatcher(engine, { threads, batchRows, skipsBadRows: onBadRow === 'skip' });

@@ -40,6 +40,8 @@ export interface Split {
   native: NativeSplit;
   /** Where the addon cannot read it alone. Called once, when its turn nears, and left early if the run stops. */
   data?(): AsyncIterable<Uint8Array | BatchDescription> | Iterable<BatchDescription>;
+  /** Its data is there already, so pushing it early takes no memory. */
+  isInMemory?: boolean;
   /** For progress, where the addon does not see the stored bytes. */
   storedBytes?: number;
   /** How many rows it must have, where that is known. */

@@ -40,6 +40,7 @@ export function openTable(table: ArrowData, purpose: Purpose): Part {
         const split: Block['split'] = (wanted) => ({
           native,
           rows,
+          isInMemory: true,
           data: () => [{ ...describe(wanted)[at], begin, rows: begin + rows }],
         });
         all.push({ rows, split });

@@ -124,23 +124,22 @@ export class SourceLoader implements Loader {
       await keeping.learnTypes?.(parts.flatMap((part) => part.read(wanted)));
     this.#state.parts = digestParts(parts);
     this.stats.droppedRows = pass.droppedRows;
-    await runtime.warm();
+    await runtime.warm(plan);
     if (this.#stop.signal.aborted) return undefined;
 
-    const { engine, tuning } = runtime.engineFor(plan, batchSize);
+    const { engine, ...feeding } = runtime.engineFor(plan);
     const cutting = { ...pass.batcher, batchRows: batchSize, countsBadRows: settings.shard !== undefined };
     const occasion = { drawKey: drawKey(this.#state, settings.shard?.index ?? 0), step: stepsTaken(this.#state) };
     const pipeline = addon().openBatcher(engine, {
       ...cutting,
       ...occasion,
-      threads,
+      threads: feeding.threads,
       skipsBadRows: settings.onBadRow === 'skip',
     });
     const run = new Run(pipeline, prepared(pass.splits, keeping), {
       ...pass.totals,
       inputs: plan.inputs,
-      threads,
-      tuning,
+      ...feeding,
       signal,
       onProgress,
     });

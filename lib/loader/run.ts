@@ -30,9 +30,11 @@ type Piece = Uint8Array | BatchDescription;
 const PROGRESS_INTERVAL_MS = 100;
 /** Splits that wait in the pipeline, so that it goes on while this thread is busy. Those that are pushed hold data. */
 const SPLITS_AHEAD = 64;
+/** For each thread of a GPU: the dozen short splits that it joins, for two blocks under way and one to come. */
+const GPU_SPLITS_AHEAD = 48;
 /** Enough requests at once to hide a remote store's latency. */
 const LEAST_PUSHED_SPLITS = 4;
-/** How much of one split is pushed ahead, in the pipeline's blocks for each thread. */
+/** How much of one split is pushed ahead, in the pipeline's blocks for each thread. A GPU has twice as many. */
 const BLOCKS_AHEAD = 8;
 
 function checkRowCount({ rows, native: { firstRow = 0, filter }, file }: Split, { endRow }: SplitSummary): void {
@@ -49,6 +51,7 @@ export class Run {
   badRows = 0;
 
   readonly #options: RunOptions;
+  readonly #dictionaries = addon().newDictionaries();
   readonly #names = new Map<number, Names>();
   /** The data being pushed, which is told at once when the run ends, even while it is waited on. */
   readonly #pumped = new Set<AsyncIterator<unknown>>();
@@ -109,6 +112,7 @@ export class Run {
     clearInterval(this.#timer);
     this.#options.signal?.removeEventListener('abort', this.#abort);
     for (const iterator of this.#pumped) iterator.return?.().catch(() => {});
+    addon().drop(this.#dictionaries);
     this.#closing ??= addon().closePipeline(this.pipeline);
     return this.#closing;
   }
@@ -132,17 +136,26 @@ export class Run {
     this.close();
   }
 
+  #splitsAhead({ data, isInMemory }: Split): number {
+    const { tuning, threads } = this.#options;
+    if (tuning.isOnGpu && (data === undefined || isInMemory)) return Math.max(SPLITS_AHEAD, GPU_SPLITS_AHEAD * threads);
+    return data ? Math.max(threads + 1, LEAST_PUSHED_SPLITS) : SPLITS_AHEAD;
+  }
+
   async #feed(splits: Iterable<Split>): Promise<void> {
-    const { tuning, threads, onSplit } = this.#options;
+    const { tuning, onSplit } = this.#options;
     const open: Promise<void>[] = [];
     let number = 0;
     for (const split of splits) {
-      while (open.length >= (split.data ? Math.max(threads + 1, LEAST_PUSHED_SPLITS) : SPLITS_AHEAD))
-        await open.shift();
+      while (open.length >= this.#splitsAhead(split)) await open.shift();
       if (this.isClosed) return;
       const own = number++;
       this.#names.set(own, { file: split.file, cells: split.cells, lineOf: split.lineOf });
-      const { inlet, done } = addon().addSplit(this.pipeline, { ...split.native, ...tuning, number: own });
+      const { inlet, done } = addon().addSplit(
+        this.pipeline,
+        { ...split.native, ...tuning, number: own },
+        this.#dictionaries,
+      );
       const state = { isDone: false };
       const finish = (summary: SplitSummary | undefined): void => {
         state.isDone = true;
@@ -184,7 +197,7 @@ export class Run {
       const onUsed = 'rows' in piece ? piece.onUsed : undefined;
       pushed.push({ used: addon().push(inlet, piece).then(onUsed), blocks: blocksOf(piece) });
       blocks += blocksOf(piece);
-      while (pushed.length > 1 && blocks - pushed[0].blocks >= BLOCKS_AHEAD * threads) {
+      while (pushed.length > 1 && blocks - pushed[0].blocks >= BLOCKS_AHEAD * threads * (tuning.isOnGpu ? 2 : 1)) {
         blocks -= pushed[0].blocks;
         await pushed.shift()?.used;
       }

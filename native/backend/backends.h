@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backend/backend.h"
+#include "backend/gpu/driver.h"
 #include "core/instruction_set.h"
 
 namespace serrate {
@@ -25,14 +26,6 @@ struct CudaSurvey {
 };
 
 CudaSurvey SurveyCuda();
-std::shared_ptr<Backend> MakeCudaBackend(int device);
-/// For the benchmark: the seconds that so many copies from page-locked memory to the GPU take.
-double TimeCudaUploads(int device, size_t size_bytes, uint32_t copies);
-
-/// What a simulated device gets wrong on purpose.
-enum class SimulatedDefect : uint8_t { kNone, kWrongBytes, kFailure, kSmallMemory };
-
-/// For tests alone: the GPU's code path on the host.
-std::shared_ptr<Backend> MakeSimulatedBackend(SimulatedDefect defect);
+std::unique_ptr<Driver> MakeCudaDriver(int device);
 
 }  // namespace serrate

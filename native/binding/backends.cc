@@ -1,5 +1,6 @@
 #include "backend/backends.h"
 
+#include "backend/simulated/simulated_driver.h"
 #include "binding/environment.h"
 #include "binding/exports.h"
 #include "binding/handle.h"
@@ -34,9 +35,12 @@ Napi::Value OpenBackend(const Napi::CallbackInfo& call) {
   const Fields fields(call[0]);
   const std::string kind = fields.Text("kind");
   if (kind == "cpu") return Wrap(call.Env(), MakeCpuBackend(InstructionSetIn(fields)));
-  if (kind == "cuda") return Wrap(call.Env(), MakeCudaBackend(static_cast<int>(fields.Index("index"))));
-  return Wrap(call.Env(), MakeSimulatedBackend(fields.Choice<SimulatedDefect>(
-                              "kind", {"simulated", "mismatching", "failing", "small"})));
+  const auto device = static_cast<int>(fields.Index("index"));
+  if (kind == "cuda") return Wrap<Backend>(call.Env(), std::make_shared<GpuBackend>(MakeCudaDriver(device)));
+  const auto defect =
+      fields.Choice<SimulatedDefect>("kind", {"simulated", "mismatching", "misreading", "failing", "small"});
+  return Wrap<Backend>(call.Env(),
+                       std::make_shared<GpuBackend>(MakeSimulatedDriver(device, defect, fields.Count("seed"))));
 }
 
 Napi::Value LoadTables(const Napi::CallbackInfo& call) {

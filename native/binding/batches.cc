@@ -67,7 +67,7 @@ void Answer(Reply& reply, Delivery delivery, const std::shared_ptr<Backend>& bac
       return Napi::Number::New(env, static_cast<double>(delivery.layout.size_bytes));
     }
     const Napi::Value layout = LayoutToJs(env, delivery.layout, delivery.source_rows);
-    return delivery.buffer ? DeviceBatchToJs(env, {backend, delivery.buffer}, layout) : layout;
+    return delivery.buffer ? DeviceBatchToJs(env, backend, delivery.buffer, layout) : layout;
   });
 }
 
@@ -90,17 +90,16 @@ Napi::Value EncodeNow(const Napi::CallbackInfo& call) {
   const Fields options(call[2]);
   const uint32_t block_rows = options.Index("blockRows");
   const bool skips_bad_rows = options.Flag("skipsBadRows");
+  const Destination destination = call[3].IsUndefined() ? Destination::kDevice : Destination::kHost;
   const MeasuredBatch batch =
-      EncodeInline(*engine, ArrowBatchesIn(call[1]), block_rows, skips_bad_rows, OccasionIn(options));
+      EncodeInline(*engine, ArrowBatchesIn(call[1]), block_rows, skips_bad_rows, OccasionIn(options), destination);
   const auto& [backend, program] = engine->main;
   const Napi::Value layout = LayoutToJs(call.Env(), batch.layout, batch.input_rows);
-  if (call[3].IsUndefined()) {
-    return DeviceBatchToJs(call.Env(), {backend, backend->AssembleInPlace(*program, batch)}, layout);
-  }
+  if (destination == Destination::kDevice) return DeviceBatchToJs(call.Env(), backend, batch.buffer, layout);
   const auto size_bytes = Napi::Number::New(call.Env(), static_cast<double>(batch.layout.size_bytes));
   const std::span<uint8_t> buffer = BytesIn(call[3].As<Napi::Function>().Call({size_bytes}));
   if (buffer.size() < batch.layout.size_bytes) throw Napi::RangeError::New(call.Env(), "the buffer is too small");
-  backend->Assemble(*program, batch, buffer.data());
+  backend->Write(*program, batch, buffer.data());
   return layout;
 }
 

@@ -1,4 +1,4 @@
-#include "backend/backends.h"
+#include "backend/simulated/simulated_driver.h"
 #include "binding/device_batch.h"
 #include "binding/exports.h"
 #include "binding/handle.h"
@@ -13,48 +13,62 @@ Napi::Value Download(const Napi::CallbackInfo& call) {
   const auto batch = Unwrap<DeviceBatch>(call[0]);
   const uint64_t first_byte = CountIn(call[1]);
   const std::span<uint8_t> host = BytesIn(call[2]);
-  if (first_byte + host.size() > batch->buffer->size_bytes()) {
+  if (first_byte + host.size() > batch->buffer().size_bytes()) {
     throw Napi::RangeError::New(call.Env(), "past the buffer");
   }
-  batch->backend->Download(batch->buffer->data() + first_byte, host);
+  batch->backend().Download(batch->buffer().data() + first_byte, host);
   return call.Env().Undefined();
 }
 
 Napi::Value Share(const Napi::CallbackInfo& call) {
   const auto batch = Unwrap<DeviceBatch>(call[0]);
-  const SharedBuffer shared = batch->backend->Share(*batch->buffer);
+  const SharedBuffer shared = batch->backend().Share(batch->buffer());
   Napi::Object result = Napi::Object::New(call.Env());
   result.Set("handle", ToTypedArray(call.Env(), std::vector(shared.handle.begin(), shared.handle.end())));
   result.Set("busId", shared.bus_id);
   return result;
 }
 
+std::shared_ptr<GpuBackend> GpuIn(const Napi::Value& handle) {
+  return std::static_pointer_cast<GpuBackend>(Unwrap<Backend>(handle));
+}
+
+Napi::Value FindsCells(const Napi::CallbackInfo& call) {
+  return Napi::Boolean::New(call.Env(), GpuIn(call[0])->FindsCellsRightly());
+}
+
 Napi::Value TimeKernels(const Napi::CallbackInfo& call) {
-  const Runner runner = Unwrap<Engine>(call[0])->main;
+  const auto engine = Unwrap<Engine>(call[0]);
   const ArrowBatch batch = ArrowBatchReader().Read(call[1]);
   Arena arena(MakeHostMemory());
   const Chunk chunk = ImportRows(batch, 0, batch.rows, arena);
-  return Napi::Number::New(call.Env(), runner.backend->TimeKernels(*runner.program, chunk, IndexIn(call[2])));
+  return Napi::Number::New(call.Env(), engine->gpu()->TimeKernels(*engine->main.program, chunk, IndexIn(call[2])));
 }
 
 Napi::Value TimeUploads(const Napi::CallbackInfo& call) {
-  return Napi::Number::New(call.Env(),
-                           TimeCudaUploads(static_cast<int>(IndexIn(call[0])), CountIn(call[1]), IndexIn(call[2])));
+  return Napi::Number::New(call.Env(), GpuIn(call[0])->TimeUploads(CountIn(call[1]), IndexIn(call[2])));
+}
+
+Napi::Value ReadSimulation(const Napi::CallbackInfo& call) {
+  const Traffic traffic = SimulatedTraffic();
+  Napi::Object result = Napi::Object::New(call.Env());
+  result.Set("sentBytes", static_cast<double>(traffic.sent_bytes));
+  result.Set("receivedBytes", static_cast<double>(traffic.received_bytes));
+  result.Set("launches", static_cast<double>(traffic.launches));
+  result.Set("waits", static_cast<double>(traffic.waits));
+  result.Set("allocations", static_cast<double>(traffic.allocations));
+  result.Set("heldBytes", static_cast<double>(traffic.held_bytes));
+  result.Set("currentGpu", CurrentSimulatedGpu());
+  return result;
 }
 
 }  // namespace
 
-Napi::Value DeviceBatchToJs(Napi::Env env, DeviceBatch batch, const Napi::Value& layout) {
-  Napi::Object result = Napi::Object::New(env);
-  result.Set("layout", layout);
-  result.Set("pointer", Napi::BigInt::New(env, uint64_t{reinterpret_cast<uintptr_t>(batch.buffer->data())}));
-  result.Set("memory", Wrap(env, std::make_shared<DeviceBatch>(std::move(batch))));
-  return result;
-}
-
 void ExportDevices(Napi::Object& exports) {
   Export<Download>(exports, "download");
   Export<Share>(exports, "share");
+  Export<FindsCells>(exports, "findsCellsRightly");
+  Export<ReadSimulation>(exports, "readSimulation");
   Export<TimeKernels>(exports, "timeKernels");
   Export<TimeUploads>(exports, "timeUploads");
 }

@@ -105,6 +105,7 @@ void Environment::Stop() {
   const auto unsent = std::exchange(messages_, {});
   lock.unlock();
   pending_.clear();
+  dropped_batches_.Clear();
   thread_pool::Release();
 }
 

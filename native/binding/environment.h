@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "binding/device_batch.h"
 #include "core/error.h"
 #include "pipeline/pipeline.h"
 
@@ -38,6 +39,7 @@ class Environment : public std::enable_shared_from_this<Environment> {
   /// Runs `work` on the pool, and settles a promise with what it returns or throws.
   Napi::Promise RunAsync(Napi::Env env, const Napi::Value& lent, uint32_t threads, std::function<Make()> work);
   void Watch(const std::shared_ptr<Pipeline>& pipeline);
+  DroppedBatches& dropped_batches() { return dropped_batches_; }
 
  private:
   friend class Reply;
@@ -58,6 +60,7 @@ class Environment : public std::enable_shared_from_this<Environment> {
   uint64_t opened_promises_ = 0;
   uint64_t awaited_promises_ = 0;
   std::vector<std::weak_ptr<Pipeline>> pipelines_;
+  DroppedBatches dropped_batches_;
 
   std::mutex mutex_;
   std::condition_variable task_ended_;

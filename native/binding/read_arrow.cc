@@ -20,8 +20,17 @@ ArrowBatch ArrowBatchReader::Read(const Napi::Value& value) {
   const uint32_t rows = fields.Index("rows");
   rows_read_ = rows - std::min(begin, rows);
   is_partial_ = fields.Has("begin");
-  return {begin, rows, ListIn(fields["columns"], [&](const Napi::Value& column) { return ReadArray(column); }),
-          DecimalIn(fields)};
+  ArrowBatch batch{begin, rows, ListIn(fields["columns"], [&](const Napi::Value& column) { return ReadArray(column); }),
+                   DecimalIn(fields)};
+  if (shared_) *shared_ = current_;
+  return batch;
+}
+
+std::shared_ptr<ArrowDictionary> ArrowBatchReader::FindKnown(uint64_t id) const {
+  for (const Dictionaries* known : {&previous_, static_cast<const Dictionaries*>(shared_.get())}) {
+    if (known != nullptr && known->contains(id)) return known->at(id);
+  }
+  return nullptr;
 }
 
 ArrowArray ArrowBatchReader::ReadArray(const Napi::Value& value) {
@@ -41,17 +50,18 @@ ArrowArray ArrowBatchReader::ReadArray(const Napi::Value& value) {
   if (item_count <= kDictionaryId) return array;
 
   const uint64_t id = CountIn(item(kDictionaryId));
-  if (previous_.contains(id)) current_.insert(previous_.extract(id));
-  Known& known = current_[id];
-  if (!known.dictionary) {
-    known.dictionary = std::make_shared<ArrowDictionary>();
-    known.dictionary->parts = ListIn(item(kDictionaryParts), read);
-    known.dictionary->id = ++dictionaries_read;
-    for (const ArrowArray& part : known.dictionary->parts) known.entries += part.length;
+  std::shared_ptr<ArrowDictionary>& dictionary = current_[id];
+  if (!dictionary) dictionary = FindKnown(id);
+  if (!dictionary) {
+    dictionary = std::make_shared<ArrowDictionary>();
+    dictionary->parts = ListIn(item(kDictionaryParts), read);
+    dictionary->id = ++dictionaries_read;
   }
-  known.uses += is_partial_ ? rows_read_ : array.length;
-  array.dictionary = known.dictionary;
-  array.repays_dictionary = known.uses >= known.entries;
+  uint64_t entries = 0;
+  for (const ArrowArray& part : dictionary->parts) entries += part.length;
+  dictionary->uses += is_partial_ ? rows_read_ : array.length;
+  array.dictionary = dictionary;
+  array.repays_dictionary = dictionary->uses >= entries;
   return array;
 }
 

@@ -11,26 +11,28 @@
 
 namespace serrate {
 
+/// By the id that JavaScript gave each.
+using Dictionaries = std::map<uint64_t, std::shared_ptr<ArrowDictionary>>;
+
 /// Reads the descriptions of successive record batches, which may share dictionaries.
 class ArrowBatchReader {
  public:
+  /// `shared` holds the dictionaries of the batch that any of a pipeline's readers read last.
+  explicit ArrowBatchReader(std::shared_ptr<Dictionaries> shared = nullptr) : shared_(std::move(shared)) {}
+
   ArrowBatch Read(const Napi::Value& value);
 
  private:
-  struct Known {
-    std::shared_ptr<ArrowDictionary> dictionary;
-    uint64_t entries = 0;
-    uint64_t uses = 0;
-  };
-
   ArrowArray ReadArray(const Napi::Value& value);
+  std::shared_ptr<ArrowDictionary> FindKnown(uint64_t id) const;
 
+  std::shared_ptr<Dictionaries> shared_;
   /// Of the batch being read, which may be only some rows of its arrays.
   uint32_t rows_read_ = 0;
   bool is_partial_ = false;
-  /// By id: the dictionaries of the batch being read, and of the one before.
-  std::map<uint64_t, Known> current_;
-  std::map<uint64_t, Known> previous_;
+  /// Those of the batch being read, and of the one before.
+  Dictionaries current_;
+  Dictionaries previous_;
 };
 
 inline std::vector<ArrowBatch> ArrowBatchesIn(const Napi::Value& list) {

@@ -71,12 +71,17 @@ Napi::Value SummaryToJs(Napi::Env env, const SplitProgress& progress) {
   return summary;
 }
 
+Napi::Value NewDictionaries(const Napi::CallbackInfo& call) {
+  return Wrap(call.Env(), std::make_shared<Dictionaries>());
+}
+
 Napi::Value AddSplit(const Napi::CallbackInfo& call) {
   const Napi::Env env = call.Env();
   const auto pipeline = Unwrap<Pipeline>(call[0]);
   const Fields split(call[1]);
   const auto inlet = std::make_shared<Inlet>();
   inlet->pipeline = pipeline;
+  inlet->descriptions = ArrowBatchReader(Unwrap<Dictionaries>(call[2]));
   std::shared_ptr<SplitReader> reader = OpenReader(split, *inlet);
   if (split.Has("filter")) reader = FilterRows(reader, FilterIn(Fields(split["filter"])));
   const auto [promise, reply] = Environment::Of(env).OpenPromise(env, env.Undefined(), /*is_awaited=*/false);
@@ -113,7 +118,7 @@ Napi::Value EndInlet(const Napi::CallbackInfo& call) {
     if (const auto bytes = inlet->bytes.lock()) bytes->End();
     if (const auto batches = inlet->batches.lock()) batches->End();
   });
-  inlet->descriptions = {};
+  inlet->descriptions = ArrowBatchReader();
   return call.Env().Undefined();
 }
 
@@ -145,6 +150,7 @@ Napi::Value ClosePipeline(const Napi::CallbackInfo& call) {
 }  // namespace
 
 void ExportSplits(Napi::Object& exports) {
+  Export<NewDictionaries>(exports, "newDictionaries");
   Export<AddSplit>(exports, "addSplit");
   Export<Push>(exports, "push");
   Export<EndInlet>(exports, "endInlet");

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "core/arena.h"
@@ -22,10 +23,23 @@ struct BrokenRow {
   uint32_t expected_cells = 0;
 };
 
+struct Dialect;
+
+/// Whole rows of text whose cells have not been found.
+struct RawText {
+  std::span<uint8_t> bytes;
+  const Dialect* dialect;
+  /// For the cells, if the CPU finds them.
+  Arena* arena;
+};
+
 /// Some rows of a source, with one column for each input of the plan.
 struct Chunk {
   uint32_t rows = 0;
   std::vector<Column> columns;
+  /// Where set there are no columns yet, and each line is taken for a row. A reader leaves it set only for a GPU, on
+  /// page-locked text that has no quote, ends with a line feed and has at least a byte for each cell.
+  std::optional<RawText> raw;
   /// Where set, only these rows are encoded. Ascending.
   std::optional<std::vector<uint32_t>> wanted_rows;
   /// Rows that the reader could not cut into cells, ascending. Their cells are empty.
@@ -40,9 +54,12 @@ struct Chunk {
   std::span<const uint32_t> row_starts;
   /// Bytes of the source that were used up, for progress.
   uint64_t source_bytes = 0;
+  /// Its share of the most that its reader reads at once.
+  double fullness = 1;
   /// Keeps lent buffers alive.
   std::shared_ptr<const void> lease;
 
+  uint32_t CountWanted() const { return wanted_rows ? static_cast<uint32_t>(wanted_rows->size()) : rows; }
   uint64_t LineOf(uint32_t row) const { return row_lines.empty() ? row : row_lines[row]; }
 };
 
@@ -61,5 +78,14 @@ struct Slice {
   uint32_t begin = 0;
   uint32_t end = 0;
 };
+
+/// Lengthens the last slice where the new one follows on from it.
+inline void Append(std::vector<Slice>& slices, Slice slice) {
+  if (!slices.empty() && slices.back().chunk == slice.chunk && slices.back().end == slice.begin) {
+    slices.back().end = slice.end;
+  } else {
+    slices.push_back(std::move(slice));
+  }
+}
 
 }  // namespace serrate

@@ -55,15 +55,19 @@ struct Validity {
   }
 };
 
+struct ArrowDictionary;
+
 /// The values at the bottom of a column: numbers, or spans of `data`. Empty text and null mean the same.
 struct Leaves {
   LeafType type = LeafType::kNull;
   DecimalMark decimal = DecimalMark::kPointAssumed;
+  /// Whether so many leaves share the dictionary that work done once an entry is worth keeping.
+  bool repays_dictionary = false;
   uint32_t count = 0;
   /// Where set, leaf i is entry indices[i]: a dictionary, or a selection. Otherwise leaf i is entry i.
   const uint32_t* indices = nullptr;
-  /// Not 0 where many chunks share these entries, so that work done once an entry is worth keeping.
-  uint64_t dictionary_id = 0;
+  /// Where set, the entries are that dictionary's. It is on the host.
+  ArrowDictionary* dictionary = nullptr;
 
   uint32_t entry_count = 0;
   Validity validity;

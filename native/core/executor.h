@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 
 #include "core/arena.h"
 #include "core/column.h"
@@ -18,32 +19,43 @@ struct ExampleKernel {
 
 /// All that an operator may ask of a processor. One thread uses an executor at a time. The host never dereferences
 /// what an executor allocates, and a kernel never dereferences anything else.
+///
+/// Only Settle waits. What needs a kernel's result is given as a step, which the CPU runs at once and a GPU after its
+/// next wait, so that all of a block's features share that wait. What a step borrows must last until Settle.
 template <class E>
-concept Executor = requires(E executor, void* to, const void* from, size_t size_bytes, uint32_t* counts, uint32_t n) {
+concept Executor = requires(E executor, void* to, const void* from, size_t size_bytes, uint32_t* counts, uint32_t n,
+                            void (*step)(), void (*use_total)(uint64_t), void (*use)(const uint32_t*)) {
   /// True where kernels run on host memory, so that nothing need be copied in or out.
   { E::kUsesHostMemory } -> std::convertible_to<bool>;
-  /// Readies the calling thread, until Finish.
-  executor.Begin();
   /// Memory that lasts until Finish.
   { executor.scratch() } -> std::same_as<Arena&>;
   /// Host bytes as kernels can read them, until Finish. With host memory they are not copied.
   { executor.Place(from, size_bytes) } -> std::same_as<const void*>;
-  /// Copies from the host at once, for what outlives Finish.
+  /// Copies from the host, for what outlives Finish. The host's bytes may change afterwards.
   executor.Upload(to, from, size_bytes);
-  /// Waits for all work but deferred work, and throws if any failed.
-  executor.Wait();
-  /// Waits, then copies to the host.
-  executor.Download(to, from, size_bytes);
+  /// Keeps memory that queued kernels use until Finish.
+  executor.Hold(std::shared_ptr<const void>());
   executor.Zero(to, size_bytes);
   /// Calls the kernel once for each index below n, in any order, after all earlier work but deferred work.
   executor.ForEach(n, ExampleKernel{});
-  /// The same at any time up to Flush, so that kernels of one type can share a launch.
+  /// The same at any time up to Flush or the next wait, so that kernels of one type can share a launch.
   executor.Defer(n, ExampleKernel{});
   /// A deferred copy within the executor's memory.
   executor.Copy(to, from, size_bytes);
   executor.Flush();
-  /// Turns n counts into n + 1 offsets in place, and returns the total, which may exceed what the offsets hold.
-  { executor.Scan(counts, n) } -> std::same_as<uint64_t>;
+
+  /// Turns n counts into n + 1 offsets in place, as ForEach would. The step gets the total, which may exceed what the
+  /// offsets hold.
+  executor.Scan(counts, n, use_total);
+  /// The step gets n items on the host, as all earlier work leaves them. Later work must not change them. The steps of
+  /// scans and fetches that are asked for together run in that order.
+  executor.Fetch(counts, n, use);
+  /// Runs a step after the steps given so far, and after those that they give.
+  executor.Then(step);
+  /// Runs a step now. Within it, Then follows only what it has given itself.
+  executor.Fork(step);
+  /// Waits as often as it takes to run every step, and throws if any work failed. A step must not call it.
+  executor.Settle();
   /// Waits for the work that was started, forgets the rest and frees scratch memory.
   { executor.Finish() } noexcept;
 };
@@ -66,13 +78,6 @@ uint8_t* NewFlag(E& executor) {
   return flag;
 }
 
-template <class T, Executor E>
-T Read(E& executor, const T* at) {
-  T value;
-  executor.Download(&value, at, sizeof(T));
-  return value;
-}
-
 inline uint32_t CheckItemCount(uint64_t count) {
   if (count > kMaxItems) {
     throw Error(ErrorCode::kLimit, std::to_string(count) +
@@ -83,9 +88,9 @@ inline uint32_t CheckItemCount(uint64_t count) {
 }
 
 /// Scan, refusing a total that int32 offsets cannot hold.
-template <Executor E>
-uint32_t ScanItems(E& executor, uint32_t* counts, uint32_t count) {
-  return CheckItemCount(executor.Scan(counts, count));
+template <Executor E, class Use>
+void ScanItems(E& executor, uint32_t* counts, uint32_t count, Use use) {
+  executor.Scan(counts, count, [use](uint64_t total) { use(CheckItemCount(total)); });
 }
 
 }  // namespace serrate

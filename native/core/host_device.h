@@ -37,6 +37,42 @@ SERRATE_HOST_DEVICE inline uint64_t MultiplyHigh(uint64_t a, uint64_t b) {
 #endif
 }
 
+SERRATE_HOST_DEVICE inline uint32_t CountBits(uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __popc(bits);
+#else
+  return __builtin_popcount(bits);
+#endif
+}
+
+/// The place of the lowest set bit. There must be one.
+SERRATE_HOST_DEVICE inline uint32_t LowestBit(uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __ffs(bits) - 1;
+#else
+  return __builtin_ctz(bits);
+#endif
+}
+
+/// Stores `desired` where `*at` is `expected`, and returns what was there. The host runs a kernel on one thread.
+SERRATE_HOST_DEVICE inline uint32_t CompareAndSwap(uint32_t* at, uint32_t expected, uint32_t desired) {
+#ifdef __CUDA_ARCH__
+  return atomicCAS(at, expected, desired);
+#else
+  const uint32_t found = *at;
+  if (found == expected) *at = desired;
+  return found;
+#endif
+}
+
+SERRATE_HOST_DEVICE inline void AtomicAdd(uint64_t* sum, uint64_t more) {
+#ifdef __CUDA_ARCH__
+  atomicAdd(reinterpret_cast<unsigned long long*>(sum), more);
+#else
+  *sum += more;
+#endif
+}
+
 /// Into the second-level cache, which can wait on more lines at once than the first.
 [[gnu::always_inline]] inline void FetchAhead(const void* address) { __builtin_prefetch(address, 0, 2); }
 

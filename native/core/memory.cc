@@ -11,11 +11,8 @@
 namespace serrate {
 namespace {
 
-#ifdef __SANITIZE_ADDRESS__
-constexpr size_t kSlabBytes = 0;  // Every array is an allocation of its own, whose ends are guarded.
-#else
-constexpr size_t kSlabBytes = size_t{128} << 10;  // A few make up one encoded block.
-#endif
+/// A few make up one encoded block.
+constexpr size_t kSlabBytes = kAllocatesExactly ? 0 : size_t{128} << 10;
 
 /// A huge page. Large arrays share slabs of this size, which take one page fault instead of hundreds.
 constexpr size_t kLargeSlabBytes = size_t{2} << 20;
@@ -25,23 +22,30 @@ constexpr size_t kSmallestShare = 32;
 
 bool IsMapped(size_t size_bytes) { return kSlabBytes > 0 && size_bytes >= kLargeSlabBytes; }
 
-void* AllocateOnHost(size_t size_bytes, int /*device*/) {
+void* AllocateOnHost(size_t size_bytes) {
   return IsMapped(size_bytes) ? MapPages(size_bytes) : ::operator new(size_bytes, std::align_val_t{kAlignmentBytes});
 }
 
-void FreeOnHost(void* slab, size_t size_bytes, int /*device*/) {
+void FreeOnHost(void* slab, size_t size_bytes) {
   IsMapped(size_bytes) ? UnmapPages(slab, size_bytes) : ::operator delete(slab, std::align_val_t{kAlignmentBytes});
-}
-
-void FreeAll(const Memory::Source& source, const std::map<size_t, std::vector<std::byte*>>& slabs_by_size) {
-  for (const auto& [size_bytes, slabs] : slabs_by_size) {
-    for (std::byte* slab : slabs) source.free(slab, size_bytes, source.device);
-  }
 }
 
 }  // namespace
 
-Memory::~Memory() { FreeAll(source_, idle_); }
+Memory::~Memory() {
+  never_freed_.clear();
+  FreeIdle();
+}
+
+void Memory::FreeIdle() {
+  for (auto& [size_bytes, slabs] : idle_) {
+    const auto freed =
+        std::partition(slabs.begin(), slabs.end(), [&](const std::byte* slab) { return never_freed_.contains(slab); });
+    for (auto slab = freed; slab != slabs.end(); ++slab) source_.free(*slab, size_bytes);
+    idle_bytes_ -= size_bytes * (slabs.end() - freed);
+    slabs.erase(freed, slabs.end());
+  }
+}
 
 std::span<std::byte> Memory::Take(size_t size_bytes) {
   if (source_.slab_bytes > 0) {
@@ -50,47 +54,41 @@ std::span<std::byte> Memory::Take(size_t size_bytes) {
     size_bytes = RoundUp(size_bytes, std::bit_floor(size_bytes) / 4);
     if (size_bytes >= kLargeSlabBytes / 4) size_bytes = RoundUp(size_bytes, kLargeSlabBytes);
     const std::lock_guard lock(mutex_);
-    std::vector<std::byte*>& slabs = idle_[size_bytes];
-    if (!slabs.empty()) {
-      std::byte* slab = slabs.back();
-      slabs.pop_back();
-      idle_bytes_ -= size_bytes;
-      return {slab, size_bytes};
+    const size_t most_bytes = size_bytes * source_.most_oversize;
+    for (auto idle = idle_.lower_bound(size_bytes); idle != idle_.end() && idle->first <= most_bytes; ++idle) {
+      if (idle->second.empty()) continue;
+      const std::span slab(idle->second.back(), idle->first);
+      idle->second.pop_back();
+      idle_bytes_ -= slab.size();
+      return slab;
     }
   }
-  const auto allocate = [&] {
-    return std::span(static_cast<std::byte*>(source_.allocate(size_bytes, source_.device)), size_bytes);
-  };
+  const auto allocate = [&] { return std::span(static_cast<std::byte*>(source_.allocate(size_bytes)), size_bytes); };
   try {
     return allocate();
   } catch (const std::exception&) {
-    if (source_.max_idle_bytes == SIZE_MAX) throw;
+    // Idle slabs of other sizes may be all that is in the way.
+    const std::lock_guard lock(mutex_);
+    FreeIdle();
+    return allocate();
   }
-  // Idle slabs of other sizes may be all that is in the way.
-  const std::lock_guard lock(mutex_);
-  FreeAll(source_, std::exchange(idle_, {}));
-  idle_bytes_ = 0;
-  return allocate();
 }
 
 void Memory::Give(std::span<std::byte> slab) {
   if (source_.slab_bytes > 0) {
     const std::lock_guard lock(mutex_);
-    if (idle_bytes_ + slab.size() <= source_.max_idle_bytes) {
+    if (idle_bytes_ + slab.size() <= source_.max_idle_bytes || never_freed_.contains(slab.data())) {
       idle_[slab.size()].push_back(slab.data());
       idle_bytes_ += slab.size();
       return;
     }
   }
-  source_.free(slab.data(), slab.size(), source_.device);
+  source_.free(slab.data(), slab.size());
 }
 
-std::shared_ptr<Memory> Memory::Hoarding() const {
-  Source source = source_;
-  source.max_idle_bytes = SIZE_MAX;
-  // CUDA carves smaller allocations from one block, and sharing one would expose the others.
-  if (source.slab_bytes > 0) source.slab_bytes = kSmallestShare * kLargeSlabBytes;
-  return std::make_shared<Memory>(source);
+void Memory::NeverFree(std::span<std::byte> slab) {
+  const std::lock_guard lock(mutex_);
+  never_freed_.insert(slab.data());
 }
 
 std::shared_ptr<Memory> MakeHostMemory() {

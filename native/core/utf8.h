@@ -4,10 +4,10 @@
 
 namespace serrate {
 
-inline bool IsUtf8Continuation(uint8_t byte) { return (byte & 0xC0) == 0x80; }
+SERRATE_HOST_DEVICE inline bool IsUtf8Continuation(uint8_t byte) { return (byte & 0xC0) == 0x80; }
 
 /// Refuses overlong forms, surrogates and code points past U+10FFFF.
-inline bool IsUtf8(Bytes text) {
+SERRATE_HOST_DEVICE inline bool IsUtf8(Bytes text) {
   constexpr uint64_t kHighBits = 0x8080808080808080;
   uint32_t at = 0;
   while (at < text.size) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -11,8 +12,6 @@
 #include "core/column.h"
 
 namespace serrate {
-
-struct ArrowDictionary;
 
 /// The Arrow C data interface's schema and array in one, but with the size of each buffer, without which foreign
 /// offsets cannot be checked. It borrows the buffers.
@@ -35,11 +34,19 @@ struct ArrowArray {
 struct ArrowDictionary {
   /// The first part and its deltas.
   std::vector<ArrowArray> parts;
+  /// No two dictionaries of a process have the same.
   uint64_t id = 0;
+  /// The items that it has been used for. Only the thread that describes batches touches it.
+  uint64_t uses = 0;
 
   std::mutex mutex;
   std::unique_ptr<Arena> arena;
   Leaves entries;
+
+  /// The entries on the GPU. They are sent under the mutex, and never change once the flag is set.
+  std::atomic<bool> is_on_device = false;
+  std::unique_ptr<Arena> device_arena;
+  Leaves device_entries;
 };
 
 struct ArrowBatch {

@@ -188,7 +188,8 @@ Leaves ImportLeaves(const ArrowRange& range, Arena& arena) {
   }
   leaves.count = range.count;
   leaves.indices = indices;
-  leaves.dictionary_id = range.array.repays_dictionary ? range.array.dictionary->id : 0;
+  leaves.dictionary = range.array.dictionary.get();
+  leaves.repays_dictionary = range.array.repays_dictionary;
   return leaves;
 }
 

@@ -36,8 +36,9 @@ class ArrowReader final : public SplitReader {
     const std::lock_guard lock(mutex_);
     const uint32_t rows = batches_.front()->rows;
     next_row_ = std::max(next_row_, batches_.front()->begin);
-    const uint32_t end = next_row_ + std::min(BlockRowsOf(*batches_.front(), block_rows_), rows - next_row_);
-    claimed_[next_ticket_++] = {batches_.front(), next_row_, end};
+    const uint32_t most_rows = BlockRowsOf(*batches_.front(), block_rows_);
+    const uint32_t end = next_row_ + std::min(most_rows, rows - next_row_);
+    claimed_[next_ticket_++] = {batches_.front(), next_row_, end, most_rows};
     next_row_ = end == rows ? 0 : end;
     if (end == rows) batches_.pop_front();
   }
@@ -47,6 +48,7 @@ class ArrowReader final : public SplitReader {
     const Block block = std::move(claimed_.extract(ticket).mapped());
     lock.unlock();
     Chunk chunk = ImportRows(*block.batch, block.begin, block.end, workspace.arena);
+    chunk.fullness = static_cast<double>(chunk.rows) / block.most_rows;
     chunk.lease = block.batch;
     return chunk;
   }
@@ -56,6 +58,7 @@ class ArrowReader final : public SplitReader {
     std::shared_ptr<const ArrowBatch> batch;
     uint32_t begin = 0;
     uint32_t end = 0;
+    uint32_t most_rows = 0;
   };
 
   const uint32_t block_rows_;

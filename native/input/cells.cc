@@ -35,32 +35,39 @@ std::vector<CellSpans> AllocateSpans(const Dialect& dialect, size_t rows, Arena&
   return spans;
 }
 
-Chunk ReadCells(std::span<uint8_t> text, const Dialect& dialect, Arena& arena) {
-  Chunk chunk;
-  chunk.text_bytes = text.size();
+Column TextColumn(Bytes text, const uint32_t* begins, const uint32_t* ends, uint32_t rows, const Dialect& dialect) {
+  return {.rows = rows,
+          .leaves = {.type = LeafType::kText,
+                     .decimal = dialect.decimal,
+                     .count = rows,
+                     .entry_count = rows,
+                     .data = text.data,
+                     .begins = begins,
+                     .ends = ends,
+                     .end_byte = text.size}};
+}
+
+void FindCells(Chunk& chunk) {
+  if (!chunk.raw) return;
+  const std::span<uint8_t> text = chunk.raw->bytes;
+  const Dialect& dialect = *chunk.raw->dialect;
+  Arena& arena = *chunk.raw->arena;
+  chunk.raw.reset();
+  chunk.rows = 0;
   std::vector<CellSpans> spans;
   arena.Reset();
   if (!ScanCleanRows(text, dialect, arena, spans, chunk)) {
     arena.Reset();
     ScanAnyRows(text, dialect, arena, spans, chunk);
   }
+  const Bytes padded{text.data(), static_cast<uint32_t>(text.size() + TextBuffer::kPaddingBytes / 2)};
   chunk.columns.reserve(dialect.cells.size());
   for (const uint32_t cell : dialect.cells) {
-    const bool is_verbatim = chunk.columns.size() + dialect.verbatim_inputs >= dialect.cells.size();
-    const uint32_t* ends =
-        is_verbatim ? spans[cell].ends : EndsWithoutMissing(text.data(), spans[cell], chunk.rows, dialect, arena);
-    chunk.columns.push_back(
-        {.rows = chunk.rows,
-         .leaves = {.type = LeafType::kText,
-                    .decimal = dialect.decimal,
-                    .count = chunk.rows,
-                    .entry_count = chunk.rows,
-                    .data = text.data(),
-                    .begins = spans[cell].begins,
-                    .ends = ends,
-                    .end_byte = static_cast<uint32_t>(text.size() + TextBuffer::kPaddingBytes / 2)}});
+    const uint32_t* ends = dialect.IsVerbatim(chunk.columns.size())
+                               ? spans[cell].ends
+                               : EndsWithoutMissing(text.data(), spans[cell], chunk.rows, dialect, arena);
+    chunk.columns.push_back(TextColumn(padded, spans[cell].begins, ends, chunk.rows, dialect));
   }
-  return chunk;
 }
 
 }  // namespace serrate

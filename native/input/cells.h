@@ -16,9 +16,12 @@ struct CellSpans {
   uint32_t* ends = nullptr;
 };
 
-/// Finds and unquotes the cells of a block of whole rows, which must have TextBuffer's padding. The chunk borrows the
-/// text and the arena.
-Chunk ReadCells(std::span<uint8_t> text, const Dialect& dialect, Arena& arena);
+/// Finds and unquotes the cells of a raw chunk, whose text must have TextBuffer's padding. The chunk goes on borrowing
+/// the text and the arena. Any other chunk is left as it is.
+void FindCells(Chunk& chunk);
+
+/// All of `text` may be read.
+Column TextColumn(Bytes text, const uint32_t* begins, const uint32_t* ends, uint32_t rows, const Dialect& dialect);
 
 /// Spans for each cell that an input reads, with room for that many rows.
 std::vector<CellSpans> AllocateSpans(const Dialect& dialect, size_t rows, Arena& arena);

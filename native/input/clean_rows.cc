@@ -167,9 +167,8 @@ void TrimSpaces(const uint8_t* text, uint32_t rows, const CellSpans& spans) {
 
 bool ScanCleanRows(std::span<uint8_t> text, const Dialect& dialect, Arena& arena, std::vector<CellSpans>& spans,
                    Chunk& chunk) {
-  // In a file of one column a blank line looks like an empty cell.
-  if (dialect.instruction_set != InstructionSet::kAvx2 || dialect.delimiter.size() != 1 || dialect.cell_count == 1 ||
-      text.empty() || text.back() != '\n') {
+  if (dialect.instruction_set != InstructionSet::kAvx2 || !dialect.HasSimpleMarks() || text.empty() ||
+      text.back() != '\n') {
     return false;
   }
   std::memset(text.data() + text.size(), dialect.delimiter[0] == '0' ? '1' : '0', 32);

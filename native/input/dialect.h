@@ -25,6 +25,11 @@ struct Dialect {
   /// How much to read at a time.
   size_t block_bytes = 0;
 
+  bool operator==(const Dialect&) const = default;
+
+  bool IsVerbatim(size_t input) const { return input + verbatim_inputs >= cells.size(); }
+  /// Whether rows can be told by counting marks. In a file of one column a blank line looks like an empty cell.
+  bool HasSimpleMarks() const { return delimiter.size() == 1 && cell_count > 1; }
   bool TrimsSpaces() const { return delimiter.find(' ') == std::string::npos; }
 };
 

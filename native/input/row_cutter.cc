@@ -68,12 +68,13 @@ RowCutter::Boundary RowCutter::FindBoundary(std::span<const uint8_t> bytes, bool
   }
 }
 
-std::optional<Error> RowCutter::Cut(TextBuffer& buffer, bool has_quote, bool is_last) {
-  has_quote = has_quote || HasQuote(carried_);
+std::optional<Error> RowCutter::Cut(TextBuffer& buffer, TextSurvey& survey, bool is_last) {
+  const bool has_quote = survey.has_quote = survey.has_quote || HasQuote(carried_);
   buffer.Prepend(carried_);
   if (is_last && !buffer.text().empty() && buffer.text().back() != '\n') {
     buffer.Resize(buffer.text().size() + 1);
     buffer.text().back() = '\n';
+    ++survey.line_feeds;
   }
   const std::span<const uint8_t> text = buffer.text();
 

@@ -10,6 +10,13 @@
 
 namespace serrate {
 
+/// What a reader saw in a block as it came in.
+struct TextSurvey {
+  bool has_quote = false;
+  /// Counted only for a GPU, and only without a quote.
+  uint32_t line_feeds = 0;
+};
+
 /// Re-cuts blocks of a file so that each holds whole rows. Blocks must come in order, one thread at a time.
 class RowCutter {
  public:
@@ -19,8 +26,9 @@ class RowCutter {
   static bool HasQuote(std::span<const uint8_t> text);
 
   /// Puts what was left of the last block in front, and keeps back what follows the last line end outside quotes.
-  /// What remains is empty or ends with a line end. Returns an error for the row after those, if it cannot be read.
-  std::optional<Error> Cut(TextBuffer& buffer, bool has_quote, bool is_last);
+  /// What remains is empty or ends with a line end, and the survey then covers it. Returns an error for the row after
+  /// those, if it cannot be read.
+  std::optional<Error> Cut(TextBuffer& buffer, TextSurvey& survey, bool is_last);
 
  private:
   struct Boundary {

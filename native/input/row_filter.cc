@@ -4,6 +4,8 @@
 #include <atomic>
 #include <utility>
 
+#include "input/cells.h"
+
 namespace serrate {
 namespace {
 
@@ -24,6 +26,7 @@ class FilteredReader final : public SplitReader {
 
   Chunk Read(uint64_t ticket, Workspace& workspace, const std::function<void()>& on_ready) override {
     Chunk chunk = reader_->Read(ticket, workspace, [] {});
+    FindCells(chunk);
     const uint64_t first = std::exchange(next_row_, next_row_ + chunk.rows);
     const bool is_done = next_row_ >= filter_.end;
     if (is_done) chunk.failure.reset();

@@ -11,8 +11,13 @@ namespace serrate {
 
 /// The memory that one thread reads into. A chunk borrows it until the next read.
 struct Workspace {
-  TextBuffer text;
+  /// With page-locked memory, text is read into that, and left raw where a GPU can find its cells.
+  explicit Workspace(const std::shared_ptr<Memory>& pinned_memory = nullptr)
+      : is_for_gpu(pinned_memory != nullptr), text(is_for_gpu ? pinned_memory : arena.memory()) {}
+
+  const bool is_for_gpu;
   Arena arena{MakeHostMemory()};
+  TextBuffer text;
 };
 
 /// Reads one split of a source as a series of chunks, numbered by their tickets from 0. Safe from many threads.

@@ -14,10 +14,40 @@
 namespace serrate {
 namespace {
 
-Chunk ChunkOf(Workspace& workspace, const Dialect& dialect, std::optional<Error> failure, uint64_t source_bytes) {
-  Chunk chunk = ReadCells(workspace.text.text(), dialect, workspace.arena);
-  chunk.source_bytes = source_bytes;
-  chunk.failure = std::move(failure);
+/// A GPU's blocks are read in pieces of this size, so that each is surveyed while it is in cache.
+constexpr size_t kPieceBytes = size_t{256} << 10;
+
+/// A GPU is told how many rows to expect, so that nothing has to wait for it to count them.
+uint32_t CountLineFeeds(std::span<const uint8_t> text) {
+  // Sums that fit a byte vectorise best.
+  constexpr size_t kRunBytes = 240;
+  uint32_t count = 0;
+  for (; text.size() >= kRunBytes; text = text.subspan(kRunBytes)) {
+    uint8_t own = 0;
+    for (size_t at = 0; at < kRunBytes; ++at) own += text[at] == '\n' ? 1 : 0;
+    count += own;
+  }
+  return count + std::count(text.begin(), text.end(), '\n');
+}
+
+void Survey(std::span<const uint8_t> piece, const Workspace& workspace, TextSurvey& survey) {
+  survey.has_quote = survey.has_quote || RowCutter::HasQuote(piece);
+  if (workspace.is_for_gpu && !survey.has_quote) survey.line_feeds += CountLineFeeds(piece);
+}
+
+Chunk ChunkOf(Workspace& workspace, const Dialect& dialect, const TextSurvey& survey, std::optional<Error> failure,
+              uint64_t source_bytes) {
+  const std::span<uint8_t> text = workspace.text.text();
+  Chunk chunk{.rows = survey.line_feeds,
+              .raw = RawText{text, &dialect, &workspace.arena},
+              .failure = std::move(failure),
+              .lines = survey.line_feeds,
+              .text_bytes = text.size(),
+              .source_bytes = source_bytes};
+  const bool stays_raw = workspace.is_for_gpu && !survey.has_quote && !chunk.failure && dialect.HasSimpleMarks() &&
+                         !text.empty() && text.back() == '\n' &&
+                         uint64_t{chunk.rows} * dialect.cell_count <= text.size();
+  if (!stays_raw) FindCells(chunk);
   if (chunk.failure) chunk.failure->line = chunk.lines;
   return chunk;
 }
@@ -33,17 +63,24 @@ class TextFileReader final : public SplitReader {
 
   Chunk Read(uint64_t ticket, Workspace& workspace, const std::function<void()>& /*on_ready*/) override {
     const uint64_t size_bytes = std::min(StartOf(ticket + 1), end_byte_) - StartOf(ticket);
+    TextSurvey survey;
     std::optional<Error> failure;
     {
       // The turn is passed on even by a read that fails. What later tickets then make is never used.
       Turn turn{*this, ticket};
-      file_.Read(StartOf(ticket), workspace.text.Open(size_bytes));
+      const std::span<uint8_t> text = workspace.text.Open(size_bytes);
+      for (size_t at = 0; at < size_bytes; at += kPieceBytes) {
+        const std::span<uint8_t> piece = text.subspan(at, std::min<size_t>(kPieceBytes, size_bytes - at));
+        file_.Read(StartOf(ticket) + at, piece);
+        Survey(piece, workspace, survey);
+      }
       workspace.text.Resize(size_bytes);
-      const bool has_quote = RowCutter::HasQuote(workspace.text.text());
       turn.Wait();
-      failure = cutter_.Cut(workspace.text, has_quote, StartOf(ticket + 1) >= end_byte_);
+      failure = cutter_.Cut(workspace.text, survey, StartOf(ticket + 1) >= end_byte_);
     }
-    return ChunkOf(workspace, dialect_, std::move(failure), size_bytes);
+    Chunk chunk = ChunkOf(workspace, dialect_, survey, std::move(failure), size_bytes);
+    chunk.fullness = static_cast<double>(size_bytes) / static_cast<double>(dialect_.block_bytes);
+    return chunk;
   }
 
  private:
@@ -98,10 +135,12 @@ class TextStreamReader final : public SplitReader {
     buffer.DropFront(skipped);
     bytes_to_skip_ -= skipped;
     const bool is_last = stream_->HasEnded();
-    std::optional<Error> failure = cutter_.Cut(buffer, RowCutter::HasQuote(buffer.text()), is_last);
+    TextSurvey survey;
+    Survey(buffer.text(), workspace, survey);
+    std::optional<Error> failure = cutter_.Cut(buffer, survey, is_last);
     state_ = is_last || failure ? State::kExhausted : State::kReady;
     on_ready();
-    return ChunkOf(workspace, dialect_, std::move(failure), source_bytes);
+    return ChunkOf(workspace, dialect_, survey, std::move(failure), source_bytes);
   }
 
  private:

@@ -30,17 +30,17 @@ struct FillChosenKernel {
   }
 };
 
-/// A column of one value a row as lists, which are empty on the rows that are not chosen.
+/// Turns a column of one value a row into lists, which are empty on the rows that are not chosen.
 template <Executor E>
-Column ChooseRows(E& executor, Column column, RowChoice choice) {
+void ChooseRows(E& executor, Column& column, RowChoice choice) {
   auto* offsets = Scratch<uint32_t>(executor, column.rows + 1);
   executor.ForEach(column.rows, CountChosenKernel{choice, offsets});
-  const uint32_t chosen = ScanItems(executor, offsets, column.rows);
-  auto* rows = Scratch<uint32_t>(executor, chosen);
-  executor.ForEach(column.rows, FillChosenKernel{offsets, rows});
-  SelectLeaves(executor, column.leaves, {rows, chosen});
   column.levels[column.depth++] = Level{offsets, column.rows};
-  return column;
+  ScanItems(executor, offsets, column.rows, [&executor, &column, offsets](uint32_t chosen) {
+    auto* rows = Scratch<uint32_t>(executor, chosen);
+    executor.ForEach(column.rows, FillChosenKernel{offsets, rows});
+    SelectLeaves(executor, column.leaves, {rows, chosen});
+  });
 }
 
 }  // namespace serrate

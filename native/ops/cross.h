@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 
@@ -94,34 +95,33 @@ struct CrossKeysKernel {
   }
 };
 
-/// A text column of every combination of the parts' keys.
+/// Makes `column`, in steps, a text column of every combination of the parts' keys.
 template <Executor E>
-Column Cross(E& executor, std::span<const CrossPart> parts, uint32_t rows, const KeyRule& key_rule,
-             const Faults& faults) {
+void Cross(E& executor, std::span<const CrossPart> parts, const KeyRule& key_rule, const Faults& faults,
+           Column& column) {
   const CrossRule rule{Place(executor, parts.data(), parts.size()), static_cast<uint32_t>(parts.size()), key_rule,
                        faults};
+  const uint32_t rows = column.rows;
   auto* row_offsets = Scratch<uint32_t>(executor, rows + 1);
-  executor.ForEach(rows, CountCombinationsKernel{rule, row_offsets});
-  const uint32_t keys = ScanItems(executor, row_offsets, rows);
-  auto* key_offsets = Scratch<uint32_t>(executor, keys + 1);
-  executor.ForEach(rows, CrossKeysKernel{rule, row_offsets, key_offsets, nullptr});
-  const uint32_t size_bytes = ScanItems(executor, key_offsets, keys);
-  auto* bytes = Scratch<uint8_t>(executor, size_bytes);
-  executor.ForEach(rows, CrossKeysKernel{rule, row_offsets, key_offsets, bytes});
-
   // Parts of one value each give one key a row.
-  bool is_scalar = true;
-  for (const CrossPart& part : parts) is_scalar = is_scalar && part.values.offsets == nullptr;
-  Column column{.rows = rows, .depth = is_scalar ? 0U : 1U};
-  if (!is_scalar) column.levels[0] = {.offsets = row_offsets, .count = rows};
-  column.leaves = Leaves{.type = LeafType::kText,
-                         .count = keys,
-                         .entry_count = keys,
-                         .data = bytes,
-                         .begins = key_offsets,
-                         .ends = key_offsets + 1,
-                         .end_byte = size_bytes};
-  return column;
+  const auto holds_lists = [](const CrossPart& part) { return part.values.offsets != nullptr; };
+  if (std::any_of(parts.begin(), parts.end(), holds_lists)) column.levels[column.depth++] = Level{row_offsets, rows};
+  executor.ForEach(rows, CountCombinationsKernel{rule, row_offsets});
+  ScanItems(executor, row_offsets, rows, [=, &executor, &column](uint32_t keys) {
+    auto* key_offsets = Scratch<uint32_t>(executor, keys + 1);
+    executor.ForEach(rows, CrossKeysKernel{rule, row_offsets, key_offsets, nullptr});
+    ScanItems(executor, key_offsets, keys, [=, &executor, &column](uint32_t size_bytes) {
+      auto* bytes = Scratch<uint8_t>(executor, size_bytes);
+      executor.ForEach(rows, CrossKeysKernel{rule, row_offsets, key_offsets, bytes});
+      column.leaves = Leaves{.type = LeafType::kText,
+                             .count = keys,
+                             .entry_count = keys,
+                             .data = bytes,
+                             .begins = key_offsets,
+                             .ends = key_offsets + 1,
+                             .end_byte = size_bytes};
+    });
+  });
 }
 
 }  // namespace serrate

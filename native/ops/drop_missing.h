@@ -44,17 +44,21 @@ template <class Id, Executor E>
 void DropMissing(E& executor, Column& column, Arena& arena) {
   if (column.depth == 0) column.levels[column.depth++] = {.count = column.rows};
   Level& lists = column.levels[column.depth - 1];
-  const Id* ids = column.leaves.As<Id>();
   auto* offsets = arena.Allocate<uint32_t>(lists.count + 1);
-  executor.ForEach(lists.count, CountPresentKernel<Id>{lists, ids, offsets});
-  const uint32_t total = ScanItems(executor, offsets, lists.count);
-  auto* kept_ids = arena.Allocate<Id>(total);
-  float* kept_weights = column.weighted ? arena.Allocate<float>(total) : nullptr;
-  const float* weights = column.weighted ? column.weights.As<float>() : nullptr;
-  executor.ForEach(lists.count, KeepPresentKernel<Id>{lists, ids, weights, offsets, kept_ids, kept_weights});
+  // With room for every id, no kernel need wait for the total.
+  const KeepPresentKernel<Id> keep{lists,
+                                   column.leaves.As<Id>(),
+                                   column.weighted ? column.weights.As<float>() : nullptr,
+                                   offsets,
+                                   arena.Allocate<Id>(column.leaves.count),
+                                   column.weighted ? arena.Allocate<float>(column.leaves.count) : nullptr};
   lists.offsets = offsets;
-  column.leaves = NumberLeaves(column.leaves.type, kept_ids, total);
-  if (column.weighted) column.weights = NumberLeaves(LeafType::kFloat32, kept_weights, total);
+  executor.ForEach(lists.count, CountPresentKernel<Id>{keep.lists, keep.ids, offsets});
+  ScanItems(executor, offsets, lists.count, [&column, keep](uint32_t total) {
+    column.leaves = NumberLeaves(column.leaves.type, keep.kept_ids, total);
+    if (column.weighted) column.weights = NumberLeaves(LeafType::kFloat32, keep.kept_weights, total);
+  });
+  executor.Defer(lists.count, keep);
 }
 
 }  // namespace serrate

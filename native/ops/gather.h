@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <span>
 
 #include "core/executor.h"
@@ -10,7 +11,7 @@
 
 namespace serrate {
 
-/// Joins measured pieces of one output into a column. There must be at least one.
+/// Joins measured pieces of one output into a column, by Flush. There must be at least one.
 template <Executor E>
 Column Concatenate(E& executor, std::span<const Piece> pieces, Arena& arena) {
   const Column& model = *pieces[0].column;
@@ -47,7 +48,6 @@ Column Concatenate(E& executor, std::span<const Piece> pieces, Arena& arena) {
     joined.*member = NumberLeaves(type, to, leaves);
     for (const Piece& piece : pieces) to = CopyItems(executor, to, piece.column->*member, piece.items, model.width);
   }
-  executor.Flush();
   return joined;
 }
 
@@ -131,29 +131,38 @@ struct Picks {
   Selection starts;
 };
 
-/// Rows may come in any order and repeat. `chosen` must last as long as the result, and so must `work`, which holds
-/// what the shape itself does not need.
-template <Executor E>
-Picks Pick(E& executor, const Column& column, Selection chosen, bool drops_last_step, Arena& arena, Arena& work) {
-  Column shape = column;
-  shape.rows = chosen.count;
-  uint32_t items = chosen.count;
-  for (uint32_t depth = 0; depth < column.depth; ++depth) {
-    auto* offsets = arena.Allocate<uint32_t>(chosen.count + 1);
-    auto* starts = work.Allocate<uint32_t>(chosen.count);
-    executor.ForEach(chosen.count, MeasureListsKernel{column.levels[depth].offsets, chosen,
-                                                      drops_last_step && depth == 0, starts, offsets});
-    items = ScanItems(executor, offsets, chosen.count);
-    shape.levels[depth] = {.offsets = offsets, .count = chosen.count};
-    chosen.indices = starts;
-    if (depth + 1 == column.depth) break;
-    auto* steps = Scratch<uint32_t>(executor, items);
-    executor.ForEach(chosen.count, ListItemsKernel{starts, offsets, steps});
-    chosen = {steps, items};
-  }
-  shape.leaves.count = shape.leaves.entry_count = CheckItemCount(uint64_t{items} * column.width);
+inline void SetItemCount(Column& shape, uint32_t items) {
+  shape.leaves.count = shape.leaves.entry_count = CheckItemCount(uint64_t{items} * shape.width);
   if (shape.weighted) shape.weights.count = shape.weights.entry_count = shape.leaves.count;
-  return {shape, column.leaves.count, chosen};
+}
+
+template <Executor E>
+void PickLists(E& executor, Picks& picks, uint32_t depth, bool drops_last, Arena& arena, Arena& work) {
+  const Selection lists = picks.starts;
+  auto* offsets = arena.Allocate<uint32_t>(lists.count + 1);
+  auto* starts = work.Allocate<uint32_t>(lists.count);
+  Level& level = picks.shape.levels[depth];
+  executor.ForEach(lists.count, MeasureListsKernel{level.offsets, lists, drops_last, starts, offsets});
+  level = {.offsets = offsets, .count = lists.count};
+  picks.starts.indices = starts;
+  ScanItems(executor, offsets, lists.count, [=, &executor, &picks, &arena, &work](uint32_t items) {
+    if (depth + 1 == picks.shape.depth) return SetItemCount(picks.shape, items);
+    auto* steps = Scratch<uint32_t>(executor, items);
+    executor.ForEach(lists.count, ListItemsKernel{starts, offsets, steps});
+    picks.starts = {steps, items};
+    PickLists(executor, picks, depth + 1, false, arena, work);
+  });
+}
+
+/// Fills in `picks`, in steps. Rows may come in any order and repeat. `chosen` must last as long as the picks, and so
+/// must `work`, which holds what the shape itself does not need.
+template <Executor E>
+void Pick(E& executor, const Column& column, Selection chosen, bool drops_last_step, Arena& arena, Arena& work,
+          Picks& picks) {
+  picks = {column, column.leaves.count, chosen};
+  picks.shape.rows = chosen.count;
+  if (column.depth == 0) return SetItemCount(picks.shape, chosen.count);
+  PickLists(executor, picks, 0, drops_last_step, arena, work);
 }
 
 /// Writes a piece's numbers or weights, by Flush, and returns the place after them.
@@ -175,19 +184,21 @@ uint8_t* WriteItems(E& executor, uint8_t* to, const Piece& piece, Leaves Column:
   return to + size_t{from.count} * leaf_bytes;
 }
 
-/// The chosen rows of an encoded column. Its numbers are there after Flush.
+/// Replaces an encoded column by its chosen rows, in steps. Its numbers are there after the next Flush.
 template <Executor E>
-Column Gather(E& executor, const Column& column, Selection chosen, Arena& arena, bool drops_last_step = false) {
-  const Picks picks = Pick(executor, column, chosen, drops_last_step, arena, executor.scratch());
-  Column gathered = picks.shape;
-  for (const auto member : {&Column::leaves, &Column::weights}) {
-    if (member == &Column::weights && !column.weighted) break;
-    Leaves& leaves = gathered.*member;
-    auto* to = arena.Allocate<uint8_t>(size_t{leaves.count} * SizeOf(leaves.type));
-    WriteItems(executor, to, WholePiece(picks.shape, &picks), member);
-    leaves.data = to;
-  }
-  return gathered;
+void Gather(E& executor, Column& column, Selection chosen, Arena& arena, bool drops_last_step = false) {
+  const auto picks = std::make_shared<Picks>();
+  Pick(executor, column, chosen, drops_last_step, arena, executor.scratch(), *picks);
+  executor.Then([&, picks] {
+    column = picks->shape;
+    for (const auto member : {&Column::leaves, &Column::weights}) {
+      if (member == &Column::weights && !column.weighted) break;
+      Leaves& leaves = column.*member;
+      auto* to = arena.Allocate<uint8_t>(size_t{leaves.count} * SizeOf(leaves.type));
+      WriteItems(executor, to, WholePiece(picks->shape, picks.get()), member);
+      leaves.data = to;
+    }
+  });
 }
 
 }  // namespace serrate

@@ -24,17 +24,18 @@ struct CopyTextKernel {
   }
 };
 
-/// A column of text cells as lists of bytes, which are cut, shuffled and assembled like any encoded column.
+/// Turns a column of text cells into lists of bytes, which are cut, shuffled and assembled like any encoded column.
 template <Executor E>
-Column KeepText(E& executor, const Leaves& cells, Arena& arena) {
+void KeepText(E& executor, Column& column, Arena& arena) {
+  const Leaves cells = column.leaves;
   auto* offsets = arena.Allocate<uint32_t>(cells.count + 1);
   executor.ForEach(cells.count, TextSizesKernel{cells, offsets});
-  const uint32_t size_bytes = ScanItems(executor, offsets, cells.count);
-  auto* bytes = arena.Allocate<uint8_t>(size_bytes);
-  executor.Defer(cells.count, CopyTextKernel{cells, offsets, bytes});
-  Column column{.rows = cells.count, .depth = 1, .leaves = NumberLeaves(LeafType::kUint8, bytes, size_bytes)};
-  column.levels[0] = Level{.offsets = offsets, .count = cells.count};
-  return column;
+  ScanItems(executor, offsets, cells.count, [=, &executor, &column, &arena](uint32_t size_bytes) {
+    auto* bytes = arena.Allocate<uint8_t>(size_bytes);
+    executor.Defer(cells.count, CopyTextKernel{cells, offsets, bytes});
+    column = {.rows = cells.count, .depth = 1, .leaves = NumberLeaves(LeafType::kUint8, bytes, size_bytes)};
+    column.levels[0] = Level{.offsets = offsets, .count = cells.count};
+  });
 }
 
 }  // namespace serrate

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "core/executor.h"
@@ -56,7 +57,7 @@ struct MeasureKernel {
   }
 };
 
-/// Fills in `steps` and `items`, with one visit to the executor at most.
+/// Fills in `steps` and `items`, in a step.
 template <Executor E>
 void MeasurePieces(E& executor, Pieces& pieces) {
   std::vector<MeasureKernel::Question> questions;
@@ -73,12 +74,12 @@ void MeasurePieces(E& executor, Pieces& pieces) {
   const auto count = static_cast<uint32_t>(questions.size());
   const MeasureKernel kernel{Place(executor, questions.data(), count), Scratch<MeasureKernel::Answer>(executor, count)};
   executor.ForEach(count, kernel);
-  std::vector<MeasureKernel::Answer> answers(count);
-  executor.Download(answers.data(), kernel.answers, count * sizeof(MeasureKernel::Answer));
-  for (uint32_t at = 0; at < count; ++at) {
-    asked[at]->steps = answers[at].steps;
-    asked[at]->items = answers[at].items;
-  }
+  executor.Fetch(kernel.answers, count, [asked = std::move(asked)](const MeasureKernel::Answer* answers) {
+    for (size_t at = 0; at < asked.size(); ++at) {
+      asked[at]->steps = answers[at].steps;
+      asked[at]->items = answers[at].items;
+    }
+  });
 }
 
 /// Where each of some lists ends, counted from `base` at the first. The lists are those of `outer`, measured in the

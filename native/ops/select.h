@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "core/executor.h"
 #include "ops/faults.h"
@@ -102,26 +103,29 @@ void SelectLeaves(E& executor, Leaves& leaves, Selection selection) {
 
 /// Keeps the selected lists of one level, as the rule says, and all that lies below them. No value is copied.
 template <Executor E>
-void SelectLists(E& executor, Column& column, uint32_t first_level, Selection selection, ListRule rule,
+void SelectLists(E& executor, Column& column, uint32_t depth, Selection selection, ListRule rule,
                  const Faults& faults) {
-  for (uint32_t depth = first_level; depth < column.depth; ++depth, rule = {}) {
-    Level& level = column.levels[depth];
-    const uint32_t count = selection.count;
-    const ListItems items{level, selection, rule};
-    auto* offsets = Scratch<uint32_t>(executor, count + 1);
-    uint8_t* changed = NewFlag(executor);
-    executor.ForEach(count, CountItemsKernel{items, offsets, changed, faults.Below(column, depth)});
-    const uint32_t total = ScanItems(executor, offsets, count);
-    level = {.offsets = offsets, .count = count};
+  if (depth == column.depth) {
+    SelectLeaves(executor, column.leaves, selection);
+    if (column.weighted) SelectLeaves(executor, column.weights, selection);
+    return;
+  }
+  const uint32_t count = selection.count;
+  const ListItems items{column.levels[depth], selection, rule};
+  auto* offsets = Scratch<uint32_t>(executor, count + 1);
+  uint8_t* changed = NewFlag(executor);
+  executor.ForEach(count, CountItemsKernel{items, offsets, changed, faults.Below(column, depth)});
+  column.levels[depth] = {.offsets = offsets, .count = count};
+  const auto has_changed = std::make_shared<bool>();
+  executor.Fetch(changed, 1, [has_changed](const uint8_t* flag) { *has_changed = *flag != 0; });
+  ScanItems(executor, offsets, count, [=, &executor, &column](uint32_t total) {
     // A null list that covers items changes the total alone.
     const uint32_t below = depth + 1 < column.depth ? column.levels[depth + 1].count : column.leaves.count;
-    if (selection.indices == nullptr && total == below && Read(executor, changed) == 0) return;
+    if (selection.indices == nullptr && total == below && !*has_changed) return;
     auto* indices = Scratch<uint32_t>(executor, total);
     executor.ForEach(count, FillItemsKernel{items, offsets, indices});
-    selection = {indices, total};
-  }
-  SelectLeaves(executor, column.leaves, selection);
-  if (column.weighted) SelectLeaves(executor, column.weights, selection);
+    SelectLists(executor, column, depth + 1, {indices, total}, {}, faults);
+  });
 }
 
 /// Applies a rule to every list of a level, and leaves it without nulls.
@@ -133,10 +137,9 @@ void TidyLevel(E& executor, Column& column, uint32_t depth, const ListRule& rule
 }
 
 template <Executor E>
-Column SelectRows(E& executor, Column column, Selection rows) {
-  SelectLists(executor, column, 0, rows, {}, {});
+void SelectRows(E& executor, Column& column, Selection rows) {
   column.rows = rows.count;
-  return column;
+  SelectLists(executor, column, 0, rows, {}, {});
 }
 
 }  // namespace serrate

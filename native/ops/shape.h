@@ -22,27 +22,29 @@ struct ShapeRule {
   bool is_weighted = false;
 };
 
-/// Splits, cuts and pads a column. The result has no null lists. Its depth is 0 or 1, or for a sequence 1 or 2; the
-/// lesser means one value a row or step.
+/// Splits, cuts and pads a column, in steps. The result has no null lists. Its depth is 0 or 1, or for a sequence 1
+/// or 2; the lesser means one value a row or step.
 template <Executor E>
-Column Shape(E& executor, Column column, const ShapeRule& rule, const Faults& faults) {
-  const bool is_map = column.weighted;
-  column.weighted = is_map && rule.is_weighted;
+void Shape(E& executor, Column& column, const ShapeRule& rule, const Faults& faults) {
+  const bool has_separator = rule.separator.size > 0 && !column.weighted;
+  column.weighted = column.weighted && rule.is_weighted;
   const uint32_t value_depth = rule.is_sequence ? 1 : 0;
   if (rule.is_sequence) {
     if (column.depth == 0) SplitDeeper(executor, column, rule.step_delimiter, rule.is_numeric);
-    TidyLevel(executor, column, 0, rule.steps, faults);
+    executor.Then([&, faults] { TidyLevel(executor, column, 0, rule.steps, faults); });
   }
-  const bool has_separator = rule.separator.size > 0 && !is_map;
-  if (column.depth == value_depth) {
-    if (has_separator || rule.values.padding > 1) SplitDeeper(executor, column, rule.separator, rule.is_numeric);
-  } else if (has_separator && column.leaves.type == LeafType::kText) {
-    TidyLevel(executor, column, value_depth, {}, faults);
-    SplitInPlace(executor, column, rule.separator);
-  }
-  if (column.depth > value_depth) TidyLevel(executor, column, value_depth, rule.values, faults);
-  if (rule.is_weighted) SeparateWeights(executor, column, faults);
-  return column;
+  executor.Then([&, faults, has_separator, value_depth] {
+    if (column.depth == value_depth) {
+      if (has_separator || rule.values.padding > 1) SplitDeeper(executor, column, rule.separator, rule.is_numeric);
+    } else if (has_separator && column.leaves.type == LeafType::kText) {
+      TidyLevel(executor, column, value_depth, {}, faults);
+      executor.Then([&] { SplitInPlace(executor, column, rule.separator); });
+    }
+  });
+  executor.Then([&, faults, value_depth] {
+    if (column.depth > value_depth) TidyLevel(executor, column, value_depth, rule.values, faults);
+  });
+  if (rule.is_weighted) executor.Then([&, faults] { SeparateWeights(executor, column, faults); });
 }
 
 }  // namespace serrate

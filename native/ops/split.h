@@ -98,25 +98,26 @@ inline Leaves SpansOf(const Leaves& text, const uint32_t* begins, const uint32_t
           .end_byte = text.end_byte};
 }
 
-/// Replaces each leaf by its tokens, and returns the level that groups them.
+/// Replaces each leaf by its tokens, in a step, and returns the level that groups them.
 template <Executor E>
 Level SplitLeaves(E& executor, Leaves& leaves, Bytes separator, Tokenless tokenless) {
   const SplitRule rule{leaves, separator, tokenless};
   const uint32_t count = leaves.count;
   auto* offsets = Scratch<uint32_t>(executor, count + 1);
   executor.ForEach(count, CountTokensKernel{rule, offsets});
-  const uint32_t tokens = ScanItems(executor, offsets, count);
-  if (leaves.type == LeafType::kText) {
-    auto* begins = Scratch<uint32_t>(executor, tokens);
-    auto* ends = Scratch<uint32_t>(executor, tokens);
-    executor.ForEach(count, FillTokensKernel{rule, offsets, begins, ends});
-    leaves = SpansOf(leaves, begins, ends, tokens);
-  } else {
-    auto* indices = Scratch<uint32_t>(executor, tokens);
-    executor.ForEach(count, FillEntriesKernel{leaves, offsets, indices});
-    leaves.indices = indices;
-    leaves.count = tokens;
-  }
+  ScanItems(executor, offsets, count, [&executor, &leaves, rule, count, offsets](uint32_t tokens) {
+    if (leaves.type == LeafType::kText) {
+      auto* begins = Scratch<uint32_t>(executor, tokens);
+      auto* ends = Scratch<uint32_t>(executor, tokens);
+      executor.ForEach(count, FillTokensKernel{rule, offsets, begins, ends});
+      leaves = SpansOf(leaves, begins, ends, tokens);
+    } else {
+      auto* indices = Scratch<uint32_t>(executor, tokens);
+      executor.ForEach(count, FillEntriesKernel{leaves, offsets, indices});
+      leaves.indices = indices;
+      leaves.count = tokens;
+    }
+  });
   return {.offsets = offsets, .count = count};
 }
 

@@ -31,7 +31,7 @@ struct UnitWeightsKernel {
   SERRATE_HOST_DEVICE void operator()(uint32_t at) const { weights[at] = 1; }
 };
 
-/// Writes a measured batch into a buffer of the executor's. Nothing else writes that layout.
+/// Writes a measured batch into a buffer of the executor's, by Flush. Nothing else writes that layout.
 template <Executor E>
 class Assembler {
  public:
@@ -56,7 +56,6 @@ class Assembler {
       if (offsets.is_present) executor_.Zero(At<uint32_t>(offsets), sizeof(uint32_t));
       WriteDense(plan, group);
     }
-    executor_.Flush();
   }
 
  private:
@@ -90,7 +89,7 @@ class Assembler {
       }
     }
     for (uint32_t row = 0; row < features.rows && !cursors.empty();) {
-      std::vector<InterleaveKernel::Source>& sources = dense_sources_.emplace_back();
+      std::vector<InterleaveKernel::Source> sources;
       uint32_t rows = features.rows - row;
       for (Cursor& cursor : cursors) {
         while (cursor.RowsLeft() == 0) cursor = Cursor{cursor.piece + 1};
@@ -139,8 +138,6 @@ class Assembler {
   E& executor_;
   const MeasuredBatch& batch_;
   uint8_t* buffer_;
-  /// Deferred kernels may borrow these.
-  std::vector<std::vector<InterleaveKernel::Source>> dense_sources_;
   std::array<Written, kGroups> written_ = {};
 };
 

@@ -29,7 +29,7 @@ void BatchCutter::Add(const EncodedRows& rows) {
       continue;
     }
     const auto taken = static_cast<uint32_t>(std::min<uint64_t>(next_bad - row, Room()));
-    open_.slices.push_back({rows.chunk, row, row + taken});
+    Append(open_.slices, rows.SliceOf(row, row + taken));
     open_.rows += taken;
     open_.source_rows += taken;
     row += taken;

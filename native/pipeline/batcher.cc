@@ -11,6 +11,12 @@ namespace {
 /// A batch for each thread to assemble, and at least enough to cover the wait for a read.
 size_t BatchesAhead(uint32_t threads) { return std::max(2U, threads); }
 
+/// A GPU's threads read on until each has about a block's encoded rows in hand.
+constexpr size_t kGpuHeldBytesPerThread = size_t{16} << 20;
+/// A GPU assembles small batches together, for one wait: up to a default shuffle window of them.
+constexpr uint64_t kGroupRows = 131072;
+constexpr size_t kMostGroupBatches = 32;
+
 }  // namespace
 
 Batcher::Batcher(Engine engine, uint32_t threads, Schedule schedule, std::optional<ShuffleOptions> shuffle,
@@ -25,6 +31,8 @@ void Batcher::Ask(uint64_t number, Request request) {
 }
 
 void Batcher::Accept(EncodedRows rows) {
+  held_rows_ += rows.rows;
+  row_bytes_ = rows.SizeBytes() / rows.rows + 1;
   if (shuffler_) {
     shuffler_->Add(rows);
   } else {
@@ -43,6 +51,7 @@ void Batcher::Finish(const std::optional<Error>& failure) {
 // Given threads to spare, a shuffle's next window fills while the last is handed out.
 bool Batcher::IsHungry() const {
   if (is_finished_) return false;
+  if (is_on_gpu_ && held_rows_ * row_bytes_ < kGpuHeldBytesPerThread * threads_) return true;
   if (shuffler_) return shuffler_->held_windows() < (threads_ > 2 ? 2 : 1);
   return waiting_.size() < BatchesAhead(threads_);
 }
@@ -95,36 +104,49 @@ Consumer::Task Batcher::TakeTask() {
   }
   const uint64_t number = servable->first;
   Request request = std::move(requests_.extract(servable).mapped());
-  std::shared_ptr<Waiting> batch = std::move(waiting_.extract(number).mapped());
-  return [this, number, batch = std::move(batch), request = std::move(request)]() -> std::function<void()> {
-    Delivery delivery = Serve(number, *batch, request.buffer);
-    std::shared_ptr<Waiting> unserved = delivery.kind == Delivery::kTooSmall ? batch : nullptr;
-    return [this, number, unserved, deliver = request.deliver, delivery = std::move(delivery)] {
-      if (unserved) waiting_[number] = unserved;
+  return [this, number, group = TakeGroup(number), request = std::move(request)]() -> std::function<void()> {
+    Delivery delivery = Serve(number, group, request.buffer);
+    // A batch that is done with is freed outside the lock.
+    const size_t served = delivery.kind == Delivery::kTooSmall ? 0 : delivery.failure ? group.size() : 1;
+    Group unserved(group.begin() + static_cast<ptrdiff_t>(served), group.end());
+    return [this, next = number + served, unserved, deliver = request.deliver, delivery = std::move(delivery)] {
+      for (size_t at = 0; at < unserved.size(); ++at) waiting_[next + at] = unserved[at];
+      held_rows_ -= delivery.source_rows;
       deliver(delivery);
       Drain();
     };
   };
 }
 
-Delivery Batcher::Serve(uint64_t number, Waiting& batch, std::optional<std::span<uint8_t>> buffer) const {
-  const Runner& runner = engine_.main;
+Batcher::Group Batcher::TakeGroup(uint64_t number) {
+  Group group{std::move(waiting_.extract(number).mapped())};
+  if (!is_on_gpu_ || group[0]->measured || !engine_.main.program->plan().IsPlain()) return group;
+  for (uint64_t rows = group[0]->cut.rows; group.size() < kMostGroupBatches;) {
+    const auto next = waiting_.find(number + group.size());
+    if (next == waiting_.end() || next->second->measured || (rows += next->second->cut.rows) > kGroupRows) break;
+    group.push_back(std::move(waiting_.extract(next).mapped()));
+  }
+  return group;
+}
+
+Delivery Batcher::Serve(uint64_t number, const Group& group, std::optional<std::span<uint8_t>> buffer) const {
+  const auto& [backend, program] = engine_.main;
+  Waiting& asked = *group[0];
   try {
-    const Occasion occasion{first_.key, first_.step + number, first_.pairs};
-    if (!batch.measured) {
-      batch.measured = runner.backend->Measure(*runner.program, std::move(batch.cut.slices), occasion);
+    if (!asked.measured) {
+      std::vector<MeasuredBatch*> batches;
+      for (const std::shared_ptr<Waiting>& batch : group) {
+        batches.push_back(&batch->measured.emplace(std::move(batch->cut.slices), program->operators().size()));
+      }
+      backend->Measure(*program, batches, {first_.key, first_.step + number, first_.pairs},
+                       buffer ? Destination::kHost : Destination::kDevice);
     }
-    const Layout& layout = batch.measured->layout;
-    if (!buffer) {
-      return {.kind = Delivery::kWritten,
-              .layout = layout,
-              .source_rows = batch.cut.source_rows,
-              .buffer = runner.backend->AssembleInPlace(*runner.program, *batch.measured)};
-    }
-    if (layout.size_bytes > buffer->size()) return {Delivery::kTooSmall, layout};
-    PreferHugePages(buffer->data(), layout.size_bytes);
-    runner.backend->Assemble(*runner.program, *batch.measured, buffer->data());
-    return {Delivery::kWritten, layout, batch.cut.source_rows};
+    const MeasuredBatch& batch = *asked.measured;
+    if (!buffer) return {Delivery::kWritten, batch.layout, asked.cut.source_rows, std::nullopt, batch.buffer};
+    if (batch.layout.size_bytes > buffer->size()) return {Delivery::kTooSmall, batch.layout};
+    PreferHugePages(buffer->data(), batch.layout.size_bytes);
+    backend->Write(*program, batch, buffer->data());
+    return {Delivery::kWritten, batch.layout, asked.cut.source_rows};
   } catch (const std::exception&) {
     return {.kind = Delivery::kFailed, .failure = CurrentError()};
   }

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "pipeline/batch_cutter.h"
 #include "pipeline/consumer.h"
@@ -27,7 +28,7 @@ struct Delivery {
   uint64_t source_rows = 0;
   std::optional<Error> failure;
   /// Where the request lent no buffer.
-  std::shared_ptr<DeviceBuffer> buffer;
+  std::shared_ptr<Slab> buffer;
 };
 
 /// Encodes chunks, shuffles and cuts them, and writes each batch into the buffer that its request lent.
@@ -48,6 +49,10 @@ class Batcher final : public Consumer {
   const std::shared_ptr<Backend>& backend() const { return engine_.main.backend; }
 
   EncodedRows Process(const Chunk& chunk) override { return engine_.Encode(chunk); }
+  std::shared_ptr<Memory> pinned_memory() const override {
+    return is_on_gpu_ ? engine_.gpu()->pinned_memory() : nullptr;
+  }
+  PendingRows Queue(std::span<Chunk> chunks) override { return engine_.Queue(chunks); }
   void Accept(EncodedRows rows) override;
   void Finish(const std::optional<Error>& failure) override;
   bool IsHungry() const override;
@@ -57,19 +62,27 @@ class Batcher final : public Consumer {
  private:
   struct Waiting {
     CutBatch cut;
-    /// Kept from a request whose buffer was too small.
+    /// With an earlier batch, or for a request whose buffer was too small.
     std::optional<MeasuredBatch> measured;
   };
 
+  /// Successive batches, the first of which has been asked for.
+  using Group = std::vector<std::shared_ptr<Waiting>>;
+
   void Drain();
   std::map<uint64_t, Request>::const_iterator FindServable() const;
-  Delivery Serve(uint64_t number, Waiting& batch, std::optional<std::span<uint8_t>> buffer) const;
+  Group TakeGroup(uint64_t number);
+  Delivery Serve(uint64_t number, const Group& group, std::optional<std::span<uint8_t>> buffer) const;
 
   const Engine engine_;
+  const bool is_on_gpu_ = engine_.gpu() != nullptr;
   const uint32_t threads_;
   const Occasion first_;
   std::optional<Shuffler> shuffler_;
   BatchCutter cutter_;
+  /// The rows that were accepted and have not been delivered, and the size of one of the latest.
+  uint64_t held_rows_ = 0;
+  size_t row_bytes_ = 0;
   uint64_t cut_batches_ = 0;
   std::map<uint64_t, std::shared_ptr<Waiting>> waiting_;
   std::map<uint64_t, Request> requests_;

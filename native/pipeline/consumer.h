@@ -1,14 +1,16 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
+#include <span>
 
 #include "core/chunk.h"
 #include "pipeline/engine.h"
 
 namespace serrate {
 
-/// What a pipeline's chunks are for. Only Process and the work of a task run outside the pipeline's lock.
+/// What a pipeline's chunks are for. Only Process, Queue and the work of a task run outside the pipeline's lock.
 class Consumer {
  public:
   /// Does work outside the lock, and returns what to do with the result inside it.
@@ -18,6 +20,10 @@ class Consumer {
 
   /// Called from many threads, in any order.
   virtual EncodedRows Process(const Chunk& chunk) = 0;
+  /// A consumer on a GPU has memory for its text. Chunks then come several at a time through Queue, and through Process
+  /// only to find which of them failed.
+  virtual std::shared_ptr<Memory> pinned_memory() const { return nullptr; }
+  virtual PendingRows Queue(std::span<Chunk> /*chunks*/) { return {}; }
   /// Called in the order of the source.
   virtual void Accept(EncodedRows rows) = 0;
   /// No more will be accepted: the source has ended, or has failed.

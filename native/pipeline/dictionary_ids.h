@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/executor.h"
+#include "input/arrow_array.h"
 #include "ops/ids.h"
 
 namespace serrate {
@@ -16,12 +17,13 @@ class DictionaryIds {
   template <Executor E, class Kernel>
   void Defer(E& executor, uint64_t program_serial, const Kernel& kernel) {
     const Leaves& leaves = kernel.leaves;
-    if (leaves.dictionary_id == 0) return executor.Defer(leaves.count, kernel);
+    if (!leaves.repays_dictionary) return executor.Defer(leaves.count, kernel);
     const uint32_t output = kernel.output.faults.output;
     if (known_.size() <= output) known_.resize(output + 1);
     Known& known = known_[output];
-    if (known.program_serial != program_serial || known.dictionary_id != leaves.dictionary_id) {
-      known = Known{.arena = std::make_unique<Arena>(executor.scratch().memory())};
+    if (known.program_serial != program_serial || known.dictionary_id != leaves.dictionary->id) {
+      executor.Hold(known.arena);
+      known = Known{.arena = std::make_shared<Arena>(executor.scratch().memory())};
       known.ids = known.arena->Allocate<uint8_t>(size_t{leaves.entry_count} * (kernel.output.is_int64 ? 8 : 4));
       // An entry that no row uses may be bad, so its faults go nowhere.
       uint8_t* ignored = Scratch<uint8_t>(executor, leaves.entry_count + 1);
@@ -31,7 +33,7 @@ class DictionaryIds {
       entries.output = {known.ids, kernel.output.is_int64, ignored, {.bad_rows = ignored, .any = ignored}};
       executor.ForEach(leaves.entry_count, entries);
       known.program_serial = program_serial;
-      known.dictionary_id = leaves.dictionary_id;
+      known.dictionary_id = leaves.dictionary->id;
     }
     executor.Defer(leaves.count, DictionaryKernel<Kernel>{known.ids, kernel});
   }
@@ -40,7 +42,7 @@ class DictionaryIds {
   struct Known {
     uint64_t program_serial = 0;
     uint64_t dictionary_id = 0;
-    std::unique_ptr<Arena> arena;
+    std::shared_ptr<Arena> arena;
     void* ids = nullptr;
   };
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <memory>
-#include <span>
+#include <utility>
 #include <vector>
 
 #include "core/chunk.h"
@@ -18,107 +18,135 @@
 #include "pipeline/dictionary_ids.h"
 #include "pipeline/encoding.h"
 #include "pipeline/fault_words.h"
-#include "pipeline/place_column.h"
 #include "pipeline/program.h"
 
 namespace serrate {
 
-/// One run of a program's operators over one chunk.
+/// One run of a program's operators over one chunk. It must last until its steps have run.
 template <Executor E>
 class ChunkEncoder {
  public:
   ChunkEncoder(E& executor, DictionaryIds& dictionaries, const Program& program, EncodedChunk& encoded)
       : executor_(executor), dictionaries_(dictionaries), program_(program), encoded_(encoded) {}
 
-  /// Returns the numbers of the bad rows, counted among those chosen.
-  std::vector<uint32_t> Run(const Chunk& chunk, const EncodeOptions& options) {
-    const std::vector<Operator>& operators = program_.operators();
-    const auto outputs = static_cast<uint32_t>(operators.size());
-    const uint32_t rows = options.rows ? static_cast<uint32_t>(options.rows->size()) : chunk.rows;
-    encoded_.rows = rows;
-    PlaceInputs(chunk, options);
-
-    // A flag for each output that dropped a missing value, one for any fault, and one for each row.
-    auto* flags = encoded_.arena.Allocate<uint8_t>(size_t{outputs} + 1 + rows);
-    executor_.Zero(flags, size_t{outputs} + 1 + rows);
-    const Faults chunk_faults{.bad_rows = flags + outputs + 1, .any = flags + outputs, .first = options.first_fault};
-    encoded_.columns.reserve(outputs);
-    for (uint32_t output = 0; output < outputs; ++output) {
-      const Operator& op = operators[output];
-      if (!op.plan->ReadsInput()) {
-        encoded_.columns.push_back({.rows = rows});
-        continue;
-      }
-      const Faults faults = FaultsOf(output, chunk_faults);
-      const Column shaped = ShapeInputs(op, faults);
-      if (options.shaped != nullptr) options.shaped->push_back(shaped);
-      encoded_.columns.push_back(EncodeLeaves(op, shaped, flags + output, faults.Below(shaped, shaped.depth)));
-      if (op.plan->duty == Duty::kRelation) relations_ = encoded_.columns.back().leaves.template As<int32_t>();
-      // The host has run the kernels by now, so the next output can be split in the same memory, which is in cache.
-      if (E::kUsesHostMemory && !options.rows && options.shaped == nullptr) executor_.scratch().Reset();
+  /// `inputs` are in the executor's memory.
+  void Run(std::vector<Column> inputs, uint32_t rows, const EncodeOptions& options) {
+    inputs_ = std::move(inputs);
+    encoded_.rows = options.rows ? static_cast<uint32_t>(options.rows->size()) : rows;
+    if (options.rows) {
+      const Selection chosen{Place(executor_, options.rows->data(), encoded_.rows), encoded_.rows};
+      for (Column& column : inputs_) executor_.Fork([&] { SelectRows(executor_, column, chosen); });
     }
-    executor_.Flush();
-    CheckAlignment(chunk_faults);
+    // A flag for each output that dropped a missing value, one for any fault, and one for each row.
+    const size_t outputs = program_.operators().size();
+    flags_ = encoded_.arena.Allocate<uint8_t>(outputs + 1 + encoded_.rows);
+    executor_.Zero(flags_, outputs + 1 + encoded_.rows);
+    faults_ = {.bad_rows = flags_ + outputs + 1, .any = flags_ + outputs, .first = options.first_fault};
+    shaped_ = options.shaped;
+    // The host has run an output's kernels by its end, so the next can be split in the same memory, which is in cache.
+    const bool reuses_scratch = E::kUsesHostMemory && !options.rows && shaped_ == nullptr;
+    executor_.Then([this, reuses_scratch] { EncodeOutputs(reuses_scratch); });
+    executor_.Then([this, outputs] {
+      CheckAlignment();
+      executor_.Fetch(flags_, outputs + 1, [this](const uint8_t* raised) { ActOnFlags(raised); });
+    });
+  }
 
-    std::vector<uint8_t> raised(outputs + 1);
-    executor_.Download(raised.data(), flags, raised.size());
-    for (uint32_t output = 0; output < outputs; ++output) {
+  /// Once its steps have run: ascending, and counted among the rows chosen.
+  std::vector<uint32_t>& bad_rows() { return bad_rows_; }
+
+ private:
+  void EncodeOutputs(bool reuses_scratch) {
+    const std::vector<Operator>& operators = program_.operators();
+    encoded_.columns.reserve(operators.size());
+    for (uint32_t output = 0; output < operators.size(); ++output) {
+      const Operator& op = operators[output];
+      const bool reads_one = op.plan->ReadsInput() && op.plan->inputs.size() == 1;
+      encoded_.columns.push_back(reads_one ? inputs_[op.plan->inputs[0]] : Column{.rows = encoded_.rows});
+      if (!op.plan->ReadsInput()) continue;
+      const auto encode = [this, output] { EncodeOutput(output); };
+      op.relations == nullptr ? executor_.Fork(encode) : executor_.Then(encode);
+      if (reuses_scratch) executor_.scratch().Reset();
+    }
+  }
+
+  /// Its column starts as its input, and is changed in place.
+  void EncodeOutput(uint32_t output) {
+    ShapeInputs(program_.operators()[output], encoded_.columns[output], FaultsOf(output));
+    executor_.Then([this, output] {
+      const Operator& op = program_.operators()[output];
+      Column& column = encoded_.columns[output];
+      if (shaped_ != nullptr) shaped_->push_back(column);
+      if (op.plan->method == Method::kText) return KeepText(executor_, column, encoded_.arena);
+      column = EncodeLeaves(op, column, flags_ + output, FaultsOf(output).Below(column, column.depth));
+      if (op.plan->duty == Duty::kRelation) relations_ = column.leaves.As<int32_t>();
+    });
+  }
+
+  void ActOnFlags(const uint8_t* raised) {
+    const size_t outputs = encoded_.columns.size();
+    for (size_t output = 0; output < outputs; ++output) {
       Column& column = encoded_.columns[output];
       if (raised[output] == 0) continue;
       column.leaves.type == LeafType::kInt64 ? DropMissing<int64_t>(executor_, column, encoded_.arena)
                                              : DropMissing<int32_t>(executor_, column, encoded_.arena);
     }
-    return raised[outputs] == 0 ? std::vector<uint32_t>{} : ListBadRows(chunk_faults.bad_rows, rows);
+    if (raised[outputs] == 0) return;
+    executor_.Fetch(faults_.bad_rows, encoded_.rows, [this](const uint8_t* is_bad) {
+      for (uint32_t row = 0; row < encoded_.rows; ++row) {
+        if (is_bad[row] != 0) bad_rows_.push_back(row);
+      }
+    });
   }
 
- private:
-  Faults FaultsOf(uint32_t output, Faults faults) const {
+  Faults FaultsOf(uint32_t output) const {
     const std::vector<uint32_t>& inputs = program_.plan().outputs[output].inputs;
+    Faults faults = faults_;
     faults.output = output;
     faults.input = inputs.empty() ? 0 : inputs[0];
     return faults;
   }
 
-  void CheckAlignment(const Faults& faults) {
+  void CheckAlignment() {
     for (uint32_t output = 0; output < encoded_.columns.size(); ++output) {
       const uint32_t other = program_.plan().outputs[output].aligned_with;
       if (other == kNoIndex) continue;
+      executor_.Flush();
       executor_.ForEach(encoded_.rows, AlignedKernel{encoded_.columns[output].levels[0],
-                                                     encoded_.columns[other].levels[0], FaultsOf(output, faults)});
+                                                     encoded_.columns[other].levels[0], FaultsOf(output)});
     }
   }
 
-  void PlaceInputs(const Chunk& chunk, const EncodeOptions& options) {
-    ColumnPlacer<E> place(executor_);
-    const Selection chosen{options.rows ? Place(executor_, options.rows->data(), encoded_.rows) : nullptr,
-                           encoded_.rows};
-    inputs_.reserve(chunk.columns.size());
-    for (const Column& column : chunk.columns) {
-      const Column placed = options.is_placed ? column : place(column);
-      inputs_.push_back(options.rows ? SelectRows(executor_, placed, chosen) : placed);
-    }
-  }
-
-  Column ShapeInputs(const Operator& op, const Faults& faults) {
+  void ShapeInputs(const Operator& op, Column& column, const Faults& faults) {
     const std::vector<uint32_t>& inputs = op.plan->inputs;
     for (const uint32_t input : inputs) CheckShape(*op.plan, input, inputs_[input]);
-    if (inputs.empty()) return {.rows = encoded_.rows, .leaves = {.count = encoded_.rows}};
-    if (op.relations != nullptr) {
+    if (inputs.empty()) {
+      column.leaves.count = column.rows;
+    } else if (op.relations != nullptr) {
       executor_.Flush();
-      return ChooseRows(executor_, inputs_[inputs[0]], {relations_, op.relations});
+      ChooseRows(executor_, column, {relations_, op.relations});
+    } else if (inputs.size() == 1) {
+      Shape(executor_, column, op.shape, faults);
+    } else {
+      CrossInputs(op, column, faults);
     }
-    if (inputs.size() == 1) return Shape(executor_, inputs_[inputs[0]], op.shape, faults);
-    std::vector<CrossPart> parts;
-    for (const uint32_t input : inputs) {
-      const Column part = Shape(executor_, inputs_[input], op.shape, faults);
-      parts.push_back({part.depth == 0 ? Level{} : part.levels[0], part.leaves, input});
-    }
-    return Cross(executor_, parts, encoded_.rows, op.key, faults);
+  }
+
+  void CrossInputs(const Operator& op, Column& column, const Faults& faults) {
+    const auto shaped = std::make_shared<std::vector<Column>>();
+    for (const uint32_t input : op.plan->inputs) shaped->push_back(inputs_[input]);
+    for (Column& part : *shaped) executor_.Fork([&] { Shape(executor_, part, op.shape, faults); });
+    executor_.Then([this, &op, &column, faults, shaped] {
+      std::vector<CrossPart> parts;
+      for (const Column& part : *shaped) {
+        parts.push_back({part.depth == 0 ? Level{} : part.levels[0], part.leaves, op.plan->inputs[parts.size()]});
+      }
+      Cross(executor_, parts, op.key, faults, column);
+    });
   }
 
   Column EncodeLeaves(const Operator& op, const Column& shaped, uint8_t* has_missing, const Faults& faults) {
     const OutputPlan& plan = *op.plan;
-    if (plan.method == Method::kText) return KeepText(executor_, shaped.leaves, encoded_.arena);
     const uint32_t count = shaped.leaves.count;
     Column column{.rows = shaped.rows, .width = plan.width};
     // The innermost lists of a dense feature are all `width` long, so they need no offsets.
@@ -180,22 +208,16 @@ class ChunkEncoder {
     dictionaries_.Defer(executor_, program_.serial(), kernel);
   }
 
-  std::vector<uint32_t> ListBadRows(const uint8_t* flags, uint32_t rows) {
-    std::vector<uint8_t> is_bad(rows);
-    executor_.Download(is_bad.data(), flags, rows);
-    std::vector<uint32_t> bad_rows;
-    for (uint32_t row = 0; row < rows; ++row) {
-      if (is_bad[row] != 0) bad_rows.push_back(row);
-    }
-    return bad_rows;
-  }
-
   E& executor_;
   DictionaryIds& dictionaries_;
   const Program& program_;
   EncodedChunk& encoded_;
   std::vector<Column> inputs_;
+  uint8_t* flags_ = nullptr;
+  Faults faults_;
+  std::vector<Column>* shaped_ = nullptr;
   const int32_t* relations_ = nullptr;
+  std::vector<uint32_t> bad_rows_;
 };
 
 }  // namespace serrate

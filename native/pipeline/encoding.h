@@ -12,24 +12,35 @@
 
 namespace serrate {
 
+/// For the CPU. A GPU encodes the rows that the chunk wants.
 struct EncodeOptions {
   /// Encodes only these rows of the chunk.
   std::optional<std::span<const uint32_t>> rows;
-  /// The chunk is in the executor's memory already.
-  bool is_placed = false;
-  /// On the CPU only: receives the first fault.
+  /// Receives the first fault.
   Fault* first_fault = nullptr;
-  /// On the CPU only: receives each output's column as it is just before its leaves are encoded.
+  /// Receives each output's column as it is just before its leaves are encoded.
   std::vector<Column>* shaped = nullptr;
   /// Called with the bad rows while the text that `first_fault` and `shaped` borrow is still there.
   std::function<void(const std::vector<uint32_t>&)> inspect;
 };
 
-/// Bad rows keep their place, with harmless values.
-struct Encoding {
+/// The wanted rows of a chunk, encoded. Bad rows keep their place among them, with harmless values.
+struct EncodedRows {
   std::shared_ptr<const EncodedChunk> chunk;
-  /// Ascending.
+  uint32_t rows = 0;
+  /// Where they start, as a GPU encodes several chunks into one.
+  uint32_t first_row = 0;
+  /// Ascending, and counted from `first_row`.
   std::vector<uint32_t> bad_rows;
+  /// For the first of the bad rows, once the engine has described them.
+  std::vector<Error> errors;
+
+  /// Their share of the chunk's memory.
+  size_t SizeBytes() const { return chunk ? chunk->arena.size_bytes() * rows / chunk->rows : 0; }
+  Slice SliceOf(uint32_t begin, uint32_t end) const { return {chunk, first_row + begin, first_row + end}; }
 };
+
+/// Waits for chunks that a GPU was given, and returns the rows of each. Destroying it waits too.
+using PendingRows = std::function<std::vector<EncodedRows>()>;
 
 }  // namespace serrate

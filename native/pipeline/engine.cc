@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "input/cells.h"
 #include "pipeline/fault_words.h"
 
 namespace serrate {
@@ -37,21 +38,35 @@ void AddBrokenRows(const Chunk& chunk, std::vector<uint32_t>& bad_rows) {
   bad_rows.erase(std::unique(bad_rows.begin(), bad_rows.end()), bad_rows.end());
 }
 
-}  // namespace
-
-EncodedRows Engine::Encode(const Chunk& chunk, EncodeOptions options) const {
-  if (chunk.wanted_rows) options.rows = *chunk.wanted_rows;
-  if ((options.rows ? options.rows->size() : chunk.rows) == 0) return {};
-  Encoding encoding = main.backend->Encode(*main.program, chunk, options);
-  EncodedRows encoded{encoding.chunk, encoding.chunk->rows, std::move(encoding.bad_rows)};
+void DescribeBadRows(const Runner& cpu, const Chunk& chunk, EncodedRows& encoded) {
   AddBrokenRows(chunk, encoded.bad_rows);
   for (size_t i = 0; i < std::min(encoded.bad_rows.size(), kWordedBadRows); ++i) {
-    const uint32_t row = options.rows ? (*options.rows)[encoded.bad_rows[i]] : encoded.bad_rows[i];
+    const uint32_t row = chunk.wanted_rows ? (*chunk.wanted_rows)[encoded.bad_rows[i]] : encoded.bad_rows[i];
     Error& error = encoded.errors.emplace_back(DescribeRow(cpu, chunk, row));
     error.row = row;
     if (chunk.lines > 0) error.line = chunk.LineOf(row);
   }
+}
+
+}  // namespace
+
+EncodedRows Engine::Encode(const Chunk& chunk, EncodeOptions options) const {
+  if (chunk.CountWanted() == 0) return {};
+  if (chunk.wanted_rows) options.rows = *chunk.wanted_rows;
+  EncodedRows encoded = main.backend->Encode(*main.program, chunk, options);
+  DescribeBadRows(cpu, chunk, encoded);
   return encoded;
+}
+
+PendingRows Engine::Queue(std::span<Chunk> chunks) const {
+  return [this, chunks, pending = gpu()->Queue(*main.program, chunks)] {
+    std::vector<EncodedRows> encoded = pending();
+    for (size_t at = 0; at < chunks.size(); ++at) {
+      if (!encoded[at].bad_rows.empty()) FindCells(chunks[at]);
+      DescribeBadRows(cpu, chunks[at], encoded[at]);
+    }
+    return encoded;
+  };
 }
 
 }  // namespace serrate

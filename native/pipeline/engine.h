@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
-#include <vector>
+#include <span>
 
 #include "backend/backend.h"
+#include "backend/gpu/gpu_backend.h"
 #include "core/chunk.h"
 
 namespace serrate {
@@ -19,23 +19,19 @@ struct Runner {
 /// Only the first few bad rows of a run get a message. The rest are counted.
 constexpr size_t kWordedBadRows = 5;
 
-/// The wanted rows of a chunk, encoded. Bad rows keep their place among them.
-struct EncodedRows {
-  std::shared_ptr<const EncodedChunk> chunk;
-  uint32_t rows = 0;
-  /// Ascending.
-  std::vector<uint32_t> bad_rows;
-  /// For the first of the bad rows.
-  std::vector<Error> errors;
-};
-
 /// One plan on the processor that does the work, and on the CPU, which describes bad rows. They may be the same.
 /// Safe from many threads.
 struct Engine {
   Runner main;
   Runner cpu;
 
+  /// Null where the CPU does the work.
+  GpuBackend* gpu() const { return dynamic_cast<GpuBackend*>(main.backend.get()); }
+
+  /// The chunk must have columns.
   EncodedRows Encode(const Chunk& chunk, EncodeOptions options = {}) const;
+  /// On a GPU only: the same for several chunks, which may be raw, without waiting.
+  PendingRows Queue(std::span<Chunk> chunks) const;
 };
 
 }  // namespace serrate

@@ -8,7 +8,7 @@
 namespace serrate {
 
 MeasuredBatch EncodeInline(const Engine& engine, std::span<const ArrowBatch> batches, uint32_t block_rows,
-                           bool skips_bad_rows, const Occasion& occasion) {
+                           bool skips_bad_rows, const Occasion& occasion, Destination destination) {
   Arena arena(MakeHostMemory());
   BatchCutter cutter({});
   for (const ArrowBlock& block : BlocksOf(batches, block_rows)) {
@@ -20,7 +20,9 @@ MeasuredBatch EncodeInline(const Engine& engine, std::span<const ArrowBatch> bat
   }
   cutter.Finish();
   std::vector<Slice> slices = cutter.batches().empty() ? std::vector<Slice>{} : std::move(cutter.batches()[0].slices);
-  return engine.main.backend->Measure(*engine.main.program, std::move(slices), occasion);
+  MeasuredBatch batch(std::move(slices), engine.main.program->operators().size());
+  engine.main.backend->Measure(*engine.main.program, std::array{&batch}, occasion, destination);
+  return batch;
 }
 
 }  // namespace serrate

@@ -10,6 +10,6 @@ namespace serrate {
 
 /// Encodes record batches as one batch, on the calling thread. A bad row throws, unless it is to be skipped.
 MeasuredBatch EncodeInline(const Engine& engine, std::span<const ArrowBatch> batches, uint32_t block_rows,
-                           bool skips_bad_rows, const Occasion& occasion);
+                           bool skips_bad_rows, const Occasion& occasion, Destination destination);
 
 }  // namespace serrate

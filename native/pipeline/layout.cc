@@ -80,6 +80,12 @@ MeasuredBatch::MeasuredBatch(std::vector<Slice> input, size_t outputs)
   group_rows[0] = input_rows = CheckItemCount(rows);
 }
 
+void MeasuredBatch::DropPieces() {
+  pieces.clear();
+  store.reset();
+  slices.clear();
+}
+
 Layout LayOut(const Plan& plan, const MeasuredBatch& batch) {
   Layout layout{.input_rows = batch.input_rows, .is_scarce = batch.is_scarce};
   layout.outputs.resize(plan.outputs.size());

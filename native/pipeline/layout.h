@@ -64,6 +64,8 @@ struct SampledStore {
 struct MeasuredBatch {
   MeasuredBatch(std::vector<Slice> input, size_t outputs);
 
+  void DropPieces();
+
   /// They keep the pieces alive.
   std::vector<Slice> slices;
   std::unique_ptr<SampledStore> store;
@@ -72,6 +74,8 @@ struct MeasuredBatch {
   std::array<uint32_t, kGroups> group_rows = {};
   bool is_scarce = false;
   Layout layout;
+  /// From a GPU: the batch itself, on the device or in page-locked memory. Its pieces have then been dropped.
+  std::shared_ptr<Slab> buffer;
 };
 
 /// The unmeasured pieces of some slices.

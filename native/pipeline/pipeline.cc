@@ -11,6 +11,8 @@ namespace {
 constexpr size_t kAheadBytesPerThread = size_t{16} << 20;
 /// How far threads may run ahead of a slow chunk within the first split.
 constexpr size_t kAheadChunksPerThread = 4;
+/// For a GPU, in any split: the two blocks that a thread has under way, and as much again.
+constexpr size_t kGpuAheadBytesPerThread = size_t{64} << 20;
 
 }  // namespace
 
@@ -55,23 +57,29 @@ void Pipeline::FreeIfIdle() {
     splits_.clear();
     consumer_.reset();
     workspaces_.reset();
+    pinned_memory_.reset();
     close_leases_.clear();
   }
   became_idle_.notify_all();
 }
 
 Pipeline::Split* Pipeline::FindReadable() {
-  if (is_finished_ || !consumer_->IsHungry()) return nullptr;
+  if (is_closed_ || is_finished_) return nullptr;
+  const bool is_far_ahead =
+      uncommitted_bytes_ >= (IsOnGpu() ? kGpuAheadBytesPerThread : kAheadBytesPerThread) * options_.threads;
   for (Split& split : splits_) {
     const bool is_first = &split == &splits_.front();
-    if (!is_first && uncommitted_bytes_ >= kAheadBytesPerThread * options_.threads) break;
+    if (!is_first && is_far_ahead) break;
     if (split.reader->Poll() != SplitReader::State::kReady) continue;
-    return is_first && split.products.size() >= kAheadChunksPerThread * options_.threads ? nullptr : &split;
+    const bool has_many = is_first && split.products.size() >= kAheadChunksPerThread * options_.threads;
+    return has_many && (is_far_ahead || !IsOnGpu()) ? nullptr : &split;
   }
   return nullptr;
 }
 
-bool Pipeline::HasWork() { return !is_closed_ && (consumer_->HasTask() || FindReadable() != nullptr); }
+Pipeline::Split* Pipeline::FindWanted() { return !is_closed_ && consumer_->IsHungry() ? FindReadable() : nullptr; }
+
+bool Pipeline::HasWork() { return !is_closed_ && (consumer_->HasTask() || FindWanted() != nullptr); }
 
 void Pipeline::Advance() {
   Commit();
@@ -93,15 +101,12 @@ void Pipeline::Wake() {
 void Pipeline::Work() {
   std::unique_lock lock(mutex_);
   --starting_workers_;
-  while (HasWork()) {
+  std::unique_ptr<Block> queued;
+  while (queued || HasWork()) {
     try {
-      if (consumer_->HasTask()) {
-        RunTask(lock);
-      } else if (Split* split = FindReadable()) {
-        ReadChunk(*split, lock);
-      }
+      !is_closed_ && consumer_->HasTask() ? RunTask(lock) : RunBlocks(queued, lock);
       Commit();
-      if (HasWork() && thread_pool::IsContended()) {
+      if (!queued && HasWork() && thread_pool::IsContended()) {
         thread_pool::Post(options_.threads, [self = shared_from_this()] { self->Work(); });
         ++starting_workers_;
         return;
@@ -126,30 +131,47 @@ void Pipeline::RunTask(std::unique_lock<std::mutex>& lock) {
   settle();
 }
 
-void Pipeline::ReadChunk(Split& split, std::unique_lock<std::mutex>& lock) {
-  const uint64_t ticket = split.committed_tickets + split.products.size();
-  const bool keeps_row_places = split.progress.checkpoint_rows > 0;
-  std::optional<Product>& slot = split.products.emplace_back();
-  split.reader->Claim();
-  Wake();
-  lock.unlock();
+// A GPU works on one block while the thread reads the next, and only then is it waited for.
+void Pipeline::RunBlocks(std::unique_ptr<Block>& queued, std::unique_lock<std::mutex>& lock) {
+  Split* split = queued && thread_pool::IsContended() ? nullptr : FindWanted();
+  std::unique_ptr<Block> block;
+  if (split != nullptr) {
+    block = ReadBlock(*split, lock);
+  } else {
+    lock.unlock();
+  }
+  if (IsOnGpu()) {
+    if (block) block->Queue(*consumer_);
+    std::swap(block, queued);
+  }
+  Block::Products products = block ? block->Finish(*consumer_) : Block::Products();
+  block.reset();
+  lock.lock();
+  for (auto& [slot, product] : products) {
+    uncommitted_bytes_ += product.SizeBytes();
+    *slot = std::move(product);
+  }
+}
 
-  Product product;
-  try {
-    const auto workspace = workspaces_->Borrow();
-    const Chunk chunk = split.reader->Read(ticket, *workspace, [this] {
+/// Returns unlocked.
+std::unique_ptr<Block> Pipeline::ReadBlock(Split& first, std::unique_lock<std::mutex>& lock) {
+  auto block = std::make_unique<Block>();
+  for (Split* split = &first; split != nullptr; split = FindReadable()) {
+    const uint64_t number = split->committed_tickets + split->products.size();
+    const Block::Ticket ticket{split->reader.get(), number, split->progress.checkpoint_rows > 0,
+                               &split->products.emplace_back()};
+    split->reader->Claim();
+    Wake();
+    lock.unlock();
+    block->Read(ticket, workspaces_->Borrow(pinned_memory_), [this] {
       const std::lock_guard relock(mutex_);
       Wake();
     });
-    product = Product(chunk, keeps_row_places);
-    product.encoded = consumer_->Process(chunk);
-  } catch (const std::exception&) {
-    product.failure = CurrentError();
+    if (!IsOnGpu() || block->IsFull()) return block;
+    lock.lock();
   }
-
-  lock.lock();
-  uncommitted_bytes_ += product.SizeBytes();
-  slot = std::move(product);
+  lock.unlock();
+  return block;
 }
 
 void Pipeline::Commit() {
@@ -176,7 +198,7 @@ void Pipeline::CommitProduct(Split& split, Product product) {
   EncodedRows& encoded = product.encoded;
   if (!encoded.bad_rows.empty() && !options_.skips_bad_rows) {
     product.failure = encoded.errors[0];
-    encoded = {encoded.chunk, encoded.bad_rows[0]};
+    encoded = {encoded.chunk, encoded.bad_rows[0], encoded.first_row};
   }
   for (Error& error : encoded.errors) {
     split.progress.Place(error);

@@ -11,6 +11,7 @@
 
 #include "core/object_pool.h"
 #include "input/split_reader.h"
+#include "pipeline/block.h"
 #include "pipeline/consumer.h"
 #include "pipeline/split_progress.h"
 
@@ -34,7 +35,8 @@ class Pipeline : public std::enable_shared_from_this<Pipeline> {
     std::vector<Error> skipped;
   };
 
-  Pipeline(Options options, std::unique_ptr<Consumer> consumer) : options_(options), consumer_(std::move(consumer)) {}
+  Pipeline(Options options, std::unique_ptr<Consumer> consumer)
+      : options_(options), consumer_(std::move(consumer)), pinned_memory_(consumer_->pinned_memory()) {}
 
   /// Appends a split. `on_done` is dropped uncalled if the pipeline stops first.
   void Add(std::shared_ptr<SplitReader> reader, SplitProgress start, std::function<void(SplitProgress)> on_done);
@@ -58,13 +60,16 @@ class Pipeline : public std::enable_shared_from_this<Pipeline> {
     std::deque<std::optional<Product>> products;
   };
 
+  bool IsOnGpu() const { return pinned_memory_ != nullptr; }
   Split* FindReadable();
+  Split* FindWanted();
   bool HasWork();
   void Advance();
   void Wake();
   void Work();
   void RunTask(std::unique_lock<std::mutex>& lock);
-  void ReadChunk(Split& split, std::unique_lock<std::mutex>& lock);
+  void RunBlocks(std::unique_ptr<Block>& queued, std::unique_lock<std::mutex>& lock);
+  std::unique_ptr<Block> ReadBlock(Split& first, std::unique_lock<std::mutex>& lock);
   void Commit();
   void CommitProduct(Split& split, Product product);
   void Finish(const std::optional<Error>& failure);
@@ -74,6 +79,7 @@ class Pipeline : public std::enable_shared_from_this<Pipeline> {
   std::mutex mutex_;
   std::condition_variable became_idle_;
   std::unique_ptr<Consumer> consumer_;
+  std::shared_ptr<Memory> pinned_memory_;
   std::deque<Split> splits_;
   std::unique_ptr<ObjectPool<Workspace>> workspaces_ = std::make_unique<ObjectPool<Workspace>>();
   std::vector<std::shared_ptr<const void>> close_leases_;

@@ -20,7 +20,7 @@ void Shuffler::Add(const EncodedRows& rows) {
   for (uint32_t row = 0; row < rows.rows;) {
     const uint32_t end = row + std::min(rows.rows - row, Room());
     for (; bad != rows.bad_rows.end() && *bad < end; ++bad) open_.bad_rows.push_back(open_.rows + *bad - row);
-    open_.slices.push_back({rows.chunk, row, end});
+    Append(open_.slices, rows.SliceOf(row, end));
     open_.rows += end - row;
     row = end;
     if (Room() == 0) Finish();

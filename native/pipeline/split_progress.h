@@ -26,7 +26,7 @@ struct Product {
   }
 
   size_t SizeBytes() const {
-    return sizeof(Product) + (encoded.chunk ? encoded.chunk->arena.size_bytes() : 0) +
+    return sizeof(Product) + encoded.SizeBytes() +
            (row_starts.size() + row_lines.size() + encoded.bad_rows.size()) * sizeof(uint32_t);
   }
 

@@ -18,6 +18,8 @@ struct CatalogView {
   const uint32_t* parents = nullptr;
   const uint32_t* hard_starts = nullptr;
   const uint32_t* hard_items = nullptr;
+  const uint32_t* positive_starts = nullptr;
+  const uint32_t* positive_items = nullptr;
 };
 
 /// A sampler's tables, encoded once and in host memory. It never changes once made.
@@ -41,7 +43,9 @@ struct Catalog {
                      weights.View(keep),
                      keep(parents.data(), parents.size()),
                      keep(hard.starts.data(), hard.starts.size()),
-                     keep(hard.items.data(), hard.items.size())};
+                     keep(hard.items.data(), hard.items.size()),
+                     keep(positives.starts.data(), positives.starts.size()),
+                     keep(positives.items.data(), positives.items.size())};
     for (const Column& column : rows->columns) view.columns.push_back(keep(column));
     return view;
   }

@@ -38,7 +38,7 @@ struct FirstDrawKernel {
 /// Draws again for an excluded item, and leaves kNoIndex when the attempts run out.
 struct RedrawKernel {
   FirstDrawKernel first;
-  ItemSetView excluded;
+  ItemSet excluded;
   uint8_t* has_failed;
 
   SERRATE_HOST_DEVICE void operator()(uint32_t draw) const {
@@ -77,8 +77,10 @@ struct ExactDrawKernel {
 };
 
 template <Executor E>
-void DrawExactly(const DrawContext<E>& context, const FirstDrawKernel& first, uint32_t count,
-                 std::vector<uint32_t> excluded) {
+void DrawExactly(const DrawContext<E>& context, const FirstDrawKernel& first, uint32_t count, ItemSet set) {
+  std::vector<uint32_t> excluded = Downloaded(context.executor, set.slots, size_t{set.last_slot} + 1);
+  std::erase(excluded, 0);
+  for (uint32_t& slot : excluded) --slot;
   const WeightsView weights = context.sampling.catalog->weights.View();
   std::sort(excluded.begin(), excluded.end());
   std::vector<uint64_t> cuts;
@@ -101,16 +103,15 @@ void DrawExactly(const DrawContext<E>& context, const FirstDrawKernel& first, ui
 
 /// Draws items by weight, with replacement, and never an excluded one. That set may hold the count of items.
 template <Executor E>
-void DrawItems(const DrawContext<E>& context, const ItemSet& excluded, uint32_t count, DrawPlaces places) {
+void DrawItems(const DrawContext<E>& context, ItemSet excluded, uint32_t count, DrawPlaces places) {
   if (count == 0) return;
   E& executor = context.executor;
   const FirstDrawKernel first{context.catalog.weights, context.occasion.KeyFor(Occasion::kDraws), places};
   executor.ForEach(count, first);
-  if (excluded.members().empty()) return;
+  if (excluded.slots == nullptr) return;
   uint8_t* has_failed = NewFlag(executor);
-  const ItemSetView view = excluded.ViewOver(Place(executor, excluded.slots().data(), excluded.slots().size()));
-  executor.ForEach(count, RedrawKernel{first, view, has_failed});
-  if (Read(executor, has_failed) != 0) DrawExactly(context, first, count, excluded.members());
+  executor.ForEach(count, RedrawKernel{first, excluded, has_failed});
+  if (Downloaded(executor, has_failed, 1)[0] != 0) DrawExactly(context, first, count, excluded);
 }
 
 }  // namespace serrate

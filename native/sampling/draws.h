@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <functional>
-#include <span>
+#include <vector>
 
 #include "core/executor.h"
 #include "ops/select.h"
@@ -42,11 +42,21 @@ struct Draws {
   bool is_scarce = false;
 };
 
-template <Executor E>
-std::vector<uint32_t> Downloaded(E& executor, const uint32_t* numbers, uint32_t count) {
-  std::vector<uint32_t> host(count);
-  executor.Download(host.data(), numbers, host.size() * sizeof(uint32_t));
+/// A batch's draws come one after another, so these wait.
+template <class T, Executor E>
+std::vector<T> Downloaded(E& executor, const T* numbers, size_t count) {
+  std::vector<T> host;
+  executor.Fetch(numbers, count, [&](const T* fetched) { host.assign(fetched, fetched + count); });
+  executor.Settle();
   return host;
+}
+
+template <Executor E>
+uint64_t ScannedTotal(E& executor, uint32_t* counts, uint32_t count) {
+  uint64_t total = 0;
+  executor.Scan(counts, count, [&](uint64_t scanned) { total = scanned; });
+  executor.Settle();
+  return total;
 }
 
 }  // namespace serrate

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -48,7 +48,9 @@ class Expander {
     const uint32_t rows = sampling.kind == Sampling::kEdges ? 2 * context_.rows : draws_.origins.count;
     batch_.group_rows = {sampling.merges_groups ? draws_.items.count : rows, draws_.items.count};
     batch_.is_scarce = draws_.is_scarce;
-    for (size_t output = 0; output < plan_.outputs.size(); ++output) AddOutput(output);
+    for (size_t output = 0; output < plan_.outputs.size(); ++output)
+      executor_.Fork([this, output] { AddOutput(output); });
+    executor_.Settle();
     executor_.Flush();
   }
 
@@ -85,7 +87,9 @@ class Expander {
   Column InputFor(Duty duty) {
     for (size_t output = 0; output < plan_.outputs.size(); ++output) {
       if (plan_.outputs[output].duty != duty || input_[output].empty()) continue;
-      return Concatenate(executor_, input_[output], store_.arena);
+      const Column joined = Concatenate(executor_, input_[output], store_.arena);
+      executor_.Flush();
+      return joined;
     }
     return {};
   }
@@ -100,13 +104,15 @@ class Expander {
       const Selection items = IsMasked(own) ? masked_items_ : draws_.items;
       AddInputRows(output, {nullptr, own_rows});
       if (items.count == own_rows) return;
-      return AddPicks(output, context_.catalog.columns[own.table_column],
-                      {items.indices + own_rows, items.count - own_rows});
+      const Selection added{items.indices + own_rows, items.count - own_rows};
+      return executor_.Then(
+          [this, output, added, &own] { AddPicks(output, context_.catalog.columns[own.table_column], added); });
     }
     if (own.duty == Duty::kLabel && plan_.sampling.kind == Sampling::kTree) return AddExpandedLabels(output);
     AddInputRows(output, draws_.origins);
     if (plan_.sampling.merges_groups && own.IsFeature()) {
-      batch_.pieces[output].push_back(Blank(own, draws_.items.count - rows));
+      executor_.Then(
+          [this, output, rows, &own] { batch_.pieces[output].push_back(Blank(own, draws_.items.count - rows)); });
     }
   }
 
@@ -121,28 +127,40 @@ class Expander {
       batch_.pieces[output] = std::move(pieces);
       return;
     }
-    if (!IsMasked(own))
-      return AddPicks(output, Concatenate(executor_, pieces, store_.arena), origins, own.drops_last_step);
-    Column shortened;
-    if (own.drops_last_step) {
-      shortened = Gather(executor_, Concatenate(executor_, pieces, store_.arena), origins, store_.arena,
-                         /*drops_last_step=*/true);
+    if (!IsMasked(own)) return AddPicks(output, Joined(own, pieces), origins, own.drops_last_step);
+    const auto add_masked = [this, output, origins, &own](std::vector<Piece> unmasked) {
+      unmasked.push_back(WholePiece(program_.nulls()[own.null_column]));
+      AddPicks(output, Joined(own, unmasked), {masked_origins_.indices, origins.count});
+    };
+    if (!own.drops_last_step) return add_masked(std::move(pieces));
+    Column& shortened = store_.columns.emplace_back(Joined(own, pieces));
+    Gather(executor_, shortened, origins, store_.arena, /*drops_last_step=*/true);
+    executor_.Then([this, add_masked, &shortened] {
       executor_.Flush();
-      pieces = {WholePiece(shortened)};
-    }
-    pieces.push_back(WholePiece(program_.nulls()[own.null_column]));
-    AddPicks(output, Concatenate(executor_, pieces, store_.arena), {masked_origins_.indices, origins.count});
+      add_masked({WholePiece(shortened)});
+    });
+  }
+
+  /// The dense matrix is interleaved from whole columns.
+  static bool IsGatheredNow(const OutputPlan& own) { return own.role == Role::kDense && !own.is_sequence; }
+
+  /// Ready for AddPicks. Single ids are not read until the batch is assembled, so their copies can share a launch.
+  Column Joined(const OutputPlan& own, std::span<const Piece> pieces) {
+    const Column joined = Concatenate(executor_, pieces, store_.arena);
+    if (joined.depth > 0 || IsGatheredNow(own) || own.drops_last_step) executor_.Flush();
+    return joined;
   }
 
   void AddPicks(size_t output, const Column& column, Selection chosen, bool drops_last_step = false) {
-    const OutputPlan& own = plan_.outputs[output];
-    // The dense matrix is interleaved from whole columns.
-    if (own.role == Role::kDense && !own.is_sequence) {
-      return AddWhole(output, Gather(executor_, column, chosen, store_.arena));
+    std::vector<Piece>& pieces = batch_.pieces[output];
+    if (IsGatheredNow(plan_.outputs[output])) {
+      Column& gathered = store_.columns.emplace_back(column);
+      Gather(executor_, gathered, chosen, store_.arena);
+      return executor_.Then([&] { pieces.push_back(WholePiece(gathered)); });
     }
-    const Picks& picks =
-        store_.picks.emplace_back(Pick(executor_, column, chosen, drops_last_step, store_.arena, store_.arena));
-    batch_.pieces[output].push_back(WholePiece(picks.shape, &picks));
+    Picks& picks = store_.picks.emplace_back();
+    Pick(executor_, column, chosen, drops_last_step, store_.arena, store_.arena, picks);
+    executor_.Then([&] { pieces.push_back(WholePiece(picks.shape, &picks)); });
   }
 
   void AddWhole(size_t output, const Column& column) {
@@ -188,7 +206,7 @@ class Expander {
       slots_ = store_.arena.Allocate<uint32_t>(size_t{2} * edges);
       executor_.ForEach(2 * edges, SlotsKernel{edges, slots_});
     }
-    AddPicks(output, Concatenate(executor_, pieces, store_.arena), {slots_, 2 * edges});
+    AddPicks(output, Joined(own, pieces), {slots_, 2 * edges});
   }
 
   E& executor_;
@@ -203,5 +221,13 @@ class Expander {
   Selection masked_items_;
   uint32_t* slots_ = nullptr;
 };
+
+/// For a batch whose pieces have been measured. A plain plan leaves it as it is.
+template <Executor E>
+void Expand(E& executor, const Program& program, const Occasion& occasion, MeasuredBatch& batch) {
+  if (program.plan().IsPlain()) return;
+  batch.store = std::make_unique<SampledStore>(executor.scratch().memory());
+  Expander<E>(executor, program, occasion, batch).Run();
+}
 
 }  // namespace serrate

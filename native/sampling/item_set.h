@@ -3,53 +3,53 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <vector>
 
-#include "core/column.h"
+#include "core/executor.h"
 
 namespace serrate {
 
-/// Open addressing. A free slot holds kNoIndex.
-struct ItemSetView {
-  const uint32_t* slots;
-  uint32_t last_slot;
+/// Distinct item or user numbers in an executor's memory, by open addressing. A slot holds a member plus 1, or 0.
+/// A kernel may add to it or ask it, but not both. With no slots, it is empty and must be left alone.
+struct ItemSet {
+  uint32_t* slots = nullptr;
+  uint32_t last_slot = 0;
 
-  SERRATE_HOST_DEVICE uint32_t SlotOf(uint32_t item) const {
-    auto at = static_cast<uint32_t>((item * uint64_t{0x9E3779B97F4A7C15}) >> 32) & last_slot;
-    while (slots[at] != kNoIndex && slots[at] != item) at = (at + 1) & last_slot;
-    return at;
+  SERRATE_HOST_DEVICE uint32_t HomeOf(uint32_t item) const {
+    return static_cast<uint32_t>((item * uint64_t{0x9E3779B97F4A7C15}) >> 32) & last_slot;
   }
 
-  SERRATE_HOST_DEVICE bool Has(uint32_t item) const { return slots[SlotOf(item)] == item; }
-};
-
-/// Distinct item or user numbers, gathered on the host.
-class ItemSet {
- public:
-  /// No more than `most`, below 2^31, will be added.
-  explicit ItemSet(uint64_t most) : slots_(SlotsFor(most), kNoIndex) { members_.reserve(most); }
+  SERRATE_HOST_DEVICE bool Has(uint32_t item) const {
+    uint32_t at = HomeOf(item);
+    while (slots[at] != 0 && slots[at] != item + 1) at = (at + 1) & last_slot;
+    return slots[at] != 0;
+  }
 
   /// Returns whether it is new.
-  bool Add(uint32_t item) {
-    uint32_t& slot = slots_[ViewOver(slots_.data()).SlotOf(item)];
-    if (slot == item) return false;
-    members_.push_back(slot = item);
-    return true;
+  SERRATE_HOST_DEVICE bool Add(uint32_t item) const {
+    for (uint32_t at = HomeOf(item);; at = (at + 1) & last_slot) {
+      const uint32_t found = CompareAndSwap(slots + at, 0, item + 1);
+      if (found == 0 || found == item + 1) return found == 0;
+    }
   }
+};
 
-  const std::vector<uint32_t>& members() const { return members_; }
-  const std::vector<uint32_t>& slots() const { return slots_; }
-  ItemSetView ViewOver(const uint32_t* slots) const { return {slots, static_cast<uint32_t>(slots_.size() - 1)}; }
+/// For no more than `most` members, below 2^31. It lasts until Finish.
+template <Executor E>
+ItemSet NewItemSet(E& executor, uint64_t most) {
+  if (most == 0) return {};
+  // Most probes miss, and each that meets a full slot is a mispredicted branch, so small sets are kept very sparse.
+  constexpr uint64_t kCachedSlots = 1 << 16;
+  const uint64_t count = std::bit_ceil(std::max(2 * most + 1, std::min(16 * most, kCachedSlots)));
+  const ItemSet set{Scratch<uint32_t>(executor, count), static_cast<uint32_t>(count - 1)};
+  executor.Zero(set.slots, count * sizeof(uint32_t));
+  return set;
+}
 
- private:
-  /// Most probes miss, and each that meets a full slot is a mispredicted branch, so small sets are kept very sparse.
-  static size_t SlotsFor(uint64_t most) {
-    constexpr uint64_t kCachedSlots = 1 << 16;
-    return std::bit_ceil(std::max(2 * most + 1, std::min(16 * most, kCachedSlots)));
-  }
+struct AddItemsKernel {
+  const uint32_t* items;
+  ItemSet set;
 
-  std::vector<uint32_t> slots_;
-  std::vector<uint32_t> members_;
+  SERRATE_HOST_DEVICE void operator()(uint32_t at) const { set.Add(items[at]); }
 };
 
 }  // namespace serrate

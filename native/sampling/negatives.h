@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "ops/gather.h"
 #include "sampling/draw_items.h"
+#include "sampling/exclusion.h"
 
 namespace serrate {
 
@@ -43,32 +43,6 @@ struct FillHardKernel {
   }
 };
 
-template <Executor E>
-ItemSet ExcludedBy(const DrawContext<E>& context, const uint32_t* items, const uint32_t* users) {
-  const Sampling& sampling = context.sampling;
-  const UserItems& positives = sampling.catalog->positives;
-  const std::vector<uint32_t> own = Downloaded(context.executor, items, sampling.excludes_batch ? context.rows : 0);
-  const uint32_t user_rows = sampling.excludes_positives ? context.rows : 0;
-  ItemSet distinct_users(user_rows);
-  uint64_t most = own.size();
-  for (const uint32_t user : Downloaded(context.executor, users, user_rows)) {
-    if (distinct_users.Add(user)) most += positives.Of(user).size();
-  }
-  ItemSet excluded(std::min(most, uint64_t{context.catalog.weights.items} + 1));
-  for (const uint32_t item : own) excluded.Add(item);
-  for (const uint32_t user : distinct_users.members()) {
-    for (const uint32_t item : positives.Of(user)) excluded.Add(item);
-  }
-  return excluded;
-}
-
-/// Whether under a tenth of the weight can still be drawn.
-inline bool LeavesLittle(const ItemSet& excluded, const WeightsView& weights) {
-  uint64_t left = weights.total;
-  for (const uint32_t item : excluded.members()) left -= weights.Of(item);
-  return left <= (weights.total - 1) / 10;
-}
-
 /// The item rows are the input's, the batch's shared negatives, and each row's hard negatives.
 template <Executor E>
 Draws DrawNegatives(const DrawContext<E>& context, const uint32_t* own_items, const uint32_t* users) {
@@ -81,7 +55,7 @@ Draws DrawNegatives(const DrawContext<E>& context, const uint32_t* own_items, co
   if (sampling.hard_count > 0) {
     hard_offsets = Scratch<uint32_t>(executor, rows + 1);
     executor.ForEach(rows, CountHardKernel{hard, hard_offsets});
-    hard_rows = executor.Scan(hard_offsets, rows);
+    hard_rows = ScannedTotal(executor, hard_offsets, rows);
   }
   const uint64_t item_rows = uint64_t{rows} + sampling.count + hard_rows;
   context.admit(rows, item_rows);
@@ -98,9 +72,14 @@ Draws DrawNegatives(const DrawContext<E>& context, const uint32_t* own_items, co
         rows, FillHardKernel{hard, context.catalog.hard_items, hard_offsets, items + rows + sampling.count, pairs});
   }
   if (sampling.count == 0) return draws;
-  const ItemSet excluded = ExcludedBy(context, own_items, users);
-  DrawItems(context, excluded, sampling.count, {items + rows, 1, 1});
-  draws.is_scarce = sampling.excludes_positives && LeavesLittle(excluded, sampling.catalog->weights.View());
+  const Exclusion exclusion = ExcludedBy(context, own_items, users);
+  if (exclusion.weight != nullptr) {
+    const uint64_t total = context.catalog.weights.total;
+    executor.Fetch(exclusion.weight, 1,
+                   [&, total](const uint64_t* weight) { draws.is_scarce = total - *weight <= (total - 1) / 10; });
+  }
+  DrawItems(context, exclusion.items, sampling.count, {items + rows, 1, 1});
+  executor.Settle();
   return draws;
 }
 

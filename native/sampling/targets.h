@@ -46,7 +46,7 @@ Draws DrawTargets(const DrawContext<E>& context, const Column& sequences) {
   auto* counts = arena.Allocate<uint32_t>(rows);
   auto* offsets = Scratch<uint32_t>(executor, rows + 1);
   executor.ForEach(rows, CountTargetsKernel{sequences.levels[0], context.sampling.targets_every_step, counts, offsets});
-  const uint32_t target_count = ScanItems(executor, offsets, rows);
+  const uint32_t target_count = CheckItemCount(ScannedTotal(executor, offsets, rows));
   const uint32_t stride = count + 1;
   context.admit(rows, uint64_t{target_count} * stride);
 
@@ -56,8 +56,8 @@ Draws DrawTargets(const DrawContext<E>& context, const Column& sequences) {
   executor.ForEach(rows, FillTargetsKernel{sequences.levels[0], sequences.leaves.As<uint32_t>(), offsets, stride,
                                            targets, target_rows, items});
   const uint32_t excluded_count = context.sampling.excludes_batch ? target_count : 0;
-  ItemSet excluded(std::min(excluded_count, context.catalog.weights.items));
-  for (const uint32_t target : Downloaded(executor, targets, excluded_count)) excluded.Add(target);
+  const ItemSet excluded = NewItemSet(executor, std::min(excluded_count, context.catalog.weights.items + 1));
+  executor.ForEach(excluded_count, AddItemsKernel{targets, excluded});
   DrawItems(context, excluded, target_count * count, {items + 1, count, stride});
   return {{nullptr, rows}, {items, target_count * stride}, kNoIndex, stride, target_rows, {counts, rows}};
 }

@@ -1,18 +1,21 @@
-import { setImmediate } from 'node:timers/promises';
 import { createEncoder, doctor, fit, loadEncoder } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { assertBatch } from '../support/batch-assertions.ts';
+import { collect } from '../support/batch-columns.ts';
 import { clickRows, clickSpec, clickTable } from '../support/click-log.ts';
 import { withEnvironment } from '../support/environment.ts';
 import { fitReference } from '../support/reference.ts';
 import { assertRefused } from '../support/refusals.ts';
 import { scratchPath } from '../support/scratch.ts';
+import { readSimulation, simulating, trafficOf } from '../support/simulation.ts';
 import { hasGpu } from '../support/variants.ts';
 
 const rows = clickRows(500);
 const table = clickTable(rows);
 const denseOnlySpec = { features: clickSpec.features.filter(({ kind }) => kind === 'dense') };
+
+const DEVICE = { output: 'device' };
 
 const testWithGpu = hasGpu ? test : test.skip;
 const testWithoutGpu = hasGpu ? test.skip : test;
@@ -30,64 +33,97 @@ const MAKERS = [
   ['loadEncoder', clickSpec, saveAndLoad],
 ];
 
-async function warningsDuring(action) {
-  const warnings = [];
-  const listener = (warning) => warnings.push(warning.name);
-  process.on('warning', listener);
-  try {
-    await action();
-    await setImmediate();
-  } finally {
-    process.off('warning', listener);
-  }
-  return warnings;
-}
-
 for (const [maker, spec, make] of MAKERS) {
-  const assertWorksOn = async (expectedDevice, options) => {
-    const encoder = await make(spec, options);
-    for (const _use of ['first', 'second']) {
-      assertBatch(await encoder.encode(table), fitReference(spec, rows).encode(rows));
-    }
-    assert.match(encoder.device, expectedDevice, `the device is ${encoder.device}`);
+  const expected = fitReference(spec, rows).encode(rows);
+  const assertOnHost = async (encoder, device) => {
+    assertBatch(await encoder.encode(table), expected);
+    assertBatch(encoder.encodeSync(table), expected);
+    assertBatch((await collect(encoder.batches(table)))[0], expected);
+    assert.match(encoder.device, device);
+  };
+  const assertOnDevice = async (encoder, device) => {
+    assertBatch((await encoder.encode(table, DEVICE)).toHost(), expected);
+    assert.match(encoder.device, device);
   };
   const assertCudaRefused = (words) =>
     assertRefused(async () => (await make(spec, { device: 'cuda' })).encode(table), { code: 'DEVICE', words });
 
-  test(`${maker}: auto and cuda take a sound device without a warning`, () =>
-    withTestGpu('simulated', async () => {
-      for (const device of ['auto', 'cuda']) {
-        assert.equal(await warningsDuring(() => assertWorksOn(/^simulated$/, { device })), []);
-      }
+  test(`${maker}: cuda takes the GPU for host batches`, () =>
+    simulating(async (options) => {
+      const encoder = await make(spec, options);
+      await assertOnHost(encoder, /^simulated$/);
+      assert.ok((await trafficOf(() => encoder.encode(table))).launches > 0);
     }));
 
-  for (const fault of ['mismatching', 'failing']) {
-    test(`${maker}: auto warns once of a ${fault} device and uses the CPU`, () =>
+  test(`${maker}: auto touches the GPU only for device output`, () =>
+    simulating(async () => {
+      const assertUntouched = async (action) => {
+        const { allocations, launches } = await trafficOf(action);
+        assert.equal([allocations, launches], [0, 0]);
+      };
+      await assertUntouched(async () => assertOnHost(await make(spec), /^cpu$/));
+      const encoder = await make(spec);
+      await assertOnDevice(encoder, /^simulated$/);
+      await assertUntouched(() => assertOnHost(encoder, /^simulated$/));
+    }));
+
+  for (const fault of ['mismatching', 'misreading', 'failing']) {
+    test(`${maker}: auto refuses device output on a ${fault} GPU, and goes on with host batches`, () =>
       withTestGpu(fault, async () => {
-        assert.equal(await warningsDuring(() => assertWorksOn(/^cpu$/, { device: 'auto' })), ['SerrateWarning']);
+        const encoder = await make(spec);
+        for (const call of ['encode', 'encodeSync', 'encode'])
+          await assertRefused(() => encoder[call](table, DEVICE), { code: 'DEVICE', words: ['first check'] });
+        await assertOnHost(encoder, /^cpu$/);
       }));
 
-    test(`${maker}: cuda refuses a ${fault} device`, () => withTestGpu(fault, () => assertCudaRefused([/cpu/i])));
-
-    test(`${maker}: cpu never touches a ${fault} device`, () =>
-      withTestGpu(fault, async () => {
-        assert.equal(await warningsDuring(() => assertWorksOn(/^cpu$/, { device: 'cpu' })), []);
-      }));
+    test(`${maker}: cuda refuses a ${fault} GPU`, () => withTestGpu(fault, () => assertCudaRefused([/cpu/i])));
   }
 
-  testWithoutGpu(`${maker}: with no GPU, the default is the CPU and cuda is a clear error`, () =>
+  testWithoutGpu(`${maker}: with no GPU, cuda and device output are clear errors`, () =>
     withTestGpu(undefined, async () => {
-      assert.equal(await warningsDuring(() => assertWorksOn(/^cpu$/)), []);
+      const encoder = await make(spec);
+      await assertRefused(() => encoder.encode(table, DEVICE), { code: 'DEVICE', words: ['needs a GPU', '"host"'] });
+      await assertOnHost(encoder, /^cpu$/);
       await assertCudaRefused([/cuda|gpu/i, /cpu|auto/i]);
     }),
   );
 
-  testWithGpu(`${maker}: with a GPU, it is the default and passes its check`, () =>
-    withTestGpu(undefined, async () => {
-      assert.equal(await warningsDuring(() => assertWorksOn(/^cuda/)), []);
-    }),
+  testWithGpu(`${maker}: a real GPU passes its check`, () =>
+    withTestGpu(undefined, async () => assertOnDevice(await make(spec), /^cuda/)),
   );
 }
+
+/** The simulation has four GPUs. */
+async function gpuOfRank(rank, options) {
+  const encode = async () => (await createEncoder(denseOnlySpec, options)).encodeSync(table, DEVICE);
+  return (await simulating(encode, { LOCAL_RANK: rank })).dense.values.device;
+}
+
+test('auto follows LOCAL_RANK, and a GPU that is named does not', async () => {
+  for (const rank of [undefined, '', -1, 0]) assert.is(await gpuOfRank(rank), 'simulated');
+  assert.is(await gpuOfRank(3), 'simulated:3');
+  assert.is(await gpuOfRank(3, { device: 'cuda' }), 'simulated');
+  assert.is(await gpuOfRank('any', { device: 'cuda:2' }), 'simulated:2');
+});
+
+test('a LOCAL_RANK that names no GPU is refused, but only for device output', async () => {
+  for (const rank of [4, '1.5', 'one']) {
+    await assertRefused(() => gpuOfRank(rank), { code: 'DEVICE', words: ['LOCAL_RANK', `"${rank}"`, 'cuda:N'] });
+    const encode = async () => (await createEncoder(denseOnlySpec)).encodeSync(table);
+    assert.is((await simulating(encode, { LOCAL_RANK: rank })).rows, rows.length);
+  }
+});
+
+test("no call changes the thread's current GPU, even one that fails", () =>
+  simulating(async () => {
+    const encoder = await createEncoder(denseOnlySpec, { device: 'cuda:2' });
+    const batch = encoder.encodeSync(table, DEVICE);
+    const fail = () => assert.throws(() => encoder.encodeSync({ ...rows[0], price: 'free' }), /free/);
+    for (const call of [fail, batch.toHost, batch.share, batch.release, encoder.close]) {
+      call();
+      assert.is(readSimulation().currentGpu, -1);
+    }
+  }));
 
 test('a GPU number that the machine lacks is refused', () =>
   withTestGpu(undefined, () =>

@@ -1,4 +1,4 @@
-// Encoders on a simulated GPU that has no room for an array of 1 MiB.
+// Encoders on a simulated GPU that has no room for an array of over 4 MiB.
 import { tableFromArrays } from 'apache-arrow';
 import { fit, loadEncoder } from 'serrate';
 import { test } from 'uvu';
@@ -7,16 +7,16 @@ import { tableOf } from '../support/arrow-tables.ts';
 import { withEnvironment } from '../support/environment.ts';
 import { CPU, savedFolder, vocabulary } from '../support/fitted-parts.ts';
 import { assertRefused } from '../support/refusals.ts';
-import { assertSampled, warningsOf } from '../support/sampling-assertions.ts';
+import { assertSampled } from '../support/sampling-assertions.ts';
 import { identity, negativeSpec, numbersFrom, TRAIN } from '../support/sampling-specs.ts';
 
-const keys = tableFromArrays({ item: Int32Array.from({ length: 50_000 }, (_, row) => row) });
+const keys = tableFromArrays({ item: Int32Array.from({ length: 250_000 }, (_, row) => row) });
 const wide = { name: 'wide', kind: 'dense', width: 300, separator: '|' };
 const items = tableOf(
   { item: 'int32', wide: 'utf8' },
-  numbersFrom(0, 1000).map((item) => ({ item, wide: null })),
+  numbersFrom(0, 4000).map((item) => ({ item, wide: null })),
 );
-/** Each needs an array of 1 MiB. */
+/** Each needs an array of over 4 MiB. */
 const TOO_LARGE = {
   vocabulary: { features: [vocabulary('item')] },
   'item table': negativeSpec({ items, count: 3, features: ['item', 'wide'] }, { features: [identity('item'), wide] }),
@@ -33,18 +33,15 @@ for (const [name, spec] of Object.entries(TOO_LARGE)) {
     [loadOn, 'encode'],
   ];
 
-  test(`auto says why its ${name} does not fit, and uses the CPU`, () =>
+  test(`auto refuses device output where its ${name} does not fit, and goes on with host batches`, () =>
     onSmallGpu(async () => {
       const expected = (await fitOn(CPU)).encodeSync(rows, TRAIN);
       for (const [make, call] of USES) {
-        const warnings = await warningsOf(async () => {
-          const encoder = await make({ device: 'auto' });
-          for (const _use of ['first', 'second']) assertSampled(await encoder[call](rows, TRAIN), expected);
-          assert.is(encoder.device, 'cpu');
-          await assertRefused(() => encoder[call](rows, { output: 'device' }), { code: 'DEVICE' });
-        });
-        assert.is(warnings.length, 1);
-        assert.match(warnings[0], /Using the CPU.*out of memory/);
+        const encoder = await make({ device: 'auto' });
+        const onDevice = () => encoder[call](rows, { ...TRAIN, output: 'device' });
+        await assertRefused(onDevice, { code: 'DEVICE', words: ['out of memory'] });
+        assertSampled(await encoder[call](rows, TRAIN), expected);
+        assert.is(encoder.device, 'cpu');
       }
     }));
 
@@ -60,8 +57,8 @@ for (const [name, spec] of Object.entries(TOO_LARGE)) {
 test('tables that fit stay on a small GPU', () =>
   onSmallGpu(async () => {
     const encoder = await fit(TOO_LARGE.vocabulary, keys.slice(0, 1000));
-    assert.equal(await warningsOf(() => encoder.encode(keys.slice(0, 3000))), []);
-    assert.is(encoder.device, 'simulated');
+    const batch = await encoder.encode(keys.slice(0, 3000), { output: 'device' });
+    assert.equal([batch.rows, encoder.device], [3000, 'simulated']);
   }));
 
 test.run();

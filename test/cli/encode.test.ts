@@ -9,7 +9,7 @@ import { clickRows, clickSpec, clickText } from '../support/click-log.ts';
 import { assertMatchesRay } from '../support/criteo.ts';
 import { gzipMembers } from '../support/gzip-members.ts';
 import { parseJsonLines, runSerrate } from '../support/processes.ts';
-import { dataPath, testWithData } from '../support/real-data.ts';
+import { dataPath, testEveryVariantWithData, testWithData } from '../support/real-data.ts';
 import { fitReference } from '../support/reference.ts';
 import { contentsOf, scratchFile, scratchFolder, scratchPath } from '../support/scratch.ts';
 import { denseSpec, sparseSpec } from '../support/single-feature.ts';
@@ -33,8 +33,8 @@ function batchesIn(text) {
   }));
 }
 
-testWithData('the criteo preset gives what Ray gave', () => {
-  const { stdout } = runSerrate(['encode', dataPath('criteo/train.tsv'), '--spec', 'criteo', '--format', 'jsonl']);
+testEveryVariantWithData('the criteo preset gives what Ray gave', ({ device }) => {
+  const { stdout } = runSerrate(['encode', dataPath('criteo/train.tsv'), '--spec', 'criteo', '--device', device]);
   assertMatchesRay(parseJsonLines(stdout));
 });
 

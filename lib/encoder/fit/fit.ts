@@ -2,7 +2,7 @@ import { addon } from '../../addon/addon.ts';
 import { closeParts, type Source } from '../../loader/source.ts';
 import { resolveWithTables } from '../../spec/resolve.ts';
 import type { Spec } from '../../spec/schema.ts';
-import { findGpu } from '../devices.ts';
+import { checkDevice } from '../devices.ts';
 import { type Encoder, encoderOver, runtimeOf } from '../encoder.ts';
 import type { Model } from '../model.ts';
 import { type FitOptions, type FitSettings, readOptions, schemas } from '../options.ts';
@@ -32,7 +32,7 @@ async function fitOver(
 export async function fit(spec: Spec, source: Source, options?: FitOptions): Promise<Encoder> {
   const given = resolveWithTables(spec);
   const settings = readOptions(schemas.fit, options);
-  findGpu(settings.device);
+  checkDevice(settings.device);
   settings.signal?.throwIfAborted();
   if (settings.extend === undefined) return fitOver(given, source, undefined, settings);
   const base = runtimeOf(settings.extend);

@@ -5,7 +5,7 @@ import type { Handle, Tally } from '../../addon/types.ts';
 import type { Feature } from '../../spec/schema.ts';
 import { findInFolder } from '../../storage/manifest.ts';
 import { validate } from '../../validation.ts';
-import { findGpu } from '../devices.ts';
+import { checkDevice } from '../devices.ts';
 import { type Encoder, encoderOver } from '../encoder.ts';
 import { type MergeOptions, readOptions, schemas } from '../options.ts';
 import { Runtime } from '../runtime.ts';
@@ -45,7 +45,7 @@ export async function merge(parts: string | readonly string[], options?: MergeOp
   const paths = [validate(pathsSchema, parts, 'BAD_OPTION', 'parts')].flat();
   const settings = readOptions(schemas.merge, options);
   const { threads = availableParallelism(), memoryLimit, signal } = settings;
-  findGpu(settings.device);
+  checkDevice(settings.device);
   signal?.throwIfAborted();
   const found = await findParts(paths);
   const [first] = found;

@@ -12,6 +12,8 @@ import { type AnyType, isSupported, listFormat, scalarFormat, TYPE } from './typ
 export type Lending = 'now' | 'later' | 'own' | 'copy';
 
 const EMPTY = new Uint8Array(0);
+/** Over all describers, as the addon knows a dictionary by its number across splits. */
+let dictionaryCount = 0;
 
 function copyOf<T extends ArrayBufferView>(view: T): T {
   return new Uint8Array(view.buffer, view.byteOffset, view.byteLength).slice() as ArrayBufferView as T;
@@ -24,7 +26,6 @@ export class ArrowDescriber {
   readonly #lending: Lending;
   readonly #file: string | undefined;
   readonly #dictionaries = new WeakMap<Vector, [id: number, parts: ArrayDescription[]]>();
-  #dictionaryCount = 0;
   #schema: Schema | undefined;
   #places: number[] = [];
 
@@ -104,7 +105,7 @@ export class ArrowDescriber {
   #dictionary(dictionary: Vector | undefined): [id: number, parts: ArrayDescription[]] {
     if (dictionary === undefined) return [0, []];
     const known = this.#dictionaries.get(dictionary) ?? [
-      ++this.#dictionaryCount,
+      ++dictionaryCount,
       dictionary.data.map((part) => this.#array(part)),
     ];
     this.#dictionaries.set(dictionary, known);

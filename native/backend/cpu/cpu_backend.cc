@@ -2,10 +2,14 @@
 #include <memory>
 #include <utility>
 
-#include "backend/backend_over.h"
 #include "backend/backends.h"
 #include "backend/cpu/twins.h"
+#include "core/object_pool.h"
 #include "core/scan.h"
+#include "pipeline/assemble.h"
+#include "pipeline/encode.h"
+#include "pipeline/gather_slices.h"
+#include "sampling/expander.h"
 
 namespace serrate {
 namespace {
@@ -24,22 +28,20 @@ void RunShared(uint32_t count, const Kernel& shared) {
   for (; index < count; ++index) kernel(index);
 }
 
-/// Runs each kernel at once on the calling thread. Threads come from the pipeline, a block each.
+/// Runs each kernel and step at once on the calling thread. Threads come from the pipeline, a block each.
 class CpuExecutor {
  public:
-  using Settings = InstructionSet;
   static constexpr bool kUsesHostMemory = true;
 
   CpuExecutor(std::shared_ptr<Memory> memory, InstructionSet instruction_set)
       : scratch_(std::move(memory)), instruction_set_(instruction_set) {}
 
-  void Begin() {}
   Arena& scratch() { return scratch_; }
   const void* Place(const void* host, size_t /*size_bytes*/) { return host; }
   void Upload(void* to, const void* host, size_t size_bytes) { Copy(to, host, size_bytes); }
-  void Download(void* host, const void* from, size_t size_bytes) { Copy(host, from, size_bytes); }
+  void Hold(const std::shared_ptr<const void>& /*memory*/) {}
   void Zero(void* to, size_t size_bytes) { std::memset(to, 0, size_bytes); }
-  void Copy(void* to, const void* from, size_t size_bytes) {
+  static void Copy(void* to, const void* from, size_t size_bytes) {
     if (size_bytes > 0) std::memcpy(to, from, size_bytes);
   }
 
@@ -57,8 +59,28 @@ class CpuExecutor {
   }
 
   void Flush() {}
-  void Wait() {}
-  uint64_t Scan(uint32_t* counts, uint32_t count) { return ScanOnHost(counts, count); }
+
+  template <class Use>
+  void Scan(uint32_t* counts, uint32_t count, const Use& use) {
+    use(ScanOnHost(counts, count));
+  }
+
+  template <class T, class Use>
+  void Fetch(const T* from, size_t /*count*/, const Use& use) {
+    use(from);
+  }
+
+  template <class Step>
+  void Then(const Step& step) {
+    step();
+  }
+
+  template <class Step>
+  void Fork(const Step& step) {
+    step();
+  }
+
+  void Settle() {}
   void Finish() noexcept { scratch_.Reset(); }
 
  private:
@@ -66,10 +88,78 @@ class CpuExecutor {
   [[maybe_unused]] InstructionSet instruction_set_;
 };
 
+class CpuBackend final : public Backend {
+ public:
+  explicit CpuBackend(InstructionSet instruction_set) : instruction_set_(instruction_set) {}
+
+  Keeper keeper() override {
+    return {nullptr, [](const std::shared_ptr<const void>&, const void* host, size_t) { return host; }};
+  }
+
+  std::shared_ptr<const Program> Compile(std::shared_ptr<const Plan> plan) override {
+    return std::make_shared<Program>(std::move(plan), Program::Loader{memory_, CpuExecutor::Copy, keeper()});
+  }
+
+  EncodedRows Encode(const Program& program, const Chunk& chunk, const EncodeOptions& options) override {
+    const auto encoded = std::make_shared<EncodedChunk>(memory_);
+    const Lease lease(*this);
+    ChunkEncoder<CpuExecutor> encoder(lease.executor(), lease.worker->dictionaries, program, *encoded);
+    encoder.Run(chunk.columns, chunk.rows, options);
+    if (options.inspect) options.inspect(encoder.bad_rows());
+    return {.chunk = encoded, .rows = encoded->rows, .bad_rows = std::move(encoder.bad_rows())};
+  }
+
+  std::shared_ptr<const EncodedChunk> Gather(std::span<const Slice> slices, std::span<const uint32_t> order) override {
+    const auto gathered = std::make_shared<EncodedChunk>(memory_);
+    GatherSlices(Lease(*this).executor(), slices, order, *gathered);
+    return gathered;
+  }
+
+  void Measure(const Program& program, std::span<MeasuredBatch* const> batches, const Occasion& first,
+               Destination /*destination*/) override {
+    Occasion occasion = first;
+    for (MeasuredBatch* batch : batches) {
+      const Lease lease(*this);
+      MeasurePieces(lease.executor(), batch->pieces);
+      Expand(lease.executor(), program, occasion, *batch);
+      ++occasion.step;
+      batch->layout = LayOut(program.plan(), *batch);
+    }
+  }
+
+  void Write(const Program& program, const MeasuredBatch& batch, uint8_t* host_buffer) override {
+    Assembler<CpuExecutor>(Lease(*this).executor(), batch, host_buffer).Run(program.plan());
+  }
+
+ private:
+  struct Worker {
+    explicit Worker(const CpuBackend& backend) : executor(backend.memory_, backend.instruction_set_) {}
+
+    CpuExecutor executor;
+    DictionaryIds dictionaries;
+  };
+
+  /// One thread's use of an executor.
+  struct Lease {
+    explicit Lease(CpuBackend& backend) : worker(backend.workers_.Borrow(backend)) {}
+    ~Lease() { executor().Finish(); }
+    Lease(const Lease&) = delete;
+    Lease& operator=(const Lease&) = delete;
+
+    CpuExecutor& executor() const { return worker->executor; }
+
+    ObjectPool<Worker>::Loan worker;
+  };
+
+  const std::shared_ptr<Memory> memory_ = MakeHostMemory();
+  const InstructionSet instruction_set_;
+  ObjectPool<Worker> workers_;
+};
+
 }  // namespace
 
 std::shared_ptr<Backend> MakeCpuBackend(InstructionSet instruction_set) {
-  return std::make_shared<BackendOver<CpuExecutor>>(MakeHostMemory(), instruction_set);
+  return std::make_shared<CpuBackend>(instruction_set);
 }
 
 }  // namespace serrate

@@ -8,10 +8,6 @@ CudaSurvey SurveyCuda() {
   return {.problem = "this build has no CUDA backend. Put nvcc and CMake on the PATH and run \"npm run build\" again."};
 }
 
-std::shared_ptr<Backend> MakeCudaBackend(int /*device*/) { throw Error(ErrorCode::kDevice, SurveyCuda().problem); }
-
-double TimeCudaUploads(int /*device*/, size_t /*size_bytes*/, uint32_t /*copies*/) {
-  throw Error(ErrorCode::kDevice, SurveyCuda().problem);
-}
+std::unique_ptr<Driver> MakeCudaDriver(int /*device*/) { throw Error(ErrorCode::kDevice, SurveyCuda().problem); }
 
 }  // namespace serrate

@@ -5,8 +5,6 @@
 #include <cstring>
 #include <new>
 
-#include "core/error.h"
-
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #else
@@ -39,33 +37,35 @@ void SetAccess(bool /*is_allowed*/) {}
 void Protect(void* /*pages*/, size_t /*size_bytes*/) {}
 #endif
 
-void* Allocate(size_t size_bytes, int /*device*/) {
+}  // namespace
+
+void* SimulatedMemory::Allocate(size_t size_bytes) {
   const size_t mapped_bytes = size_bytes + 2 * kGuardBytes;
   void* pages = mmap(nullptr, mapped_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
   if (pages == MAP_FAILED) throw std::bad_alloc();
   std::memset(pages, kGarbage, mapped_bytes);
-  Protect(pages, mapped_bytes);
+  if (is_guarded_) Protect(pages, mapped_bytes);
   std::byte* start = static_cast<std::byte*>(pages) + kGuardBytes;
   ASAN_POISON_MEMORY_REGION(pages, kGuardBytes);
   ASAN_POISON_MEMORY_REGION(start + size_bytes, kGuardBytes / 2);
+  sizes_[start] = size_bytes;
   return start;
 }
 
-void* AllocateLittle(size_t size_bytes, int device) {
-  if (size_bytes < size_t{1} << 20) return Allocate(size_bytes, device);
-  throw Error(ErrorCode::kDevice, R"(the simulated GPU is out of memory. Set device to "cpu".)");
+size_t SimulatedMemory::Free(void* allocation) {
+  auto* start = static_cast<std::byte*>(allocation);
+  const size_t size_bytes = sizes_.extract(start).mapped();
+  ASAN_UNPOISON_MEMORY_REGION(start - kGuardBytes, size_bytes + 2 * kGuardBytes);
+  munmap(start - kGuardBytes, size_bytes + 2 * kGuardBytes);
+  return size_bytes;
 }
 
-void Free(void* start, size_t size_bytes, int /*device*/) {
-  void* pages = static_cast<std::byte*>(start) - kGuardBytes;
-  ASAN_UNPOISON_MEMORY_REGION(pages, size_bytes + 2 * kGuardBytes);
-  munmap(pages, size_bytes + 2 * kGuardBytes);
-}
-
-}  // namespace
-
-std::shared_ptr<Memory> MakeSimulatedMemory(bool is_small) {
-  return std::make_shared<Memory>(Memory::Source{is_small ? AllocateLittle : Allocate, Free});
+bool SimulatedMemory::Holds(const void* start, size_t size_bytes) const {
+  const auto* first = static_cast<const std::byte*>(start);
+  auto allocation = sizes_.upper_bound(first);
+  if (allocation == sizes_.begin()) return false;
+  --allocation;
+  return first + size_bytes <= allocation->first + allocation->second;
 }
 
 DeviceAccess::DeviceAccess() { SetAccess(true); }

@@ -1,0 +1,82 @@
+#include "backend/gpu/queued_block.h"
+
+#include <utility>
+
+#include "backend/gpu/send_arrow.h"
+#include "backend/gpu/send_text.h"
+#include "input/cells.h"
+
+namespace serrate {
+namespace {
+
+bool IsText(const Chunk& chunk) { return chunk.text_bytes > 0; }
+
+bool CanJoin(const Chunk& a, const Chunk& b) {
+  if (a.raw && b.raw) return *a.raw->dialect == *b.raw->dialect;
+  return !IsText(a) && !IsText(b) && !a.wanted_rows && !b.wanted_rows && AreAlike(a, b);
+}
+
+}  // namespace
+
+QueuedBlock::QueuedBlock(Streams& streams, const Program& program, std::span<Chunk> chunks)
+    : streams_(streams), program_(program), chunks_(chunks), results_(chunks.size()), lease_(streams) {
+  SendDictionaries(streams, chunks);
+  std::vector<Chunk*> alike;
+  for (Chunk& chunk : chunks) {
+    if (chunk.CountWanted() == 0) continue;
+    if (!alike.empty() && !CanJoin(*alike[0], chunk)) Start(std::exchange(alike, {}));
+    alike.push_back(&chunk);
+  }
+  if (!alike.empty()) Start(std::move(alike));
+  lease_.executor().Send();
+}
+
+std::vector<EncodedRows> QueuedBlock::Finish() {
+  lease_.executor().Complete();
+  return std::move(results_);
+}
+
+void QueuedBlock::Start(std::vector<Chunk*> chunks) {
+  Join& join = joins_.emplace_back(Join{std::move(chunks), std::make_shared<EncodedChunk>(streams_.device_memory)});
+  lease_.executor().Fork([&] {
+    Encode(join);
+    lease_.executor().Then([&] {
+      if (!join.is_unusual) return Deal(join);
+      for (Chunk* chunk : join.chunks) {
+        FindCells(*chunk);
+        if (chunk->rows > 0) Start({chunk});
+      }
+    });
+  });
+}
+
+void QueuedBlock::Encode(Join& join) {
+  GpuExecutor& executor = lease_.executor();
+  join.encoder = std::make_unique<ChunkEncoder<GpuExecutor>>(executor, lease_.dictionaries(), program_, *join.encoded);
+  const Chunk& first = *join.chunks[0];
+  uint32_t rows = 0;
+  for (const Chunk* chunk : join.chunks) rows += chunk->rows;
+  if (!first.raw) {
+    EncodeOptions options;
+    if (first.wanted_rows) options.rows = *first.wanted_rows;
+    return join.encoder->Run(IsText(first) ? SendCells(executor, first) : SendArrow(executor, join.chunks), rows,
+                             options);
+  }
+  // The operators do not wait to hear that the text is usual, as it nearly always is.
+  DeviceCells cells = SendRawText(executor, join.chunks);
+  join.encoder->Run(std::move(cells.columns), rows, {});
+  executor.Fetch(cells.is_unusual, 1, [&](const uint8_t* flag) { join.is_unusual = *flag != 0; });
+}
+
+void QueuedBlock::Deal(const Join& join) {
+  const std::vector<uint32_t>& bad_rows = join.encoder->bad_rows();
+  auto bad = bad_rows.begin();
+  uint32_t first_row = 0;
+  for (const Chunk* chunk : join.chunks) {
+    EncodedRows& own = results_[chunk - chunks_.data()] = {join.encoded, chunk->CountWanted(), first_row};
+    first_row += own.rows;
+    for (; bad != bad_rows.end() && *bad < first_row; ++bad) own.bad_rows.push_back(*bad - own.first_row);
+  }
+}
+
+}  // namespace serrate

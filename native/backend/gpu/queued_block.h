@@ -1,0 +1,44 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "backend/gpu/streams.h"
+#include "pipeline/encode.h"
+
+namespace serrate {
+
+/// Chunks that a GPU is encoding. Neighbours that are alike are joined, and all share their waits. It borrows the
+/// chunks, and their memory, until it is destroyed.
+class QueuedBlock {
+ public:
+  /// Waits only for a dictionary that is new to the GPU.
+  QueuedBlock(Streams& streams, const Program& program, std::span<Chunk> chunks);
+
+  /// Waits, and returns each chunk's rows. A raw chunk that proved unusual has had its cells found by the CPU.
+  std::vector<EncodedRows> Finish();
+
+ private:
+  /// Chunks that are encoded as one.
+  struct Join {
+    std::vector<Chunk*> chunks;
+    std::shared_ptr<EncodedChunk> encoded;
+    std::unique_ptr<ChunkEncoder<GpuExecutor>> encoder;
+    bool is_unusual = false;
+  };
+
+  void Start(std::vector<Chunk*> chunks);
+  void Encode(Join& join);
+  void Deal(const Join& join);
+
+  Streams& streams_;
+  const Program& program_;
+  const std::span<Chunk> chunks_;
+  std::deque<Join> joins_;
+  std::vector<EncodedRows> results_;
+  StreamLease lease_;
+};
+
+}  // namespace serrate

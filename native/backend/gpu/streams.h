@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "backend/gpu/gpu_executor.h"
+#include "core/object_pool.h"
+#include "pipeline/dictionary_ids.h"
+
+namespace serrate {
+
+/// The streams of one GPU, and the memory that they share. Safe from many threads.
+class Streams {
+ public:
+  explicit Streams(Gpu own_gpu)
+      : gpu(std::move(own_gpu)),
+        device_memory(gpu.NewMemory(Driver::Space::kDevice, kMaxIdleDeviceBytes)),
+        pinned_memory(gpu.NewMemory(Driver::Space::kPinned, kMaxIdlePinnedBytes)) {}
+
+  const Gpu gpu;
+  const std::shared_ptr<Memory> device_memory;
+  const std::shared_ptr<Memory> pinned_memory;
+
+ private:
+  friend class StreamLease;
+
+  /// Freeing waits for the whole GPU, the trainer's work too, so these cover what a loader has under way.
+  static constexpr size_t kMaxIdleDeviceBytes = size_t{4} << 30;
+  static constexpr size_t kMaxIdlePinnedBytes = size_t{2} << 30;
+
+  struct Stream {
+    explicit Stream(const Streams& streams) : executor(streams.gpu, streams.device_memory, streams.pinned_memory) {}
+
+    GpuExecutor executor;
+    DictionaryIds dictionaries;
+  };
+
+  ObjectPool<Stream> pool_;
+};
+
+/// One thread's use of a stream. Declare it after the memory that its work uses, so that the work ends first.
+class StreamLease {
+ public:
+  explicit StreamLease(Streams& streams) : stream_(streams.pool_.Borrow(streams)) {}
+  ~StreamLease() { executor().Finish(); }
+  StreamLease(const StreamLease&) = delete;
+  StreamLease& operator=(const StreamLease&) = delete;
+
+  GpuExecutor& executor() const { return stream_->executor; }
+  DictionaryIds& dictionaries() const { return stream_->dictionaries; }
+
+ private:
+  ObjectPool<Streams::Stream>::Loan stream_;
+};
+
+}  // namespace serrate

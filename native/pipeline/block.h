@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "core/object_pool.h"
+#include "input/split_reader.h"
+#include "pipeline/consumer.h"
+#include "pipeline/split_progress.h"
+
+namespace serrate {
+
+/// The chunks that one worker reads and then processes together: one for the CPU, and for a GPU several, of any
+/// splits. It is used outside the pipeline's lock. A failure goes into the product of its chunk.
+class Block {
+ public:
+  struct Ticket {
+    SplitReader* reader;
+    uint64_t number;
+    bool keeps_row_places;
+    /// Where the pipeline wants the product.
+    std::optional<Product>* slot;
+  };
+  using Products = std::vector<std::pair<std::optional<Product>*, Product>>;
+
+  void Read(const Ticket& ticket, ObjectPool<Workspace>::Loan workspace, const std::function<void()>& on_ready);
+  /// Whether a GPU has enough to go on with.
+  bool IsFull() const;
+  /// Gives the chunks to a consumer on a GPU.
+  void Queue(Consumer& consumer);
+  Products Finish(Consumer& consumer);
+
+ private:
+  void Attempt(const std::function<void()>& action);
+
+  std::vector<Ticket> tickets_;
+  std::vector<ObjectPool<Workspace>::Loan> workspaces_;
+  std::vector<Chunk> chunks_;
+  double fullness_ = 0;
+  std::optional<Error> device_failure_;
+  /// Last, so that the GPU has finished with the rest before it is freed.
+  PendingRows pending_;
+};
+
+}  // namespace serrate
