@@ -10,6 +10,8 @@ import type { Target } from './target.ts';
 export interface Case<Workload = unknown> {
   name: string;
   summary: string;
+  /** In place of `--runs`, for a case that times nothing. */
+  runs?: number;
   /** Runs once, untimed. The result must be plain JSON: it crosses to each entrant's process. */
   prepare(settings: Settings): Promise<Workload>;
   entrants: Entrant<Workload>[];

@@ -9,6 +9,8 @@ export interface Target {
   goal?: number;
   /** Without one, the value is a ratio. */
   unit?: string;
+  /** Not a speed, so a simulated GPU can meet it. */
+  isCount?: boolean;
   /** Gives the reason instead, where something that it needs was not measured. */
   compare(results: Result[]): { value: number; against?: string } | string;
 }
@@ -24,7 +26,7 @@ export interface Verdict extends Omit<Target, 'compare'> {
 
 export function judge({ compare, ...target }: Target, results: Result[]): Verdict {
   const isSimulated = results.some(({ device }) => device === SIMULATED);
-  const comparison = isSimulated ? 'the GPU is simulated' : compare(results);
+  const comparison = isSimulated && !target.isCount ? 'the GPU is simulated' : compare(results);
   if (typeof comparison === 'string') return { ...target, status: 'not measured', reason: comparison };
   const meets = (limit: number) =>
     target.bound === 'at least' ? comparison.value >= limit : comparison.value <= limit;

@@ -120,7 +120,7 @@ function buildBundle() {
     throw new Error('This Node needs its own shared libraries. Run this with an official build, which is one file.');
   }
   fs.rmSync(BUNDLE, { recursive: true, force: true });
-  for (const path of ['package.json', 'LICENSE', 'bin', 'dist', 'examples']) ship(path);
+  for (const path of ['package.json', 'LICENSE', 'bin', 'dist', 'examples', 'python/serrate']) ship(path);
   for (const folder of SOURCE_FOLDERS) shipCompiled(folder);
   fs.cpSync(addon, join(BUNDLE, 'out/release/serrate.node'), { dereference: true });
   fs.copyFileSync(join(ROOT, 'scripts/gpu-check.sh'), join(BUNDLE, 'run.sh'));

@@ -7,8 +7,8 @@
 # $SERRATE_RESULTS, or to ./results. The exit code is 1 if any step fails or is not finished.
 set -euo pipefail
 
-# The four phases run in turn. With the time that a step gets to stop, they take at most 473 seconds.
-readonly UNPACK_SECONDS=15 DOCTOR_SECONDS=20 TEST_SECONDS=210 BENCH_SECONDS=220 STOP_SECONDS=2
+# The four phases run in turn. With the time that a step gets to stop, they take at most 583 seconds.
+readonly UNPACK_SECONDS=15 DOCTOR_SECONDS=20 TEST_SECONDS=210 BENCH_SECONDS=330 STOP_SECONDS=2
 # What compute-sanitizer prints when it cannot watch this GPU at all, as opposed to finding a fault.
 readonly SANITIZER_REFUSAL='^=+ Error: (Device not supported|Failed to initialize|.*debugging is disabled)'
 readonly SANITIZER_TOOLS=(memcheck racecheck initcheck)
@@ -122,7 +122,19 @@ sanitize() {
   else
     SERRATE_TEST_VARIANTS=GPU SERRATE_TEST_RUNS=0.2 step "$1" "$TEST_SECONDS" \
       compute-sanitizer --tool "$1" --error-exitcode 1 --target-processes all --report-api-errors no \
-      node test/run.js backend/ sampling/loading
+      node test/run.js backend/{device-batches,features,packed-arrow,parity,raw-text,stream-orders} sampling/loading
+  fi
+}
+
+# The reader is the package's own, with the host's Python.
+read_in_pytorch() {
+  local probe='import serrate.torch, torch; assert torch.cuda.is_available(), "this PyTorch cannot use the GPU"'
+  if $cpu_only; then
+    record pytorch 0 'not run: --cpu-only'
+  elif PYTHONPATH=python timeout "$DOCTOR_SECONDS" python3 -B -c "$probe" >"$results/pytorch.log" 2>&1; then
+    SERRATE_PYTHON=python3 step pytorch $((TEST_SECONDS - DOCTOR_SECONDS)) node test/run.js --interop pytorch-ipc
+  else
+    record pytorch 0 "not run: $(tail -n 1 "$results/pytorch.log")"
   fi
 }
 
@@ -152,9 +164,10 @@ else
   finish
 fi
 
-parity backend backend/ formats/arrow-types loader/batches loader/bad-rows &
+parity backend backend/ formats/{arrow-types,text-} loader/batches loader/bad-rows &
 parity ops ops/ &
 parity sampling sampling/{draws,edges,errors,guards,loading,masks,negative,retrieve,sequence,tdm}.test &
+read_in_pytorch &
 for tool in "${SANITIZER_TOOLS[@]}"; do sanitize "$tool" & done
 for input in arrow tdm negatives; do bench "make-$input" "$TEST_SECONDS" --prepare-only --only "gpu-$input" & done
 wait

@@ -1,4 +1,4 @@
-import { type Data, makeData, RecordBatch, Utf8, type Vector } from 'apache-arrow';
+import { type Data, makeData, RecordBatch, type Table, Utf8, type Vector } from 'apache-arrow';
 import { addon } from '../../lib/addon/addon.ts';
 import { runtimeOf } from '../../lib/encoder/encoder.ts';
 import { loadEncoder } from '../../lib/encoder/load.ts';
@@ -6,7 +6,7 @@ import { ArrowDescriber } from '../../lib/formats/arrow/description.ts';
 import type { Case, Trial } from '../case.ts';
 import { ID_COLUMNS } from '../criteo/record-batches.ts';
 import { arrowInput, type EncodingWorkload, encodingWorkload } from '../criteo/workload.ts';
-import { criteoJob } from '../gpu/criteo-job.ts';
+import { ARROW, BATCH_SIZE, criteoJob } from '../gpu/criteo-cases.ts';
 import { gpuBesideCpu, type Job, ON_GPU, passesFor } from '../gpu/trial.ts';
 import type { Settings } from '../settings.ts';
 import { boundOn } from '../target.ts';
@@ -26,14 +26,18 @@ function joined({ data, length }: Vector<Utf8>): Data {
 }
 
 /** Only the library's own modules reach an engine, so the encoder is loaded through them. */
-async function kernelsAlone({ encoder, table }: Job, _trial: Trial, settings: Settings): Promise<Partial<Trial>> {
-  const first = table.slice(0, BLOCK_ROWS);
+async function kernelsAlone(
+  { encoder, source }: Job<Table>,
+  _trial: Trial,
+  settings: Settings,
+): Promise<Partial<Trial>> {
+  const first = source.slice(0, BLOCK_ROWS);
   const block = new RecordBatch(
     Object.fromEntries(ID_COLUMNS.map((name) => [name, joined(first.getChild(name) as Vector)])),
   );
   const runtime = runtimeOf(await loadEncoder(encoder, { device: 'cuda', threads: settings.threads }));
   const plan = runtime.planFor({ mode: 'predict', features: ID_COLUMNS, output: 'device' });
-  const { engine } = runtime.engineFor(plan, block.numRows);
+  const { engine } = runtime.engineFor(plan);
   const description = new ArrowDescriber(plan.inputs, [], 'now').describe(block);
   const time = (runs: number): number => addon().timeKernels(engine, description, runs);
 
@@ -51,9 +55,13 @@ async function kernelsAlone({ encoder, table }: Job, _trial: Trial, settings: Se
   };
 }
 
-async function sparseJob(workload: EncodingWorkload): Promise<Job> {
-  const job = await criteoJob(workload, ID_COLUMNS);
-  return { ...job, bytes: job.table.select(ID_COLUMNS).data.reduce((sum, { byteLength }) => sum + byteLength, 0) };
+async function sparseJob(workload: EncodingWorkload): Promise<Job<Table>> {
+  const job = await criteoJob(ARROW, workload);
+  return {
+    ...job,
+    bytes: job.source.select(ID_COLUMNS).data.reduce((sum, { byteLength }) => sum + byteLength, 0),
+    options: [{ batchSize: BATCH_SIZE, features: ID_COLUMNS, mode: 'predict' }],
+  };
 }
 
 export const gpuKernelsCase: Case<EncodingWorkload> = {

@@ -5,9 +5,14 @@ import { eventLoopCase } from './event-loop.ts';
 import { exportMemoryCase } from './export-memory.ts';
 import { fitCase } from './fit.ts';
 import { gpuArrowCase } from './gpu-arrow.ts';
+import { gpuArrowTrainCase } from './gpu-arrow-train.ts';
+import { gpuHostCase } from './gpu-host.ts';
 import { gpuKernelsCase } from './gpu-kernels.ts';
 import { gpuNegativesCase } from './gpu-negatives.ts';
 import { gpuTdmCase } from './gpu-tdm.ts';
+import { gpuTextCase } from './gpu-text.ts';
+import { gpuTextTrainCase } from './gpu-text-train.ts';
+import { gpuTrafficCase } from './gpu-traffic.ts';
 import { gzipCase } from './gzip.ts';
 import { longRunCase } from './long-run.ts';
 import { memoryCase } from './memory.ts';
@@ -43,12 +48,21 @@ const usualCases: Case[] = [
   recordIoCase,
   exportMemoryCase,
 ];
-const gpuCases: Case[] = [gpuArrowCase, gpuKernelsCase, gpuTdmCase, gpuNegativesCase];
+const gpuCases: Case[] = [
+  gpuTextCase,
+  gpuTextTrainCase,
+  gpuArrowCase,
+  gpuArrowTrainCase,
+  gpuHostCase,
+  gpuKernelsCase,
+  gpuTdmCase,
+  gpuNegativesCase,
+];
 /** These take minutes and gigabytes. The one that leaves the most on disk comes last. */
 const scaleCases: Case[] = [scaleFitCase, scaleLoadCase];
 
 /** In the order of the report. */
-export const allCases = [...usualCases, ...gpuCases, ...scaleCases];
+export const allCases = [...usualCases, gpuTrafficCase, ...gpuCases, ...scaleCases];
 
 export function chooseCases({ only, scale, device }: Flags): Case[] {
   const stray = device !== 'cuda' && gpuCases.find(({ name }) => only?.includes(name));

@@ -12,12 +12,13 @@ export function onDevice(
     name: `gpu-${name}`,
     summary,
     prepare,
-    entrants: gpuBesideCpu(async (workload, { seed }) => ({
+    entrants: gpuBesideCpu(async (workload: SamplingWorkload, { seed }) => ({
       encoder: workload.encoder,
-      table: await readTable(workload.input.path),
+      source: await readTable(workload.input.path),
+      rows: workload.input.rows,
       bytes: workload.input.bytes,
-      options: { batchSize: workload.batchSize, mode: 'train', shuffle: false, seed },
-      outputRows: (rows) => outputRows(rows, workload),
+      options: [{ batchSize: workload.batchSize, mode: 'train' as const, shuffle: false, seed }],
+      outputRows: (rows: number) => outputRows(rows, workload),
     })),
     targets: [],
   };

@@ -6,14 +6,18 @@ import { drainRows } from '../harness/drain.ts';
 import { type Settings, STANDARD } from '../settings.ts';
 import { exactDigest } from './exact-digest.ts';
 
-/** Arrow rows in host memory, and how they become batches. */
-export interface Job {
+/** Rows in a text file or in host memory, and how they become batches. */
+export interface Job<Source extends string | Table = string | Table> {
   encoder: string;
-  table: Table;
+  source: Source;
+  rows: number;
   bytes: number;
-  options: BatchesOptions;
+  /** A pass reads the source once with each of these, as the ranks of a job would. */
+  options: BatchesOptions[];
+  /** Where the GPU's batches go. Default `device`. */
+  output?: 'host';
   /** What rows/s counts, for so many input rows. */
-  outputRows(inputRows: number): number;
+  outputRows?(inputRows: number): number;
 }
 
 export const ON_GPU = 'serrate on the GPU';
@@ -29,37 +33,43 @@ export function passesFor(passSeconds: number, { rows }: Settings): number {
   return Math.min(MOST_PASSES, Math.ceil((TIMED_SECONDS * Math.min(1, rows / STANDARD.rows)) / passSeconds));
 }
 
-/** One loader reads the table several times over, as a GPU is through it once in a few hundredths of a second. */
-async function passesTrial(job: Job, settings: Settings, side: 'cuda' | 'cpu'): Promise<Trial> {
+function repeated(source: string | Table, times: number): string[] | Table {
+  if (typeof source === 'string') return Array(times).fill(source);
+  return new Table(Array.from({ length: times }, () => source.batches).flat());
+}
+
+/** One loader reads the source several times over, as a GPU is through it once in a few hundredths of a second. */
+export async function passesTrial(job: Job, settings: Settings, side: 'cuda' | 'cpu'): Promise<Trial> {
   const isOnGpu = side === 'cuda';
   const encoder = await loadEncoder(job.encoder, {
     device: side,
     threads: isOnGpu ? settings.threads : availableParallelism(),
   });
-  const batchesOf = (table: Table): AsyncIterable<Batch | DeviceBatch> =>
-    encoder.batches(table, { ...job.options, output: isOnGpu ? 'device' : 'host' });
-  const drain = (table: Table): Promise<number> => drainRows(batchesOf(table));
+  const output = job.output ?? (isOnGpu ? 'device' : 'host');
+  async function* batchesOf(times: number): AsyncIterable<Batch | DeviceBatch> {
+    const source = repeated(job.source, times);
+    for (const options of job.options) yield* encoder.batches(source, { ...options, output });
+  }
 
-  // The first pass fills the pools of memory, so the second is the one to go by.
-  await drain(job.table);
+  // The first pass counts the rows and fills the pools of memory, so the second is the one to go by.
+  await drainRows(batchesOf(1));
   const startMs = performance.now();
-  await drain(job.table);
+  await drainRows(batchesOf(1));
   const passes = passesFor((performance.now() - startMs) / 1000, settings);
-  const repeated = new Table(Array.from({ length: passes }, () => job.table.batches).flat());
   return {
-    rows: job.outputRows(repeated.numRows),
+    rows: job.outputRows?.(passes * job.rows) ?? passes * job.rows,
     bytes: passes * job.bytes,
     warmUp: async () => undefined,
-    run: () => drain(repeated),
+    run: () => drainRows(batchesOf(passes)),
     device: isOnGpu ? () => encoder.device : undefined,
-    digest: () => exactDigest(batchesOf(job.table)),
+    digest: () => exactDigest(batchesOf(1)),
   };
 }
 
-/** The job to device batches, and to host batches on the CPU. `additions` replaces parts of the former's trial. */
-export function gpuBesideCpu<Workload>(
-  jobOf: (workload: Workload, settings: Settings) => Promise<Job>,
-  additions?: (job: Job, trial: Trial, settings: Settings) => Promise<Partial<Trial>>,
+/** The job on the GPU, and to host batches on the CPU. `additions` replaces parts of the former's trial. */
+export function gpuBesideCpu<Workload, OwnJob extends Job>(
+  jobOf: (workload: Workload, settings: Settings) => Promise<OwnJob>,
+  additions?: (job: OwnJob, trial: Trial, settings: Settings) => Promise<Partial<Trial>>,
 ): NodeEntrant<Workload>[] {
   return [
     {

@@ -23,13 +23,13 @@ export function entrantsOf(benchCase: Case, { peers }: Settings): Entrant[] {
  * first round, and a disagreement throws.
  */
 export async function runCase(benchCase: Case, settings: Settings): Promise<Outcome> {
-  const { name, summary } = benchCase;
+  const { name, summary, runs: rounds = settings.runs } = benchCase;
   const workload = await benchCase.prepare(settings);
   const entrants = entrantsOf(benchCase, settings);
   const runs = entrants.map((): Measurement[] => []);
   const digests = new Map<string, Digest>();
-  for (let round = 0; round < settings.runs; round++) {
-    console.error(`${name}: run ${round + 1} of ${settings.runs}`);
+  for (let round = 0; round < rounds; round++) {
+    console.error(`${name}: run ${round + 1} of ${rounds}`);
     const wantsDigest = round === 0 && entrants.length > 1;
     for (const [index, entrant] of entrants.entries()) {
       const run = measure(entrant, { case: name, entrant: entrant.name, workload, settings, wantsDigest });

@@ -59,7 +59,7 @@ function formatFigures({ entrant, figures }: Result): string[] {
 
 function formatVerdict(verdict: Verdict): string {
   const { status, claim, bound, required, goal, goalMet, value, against, reason } = verdict;
-  const unit = verdict.unit === undefined ? 'x' : ` ${verdict.unit}`;
+  const unit = verdict.unit === undefined ? 'x' : ` ${verdict.unit}`.trimEnd();
   const demand = `${bound} ${required}${unit}`;
   if (value === undefined) return `${status}: ${claim}, ${demand}; ${reason}`;
   const subject = against === undefined ? claim : `${claim} (${against})`;

@@ -1,51 +1,16 @@
-// serrate.torch.SharedBatches: against a stand-in for the driver everywhere, and against the real one where it can be.
+// serrate.torch.SharedBatches against a stand-in for the driver.
 import { randomBytes } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fit } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { withEnvironment } from '../support/environment.ts';
 import { runProgram } from '../support/processes.ts';
-import { sampledClicks, sampledSpecs } from '../support/sampled-batches.ts';
 import { scratchFolder } from '../support/scratch.ts';
-import { hasGpu } from '../support/variants.ts';
-import { shapesFile, shapesSpec, writeAll } from '../support/written-files.ts';
 import { runPython } from './support/python.ts';
+import { forPython, PRELUDE, shareEveryForm } from './support/shared-batches.ts';
 
 const STAND_IN_DEVICE = 'cuda:3';
-
-/** A batch of each form, left on the device, beside a file that holds the same. */
-async function shareEveryForm() {
-  const sources = [
-    [shapesSpec, shapesFile],
-    [{ ...shapesSpec, idType: 'int64' }, shapesFile],
-    ...Object.values(sampledSpecs).map((spec) => [spec, sampledClicks]),
-  ];
-  const cases = [];
-  for (const [spec, source] of sources) {
-    const encoder = await fit(spec, source, { device: 'cuda' });
-    for await (const batch of encoder.batches(source, { mode: 'train', output: 'device' })) {
-      const host = batch.toHost();
-      cases.push({ encoder, batch, host, shared: batch.share(), file: (await writeAll('x.arrow', [host])).path });
-    }
-  }
-  return cases;
-}
-
-const forPython = (cases) => cases.map(({ shared, file }) => ({ shared, file }));
-
-const PRELUDE = `import dataclasses, serrate, torch
-from serrate.torch import SharedBatches
-def plain(batch):
-    return dataclasses.asdict(batch.map(lambda tensor: [str(tensor.dtype), list(tensor.shape), tensor.tolist()]))
-def stored(path):
-    return plain(next(serrate.read_batches(path)).map(torch.from_numpy))
-def refusal(shared):
-    try:
-        with SharedBatches() as batches: batches.open(shared)
-    except serrate.SerrateError as error: return str(error)
-`;
 
 /** The stand-in's memory is the host's, so PyTorch's two ways to a CUDA tensor are turned into ways to a CPU one. */
 const STAND_IN = `${PRELUDE}import ctypes, types, numpy
@@ -127,20 +92,6 @@ report([said + [refusal(shared) for shared in args[1:]], counts()])`;
 const hasDriver = runPython('import ctypes.util\nreport(ctypes.util.find_library("cuda") is not None)');
 (hasDriver ? test.skip : test)('a machine with no driver is told so', () => {
   assert.match(runPython(`${PRELUDE}report(refusal(args))`, simulated[0].shared), /cannot load the NVIDIA driver/);
-});
-
-const canUseGpu = hasGpu && runPython('import torch\nreport(torch.cuda.is_available())');
-(canUseGpu ? test : test.skip)('on a GPU, every form opens as its file reads, and writes reach the batch', async () => {
-  const cases = await shareEveryForm();
-  const script = `${PRELUDE}with SharedBatches() as batches:
-    opened = [plain(batches.open(case["shared"])) for case in args]
-    values = batches.open(args[0]["shared"]).dense.values
-    values[0, 0] = 77
-    report([opened, [stored(case["file"]) for case in args], values.is_cuda])`;
-  const [opened, stored, isOnGpu] = runPython(script, forPython(cases));
-  assert.equal(opened, stored);
-  assert.ok(isOnGpu);
-  assert.is(cases[0].batch.toHost().dense.values[0], 77);
 });
 
 test.run();

@@ -1,0 +1,3 @@
+import { TEXT, trainCase } from '../gpu/criteo-cases.ts';
+
+export const gpuTextTrainCase = trainCase('gpu-text-train', TEXT);

@@ -1,0 +1,3 @@
+import { inOrderCase, TEXT } from '../gpu/criteo-cases.ts';
+
+export const gpuTextCase = inOrderCase('gpu-text', TEXT);
