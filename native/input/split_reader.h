@@ -9,14 +9,15 @@
 
 namespace serrate {
 
-/// The memory that one thread reads into. A chunk borrows it until the next read.
+/// The memory that one chunk is read into. The chunk borrows it until the next read.
 struct Workspace {
   /// With page-locked memory, text is read into that, and left raw where a GPU can find its cells.
-  explicit Workspace(const std::shared_ptr<Memory>& pinned_memory = nullptr)
-      : is_for_gpu(pinned_memory != nullptr), text(is_for_gpu ? pinned_memory : arena.memory()) {}
+  explicit Workspace(const std::shared_ptr<Memory>& memory = MakeHostMemory(),
+                     const std::shared_ptr<Memory>& pinned_memory = nullptr)
+      : is_for_gpu(pinned_memory != nullptr), arena(memory), text(is_for_gpu ? pinned_memory : memory) {}
 
   const bool is_for_gpu;
-  Arena arena{MakeHostMemory()};
+  Arena arena;
   TextBuffer text;
 };
 

@@ -7,12 +7,12 @@ namespace {
 
 /// In full reads. That is about 100,000 rows of Criteo, beside which a wait and a dozen launches cost little.
 constexpr double kFullBlock = 3;
-/// Each chunk holds a workspace, however small it is.
+/// Each chunk holds some page-locked memory, however small it is.
 constexpr size_t kMostChunks = 64;
 
 }  // namespace
 
-void Block::Read(const Ticket& ticket, ObjectPool<Workspace>::Loan workspace, const std::function<void()>& on_ready) {
+void Block::Read(const Ticket& ticket, std::shared_ptr<Workspace> workspace, const std::function<void()>& on_ready) {
   Chunk chunk;
   try {
     chunk = ticket.reader->Read(ticket.number, *workspace, on_ready);

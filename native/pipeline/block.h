@@ -2,11 +2,11 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include "core/object_pool.h"
 #include "input/split_reader.h"
 #include "pipeline/consumer.h"
 #include "pipeline/split_progress.h"
@@ -26,7 +26,7 @@ class Block {
   };
   using Products = std::vector<std::pair<std::optional<Product>*, Product>>;
 
-  void Read(const Ticket& ticket, ObjectPool<Workspace>::Loan workspace, const std::function<void()>& on_ready);
+  void Read(const Ticket& ticket, std::shared_ptr<Workspace> workspace, const std::function<void()>& on_ready);
   /// Whether a GPU has enough to go on with.
   bool IsFull() const;
   /// Gives the chunks to a consumer on a GPU.
@@ -37,7 +37,7 @@ class Block {
   void Attempt(const std::function<void()>& action);
 
   std::vector<Ticket> tickets_;
-  std::vector<ObjectPool<Workspace>::Loan> workspaces_;
+  std::vector<std::shared_ptr<Workspace>> workspaces_;
   std::vector<Chunk> chunks_;
   double fullness_ = 0;
   std::optional<Error> device_failure_;

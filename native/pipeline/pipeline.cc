@@ -58,6 +58,7 @@ void Pipeline::FreeIfIdle() {
     consumer_.reset();
     workspaces_.reset();
     pinned_memory_.reset();
+    host_memory_.reset();
     close_leases_.clear();
   }
   became_idle_.notify_all();
@@ -163,7 +164,7 @@ std::unique_ptr<Block> Pipeline::ReadBlock(Split& first, std::unique_lock<std::m
     split->reader->Claim();
     Wake();
     lock.unlock();
-    block->Read(ticket, workspaces_->Borrow(pinned_memory_), [this] {
+    block->Read(ticket, NewWorkspace(), [this] {
       const std::lock_guard relock(mutex_);
       Wake();
     });
@@ -172,6 +173,12 @@ std::unique_ptr<Block> Pipeline::ReadBlock(Split& first, std::unique_lock<std::m
   }
   lock.unlock();
   return block;
+}
+
+// The CPU reuses a whole workspace, which is still in cache. A GPU holds hundreds, of any size, so they share pools.
+std::shared_ptr<Workspace> Pipeline::NewWorkspace() {
+  if (IsOnGpu()) return std::make_shared<Workspace>(host_memory_, pinned_memory_);
+  return workspaces_->Borrow();
 }
 
 void Pipeline::Commit() {

@@ -70,6 +70,7 @@ class Pipeline : public std::enable_shared_from_this<Pipeline> {
   void RunTask(std::unique_lock<std::mutex>& lock);
   void RunBlocks(std::unique_ptr<Block>& queued, std::unique_lock<std::mutex>& lock);
   std::unique_ptr<Block> ReadBlock(Split& first, std::unique_lock<std::mutex>& lock);
+  std::shared_ptr<Workspace> NewWorkspace();
   void Commit();
   void CommitProduct(Split& split, Product product);
   void Finish(const std::optional<Error>& failure);
@@ -79,7 +80,9 @@ class Pipeline : public std::enable_shared_from_this<Pipeline> {
   std::mutex mutex_;
   std::condition_variable became_idle_;
   std::unique_ptr<Consumer> consumer_;
+  /// Both are null on the CPU.
   std::shared_ptr<Memory> pinned_memory_;
+  std::shared_ptr<Memory> host_memory_ = pinned_memory_ ? MakeHostMemory() : nullptr;
   std::deque<Split> splits_;
   std::unique_ptr<ObjectPool<Workspace>> workspaces_ = std::make_unique<ObjectPool<Workspace>>();
   std::vector<std::shared_ptr<const void>> close_leases_;
