@@ -7,14 +7,22 @@ const MOST_IDLE_BYTES = 256 << 20;
 
 /** Fresh memory costs as much as encoding, for its page faults, so released buffers are used again. */
 const pool = new BufferPool(MOST_IDLE_BUFFERS, MOST_IDLE_BYTES);
+const taken = new WeakSet<ArrayBufferLike>();
 
 /** A buffer of at least that size, with unknown contents. */
 export function takeBuffer(sizeBytes: number): ArrayBuffer {
   try {
-    return pool.take(sizeBytes);
+    const buffer = pool.take(sizeBytes);
+    taken.add(buffer);
+    return buffer;
   } catch (cause) {
     throw new SerrateError('LIMIT', `a batch of ${sizeBytes} bytes does not fit. Use smaller batches.`, {}, { cause });
   }
+}
+
+/** Whether its memory may go to a later batch. */
+export function isBatchBuffer(buffer: ArrayBufferLike): boolean {
+  return taken.has(buffer);
 }
 
 /** For a buffer that the caller never saw. */
@@ -22,7 +30,7 @@ export function returnBuffer(buffer: ArrayBuffer): void {
   pool.give(buffer);
 }
 
-/** Empties every view of a buffer and keeps its memory. One that was transferred away or lent is left alone. */
+/** Empties every view of a buffer and keeps its memory. One that was or cannot be transferred is left alone. */
 export function reclaimBuffer(buffer: ArrayBuffer): void {
   if (buffer.byteLength === 0) return;
   try {

@@ -4,7 +4,7 @@ import { isSupported } from './arrow/types.ts';
 import { placesOf } from './columns.ts';
 import { BLOCK_ROWS, type Block, type Part, type Purpose, type Wanted } from './part.ts';
 
-/** The buffers that may be read are lent at once, so that nothing can take them away after the call that opened it. */
+/** The columns that may be read are described at once, so that any copy is made within the call that opened it. */
 export function openTable(table: ArrowData, purpose: Purpose): Part {
   const describeAll = (columns: readonly string[]): BatchDescription[] => {
     const describer = describerFor(columns, purpose);

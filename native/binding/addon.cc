@@ -3,6 +3,7 @@
 #include "binding/environment.h"
 #include "binding/exports.h"
 #include "binding/handle.h"
+#include "binding/pins.h"
 
 namespace serrate {
 namespace {
@@ -12,9 +13,12 @@ Napi::Value Drop(const Napi::CallbackInfo& call) {
   return call.Env().Undefined();
 }
 
+Napi::Value CanBorrow(const Napi::CallbackInfo& call) { return Napi::Boolean::New(call.Env(), CanPin()); }
+
 Napi::Object Init(Napi::Env env, Napi::Object exports) {
   Environment::Start(env);
   Export<Drop>(exports, "drop");
+  Export<CanBorrow>(exports, "canBorrow");
   ExportBackends(exports);
   ExportVocabularies(exports);
   ExportSplits(exports);

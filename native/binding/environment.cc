@@ -22,11 +22,35 @@ Environment& Environment::Of(Napi::Env env) { return **env.GetInstanceData<std::
 
 Environment::Opened Environment::OpenPromise(Napi::Env env, const Napi::Value& lent, bool is_awaited) {
   const auto deferred = Napi::Promise::Deferred::New(env);
-  Napi::ObjectReference reference =
-      lent.IsObject() ? Napi::Persistent(lent.As<Napi::Object>()) : Napi::ObjectReference();
-  pending_.emplace(++opened_promises_, Pending{deferred, std::move(reference), is_awaited});
+  Pending pending{.deferred = deferred, .is_awaited = is_awaited};
+  ++opened_promises_;
+  if (lent.IsObject()) {
+    pending.lent = Napi::Persistent(lent.As<Napi::Object>());
+    if (const Napi::Value borrowed = Fields(lent)["borrowed"]; borrowed.IsArray()) {
+      pending.pins = PinAll(borrowed.As<Napi::Array>());
+      pending.sentinel = NewSentinel(env, opened_promises_);
+    }
+  }
+  pending_.emplace(opened_promises_, std::move(pending));
   if (is_awaited && awaited_promises_++ == 0) napi_ref_threadsafe_function(env, doorbell_);
   return {deferred.Promise(), std::make_shared<Reply>(shared_from_this(), opened_promises_)};
+}
+
+// An environment that ends frees the buffers that addons made, pinned or not, newest first and before any cleanup hook
+// runs. The sentinel is such a buffer, and newer than those that were lent, so it can stop their readers in time.
+Napi::ObjectReference Environment::NewSentinel(Napi::Env env, uint64_t promise) {
+  struct Owner {
+    std::weak_ptr<Environment> environment;
+    uint64_t promise;
+  };
+  const auto on_freed = [](Napi::Env, void* data) {
+    const std::unique_ptr<Owner> owner(static_cast<Owner*>(data));
+    const std::shared_ptr<Environment> environment = owner->environment.lock();
+    // One whose promise has settled was merely collected.
+    if (environment && environment->pending_.contains(owner->promise)) environment->StopPipelines();
+  };
+  auto* owner = new Owner{weak_from_this(), promise};
+  return Napi::Persistent(Napi::Object(Napi::ArrayBuffer::New(env, owner, sizeof(Owner), on_freed)));
 }
 
 Napi::Promise Environment::RunAsync(Napi::Env env, const Napi::Value& lent, uint32_t threads,
@@ -91,13 +115,17 @@ void Environment::SettleAll(Napi::Env env) {
   }
 }
 
-void Environment::Stop() {
+void Environment::StopPipelines() {
   std::vector<std::shared_ptr<Pipeline>> pipelines;
-  for (const std::weak_ptr<Pipeline>& watched : pipelines_) {
+  for (const std::weak_ptr<Pipeline>& watched : std::exchange(pipelines_, {})) {
     if (const std::shared_ptr<Pipeline> pipeline = watched.lock()) pipelines.push_back(pipeline);
   }
   for (const std::shared_ptr<Pipeline>& pipeline : pipelines) pipeline->Close(nullptr);
   for (const std::shared_ptr<Pipeline>& pipeline : pipelines) pipeline->WaitUntilIdle();
+}
+
+void Environment::Stop() {
+  StopPipelines();
   std::unique_lock lock(mutex_);
   task_ended_.wait(lock, [&] { return running_tasks_ == 0; });
   doorbell_ = nullptr;

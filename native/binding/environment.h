@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "binding/device_batch.h"
+#include "binding/pins.h"
 #include "core/error.h"
 #include "pipeline/pipeline.h"
 
@@ -34,7 +35,8 @@ class Environment : public std::enable_shared_from_this<Environment> {
   static void Start(Napi::Env env);
   static Environment& Of(Napi::Env env);
 
-  /// `lent` stays alive until the promise settles. Only an awaited promise keeps the process alive.
+  /// `lent` stays alive, and what it lists as `borrowed` stays pinned, until the promise settles. Only an awaited
+  /// promise keeps the process alive.
   Opened OpenPromise(Napi::Env env, const Napi::Value& lent, bool is_awaited);
   /// Runs `work` on the pool, and settles a promise with what it returns or throws.
   Napi::Promise RunAsync(Napi::Env env, const Napi::Value& lent, uint32_t threads, std::function<Make()> work);
@@ -47,12 +49,16 @@ class Environment : public std::enable_shared_from_this<Environment> {
   struct Pending {
     Napi::Promise::Deferred deferred;
     Napi::ObjectReference lent;
+    std::vector<Pin> pins;
+    Napi::ObjectReference sentinel;
     bool is_awaited;
   };
 
   static void OnMessages(napi_env env, napi_value callback, void* context, void* data);
+  Napi::ObjectReference NewSentinel(Napi::Env env, uint64_t promise);
   void Send(uint64_t promise, Make make);
   void SettleAll(Napi::Env env);
+  void StopPipelines();
   void Stop();
 
   /// The JavaScript thread's alone.

@@ -1,8 +1,9 @@
-import { markAsUntransferable } from 'node:worker_threads';
 import type { Data, RecordBatch, Schema, Vector } from 'apache-arrow';
 import type { ArrayDescription, BatchDescription } from '../../addon/types.ts';
+import { isBatchBuffer } from '../../batch/buffers.ts';
 import { SerrateError } from '../../error.ts';
 import { COLUMN_CURE, hasColumn, LABEL_CURE, matchColumns } from '../columns.ts';
+import { checkAttached } from './attached.ts';
 import { type AnyType, isSupported, listFormat, scalarFormat, TYPE } from './types.ts';
 
 /**
@@ -11,12 +12,35 @@ import { type AnyType, isSupported, listFormat, scalarFormat, TYPE } from './typ
  */
 export type Lending = 'now' | 'later' | 'own' | 'copy';
 
+export interface LentBatch extends BatchDescription {
+  /**
+   * The buffers that the caller could take away, whose memory the addon pins while it reads. Even an empty list has it
+   * allow for memory that another addon made, as the LZ4 codec's is.
+   */
+  borrowed: readonly ArrayBufferLike[];
+}
+
 const EMPTY = new Uint8Array(0);
 /** Over all describers, as the addon knows a dictionary by its number across splits. */
 let dictionaryCount = 0;
 
 function copyOf<T extends ArrayBufferView>(view: T): T {
   return new Uint8Array(view.buffer, view.byteOffset, view.byteLength).slice() as ArrayBufferView as T;
+}
+
+/** No pin stops a resizable buffer from shrinking, or a batch's from being used again once it is released. */
+function canBorrow(buffer: ArrayBufferLike): boolean {
+  return !(buffer as ArrayBuffer).resizable && !isBatchBuffer(buffer);
+}
+
+function buffersOf(arrays: readonly ArrayDescription[], buffers = new Set<ArrayBufferLike>()): Set<ArrayBufferLike> {
+  for (const [, , , validity, views, children, , dictionaryParts] of arrays) {
+    if (validity !== undefined) buffers.add(validity.buffer);
+    for (const view of views) if (view !== EMPTY) buffers.add(view.buffer);
+    if (children !== undefined) buffersOf(children, buffers);
+    if (dictionaryParts !== undefined) buffersOf(dictionaryParts, buffers);
+  }
+  return buffers;
 }
 
 /** Tells the addon where the buffers of some columns are, for record batch after record batch. */
@@ -52,22 +76,21 @@ export class ArrowDescriber {
     this.#schema = schema;
   }
 
-  describe(batch: RecordBatch): BatchDescription {
+  describe(batch: RecordBatch): LentBatch {
     this.check(batch.schema);
-    return {
-      source: batch,
-      rows: batch.numRows,
-      columns: this.#places.map((place) => this.#array(batch.data.children[place])),
-    };
+    const columns = this.#places.map((place, input) => {
+      const data = batch.data.children[place];
+      if (this.#lending !== 'own') checkAttached(data, { file: this.#file, column: this.#columns[input] });
+      return this.#array(data);
+    });
+    const borrowed = this.#lending === 'later' ? [...buffersOf(columns)] : [];
+    return { source: batch, rows: batch.numRows, columns, borrowed };
   }
 
   #lend<T extends ArrayBufferView>(view: T | undefined): T | Uint8Array {
     if (!ArrayBuffer.isView(view) || view.byteLength === 0) return EMPTY;
     if (this.#lending === 'now' || this.#lending === 'own') return view;
-    // Nothing can stop a resizable buffer from shrinking.
-    if (this.#lending === 'copy' || (view.buffer as ArrayBuffer).resizable) return copyOf(view);
-    markAsUntransferable(view.buffer);
-    return view;
+    return this.#lending === 'later' && canBorrow(view.buffer) ? view : copyOf(view);
   }
 
   /** apache-arrow slices every buffer but its bitmaps, to which `offset` applies. */

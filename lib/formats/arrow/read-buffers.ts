@@ -3,7 +3,7 @@ import { BufferPool } from '../../buffer-pool.ts';
 
 /**
  * Record batches wait in the pipeline long enough to reach V8's old generation, where they would pile up between
- * collections. These are apart from the buffers of batches, as a buffer that was lent can never be detached.
+ * collections. These are apart from the buffers of batches, as no caller ever sees them.
  */
 const pool = new BufferPool(256, 64 << 20);
 const loans = new WeakMap<RecordBatch, ArrayBuffer[]>();
@@ -18,7 +18,7 @@ export async function readRecyclable(
   return batch;
 }
 
-/** Call it once nothing reads the batch any more. It leaves any other batch alone. */
+/** Call it once nothing reads the batch any more. */
 export function recycle(batch: RecordBatch): void {
   for (const buffer of loans.get(batch)?.splice(0) ?? []) pool.give(buffer);
 }

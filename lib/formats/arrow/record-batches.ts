@@ -2,7 +2,6 @@ import type { RecordBatch, Schema, Table } from 'apache-arrow';
 import type { BatchDescription } from '../../addon/types.ts';
 import type { Purpose, Split, Wanted } from '../part.ts';
 import { ArrowDescriber } from './description.ts';
-import { recycle } from './read-buffers.ts';
 
 export type ArrowData = Table | RecordBatch;
 
@@ -51,13 +50,12 @@ export function splitOver(
   purpose: Purpose,
 ): Split {
   async function* data(): AsyncIterable<BatchDescription> {
-    const describer =
-      free && !kept
-        ? new ArrowDescriber(inputs, purpose.labelColumns, 'own', split.file)
-        : describerFor(inputs, purpose, split.file);
+    const describer = free
+      ? new ArrowDescriber(inputs, purpose.labelColumns, 'own', split.file)
+      : describerFor(inputs, purpose, split.file);
     for await (const item of batches()) {
       for (const batch of batchesOf(item))
-        yield { ...describer.describe(batch), onUsed: kept ? undefined : () => (free ?? recycle)(batch) };
+        yield { ...describer.describe(batch), onUsed: kept ? undefined : () => free?.(batch) };
     }
   }
   return { ...split, native: { firstRow }, data };

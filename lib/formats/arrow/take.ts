@@ -1,6 +1,7 @@
 import { Data, type DataType, type Field, FixedSizeList, LargeList, List, Map_, Struct } from 'apache-arrow';
 import { SerrateError } from '../../error.ts';
 import { LARGEST_INT32 } from '../../spec/input-schema.ts';
+import { checkAttached } from './attached.ts';
 import { bitmapOf, checkRange, copyBytes, INLINE_VIEW_BYTES, VIEW_BYTES } from './buffers.ts';
 import { ownType } from './own-type.ts';
 import { type AnyType, TYPE } from './types.ts';
@@ -107,7 +108,12 @@ function takeViews(type: AnyType, picks: Picks): [views: Numbers, texts: Uint8Ar
 }
 
 /** The picked items as one new array. `type` is a `takenType`. Damaged buffers are a RangeError. */
-export function take(type: AnyType, given: Picks): Data {
+export function take(type: AnyType, picks: Picks): Data {
+  for (const source of new Set(picks.sources)) if (source !== null) checkAttached(source);
+  return takeAttached(type, picks);
+}
+
+function takeAttached(type: AnyType, given: Picks): Data {
   const picks = resolve(given);
   const { sources, items } = picks;
   const { length } = items;
@@ -154,15 +160,15 @@ export function take(type: AnyType, given: Picks): Data {
       for (const [at, source] of sources.entries())
         if (source)
           pickBelow(source, Number(source.valueOffsets[items[at]]), Number(source.valueOffsets[items[at] + 1]));
-      return make(widened(offsets), undefined, [take(type.children[0].type, below)]);
+      return make(widened(offsets), undefined, [takeAttached(type.children[0].type, below)]);
     }
     case TYPE.fixedSizeList:
       for (const [at, source] of sources.entries())
         pickBelow(source, items[at] * type.listSize, (items[at] + 1) * type.listSize);
-      return make(undefined, undefined, [take(type.children[0].type, below)]);
+      return make(undefined, undefined, [takeAttached(type.children[0].type, below)]);
     case TYPE.struct: {
       const childAt = (field: Field, at: number): Data =>
-        take(field.type, { sources: sources.map((source) => source?.children[at] ?? null), items });
+        takeAttached(field.type, { sources: sources.map((source) => source?.children[at] ?? null), items });
       return make(undefined, undefined, type.children.map(childAt));
     }
     default:

@@ -2,6 +2,7 @@ import type { RecordBatch, Schema } from 'apache-arrow';
 import { SerrateError } from '../../error.ts';
 import type { Rereadable } from '../../storage/rereadable.ts';
 import type { StoredFile } from '../../storage/storage.ts';
+import { recycle } from '../arrow/read-buffers.ts';
 import { namesOf, sampleOf, splitOver } from '../arrow/record-batches.ts';
 import { wantedPlaces } from '../arrow/wanted-places.ts';
 import { asDamage } from '../damage.ts';
@@ -82,7 +83,7 @@ export async function openIpc(stored: StoredFile, bytes: Rereadable, head: Buffe
       const place = { file, rows: located.rows, firstRow: totalRows, storedBytes: located.message.bodyBytes };
       const split = (wanted: Wanted): Split => {
         const read = readerOf(wanted);
-        return splitOver({ ...place, batches: () => batchesIn([located], read) }, wanted, purpose);
+        return splitOver({ ...place, batches: () => batchesIn([located], read), free: recycle }, wanted, purpose);
       };
       blocks.push({ rows: located.rows, split });
       totalRows += located.rows;
@@ -103,7 +104,7 @@ export async function openIpc(stored: StoredFile, bytes: Rereadable, head: Buffe
     read(wanted) {
       const read = readerOf(wanted);
       const batches = () => batchesIn(decoder.locate(messages()), read);
-      return [splitOver({ file, storedBytes: sizeBytes, batches }, wanted, purpose)];
+      return [splitOver({ file, storedBytes: sizeBytes, batches, free: recycle }, wanted, purpose)];
     },
     sample: (rows) => sampleOf(batchesIn(decoder.locate(messages()), decoder.reader([...names.keys()])), rows),
     async close() {

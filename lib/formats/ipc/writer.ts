@@ -1,4 +1,5 @@
 import { Message, type RecordBatch, RecordBatchFileWriter, RecordBatchStreamWriter, type Schema } from 'apache-arrow';
+import { checkAttached } from '../arrow/attached.ts';
 
 /** Writes Arrow IPC a record batch at a time, waiting for each to be stored. */
 export class IpcWriter {
@@ -29,6 +30,7 @@ export class IpcWriter {
   }
 
   async write(batch: RecordBatch): Promise<void> {
+    checkAttached(batch.data);
     this.#writer.write(batch);
     await this.#flush();
   }
