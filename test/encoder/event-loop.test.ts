@@ -1,14 +1,16 @@
+// Processor time is counted, and not turns or delays, so that other programs on the machine change nothing.
+import { existsSync, readFileSync } from 'node:fs';
 import { fit } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { columnOf } from '../support/arrow-tables.ts';
-import { collect } from '../support/batch-columns.ts';
 
 const ROWS = 200_000;
-/** Work done on the event loop would allow it a turn or two. Work done elsewhere allows thousands. */
-const MIN_TURNS = 20;
-/** A busy machine may pass over the loop's thread while the work is done. No try lets work on the loop succeed. */
-const MOST_TRIES = 50;
+/** Half a second, so that a tick more or less is nothing. */
+const MEASURED_TICKS = 50;
+/** The loop's thread still starts the work and allocates its results. */
+const MOST_SHARE = 0.25;
+const testWithProc = existsSync('/proc/thread-self/stat') ? test : test.skip;
 
 const spec = {
   features: Array.from({ length: 30 }, (_, index) => ({ name: `f${index}`, column: 'x', kind: 'sparse' })),
@@ -16,33 +18,40 @@ const spec = {
 const keys = Array.from({ length: ROWS }, (_, row) => `a-key-too-long-to-be-inline-${row % 1000}`);
 const table = columnOf('utf8', keys);
 const options = { device: 'cpu', threads: 1 };
+const encoder = await fit(spec, table.slice(0, 1000), options);
 
-async function turnsDuring(work) {
-  let turns = 0;
-  let next = setImmediate(function turn() {
-    turns++;
-    next = setImmediate(turn);
+/** User and system time, which are the 12th and 13th fields after the program's name. */
+function ticksOf(who) {
+  const fields = readFileSync(`/proc/${who}/stat`, 'utf8').split(') ').at(-1).split(' ');
+  return Number(fields[11]) + Number(fields[12]);
+}
+
+/** The share of the processor time that `work` takes which the event loop's thread spends. */
+async function loopShareOf(work) {
+  await work();
+  const [loop, all] = ['thread-self', 'self'].map(ticksOf);
+  while (ticksOf('self') - all < MEASURED_TICKS) await work();
+  return (ticksOf('thread-self') - loop) / (ticksOf('self') - all);
+}
+
+const CALLS = {
+  fit: async () => (await fit(spec, table, options)).close(),
+  encode: async () => (await encoder.encode(table)).release(),
+  async batches() {
+    for await (const batch of encoder.batches(table, { batchSize: ROWS })) batch.release();
+  },
+};
+
+for (const [name, call] of Object.entries(CALLS)) {
+  testWithProc(`${name} runs off the event loop`, async () => {
+    const share = await loopShareOf(call);
+    assert.ok(share < MOST_SHARE, `the event loop did ${share} of the work`);
   });
-  try {
-    await work();
-  } finally {
-    clearImmediate(next);
-  }
-  return turns;
 }
 
-async function assertLoopTurnsDuring(work) {
-  for (let tries = 0; tries < MOST_TRIES; tries++) if ((await turnsDuring(work)) >= MIN_TURNS) return;
-  assert.unreachable(`the event loop never turned ${MIN_TURNS} times`);
-}
-
-test('fit runs off the event loop', () => assertLoopTurnsDuring(() => fit(spec, table, options)));
-
-test('encode and batches run off the event loop', async () => {
-  const encoder = await fit(spec, table.slice(0, 1000), options);
-  await encoder.encode(table.slice(0, 1));
-  await assertLoopTurnsDuring(() => encoder.encode(table));
-  await assertLoopTurnsDuring(() => collect(encoder.batches(table, { batchSize: ROWS })));
+testWithProc('encodeSync runs on it, so the measure tells the two apart', async () => {
+  const share = await loopShareOf(() => encoder.encodeSync(table).release());
+  assert.ok(share > 1 - MOST_SHARE, `the event loop did ${share} of the work`);
 });
 
 test.run();
