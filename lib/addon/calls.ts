@@ -34,6 +34,7 @@ export interface Addon {
   openBackend(options: { kind: string; index?: number; portable?: boolean; seed?: number }): Handle<'backend'>;
   /** Whether a GPU finds the cells of a sample text as the CPU does. */
   findsCellsRightly(gpu: Handle<'backend'>): boolean;
+  freeIdleMemory(gpu: Handle<'backend'>): void;
   readSimulation(): Simulation;
   /** An error's `input` is the place of the vocabulary at fault. */
   loadTables(
@@ -60,13 +61,13 @@ export interface Addon {
   describeVocabulary(vocabulary: Handle<'vocabulary'>): { keys: number; largestId: number; keptCount: number };
   parseKeyFile(bytes: Uint8Array, ranking: Ranking, hasIntegerKeys: boolean): Promise<Handle<'vocabulary'>>;
 
-  /** Lets the splits of one pipeline share Arrow dictionaries. */
+  /** Lets splits share Arrow dictionaries, each of which it keeps until it is dropped. */
   newDictionaries(): Handle<'dictionaries'>;
   /** `done` gives undefined if the pipeline is closed first. */
   addSplit(
     pipeline: Handle<'pipeline'>,
     split: NativeSplit & ReadTuning & { number: number },
-    dictionaries: Handle<'dictionaries'>,
+    dictionaries?: Handle<'dictionaries'>,
   ): { inlet: Handle<'inlet'>; done: Promise<SplitSummary | undefined> };
   /** Settles once the data is no longer borrowed. */
   push(inlet: Handle<'inlet'>, data: Uint8Array | BatchDescription): Promise<void>;

@@ -104,6 +104,7 @@ export class Runtime {
   }
 
   #free(): void {
+    if (this.#gpu) addon().freeIdleMemory(this.#gpu.backend);
     const engines = [...this.#plans.values()].map((plan) => this.#engines.get(plan));
     const { catalog, nulls, popularity } = this.model;
     const derived = [catalog, nulls, popularity?.handle, this.#cpu, this.#gpu?.backend];

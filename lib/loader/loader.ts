@@ -144,7 +144,7 @@ export class SourceLoader implements Loader {
       onProgress,
     });
     this.#run = run;
-    this.#stream = new BatchStream(run, plan, runtime, settings.prefetch);
+    this.#stream = new BatchStream(run, plan, { threads: feeding.threads, device: runtime.device }, settings.prefetch);
     return {
       run,
       stream: this.#stream,

@@ -154,7 +154,7 @@ export class Run {
       const { inlet, done } = addon().addSplit(
         this.pipeline,
         { ...split.native, ...tuning, number: own },
-        this.#dictionaries,
+        split.isInMemory ? this.#dictionaries : undefined,
       );
       const state = { isDone: false };
       const finish = (summary: SplitSummary | undefined): void => {

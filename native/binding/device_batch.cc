@@ -18,6 +18,7 @@ void DeviceBatch::Free() {
   int64_t total_bytes = 0;
   napi_adjust_external_memory(env_, -static_cast<int64_t>(buffer_->size_bytes()), &total_bytes);
   buffer_.reset();
+  backend_.reset();
 }
 
 void DroppedBatches::Watch(const Napi::Value& handle, const std::shared_ptr<DeviceBatch>& batch) {

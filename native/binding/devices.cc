@@ -37,6 +37,11 @@ Napi::Value FindsCells(const Napi::CallbackInfo& call) {
   return Napi::Boolean::New(call.Env(), GpuIn(call[0])->FindsCellsRightly());
 }
 
+Napi::Value FreeIdleMemory(const Napi::CallbackInfo& call) {
+  GpuIn(call[0])->FreeIdleMemory();
+  return call.Env().Undefined();
+}
+
 Napi::Value TimeKernels(const Napi::CallbackInfo& call) {
   const auto engine = Unwrap<Engine>(call[0]);
   const ArrowBatch batch = ArrowBatchReader().Read(call[1]);
@@ -69,6 +74,7 @@ void ExportDevices(Napi::Object& exports) {
   Export<Share>(exports, "share");
   Export<FindsCells>(exports, "findsCellsRightly");
   Export<ReadSimulation>(exports, "readSimulation");
+  Export<FreeIdleMemory>(exports, "freeIdleMemory");
   Export<TimeKernels>(exports, "timeKernels");
   Export<TimeUploads>(exports, "timeUploads");
 }

@@ -22,15 +22,20 @@ ArrowBatch ArrowBatchReader::Read(const Napi::Value& value) {
   is_partial_ = fields.Has("begin");
   ArrowBatch batch{begin, rows, ListIn(fields["columns"], [&](const Napi::Value& column) { return ReadArray(column); }),
                    DecimalIn(fields)};
-  if (shared_) *shared_ = current_;
+  if (shared_) {
+    shared_->all.insert(current_.begin(), current_.end());
+    shared_->latest = current_;
+  }
   return batch;
 }
 
 std::shared_ptr<ArrowDictionary> ArrowBatchReader::FindKnown(uint64_t id) const {
-  for (const Dictionaries* known : {&previous_, static_cast<const Dictionaries*>(shared_.get())}) {
-    if (known != nullptr && known->contains(id)) return known->at(id);
-  }
-  return nullptr;
+  if (previous_.contains(id)) return previous_.at(id);
+  if (!shared_ || !shared_->all.contains(id)) return nullptr;
+  const std::shared_ptr<ArrowDictionary>& known = shared_->all.at(id);
+  // The ids of its entries are forgotten whenever another dictionary comes between.
+  if (!shared_->latest.contains(id)) known->uses = 0;
+  return known;
 }
 
 ArrowArray ArrowBatchReader::ReadArray(const Napi::Value& value) {

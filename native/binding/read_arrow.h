@@ -14,11 +14,17 @@ namespace serrate {
 /// By the id that JavaScript gave each.
 using Dictionaries = std::map<uint64_t, std::shared_ptr<ArrowDictionary>>;
 
+/// All that one pipeline has met in tables that are in memory, whose blocks come as splits in any order.
+struct TableDictionaries {
+  Dictionaries all;
+  /// Those of the last batch.
+  Dictionaries latest;
+};
+
 /// Reads the descriptions of successive record batches, which may share dictionaries.
 class ArrowBatchReader {
  public:
-  /// `shared` holds the dictionaries of the batch that any of a pipeline's readers read last.
-  explicit ArrowBatchReader(std::shared_ptr<Dictionaries> shared = nullptr) : shared_(std::move(shared)) {}
+  explicit ArrowBatchReader(std::shared_ptr<TableDictionaries> shared = nullptr) : shared_(std::move(shared)) {}
 
   ArrowBatch Read(const Napi::Value& value);
 
@@ -26,7 +32,7 @@ class ArrowBatchReader {
   ArrowArray ReadArray(const Napi::Value& value);
   std::shared_ptr<ArrowDictionary> FindKnown(uint64_t id) const;
 
-  std::shared_ptr<Dictionaries> shared_;
+  std::shared_ptr<TableDictionaries> shared_;
   /// Of the batch being read, which may be only some rows of its arrays.
   uint32_t rows_read_ = 0;
   bool is_partial_ = false;

@@ -72,7 +72,7 @@ Napi::Value SummaryToJs(Napi::Env env, const SplitProgress& progress) {
 }
 
 Napi::Value NewDictionaries(const Napi::CallbackInfo& call) {
-  return Wrap(call.Env(), std::make_shared<Dictionaries>());
+  return Wrap(call.Env(), std::make_shared<TableDictionaries>());
 }
 
 Napi::Value AddSplit(const Napi::CallbackInfo& call) {
@@ -81,7 +81,7 @@ Napi::Value AddSplit(const Napi::CallbackInfo& call) {
   const Fields split(call[1]);
   const auto inlet = std::make_shared<Inlet>();
   inlet->pipeline = pipeline;
-  inlet->descriptions = ArrowBatchReader(Unwrap<Dictionaries>(call[2]));
+  if (!call[2].IsUndefined()) inlet->descriptions = ArrowBatchReader(Unwrap<TableDictionaries>(call[2]));
   std::shared_ptr<SplitReader> reader = OpenReader(split, *inlet);
   if (split.Has("filter")) reader = FilterRows(reader, FilterIn(Fields(split["filter"])));
   const auto [promise, reply] = Environment::Of(env).OpenPromise(env, env.Undefined(), /*is_awaited=*/false);

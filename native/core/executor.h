@@ -3,7 +3,6 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 
 #include "core/arena.h"
 #include "core/column.h"
@@ -33,8 +32,6 @@ concept Executor = requires(E executor, void* to, const void* from, size_t size_
   { executor.Place(from, size_bytes) } -> std::same_as<const void*>;
   /// Copies from the host, for what outlives Finish. The host's bytes may change afterwards.
   executor.Upload(to, from, size_bytes);
-  /// Keeps memory that queued kernels use until Finish.
-  executor.Hold(std::shared_ptr<const void>());
   executor.Zero(to, size_bytes);
   /// Calls the kernel once for each index below n, in any order, after all earlier work but deferred work.
   executor.ForEach(n, ExampleKernel{});

@@ -38,6 +38,7 @@ Memory::~Memory() {
 }
 
 void Memory::FreeIdle() {
+  const std::lock_guard lock(mutex_);
   for (auto& [size_bytes, slabs] : idle_) {
     const auto freed =
         std::partition(slabs.begin(), slabs.end(), [&](const std::byte* slab) { return never_freed_.contains(slab); });
@@ -68,8 +69,8 @@ std::span<std::byte> Memory::Take(size_t size_bytes) {
     return allocate();
   } catch (const std::exception&) {
     // Idle slabs of other sizes may be all that is in the way.
-    const std::lock_guard lock(mutex_);
     FreeIdle();
+    if (const std::shared_ptr<Memory> rival = rival_.lock()) rival->FreeIdle();
     return allocate();
   }
 }

@@ -47,12 +47,14 @@ class Memory {
   void Give(std::span<std::byte> slab);
   /// From now on a slab is reused but never freed while the pool lives, as another process may keep it mapped.
   void NeverFree(std::span<std::byte> slab);
+  void FreeIdle();
+  /// A pool of the same space, whose idle slabs are freed too where an allocation fails. Call it before any other.
+  void SetRival(std::weak_ptr<Memory> rival) { rival_ = std::move(rival); }
   size_t slab_bytes() const { return source_.slab_bytes; }
 
  private:
-  void FreeIdle();
-
   const Source source_;
+  std::weak_ptr<Memory> rival_;
   std::mutex mutex_;
   std::map<size_t, std::vector<std::byte*>> idle_;
   size_t idle_bytes_ = 0;

@@ -36,7 +36,7 @@ struct ArrowDictionary {
   std::vector<ArrowArray> parts;
   /// No two dictionaries of a process have the same.
   uint64_t id = 0;
-  /// The items that it has been used for. Only the thread that describes batches touches it.
+  /// The items that it has been used for in a row. Only the thread that describes batches touches it.
   uint64_t uses = 0;
 
   std::mutex mutex;

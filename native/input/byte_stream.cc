@@ -51,6 +51,13 @@ bool PushedStream::IsReady() {
   return is_ended_ || !pieces_.empty();
 }
 
+size_t PushedStream::MostBytes() {
+  const std::lock_guard lock(mutex_);
+  size_t size_bytes = 0;
+  for (const Piece& piece : pieces_) size_bytes += piece.bytes.size();
+  return size_bytes;
+}
+
 bool PushedStream::HasEnded() {
   const std::lock_guard lock(mutex_);
   return is_ended_ && pieces_.empty();

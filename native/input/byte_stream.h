@@ -16,6 +16,8 @@ class ByteStream {
 
   /// Whether Read would return bytes or reach the end.
   virtual bool IsReady() = 0;
+  /// The most that Read could give now, as far as that is known.
+  virtual size_t MostBytes() { return SIZE_MAX; }
   /// Returns how much of `to` it filled with what is there now.
   virtual size_t Read(std::span<uint8_t> to) = 0;
   virtual bool HasEnded() = 0;
@@ -36,6 +38,7 @@ class PushedStream final : public ByteStream {
   void End();
 
   bool IsReady() override;
+  size_t MostBytes() override;
   size_t Read(std::span<uint8_t> to) override;
   bool HasEnded() override;
   uint64_t SourceBytes() override { return read_bytes_; }

@@ -36,14 +36,15 @@ void Survey(std::span<const uint8_t> piece, const Workspace& workspace, TextSurv
 }
 
 Chunk ChunkOf(Workspace& workspace, const Dialect& dialect, const TextSurvey& survey, std::optional<Error> failure,
-              uint64_t source_bytes) {
+              uint64_t source_bytes, size_t room_bytes) {
   const std::span<uint8_t> text = workspace.text.text();
   Chunk chunk{.rows = survey.line_feeds,
               .raw = RawText{text, &dialect, &workspace.arena},
               .failure = std::move(failure),
               .lines = survey.line_feeds,
               .text_bytes = text.size(),
-              .source_bytes = source_bytes};
+              .source_bytes = source_bytes,
+              .fullness = static_cast<double>(room_bytes) / static_cast<double>(dialect.block_bytes)};
   const bool stays_raw = workspace.is_for_gpu && !survey.has_quote && !chunk.failure && dialect.HasSimpleMarks() &&
                          !text.empty() && text.back() == '\n' &&
                          uint64_t{chunk.rows} * dialect.cell_count <= text.size();
@@ -78,9 +79,7 @@ class TextFileReader final : public SplitReader {
       turn.Wait();
       failure = cutter_.Cut(workspace.text, survey, StartOf(ticket + 1) >= end_byte_);
     }
-    Chunk chunk = ChunkOf(workspace, dialect_, survey, std::move(failure), size_bytes);
-    chunk.fullness = static_cast<double>(size_bytes) / static_cast<double>(dialect_.block_bytes);
-    return chunk;
+    return ChunkOf(workspace, dialect_, survey, std::move(failure), size_bytes, size_bytes);
   }
 
  private:
@@ -129,7 +128,8 @@ class TextStreamReader final : public SplitReader {
   Chunk Read(uint64_t /*ticket*/, Workspace& workspace, const std::function<void()>& on_ready) override {
     TextBuffer& buffer = workspace.text;
     const uint64_t bytes_before = stream_->SourceBytes();
-    buffer.Resize(stream_->Read(buffer.Open(dialect_.block_bytes)));
+    const size_t room_bytes = std::min(dialect_.block_bytes, stream_->MostBytes());
+    buffer.Resize(stream_->Read(buffer.Open(room_bytes)));
     const uint64_t source_bytes = stream_->SourceBytes() - bytes_before;
     const uint64_t skipped = std::min<uint64_t>(bytes_to_skip_, buffer.text().size());
     buffer.DropFront(skipped);
@@ -140,7 +140,7 @@ class TextStreamReader final : public SplitReader {
     std::optional<Error> failure = cutter_.Cut(buffer, survey, is_last);
     state_ = is_last || failure ? State::kExhausted : State::kReady;
     on_ready();
-    return ChunkOf(workspace, dialect_, survey, std::move(failure), source_bytes);
+    return ChunkOf(workspace, dialect_, survey, std::move(failure), source_bytes, room_bytes);
   }
 
  private:

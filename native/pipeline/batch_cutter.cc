@@ -11,33 +11,33 @@ uint64_t BatchCutter::Room() const {
       closed_batches_ - schedule_.full_batches < schedule_.last_rows.size()) {
     size = schedule_.last_rows[closed_batches_ - schedule_.full_batches];
   }
-  return size - (schedule_.counts_bad_rows ? open_.source_rows : open_.rows);
+  return size - OpenRows();
 }
 
-void BatchCutter::CloseIfFull() {
-  for (; Room() == 0; ++closed_batches_) batches_.push_back(std::exchange(open_, {}));
+void BatchCutter::Add(EncodedRows rows) {
+  if (rows.rows > 0) runs_.push_back(std::move(rows));
 }
 
-void BatchCutter::Add(const EncodedRows& rows) {
-  auto bad = rows.bad_rows.begin();
-  for (uint32_t row = 0; row < rows.rows; CloseIfFull()) {
-    const uint32_t next_bad = bad == rows.bad_rows.end() ? rows.rows : *bad;
-    if (row == next_bad) {
-      ++bad;
-      ++row;
-      ++open_.source_rows;
-      continue;
+std::optional<CutBatch> BatchCutter::Take(bool is_last) {
+  while (Room() > 0 && !runs_.empty()) {
+    const EncodedRows& run = runs_.front();
+    const uint32_t next_bad = passed_bad_rows_ < run.bad_rows.size() ? run.bad_rows[passed_bad_rows_] : run.rows;
+    const auto taken = static_cast<uint32_t>(std::min<uint64_t>(next_bad - row_, Room()));
+    if (taken == 0) {
+      ++passed_bad_rows_;
+    } else {
+      Append(open_.slices, run.SliceOf(row_, row_ + taken));
     }
-    const auto taken = static_cast<uint32_t>(std::min<uint64_t>(next_bad - row, Room()));
-    Append(open_.slices, rows.SliceOf(row, row + taken));
     open_.rows += taken;
-    open_.source_rows += taken;
-    row += taken;
+    open_.source_rows += std::max(taken, 1U);
+    row_ += std::max(taken, 1U);
+    if (row_ < run.rows) continue;
+    runs_.pop_front();
+    passed_bad_rows_ = row_ = 0;
   }
-}
-
-void BatchCutter::Finish() {
-  if ((schedule_.counts_bad_rows ? open_.source_rows : open_.rows) > 0) batches_.push_back(std::exchange(open_, {}));
+  if (Room() > 0 && !(is_last && OpenRows() > 0)) return std::nullopt;
+  ++closed_batches_;
+  return std::exchange(open_, {});
 }
 
 }  // namespace serrate

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <vector>
 
 #include "core/chunk.h"
@@ -27,27 +28,28 @@ struct CutBatch {
   uint64_t source_rows = 0;
 };
 
-/// Cuts runs of rows into batches. It copies no row: a slice keeps its chunk alive. One thread at a time.
+/// Cuts runs of rows into batches as they are asked for, since a run may hold millions of small ones. It copies no
+/// row: a slice keeps its chunk alive. One thread at a time.
 class BatchCutter {
  public:
-  explicit BatchCutter(Schedule schedule) : schedule_(std::move(schedule)) { CloseIfFull(); }
+  explicit BatchCutter(Schedule schedule) : schedule_(std::move(schedule)) {}
 
-  void Add(const EncodedRows& rows);
-  /// Closes a last, short batch.
-  void Finish();
-
-  std::deque<CutBatch>& batches() { return batches_; }
-  const std::deque<CutBatch>& batches() const { return batches_; }
+  void Add(EncodedRows rows);
+  /// The next batch, if it is full. Where no more rows will come, it may be short.
+  std::optional<CutBatch> Take(bool is_last);
 
  private:
   /// The rows that the open batch still lacks.
   uint64_t Room() const;
-  void CloseIfFull();
+  uint64_t OpenRows() const { return schedule_.counts_bad_rows ? open_.source_rows : open_.rows; }
 
   const Schedule schedule_;
   uint64_t closed_batches_ = 0;
   CutBatch open_;
-  std::deque<CutBatch> batches_;
+  std::deque<EncodedRows> runs_;
+  /// How far the first run has been cut, and how many of its bad rows that has passed.
+  uint32_t row_ = 0;
+  size_t passed_bad_rows_ = 0;
 };
 
 }  // namespace serrate

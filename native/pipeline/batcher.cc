@@ -36,7 +36,7 @@ void Batcher::Accept(EncodedRows rows) {
   if (shuffler_) {
     shuffler_->Add(rows);
   } else {
-    cutter_.Add(rows);
+    cutter_.Add(std::move(rows));
   }
   Drain();
 }
@@ -59,18 +59,18 @@ bool Batcher::IsHungry() const {
 /// Moves rows on towards their requests, and answers the requests that no batch will.
 void Batcher::Drain() {
   while (true) {
-    for (; !cutter_.batches().empty(); cutter_.batches().pop_front()) {
-      waiting_[cut_batches_++] = std::make_shared<Waiting>(Waiting{std::move(cutter_.batches().front())});
-    }
     const bool is_wanted = waiting_.size() < BatchesAhead(threads_) || requests_.contains(cut_batches_);
-    const std::optional<EncodedRows> mixed = shuffler_ && is_wanted ? shuffler_->TakeMixed() : std::nullopt;
-    if (mixed) {
-      cutter_.Add(*mixed);
-      continue;
+    if (!is_wanted && (!is_on_gpu_ || waiting_.size() >= kMostGroupBatches)) return;
+    const bool has_all = is_finished_ && !(shuffler_ && shuffler_->held_windows() > 0);
+    if (std::optional<CutBatch> batch = cutter_.Take(has_all && !failure_)) {
+      waiting_[cut_batches_++] = std::make_shared<Waiting>(Waiting{std::move(*batch)});
+    } else if (has_all) {
+      break;
+    } else if (std::optional<EncodedRows> mixed = shuffler_ && is_wanted ? shuffler_->TakeMixed() : std::nullopt) {
+      cutter_.Add(std::move(*mixed));
+    } else {
+      return;
     }
-    if (!is_finished_ || (shuffler_ && shuffler_->held_windows() > 0)) return;
-    if (!failure_) cutter_.Finish();
-    if (cutter_.batches().empty()) break;
   }
   for (auto request = requests_.lower_bound(cut_batches_); request != requests_.end();) {
     request->second.deliver({.kind = failure_ ? Delivery::kFailed : Delivery::kEnded, .failure = failure_});

@@ -10,7 +10,8 @@
 
 namespace serrate {
 
-/// Remembers, for each output, the ids of the entries of the last dictionary that one executor met.
+/// Remembers, for each output, the ids of the entries of the last dictionary that one CPU executor met.
+/// A GPU looks every leaf up, as each of its many streams would keep its own ids in the trainer's memory.
 class DictionaryIds {
  public:
   /// Runs an id kernel. Over a shared dictionary it runs once an entry, and leaves only copy their entry's id.
@@ -22,8 +23,7 @@ class DictionaryIds {
     if (known_.size() <= output) known_.resize(output + 1);
     Known& known = known_[output];
     if (known.program_serial != program_serial || known.dictionary_id != leaves.dictionary->id) {
-      executor.Hold(known.arena);
-      known = Known{.arena = std::make_shared<Arena>(executor.scratch().memory())};
+      known = Known{.arena = std::make_unique<Arena>(executor.scratch().memory())};
       known.ids = known.arena->Allocate<uint8_t>(size_t{leaves.entry_count} * (kernel.output.is_int64 ? 8 : 4));
       // An entry that no row uses may be bad, so its faults go nowhere.
       uint8_t* ignored = Scratch<uint8_t>(executor, leaves.entry_count + 1);
@@ -42,7 +42,7 @@ class DictionaryIds {
   struct Known {
     uint64_t program_serial = 0;
     uint64_t dictionary_id = 0;
-    std::shared_ptr<Arena> arena;
+    std::unique_ptr<Arena> arena;
     void* ids = nullptr;
   };
 

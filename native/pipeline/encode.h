@@ -26,7 +26,8 @@ namespace serrate {
 template <Executor E>
 class ChunkEncoder {
  public:
-  ChunkEncoder(E& executor, DictionaryIds& dictionaries, const Program& program, EncodedChunk& encoded)
+  /// The CPU must be given `dictionaries`.
+  ChunkEncoder(E& executor, const Program& program, EncodedChunk& encoded, DictionaryIds* dictionaries = nullptr)
       : executor_(executor), dictionaries_(dictionaries), program_(program), encoded_(encoded) {}
 
   /// `inputs` are in the executor's memory.
@@ -205,11 +206,15 @@ class ChunkEncoder {
 
   template <class Kernel>
   void DeferIds(const Kernel& kernel) {
-    dictionaries_.Defer(executor_, program_.serial(), kernel);
+    if constexpr (E::kUsesHostMemory) {
+      dictionaries_->Defer(executor_, program_.serial(), kernel);
+    } else {
+      executor_.Defer(kernel.leaves.count, kernel);
+    }
   }
 
   E& executor_;
-  DictionaryIds& dictionaries_;
+  DictionaryIds* dictionaries_;
   const Program& program_;
   EncodedChunk& encoded_;
   std::vector<Column> inputs_;

@@ -18,9 +18,8 @@ MeasuredBatch EncodeInline(const Engine& engine, std::span<const ArrowBatch> bat
       cutter.Add(encoded);
     });
   }
-  cutter.Finish();
-  std::vector<Slice> slices = cutter.batches().empty() ? std::vector<Slice>{} : std::move(cutter.batches()[0].slices);
-  MeasuredBatch batch(std::move(slices), engine.main.program->operators().size());
+  MeasuredBatch batch(cutter.Take(/*is_last=*/true).value_or(CutBatch()).slices,
+                      engine.main.program->operators().size());
   engine.main.backend->Measure(*engine.main.program, std::array{&batch}, occasion, destination);
   return batch;
 }

@@ -40,6 +40,16 @@ test('one is kept while any of its arrays is, and once it has been shared', asyn
   assert.is(await run('(() => encode(1).share())(); await printWhetherHeld();'), 'true');
 });
 
+test("one that outlives its encoder does not keep the encoder's idle memory", async () => {
+  const script = `
+    const [kept, ...others] = [0, 1, 2, 3, 4, 5, 6, 7].map(encode);
+    const before = heldBytes();
+    for (const batch of others) batch.release();
+    encoder.close();
+    console.log(heldBytes() < before / 4, kept.toHost().dense.values[0]);`;
+  assert.is(await run(script), 'true 0');
+});
+
 test('a loop that never yields reuses the memory of those that it drops, and spoils none that it keeps', async () => {
   const script = `
     const kept = encode(7);

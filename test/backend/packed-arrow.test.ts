@@ -109,13 +109,14 @@ test('keys of one width are sent without offsets, and small integers as bytes', 
 test('a dictionary is sent once, however many blocks and splits use it', async () => {
   const [entries, entryBytes] = [100, 10_000];
   const keys = range(entries).map((entry) => String(entry).padStart(entryBytes));
-  const table = columnOf(
-    'dictionary<int8,utf8>',
-    range(40_000).map((row) => keys[row % entries]),
-  );
-  for (const pass of [{}, { mode: 'train' }]) {
-    const sentBytes = await withBlocks({ rows: 2000 }, () => bytesSentFor(table, pass));
-    assert.is(Math.floor(sentBytes / (entries * entryBytes)), 1);
+  const values = range(40_000).map((row) => keys[row % entries]);
+  const [one, two] = [values, values.toReversed()].map((own) => columnOf('dictionary<int8,utf8>', own));
+  for (const [tables, pass] of [
+    [[one], {}],
+    [[one, two], { mode: 'train' }],
+  ]) {
+    const sentBytes = await withBlocks({ rows: 2000 }, () => bytesSentFor(tables, pass));
+    assert.is(Math.floor(sentBytes / (entries * entryBytes)), tables.length);
   }
 });
 

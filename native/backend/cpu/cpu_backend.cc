@@ -39,7 +39,6 @@ class CpuExecutor {
   Arena& scratch() { return scratch_; }
   const void* Place(const void* host, size_t /*size_bytes*/) { return host; }
   void Upload(void* to, const void* host, size_t size_bytes) { Copy(to, host, size_bytes); }
-  void Hold(const std::shared_ptr<const void>& /*memory*/) {}
   void Zero(void* to, size_t size_bytes) { std::memset(to, 0, size_bytes); }
   static void Copy(void* to, const void* from, size_t size_bytes) {
     if (size_bytes > 0) std::memcpy(to, from, size_bytes);
@@ -103,7 +102,7 @@ class CpuBackend final : public Backend {
   EncodedRows Encode(const Program& program, const Chunk& chunk, const EncodeOptions& options) override {
     const auto encoded = std::make_shared<EncodedChunk>(memory_);
     const Lease lease(*this);
-    ChunkEncoder<CpuExecutor> encoder(lease.executor(), lease.worker->dictionaries, program, *encoded);
+    ChunkEncoder<CpuExecutor> encoder(lease.executor(), program, *encoded, &lease.worker->dictionaries);
     encoder.Run(chunk.columns, chunk.rows, options);
     if (options.inspect) options.inspect(encoder.bad_rows());
     return {.chunk = encoded, .rows = encoded->rows, .bad_rows = std::move(encoder.bad_rows())};

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <thread>
+#include <utility>
 
 namespace serrate {
 namespace {
@@ -26,6 +27,8 @@ void CloseGate() {
   if (!TheGate().is_closed.exchange(true)) TheGate().calls.lock();
 }
 
+void CloseGateAtExit() { std::atexit(CloseGate); }
+
 /// The flag comes first, or a stream of new calls could keep the exit waiting.
 std::shared_lock<std::shared_mutex> PassGate() {
   while (TheGate().is_closed) std::this_thread::sleep_for(std::chrono::hours(1));
@@ -34,10 +37,13 @@ std::shared_lock<std::shared_mutex> PassGate() {
 
 }  // namespace
 
+// Exit handlers run last to first, and CUDA registers its own as it starts. So ours is registered before the first
+// call, to cover that call, and again after it.
+Gpu::Gpu(std::unique_ptr<Driver> driver) : driver_(std::move(driver)) { CloseGateAtExit(); }
+
 Gpu::Call::Call(Driver& driver, std::once_flag& first_call)
     : before_exit_(PassGate()), driver_(driver), previous_(driver.MakeCurrent()) {
-  // Exit handlers run last to first, and CUDA has registered its own once a GPU has been current.
-  std::call_once(first_call, [] { std::atexit(CloseGate); });
+  std::call_once(first_call, CloseGateAtExit);
 }
 
 std::shared_ptr<Memory> Gpu::NewMemory(Driver::Space space, size_t max_idle_bytes) const {

@@ -3,7 +3,6 @@
 #include <memory>
 #include <mutex>
 #include <shared_mutex>
-#include <utility>
 
 #include "backend/gpu/driver.h"
 #include "core/memory.h"
@@ -31,7 +30,7 @@ class Gpu {
   };
 
   /// The first call starts the GPU, which takes a while.
-  explicit Gpu(std::unique_ptr<Driver> driver) : driver_(std::move(driver)) {}
+  explicit Gpu(std::unique_ptr<Driver> driver);
 
   Call operator->() const { return {*driver_, *first_call_}; }
 

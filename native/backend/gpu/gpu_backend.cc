@@ -33,11 +33,18 @@ double SecondsOf(uint32_t runs, const Run& run) {
 
 GpuBackend::GpuBackend(std::unique_ptr<Driver> driver)
     : streams_(std::make_unique<Streams>(Gpu(std::move(driver)))),
-      batch_memory_(streams_->gpu.NewMemory(Driver::Space::kDevice, kMaxIdleBatchBytes)) {}
+      batch_memory_(streams_->gpu.NewMemory(Driver::Space::kDevice, kMaxIdleBatchBytes)) {
+  batch_memory_->SetRival(streams_->device_memory);
+  streams_->device_memory->SetRival(batch_memory_);
+}
 
 GpuBackend::~GpuBackend() = default;
 
 const std::shared_ptr<Memory>& GpuBackend::pinned_memory() const { return streams_->pinned_memory; }
+
+void GpuBackend::FreeIdleMemory() {
+  for (const auto& memory : {batch_memory_, streams_->device_memory, streams_->pinned_memory}) memory->FreeIdle();
+}
 
 Keeper GpuBackend::keeper() {
   return {nullptr, [this](const std::shared_ptr<const void>& owner, const void* host, size_t size_bytes) {
@@ -141,7 +148,7 @@ double GpuBackend::TimeKernels(const Program& program, Chunk chunk, uint32_t run
   return SecondsOf(runs, [&] {
     EncodedChunk encoded(streams_->device_memory);
     const StreamLease lease(*streams_);
-    ChunkEncoder<GpuExecutor> encoder(lease.executor(), lease.dictionaries(), program, encoded);
+    ChunkEncoder<GpuExecutor> encoder(lease.executor(), program, encoded);
     encoder.Run(columns, chunk.rows, {});
     lease.executor().Complete();
   });

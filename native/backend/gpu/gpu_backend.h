@@ -30,6 +30,8 @@ class GpuBackend final : public Backend {
 
   /// Where the text of a raw chunk must be.
   const std::shared_ptr<Memory>& pinned_memory() const;
+  /// For when its encoder is closed, as a batch may keep the backend alive for long after.
+  void FreeIdleMemory();
   /// Starts to encode chunks, which may be raw, and returns before the GPU has finished.
   PendingRows Queue(const Program& program, std::span<Chunk> chunks);
 

@@ -133,7 +133,6 @@ void GpuExecutor::Finish() noexcept {
   steps_.Clear();
   deferred_.clear();
   downloads_.clear();
-  held_.clear();
   mirror_ = {};
   pinned_.Reset();
   scratch_.Reset();

@@ -48,7 +48,6 @@ class GpuExecutor {
   void UploadPinned(void* to, const void* pinned, size_t size_bytes);
   void DownloadPinned(void* pinned, const void* from, size_t size_bytes);
 
-  void Hold(std::shared_ptr<const void> memory) { held_.push_back(std::move(memory)); }
   void Zero(void* to, size_t size_bytes);
   void Copy(void* to, const void* from, size_t size_bytes);
 
@@ -134,7 +133,6 @@ class GpuExecutor {
   Driver::Stream* const stream_;
   Arena scratch_;
   Arena pinned_;
-  std::vector<std::shared_ptr<const void>> held_;
   Mirror mirror_;
   std::map<size_t, Launches> deferred_;
   std::vector<Download> downloads_;

@@ -40,11 +40,9 @@ using SingleKernels =
 /// Those that Defer runs.
 using BatchedKernels =
     KernelList<BucketKernel, CellSpansKernel, CopyKernel<uint8_t>, CopyKernel<uint32_t>, CopyTextKernel,
-               DictionaryKernel<BucketKernel>, DictionaryKernel<IdentityKernel>,
-               DictionaryKernel<KeyKernel<HashBuckets>>, DictionaryKernel<LookupKernel>, ExpandedLabelsKernel,
-               GatherKernel<uint32_t>, GatherKernel<uint64_t>, GatherRunsKernel, IdentityKernel, InterleaveKernel,
-               KeepPresentKernel<int32_t>, KeepPresentKernel<int64_t>, KeyKernel<HashBuckets>, LabelKernel,
-               LengthsKernel, LookupKernel, NumberKernel, OffsetsKernel, ProbabilitiesKernel, RebaseKernel,
+               ExpandedLabelsKernel, GatherKernel<uint32_t>, GatherKernel<uint64_t>, GatherRunsKernel, IdentityKernel,
+               InterleaveKernel, KeepPresentKernel<int32_t>, KeepPresentKernel<int64_t>, KeyKernel<HashBuckets>,
+               LabelKernel, LengthsKernel, LookupKernel, NumberKernel, OffsetsKernel, ProbabilitiesKernel, RebaseKernel,
                UnitWeightsKernel, WidenIndicesKernel>;
 
 template <class Kernel>

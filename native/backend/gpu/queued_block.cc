@@ -52,7 +52,7 @@ void QueuedBlock::Start(std::vector<Chunk*> chunks) {
 
 void QueuedBlock::Encode(Join& join) {
   GpuExecutor& executor = lease_.executor();
-  join.encoder = std::make_unique<ChunkEncoder<GpuExecutor>>(executor, lease_.dictionaries(), program_, *join.encoded);
+  join.encoder = std::make_unique<ChunkEncoder<GpuExecutor>>(executor, program_, *join.encoded);
   const Chunk& first = *join.chunks[0];
   uint32_t rows = 0;
   for (const Chunk* chunk : join.chunks) rows += chunk->rows;

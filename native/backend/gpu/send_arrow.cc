@@ -179,8 +179,6 @@ Leaves SendLeaves(GpuExecutor& executor, const std::vector<const Leaves*>& parts
   leaves.decimal = parts[0]->decimal;
   if (dictionary != nullptr) {
     leaves.indices = SendIndices(executor, parts, count);
-    leaves.dictionary = dictionary;
-    leaves.repays_dictionary = parts.back()->repays_dictionary;
   } else {
     leaves.entry_count = count;
     leaves.validity = SendValidity(executor, parts, count);

@@ -5,7 +5,6 @@
 
 #include "backend/gpu/gpu_executor.h"
 #include "core/object_pool.h"
-#include "pipeline/dictionary_ids.h"
 
 namespace serrate {
 
@@ -28,29 +27,22 @@ class Streams {
   static constexpr size_t kMaxIdleDeviceBytes = size_t{4} << 30;
   static constexpr size_t kMaxIdlePinnedBytes = size_t{2} << 30;
 
-  struct Stream {
-    explicit Stream(const Streams& streams) : executor(streams.gpu, streams.device_memory, streams.pinned_memory) {}
-
-    GpuExecutor executor;
-    DictionaryIds dictionaries;
-  };
-
-  ObjectPool<Stream> pool_;
+  ObjectPool<GpuExecutor> pool_;
 };
 
 /// One thread's use of a stream. Declare it after the memory that its work uses, so that the work ends first.
 class StreamLease {
  public:
-  explicit StreamLease(Streams& streams) : stream_(streams.pool_.Borrow(streams)) {}
+  explicit StreamLease(Streams& streams)
+      : executor_(streams.pool_.Borrow(streams.gpu, streams.device_memory, streams.pinned_memory)) {}
   ~StreamLease() { executor().Finish(); }
   StreamLease(const StreamLease&) = delete;
   StreamLease& operator=(const StreamLease&) = delete;
 
-  GpuExecutor& executor() const { return stream_->executor; }
-  DictionaryIds& dictionaries() const { return stream_->dictionaries; }
+  GpuExecutor& executor() const { return *executor_; }
 
  private:
-  ObjectPool<Streams::Stream>::Loan stream_;
+  ObjectPool<GpuExecutor>::Loan executor_;
 };
 
 }  // namespace serrate
