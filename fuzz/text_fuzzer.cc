@@ -2,6 +2,7 @@
 // pushed pieces or from gzip members. Damaged gzip data gives those rows too, or an error.
 #include <fuzzer/FuzzedDataProvider.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -69,7 +70,7 @@ Reading ReadAll(SplitReader& reader, const std::function<void()>& feed) {
 
 Reading ReadPushed(std::string_view bytes, size_t piece_bytes, bool is_gzip, const Dialect& dialect) {
   const auto pushed = std::make_shared<PushedStream>();
-  return ReadAll(*OpenTextStream(is_gzip ? OpenGzipStream(pushed) : pushed, 0, dialect), [&] {
+  return ReadAll(*OpenTextStream(is_gzip ? OpenGzipStream(pushed) : pushed, 0, /*ends_file=*/true, dialect), [&] {
     if (bytes.empty()) return pushed->End();
     const Bytes piece = BytesOf(bytes.substr(0, piece_bytes));
     pushed->Push({piece.data, piece.size}, nullptr);
@@ -80,7 +81,13 @@ Reading ReadPushed(std::string_view bytes, size_t piece_bytes, bool is_gzip, con
 Reading ReadFile(std::string_view text, const Dialect& dialect) {
   static const int file = memfd_create("text", 0);
   Require(pwrite(file, text.data(), text.size(), 0) == std::ssize(text), "the text can be written to a file");
-  return ReadAll(*OpenTextFile("/proc/self/fd/" + std::to_string(file), 0, text.size(), dialect), nullptr);
+  struct stat status = {};
+  Require(ftruncate(file, std::ssize(text)) == 0 && fstat(file, &status) == 0, "the file can be stamped");
+  const auto ms = [](timespec time) {
+    return static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_nsec) / 1e6;
+  };
+  const FileStamp stamp{"/proc/self/fd/" + std::to_string(file), text.size(), ms(status.st_mtim), ms(status.st_ctim)};
+  return ReadAll(*OpenTextFile(stamp, 0, text.size(), dialect), nullptr);
 }
 
 std::string GzipMember(std::string text) {
@@ -105,6 +112,9 @@ Dialect DialectOf(std::string_view delimiter, std::string_view text, uint16_t ch
   Dialect dialect{.delimiter = std::string(delimiter), .cell_count = 1, .fills_short_rows = (choices & 1) != 0};
   const std::string_view header = text.substr(0, text.find_first_of("\r\n"));
   for (size_t at = 0; (at = header.find(delimiter, at)) != header.npos; at += delimiter.size()) ++dialect.cell_count;
+  dialect.quoting = static_cast<Quoting>(choices % 3);
+  dialect.has_backslash_escapes = choices % 5 == 0;
+  dialect.ends_with_delimiter = choices % 7 == 0;
   if ((choices & 2) != 0) dialect.missing = {"NA", "-"};
   for (uint32_t cell = 0; cell < dialect.cell_count; ++cell) {
     if ((choices >> (3 + cell % 13) & 1) != 0) dialect.cells.push_back(cell);

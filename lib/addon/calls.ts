@@ -8,10 +8,12 @@ import type {
   Handle,
   Histogram,
   ItemIndex,
+  KeyType,
   NativeSplit,
   Occasion,
   OutputPlan,
   PipelineOptions,
+  Ranked,
   Ranking,
   ReadTuning,
   Records,
@@ -26,6 +28,10 @@ import type {
 export interface Addon {
   /** Gives up JavaScript's share of a native object. Work in flight keeps its own. */
   drop(handle: Handle<string>): void;
+  /** Whether it can keep a buffer's memory alive through a transfer, which takes a V8 that it knows. */
+  canBorrow(): boolean;
+  /** Has the garbage collector count that much native memory, until the handle is dropped or collected. */
+  claimMemory(sizeBytes: number): Handle<'claim'>;
   /** Whatever is at the path is removed once the handle is dropped or collected, or its worker ends. */
   ownDraft(path: string): Handle<'draft'>;
 
@@ -59,7 +65,7 @@ export interface Addon {
   findEntries(vocabulary: Handle<'vocabulary'>, ids: BigInt64Array): Entries;
   mostCommonEntries(vocabulary: Handle<'vocabulary'>, most: number): Entries;
   describeVocabulary(vocabulary: Handle<'vocabulary'>): { keys: number; largestId: number; keptCount: number };
-  parseKeyFile(bytes: Uint8Array, ranking: Ranking, hasIntegerKeys: boolean): Promise<Handle<'vocabulary'>>;
+  parseKeyFile(bytes: Uint8Array, ranking: Ranking & { keyType: KeyType }): Promise<Handle<'vocabulary'>>;
 
   /** Lets splits share Arrow dictionaries, each of which it keeps until it is dropped. */
   newDictionaries(): Handle<'dictionaries'>;
@@ -110,16 +116,16 @@ export interface Addon {
   /** The ids are the first column. Here and below, an error's row is counted over all the batches. */
   indexItems(
     batches: BatchDescription[],
-    columns: { weight?: number; parent?: number; level?: number; hasIntegerKeys: boolean },
+    columns: { weight?: number; parent?: number; level?: number; keyType: KeyType },
   ): Promise<ItemIndex>;
   newUsers(): { users: Handle<'users'>; keys: Handle<'vocabulary'> };
-  /** The columns are the user, the item and perhaps a weight. One call at a time, before `keys` is used. */
+  /** The columns are the user, the item and perhaps a weight. One call at a time, before `keys` is used. Gives the count of edges kept. */
   readEdges(
     users: Handle<'users'>,
     items: Handle<'vocabulary'>,
     batches: BatchDescription[],
-    rule: { hasIntegerUsers: boolean; hasIntegerItems: boolean; hasWeights: boolean; isHard: boolean },
-  ): Promise<void>;
+    rule: { userType: KeyType; itemType: KeyType; hasWeights: boolean; isHard: boolean },
+  ): Promise<number>;
   /** Uses `index` and `users` up. The engine is the CPU's. */
   buildCatalog(
     engine: Handle<'engine'>,
@@ -151,8 +157,6 @@ export interface Addon {
   readCounts(fit: Handle<'fit'>, vocabulary: number, part: number, pieceBytes: number): Promise<Entries[]>;
   countKey(fit: Handle<'fit'>, vocabulary: number, key: string, count: number): void;
   /** Uses the counts up. The fit's pipeline must be closed. */
-  rankKeys(
-    fit: Handle<'fit'>,
-    rankings: Ranking[],
-  ): Promise<{ vocabulary: Handle<'vocabulary'>; distinctKeys: number }[]>;
+  rankKeys(fit: Handle<'fit'>, rankings: Ranking[]): Promise<Ranked[]>;
+  listRareKeys(rare: Handle<'rareKeys'>): Promise<Handle<'vocabulary'>>;
 }

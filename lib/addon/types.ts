@@ -5,6 +5,8 @@ import type { RecordBatch } from 'apache-arrow';
 declare const kind: unique symbol;
 export type Handle<Kind extends string> = { readonly [kind]: Kind };
 
+export type KeyType = 'text' | 'integer' | 'auto';
+
 export interface OutputPlan {
   name: string;
   role: 'dense' | 'sparse' | 'label' | 'kept' | 'key';
@@ -18,6 +20,7 @@ export interface OutputPlan {
   separator?: string;
   width?: number;
   isWeighted?: boolean;
+  brackets?: 'refused' | 'read';
   hasFill?: boolean;
   refusesMissing?: boolean;
   fillNumbers?: number[];
@@ -31,7 +34,7 @@ export interface OutputPlan {
   numbers?: number[];
   keys?: string[];
   labelMethod?: 'integer' | 'constant' | 'atLeast' | 'positiveNumbers' | 'positiveKeys';
-  hasIntegerKeys?: boolean;
+  keyType?: KeyType;
   vocabulary?: Handle<'vocabulary'>;
   unknownIds?: number;
   firstUnknownId?: number;
@@ -42,7 +45,7 @@ export interface OutputPlan {
   /** native/pipeline/plan.h describes these. */
   group?: 'items';
   feed?: 'inputAndTable' | 'table' | 'sampler';
-  duty?: 'label' | 'item' | 'user' | 'relation' | 'probabilities' | 'indices';
+  duty?: 'label' | 'item' | 'user' | 'relation' | 'probabilities' | 'indices' | 'hits';
   tableColumn?: number;
   nullColumn?: number;
   dropsLastStep?: boolean;
@@ -57,7 +60,13 @@ export interface OutputPlan {
   tableSize?: number;
   isCross?: boolean;
   /** For a plain array that is no label: its place in the batch. The addon does not read it. */
-  field?: 'itemProbabilities' | 'hardNegativeIndices' | 'targetsPerRow' | 'relations' | 'negativeEdges';
+  field?:
+    | 'itemProbabilities'
+    | 'hardNegativeIndices'
+    | 'accidentalHits'
+    | 'targetsPerRow'
+    | 'relations'
+    | 'negativeEdges';
 }
 
 /** native/sampling/sampling.h describes it. */
@@ -66,7 +75,7 @@ export interface SamplingPlan {
   catalog?: Handle<'catalog'>;
   count?: number;
   hardCount?: number;
-  excludesBatch?: boolean;
+  exclude?: 'none' | 'batch' | 'row' | 'target';
   excludesPositives?: boolean;
   excludesSelf?: boolean;
   mergesGroups?: boolean;
@@ -132,6 +141,17 @@ export interface Dialect {
   /** How many of the last inputs `missing` does not apply to. */
   verbatimInputs?: number;
   fillsShortRows: boolean;
+  quoting?: 'declared' | 'none';
+  hasBackslashEscapes?: boolean;
+  endsWithDelimiter?: boolean;
+}
+
+/** A local file as it was when it was listed. */
+export interface FileStamp {
+  path: string;
+  sizeBytes: number;
+  modifiedMs: number;
+  changedMs: number;
 }
 
 /** Which rows of a split are wanted, counted from its first. A 0 in `mask`, which starts at `begin`, leaves one out. */
@@ -141,10 +161,12 @@ export interface RowFilter {
   mask?: Uint8Array;
 }
 
-/** Text where it has a dialect, otherwise Arrow. With no `path`, its data is pushed. */
+/** Text where it has a dialect, otherwise Arrow. Unless it is `local`, its data is pushed. */
 export interface NativeSplit {
   dialect?: Dialect;
-  path?: string;
+  local?: FileStamp;
+  /** For pushed text. */
+  stopsMidFile?: boolean;
   isGzip?: boolean;
   /** The place of its first row in the file. */
   firstRow?: number;
@@ -175,6 +197,8 @@ export interface ReadTuning {
 export interface PipelineOptions {
   threads: number;
   skipsBadRows: boolean;
+  /** The caller has no `onBadRow`, so no error advises it. */
+  cannotSkip?: boolean;
 }
 
 export interface BatcherOptions {
@@ -200,6 +224,8 @@ export interface Ranking {
   maxSize?: number;
   firstId: number;
   base?: Handle<'vocabulary'>;
+  /** Counts of keys that the base was too rare to keep. */
+  carried?: Handle<'vocabulary'>;
   /** The keys of both are kept however rare they are. Only the counts of `joined` are added. */
   required?: Handle<'vocabulary'>;
   joined?: Handle<'vocabulary'>;
@@ -207,9 +233,20 @@ export interface Ranking {
   requiredKeys?: string[];
 }
 
+export interface Ranked {
+  vocabulary: Handle<'vocabulary'>;
+  distinctKeys: number;
+  /** Those that were common enough, and found no room. */
+  refusedKeys: number;
+  rare?: Handle<'rareKeys'>;
+}
+
 export interface TallyRequest {
   width?: number;
   needsRange?: boolean;
+  /** The range is instead of the clipped values that float32 would move by a whole unit or more. */
+  needsRoundedRange?: boolean;
+  needsMatch?: boolean;
   needsMoments?: boolean;
   needsClippedMoments?: boolean;
   needsHistogram?: boolean;
@@ -229,6 +266,8 @@ export interface Tally {
   moments?: BigUint64Array;
   clippedMoments?: BigUint64Array;
   histogram?: Histogram;
+  /** For a sampler's keys: whether any was in its table. */
+  hasMatch?: boolean;
 }
 
 export interface Histogram {

@@ -12,7 +12,8 @@ const taken = new WeakSet<ArrayBufferLike>();
 /** A buffer of at least that size, with unknown contents. */
 export function takeBuffer(sizeBytes: number): ArrayBuffer {
   try {
-    const buffer = pool.take(sizeBytes);
+    // Node 20 makes larger buffers than it can view.
+    const { buffer } = new Uint8Array(pool.take(sizeBytes));
     taken.add(buffer);
     return buffer;
   } catch (cause) {

@@ -13,7 +13,7 @@ import {
   Utf8,
 } from 'apache-arrow';
 import { SerrateError } from '../error.ts';
-import type { Row } from '../formats/objects.ts';
+import { cellReader, type Row } from '../formats/objects.ts';
 import type { Keep, KeptColumn } from './kept.ts';
 
 const SCALARS = { string: Utf8, number: Float64, bigint: Int64, boolean: Bool };
@@ -70,8 +70,9 @@ function typeOf(given: unknown[], column: string): DataType {
 }
 
 export function keptOfObjects(rows: readonly Row[], keep: Keep): KeptColumn[] {
+  const cellsOf = cellReader(rows);
   return [...new Set(keep === 'all' ? rows.flatMap(Object.keys) : keep)].map((column) => {
-    const values = rows.map((row) => cellOf(row, column));
+    const values = keep === 'all' ? rows.map((row) => cellOf(row, column)) : cellsOf(column);
     const builder = makeBuilder({ type: typeOf(values, column), nullValues: [null, undefined] });
     for (const value of values) builder.append(value);
     return [column, [builder.finish().flush()]];

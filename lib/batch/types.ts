@@ -41,10 +41,12 @@ export interface Batch extends Features {
   kept?: Table;
   /** The features that a sampler's table feeds: for the input rows, then the sampled ones. */
   items?: Features;
-  /** Each item row's share of the table's weight, for logQ correction. */
+  /** For logQ correction: the chance with which each negative was drawn, and any other item row's share of the weight. */
   itemProbabilities?: Float32Array;
   /** A pair for each hard negative: its input row, and its rank in that row. */
   hardNegativeIndices?: Int32Array;
+  /** A pair for each shared negative that is an input row's own item: that input row, and the negative's item row. */
+  accidentalHits?: Int32Array;
   /** How many targets of a sequence sampler each input row has. */
   targetsPerRow?: Int32Array;
   /** Each edge's relation. */

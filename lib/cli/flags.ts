@@ -55,6 +55,8 @@ export function addInputFlags(command: Command): Command {
     .option('--delimiter <text>', String.raw`between cells (\t for a tab); detected by default`, (text) =>
       text.replaceAll('\\t', '\t'),
     )
+    .addOption(new Option('--quote <mark>', 'none makes a quote an ordinary character').choices(['"', 'none']))
+    .addOption(new Option('--escape <style>', 'of a quote inside a quoted cell').choices(['double', 'backslash']))
     .option('--columns <a,b>', 'column names, for files with no header', commaList)
     .option('--encoding <label>', 'such as windows-1252; default utf-8')
     .addOption(new Option('--decimal <mark>', 'the mark before a fraction').choices(['.', ',']))
@@ -73,16 +75,9 @@ export function encoderOptions({ device, threads }: EncoderOptions): EncoderOpti
   return { device, threads };
 }
 
-export function inputOptions({
-  delimiter,
-  columns,
-  encoding,
-  decimal,
-  missing,
-  shortRows,
-  inputFormat,
-}: ReadFlags): InputOptions {
-  return { delimiter, columns, encoding, decimal, missing, shortRows, format: inputFormat };
+export function inputOptions(flags: ReadFlags): InputOptions {
+  const { delimiter, quote, columns, encoding, decimal, missing, shortRows, inputFormat: format } = flags;
+  return { delimiter, quote, escape: flags.escape, columns, encoding, decimal, missing, shortRows, format };
 }
 
 export function readOptions(flags: ReadFlags): { input: InputOptions; onBadRow?: 'error' | 'skip' } {

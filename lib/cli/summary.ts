@@ -5,6 +5,7 @@ const SHOWN_VALUES = 5;
 const OTHER_ARRAYS = [
   'itemProbabilities',
   'hardNegativeIndices',
+  'accidentalHits',
   'targetsPerRow',
   'relations',
   'negativeEdges',

@@ -8,11 +8,12 @@ import { type KeptColumn, keptAt, keptOfArrow, withKept } from '../batch/kept.ts
 import { keptOfObjects } from '../batch/kept-objects.ts';
 import { batchOf, inputRowsOf } from '../batch/layout.ts';
 import type { Batch } from '../batch/types.ts';
+import { placeIn } from '../cached.ts';
 import { SerrateError } from '../error.ts';
 import { ArrowDescriber, type Lending } from '../formats/arrow/description.ts';
 import { batchesOf, isArrow, namesOf } from '../formats/arrow/record-batches.ts';
 import { hasColumn } from '../formats/columns.ts';
-import { describeObjects, type Row } from '../formats/objects.ts';
+import { cellReader, describeObjects, type Row } from '../formats/objects.ts';
 import { BatchStream } from '../loader/batch-stream.ts';
 import { Run } from '../loader/run.ts';
 import { drawKey } from '../loader/shard-plan.ts';
@@ -45,11 +46,9 @@ export function asObjects(data: unknown): readonly Row[] {
   throw new SerrateError('BAD_OPTION', message, { row: Array.isArray(data) ? stray : undefined });
 }
 
-const hasKey = (row: Row, column: string): boolean => Object.hasOwn(row, column) && row[column] !== undefined;
-
 /** A column that no row has is joined or implied, so a row without it would otherwise depend on its neighbours. */
-function checkAlike(rows: readonly Row[], column: string): void {
-  const row = rows.findIndex((other) => hasKey(other, column) !== hasKey(rows[0], column));
+function checkAlike(cells: readonly unknown[], column: string): void {
+  const row = cells.findIndex((cell) => (cell === undefined) !== (cells[0] === undefined));
   if (row < 0) return;
   const message = 'only some rows have this key. Give it in all of them, as null where it is missing, or in none.';
   throw new SerrateError('BAD_DATA', message, { row, column });
@@ -71,10 +70,11 @@ function requestFor(runtime: Runtime, data: Rows, { mode, features, output }: Se
     return { plan, batches: batchesOf(data).map((batch) => describer.describe(batch)), rows: data.numRows };
   }
   const rows = asObjects(data);
-  const plan = planWhere((column) => rows.some((row) => hasKey(row, column)));
+  const cellsOf = cellReader(rows);
+  const plan = planWhere((column) => cellsOf(column).some((cell) => cell !== undefined));
   for (const column of optionalColumnsOf(runtime.model.spec))
-    if (plan.inputs.includes(column)) checkAlike(rows, column);
-  return { plan, batches: [describeObjects(rows, plan.uses)], rows: rows.length };
+    if (placeIn(plan.inputs, column) >= 0) checkAlike(cellsOf(column), column);
+  return { plan, batches: [describeObjects(rows, plan.uses, cellsOf)], rows: rows.length };
 }
 
 function keptOf(data: Rows, keep: EncodeSettings['keep']): KeptColumn[] {
@@ -119,7 +119,7 @@ export function encodeLater(runtime: Runtime, data: Rows, settings: Settings): P
   return runtime.use(() => encodeOnPool(runtime, data, settings));
 }
 
-/** Only within `Runtime.use`. The buffers are lent before the first await, so that nothing can take them away. */
+/** Only within `Runtime.use`. Any copy of the buffers is made before the first await. */
 export async function encodeOnPool(runtime: Runtime, data: Rows, settings: Settings, firstRow = 0): Promise<Batch> {
   const { plan, batches, rows } = requestFor(runtime, data, settings, settings.copy ? 'copy' : 'later');
   const kept = keptOf(data, settings.keep);
@@ -128,6 +128,7 @@ export async function encodeOnPool(runtime: Runtime, data: Rows, settings: Setti
   const pipeline = addon().openBatcher(engine, {
     threads,
     skipsBadRows: false,
+    cannotSkip: true,
     batchRows: Infinity,
     fullBatches: 0,
     lastRows: [rows],

@@ -13,6 +13,7 @@ import { type Model, tableSizeOf } from './model.ts';
 import { type BatchesOptions, type EncodeOptions, readOptions, schemas } from './options.ts';
 import type { Runtime } from './runtime.ts';
 import { saveModel } from './save.ts';
+import { Steps } from './steps.ts';
 
 type OnDevice = { output: 'device' };
 
@@ -83,6 +84,7 @@ export function encoderOver(runtime: Runtime): Encoder {
     }
     return settings;
   };
+  const steps = new Steps();
   const encoder: Encoder = {
     spec: structuredClone(withoutImplied(model.spec)),
     get device() {
@@ -90,8 +92,8 @@ export function encoderOver(runtime: Runtime): Encoder {
     },
     tableSizes: Object.freeze(tableSizesOf(model)),
     // Which kind of batch these give follows from `output`.
-    encode: async (rows, options) => encodeLater(runtime, rows, read(schemas.encode, options)) as never,
-    encodeSync: (rows, options) => encodeNow(runtime, rows, read(schemas.encode, options)) as never,
+    encode: async (rows, options) => encodeLater(runtime, rows, steps.take(read(schemas.encode, options))) as never,
+    encodeSync: (rows, options) => encodeNow(runtime, rows, steps.take(read(schemas.encode, options))) as never,
     batches: (source, options) => new SourceLoader(runtime, source, read(schemas.batches, options)) as never,
     decode: (feature, ids) => decode(modelOf(encoder), feature, ids),
     inspect: (options) => inspect(modelOf(encoder), readOptions(schemas.inspect, options).top),

@@ -15,7 +15,7 @@ const keysSchema = z.object({
 });
 
 export const modelFilesSchema = z.object({
-  vocabularies: z.array(z.object({ feature: z.string(), ...keysSchema.shape })),
+  vocabularies: z.array(z.object({ feature: z.string(), ...keysSchema.shape, rare: keysSchema.optional() })),
   sampler: z
     .object({
       items: storedTableSchema,
@@ -48,7 +48,7 @@ const manifestSchema = z.object({
   ...modelFilesSchema.shape,
 });
 
-export const ENCODER_FORMAT = { noun: 'encoder', version: 1, schema: manifestSchema };
+export const ENCODER_FORMAT = { noun: 'encoder', version: 2, schema: manifestSchema };
 
 export type Manifest = z.output<typeof manifestSchema>;
 export type ModelFiles = z.output<typeof modelFilesSchema>;

@@ -1,4 +1,5 @@
 import type { Handle } from '../addon/types.ts';
+import { placeIn } from '../cached.ts';
 import type { Tables } from '../sampling/tables.ts';
 import { ownerOf, usesVocabulary, type VocabularyFeature } from '../spec/features.ts';
 import type { Feature, ResolvedSpec, VocabularyIds } from '../spec/schema.ts';
@@ -25,8 +26,10 @@ export interface Vocabulary {
   largestId: number;
   /** The sum of the kept keys' counts. */
   keptCount: number;
-  /** For a fitted one: the values counted, and the distinct keys among those of the latest fit. */
+  /** For a fitted one: the values counted, and the distinct keys among those of the latest fit and those carried over. */
   counted?: { values: number; distinctKeys: number };
+  /** The most common keys that were below `minCount`, with the counts that `extend` goes on from. */
+  rare?(): Promise<Vocabulary>;
 }
 
 /** All that an encoder knows. It never changes. */
@@ -67,7 +70,7 @@ export function vocabularyOf(model: Model, feature: VocabularyFeature): Vocabula
 }
 
 export function fittedOf({ spec, fitted }: Model, feature: Feature): FittedFeature | undefined {
-  return fitted?.features[spec.features.indexOf(feature)];
+  return fitted?.features[placeIn(spec.features, feature)];
 }
 
 /** Embedding rows; undefined for a dense feature, or an identity of no stated size. */

@@ -1,12 +1,13 @@
 import type { OutputPlan } from '../addon/types.ts';
+import { placeIn } from '../cached.ts';
 import { columnsOf, keyOf, maskedFeatures, ownerOf, readsNumbers, usesVocabulary } from '../spec/features.ts';
 import type { Feature, Label, SparseFeature } from '../spec/schema.ts';
 import { fittedOf, idRangesOf, type Model, type Statistics, tableSizeOf, vocabularyOf } from './model.ts';
 
-/** An output whose inputs are still names. */
-export type Draft = Omit<OutputPlan, 'inputs'> & { columns: string[] };
+/** An output whose inputs, and the feature that it is aligned with, are still names. */
+export type Draft = Omit<OutputPlan, 'inputs' | 'alignedWith'> & { columns: string[]; alignedWith?: string };
 
-type Details = Omit<OutputPlan, 'name' | 'role' | 'type' | 'inputs'>;
+type Details = Omit<OutputPlan, 'name' | 'role' | 'type' | 'inputs' | 'alignedWith'>;
 
 /** A number that is still to be fitted gets a stand-in under which no row is refused. */
 function normalizeDetails({ normalize }: Feature, fitted: Statistics): Partial<Details> {
@@ -53,14 +54,15 @@ function idDetails(model: Model, feature: SparseFeature, fitted: Statistics): De
 }
 
 export function fillKeyOf({ fill, keyType }: SparseFeature): string | undefined {
-  return fill === undefined ? undefined : keyOf(fill, keyType === 'integer');
+  return fill === undefined ? undefined : keyOf(fill, keyType);
 }
 
 function featureDetails(model: Model, feature: Feature): Details {
-  const { sequence, separator } = feature;
+  const { sequence, separator, bracketed } = feature;
   const fitted = fittedOf(model, feature) ?? {};
   const shared = {
     separator,
+    ...(bracketed && { brackets: bracketed === true ? ('read' as const) : ('refused' as const) }),
     hasFill: feature.fill !== undefined,
     ...(sequence && {
       isSequence: true,
@@ -73,7 +75,7 @@ function featureDetails(model: Model, feature: Feature): Details {
   if (feature.kind === 'dense') return { ...shared, method: 'number', width: feature.width };
   const keys = {
     fillKey: fillKeyOf(feature),
-    hasIntegerKeys: feature.keyType === 'integer',
+    keyType: feature.keyType,
     isWeighted: feature.weighted,
   };
   return { ...shared, ...keys, ...idDetails(model, feature, fitted) };
@@ -93,7 +95,7 @@ function labelDetails({ type, value, atLeast, positive }: Label): Details {
 export function draftFeature(model: Model, feature: Feature): Draft {
   const type = feature.kind === 'dense' ? 'float32' : model.spec.idType;
   const isCounted = usesVocabulary(feature) && vocabularyOf(model, feature) === undefined;
-  const nullColumn = maskedFeatures(model.spec).indexOf(feature);
+  const nullColumn = placeIn(maskedFeatures(model.spec), feature);
   return {
     ...(nullColumn >= 0 && { nullColumn }),
     tableSize: isCounted ? undefined : tableSizeOf(model, feature),
@@ -102,6 +104,7 @@ export function draftFeature(model: Model, feature: Feature): Draft {
     role: feature.kind,
     type,
     columns: columnsOf(feature),
+    alignedWith: feature.sequence?.alignedWith,
     ...featureDetails(model, feature),
   };
 }

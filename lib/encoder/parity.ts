@@ -36,7 +36,7 @@ function modest(sampling: SamplingPlan): SamplingPlan {
   const few = (count = 0): number => Math.min(count, MOST_DRAWS);
   const { count, hardCount, levelCounts } = sampling;
   const counts = { count: few(count), hardCount: few(hardCount), levelCounts: levelCounts?.map(few) };
-  return { ...sampling, ...counts, excludesBatch: false, excludesPositives: false };
+  return { ...sampling, ...counts, exclude: 'none', excludesPositives: false };
 }
 
 /**

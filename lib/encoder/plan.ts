@@ -1,12 +1,13 @@
 import type { OutputPlan, SamplingPlan } from '../addon/types.ts';
 import type { BatchShape } from '../batch/layout.ts';
+import { cached, placeIn } from '../cached.ts';
 import { SerrateError } from '../error.ts';
 import type { ColumnUse } from '../formats/objects.ts';
-import type { Purpose } from '../formats/part.ts';
+import type { ColumnKind, Purpose } from '../formats/part.ts';
 import { nearest } from '../nearest.ts';
 import { type Arrangement, arrangeFeatures, type Mode } from '../sampling/arrange.ts';
 import { arrangeEdges } from '../sampling/arrange-edges.ts';
-import { columnsOf } from '../spec/features.ts';
+import { columnsOf, featureNamed, readsNumbers } from '../spec/features.ts';
 import type { Feature, Label, ResolvedSpec } from '../spec/schema.ts';
 import type { Model } from './model.ts';
 import { type Draft, draftFeature, draftLabel } from './outputs.ts';
@@ -19,6 +20,8 @@ export interface Selection {
   labelColumns?: readonly string[];
   /** Those of the spec's optional columns that the input lacks. */
   absent?: readonly string[];
+  /** For a fit: a sampler's key columns that the input has, to be looked for in its tables. */
+  keyColumns?: readonly string[];
   /** Columns of text files to pass through. */
   keptText?: readonly string[];
   /** Passes through one more int64 input, after those that `inputs` names. */
@@ -33,15 +36,30 @@ export interface Plan extends BatchShape {
   /** The columns that the outputs' `inputs` count in. */
   inputs: string[];
   uses: ColumnUse[];
-  purpose: Pick<Purpose, 'featureColumns' | 'labelColumns'>;
+  purpose: Pick<Purpose, 'featureColumns' | 'labelColumns' | 'columnKinds'>;
 }
 
 export function labelColumnsOf({ labels, sampleWeights }: ResolvedSpec): string[] {
   return [...new Set([...labels, ...sampleWeights].flatMap(columnsOf))];
 }
 
+/** Of the whole spec, so that a file is read alike whichever features a call wants. */
+export const columnKindsOf = cached(({ features, labels, sampleWeights }: ResolvedSpec): ColumnKind[] => [
+  ...features.flatMap((feature) => {
+    const marks = [feature.sequence?.delimiter ?? [], feature.separator ?? []].flat();
+    const isPlain = readsNumbers(feature) && feature.bracketed !== true;
+    return columnsOf(feature).map((name) => ({ name, numbersApartBy: isPlain ? marks : undefined }));
+  }),
+  ...[...labels, ...sampleWeights].flatMap((label: Label) =>
+    columnsOf(label).map((name) => ({
+      name,
+      numbersApartBy: typeof label.positive?.[0] === 'string' ? undefined : [],
+    })),
+  ),
+]);
+
 export function findFeature(spec: ResolvedSpec, name: string): Feature {
-  const feature = spec.features.find((other) => other.name === name);
+  const feature = featureNamed(spec, name);
   if (feature !== undefined) return feature;
   const guess = nearest(
     String(name),
@@ -54,7 +72,9 @@ function labelDrafts(labels: Label[], { labelColumns, absent = [] }: Selection):
   const isAbsent = ({ isOptional, column = '' }: Label): boolean => isOptional === true && absent.includes(column);
   return labels
     .map((label) => draftLabel(isAbsent(label) ? { name: label.name, type: label.type, value: 1 } : label))
-    .filter(({ columns }) => labelColumns !== undefined && columns.every((column) => labelColumns.includes(column)));
+    .filter(
+      ({ columns }) => labelColumns !== undefined && columns.every((column) => placeIn(labelColumns, column) >= 0),
+    );
 }
 
 function planOf(spec: ResolvedSpec, { drafts, sampling }: Arrangement, selection: Selection): Plan {
@@ -62,24 +82,34 @@ function planOf(spec: ResolvedSpec, { drafts, sampling }: Arrangement, selection
   const sampleWeights = labelDrafts(spec.sampleWeights, selection);
   const all = [...drafts, ...labels, ...sampleWeights];
   const { keptText = [], keepsRowNumbers } = selection;
-  const inputs = [...new Set(all.flatMap(({ columns }) => columns)), ...keptText];
-  const outputs = all.map(
-    ({ columns, ...output }): OutputPlan => ({ ...output, inputs: columns.map((column) => inputs.indexOf(column)) }),
+  const read = [...new Set(all.flatMap(({ columns }) => columns))];
+  const inputs = [...read, ...keptText];
+  // A sequence is checked against another only where both are read from the input.
+  const sequences = all.map(
+    ({ name, role, isSequence, columns }) => isSequence && role !== 'key' && columns.length > 0 && name,
   );
-  for (const name of keptText)
-    outputs.push({ name, role: 'kept', method: 'text', type: 'bytes', inputs: [inputs.lastIndexOf(name)] });
+  const outputs = all.map(({ columns, alignedWith, ...output }): OutputPlan => {
+    const other = alignedWith === undefined || columns.length === 0 ? -1 : placeIn(sequences, alignedWith);
+    return {
+      ...output,
+      inputs: columns.map((column) => placeIn(read, column)),
+      ...(other >= 0 && { alignedWith: other }),
+    };
+  });
+  for (const [at, name] of keptText.entries())
+    outputs.push({ name, role: 'kept', method: 'text', type: 'bytes', inputs: [read.length + at] });
   if (keepsRowNumbers)
     outputs.push({ name: '', role: 'kept', method: 'label', type: 'int64', inputs: [inputs.length] });
   const isForDevice = selection.output === 'device';
   // Nothing there could make them on demand.
   if (isForDevice) for (const output of outputs) output.hasLengths = true;
-  const uses = inputs.map((name): ColumnUse => {
-    const readers = drafts.filter(({ columns }) => columns.includes(name));
-    const holdsKeys = readers.some(({ method }) => method !== 'number' && method !== 'buckets');
-    return { name, holdsKeys, isSequence: readers.some(({ isSequence }) => isSequence) };
-  });
+  const readBy = (test: (draft: Draft) => unknown): Set<string> =>
+    new Set(drafts.filter(test).flatMap(({ columns }) => columns));
+  const keyed = readBy(({ method }) => method !== 'number' && method !== 'buckets');
+  const stepped = readBy(({ isSequence }) => isSequence);
+  const uses = inputs.map((name): ColumnUse => ({ name, holdsKeys: keyed.has(name), isSequence: stepped.has(name) }));
   const featureColumns = [...new Set(drafts.flatMap(({ columns }) => columns))];
-  const purpose = { featureColumns, labelColumns: labelColumnsOf(spec) };
+  const purpose = { featureColumns, labelColumns: labelColumnsOf(spec), columnKinds: columnKindsOf(spec) };
   return {
     outputs,
     sampling,
@@ -94,11 +124,11 @@ function planOf(spec: ResolvedSpec, { drafts, sampling }: Arrangement, selection
 
 export function makePlan(model: Model, selection: Selection): Plan {
   const { spec } = model;
-  const { mode, absent = [] } = selection;
+  const { mode, absent = [], keyColumns } = selection;
   if (spec.edges !== undefined) return planOf(spec, arrangeEdges(model, spec.edges, mode), selection);
-  const chosen = selection.features?.map((name) => findFeature(spec, name)) ?? spec.features;
-  const features = spec.features.filter((feature) => chosen.includes(feature));
-  return planOf(spec, arrangeFeatures(model, { features, mode, absent }), selection);
+  const chosen = new Set(selection.features?.map((name) => findFeature(spec, name)) ?? spec.features);
+  const features = spec.features.filter((feature) => chosen.has(feature));
+  return planOf(spec, arrangeFeatures(model, { features, mode, absent, keyColumns }), selection);
 }
 
 /** Some features alone, each read from its own columns. */

@@ -13,6 +13,8 @@ import { labelColumnsOf, makePlan, type Plan, type Selection } from './plan.ts';
 
 /** A server may ask for any subset of the features. */
 const MOST_PLANS = 64;
+/** A short key in its table and its list. The garbage collector needs only the order of magnitude. */
+const BYTES_PER_KEY = 26;
 
 /** A compiled plan, and how to feed it. */
 export interface Engine {
@@ -34,6 +36,7 @@ export class Runtime {
 
   readonly #device: string;
   readonly #cpu: Handle<'backend'>;
+  readonly #claim: Handle<'claim'>;
   /** Under `auto`, opened by the first call for device output. */
   #gpu: OpenGpu | undefined;
   readonly #plans = new Map<string, Plan>();
@@ -47,6 +50,8 @@ export class Runtime {
     this.threads = threads ?? availableParallelism();
     this.#device = device;
     this.#cpu = addon().openBackend({ kind: 'cpu', portable: isSimdOff() });
+    const keys = [...model.vocabularies.values()].reduce((total, { keys }) => total + keys, 0);
+    this.#claim = addon().claimMemory(keys * BYTES_PER_KEY);
     if (demandsGpu(device)) this.#openGpu();
   }
 
@@ -107,7 +112,7 @@ export class Runtime {
     if (this.#gpu) addon().freeIdleMemory(this.#gpu.backend);
     const engines = [...this.#plans.values()].map((plan) => this.#engines.get(plan));
     const { catalog, nulls, popularity } = this.model;
-    const derived = [catalog, nulls, popularity?.handle, this.#cpu, this.#gpu?.backend];
+    const derived = [catalog, nulls, popularity?.handle, this.#cpu, this.#gpu?.backend, this.#claim];
     for (const handle of [...engines, ...this.#vocabularies(), ...derived]) if (handle) addon().drop(handle);
   }
 

@@ -6,6 +6,7 @@ import { RELATIONS } from '../spec/edge-features.ts';
 import { vocabularyOwners } from '../spec/features.ts';
 import { resolveSpec } from '../spec/resolve.ts';
 import type { ResolvedSpec } from '../spec/schema.ts';
+import { withStoredDefaults } from '../spec/stored-spec.ts';
 import { completing } from '../storage/contents.ts';
 import { damaged, findInFolder } from '../storage/manifest.ts';
 import type { StagedFolder, Storage } from '../storage/storage.ts';
@@ -31,8 +32,11 @@ export async function writeModelFiles(model: Model, folder: StagedFolder): Promi
   const vocabularies: ModelFiles['vocabularies'] = [];
   for (const [number, { name: feature }] of owners.entries()) {
     const vocabulary = model.vocabularies.get(feature);
-    if (vocabulary !== undefined)
-      vocabularies.push({ feature, ...(await storeVocabulary(vocabulary, folder, number)) });
+    if (vocabulary === undefined) continue;
+    const kept = await storeVocabulary(vocabulary, folder, number);
+    const rare =
+      vocabulary.rare && (await storeVocabulary(await vocabulary.rare(), folder, owners.length + 1 + number));
+    vocabularies.push({ feature, ...kept, rare });
   }
   if (tables === undefined) return { vocabularies };
   const { items, positives, hard } = tables.raw;
@@ -49,7 +53,7 @@ export async function writeModelFiles(model: Model, folder: StagedFolder): Promi
 
 export function readStoredSpec(spec: unknown, file: string): ResolvedSpec {
   try {
-    return resolveSpec(spec);
+    return resolveSpec(withStoredDefaults(spec));
   } catch (cause) {
     const message = `this Serrate cannot read the stored spec (${(cause as Error).message}) Upgrade Serrate.`;
     throw new SerrateError('INCOMPATIBLE', message, { file }, { cause });
@@ -76,7 +80,8 @@ export async function readModelFiles(
   let working: Promise<void> | undefined;
   for (const own of stored) {
     const [vocabulary] = await Promise.all([read(own), working]);
-    vocabularies.set(own.feature, vocabulary);
+    const rare = own.rare && (await read(own.rare));
+    vocabularies.set(own.feature, { ...vocabulary, rare: rare && (async () => rare) });
     working = onVocabulary?.(vocabulary);
   }
   await working;

@@ -1,6 +1,7 @@
 import { addon } from '../addon/addon.ts';
 import { rethrowing } from '../addon/errors.ts';
 import type { Entries, Handle, Ranking } from '../addon/types.ts';
+import { placeIn } from '../cached.ts';
 import { isGiven, keyOf, type VocabularyFeature, vocabularyOwners } from '../spec/features.ts';
 import type { ResolvedSpec, VocabularyIds } from '../spec/schema.ts';
 import { readPath } from '../storage/contents.ts';
@@ -39,7 +40,7 @@ async function fromValues({ ids, keyType }: VocabularyFeature): Promise<Handle<'
     : Object.entries(values);
   const isPlaceFree = ids.isRelations && !pairs.some(([name]) => /^\d+$/.test(String(name)));
   if (isPlaceFree) pairs.push(...pairs.map(([, id]): [string, number] => [String(id), id]));
-  const keys = pairs.map(([token]) => Buffer.from(keyOf(token, keyType === 'integer') ?? ''));
+  const keys = pairs.map(([token]) => Buffer.from(keyOf(token, keyType) ?? ''));
   const offsets = new Int32Array(keys.length + 1);
   for (const [at, key] of keys.entries()) offsets[at + 1] = offsets[at] + key.length;
   const handle = addon().newVocabulary(keys.length);
@@ -56,7 +57,7 @@ async function fromValues({ ids, keyType }: VocabularyFeature): Promise<Handle<'
 
 async function fromFile(file: string, { ids, keyType }: VocabularyFeature): Promise<Handle<'vocabulary'>> {
   return addon()
-    .parseKeyFile(await readPath(file), rankingOf(ids), keyType === 'integer')
+    .parseKeyFile(await readPath(file), { ...rankingOf(ids), keyType })
     .catch(rethrowing({ file }));
 }
 
@@ -67,7 +68,7 @@ export async function givenVocabularies(
 ): Promise<Map<string, Vocabulary>> {
   const vocabularies = new Map<string, Vocabulary>();
   for (const owner of vocabularyOwners(spec)) {
-    if (!isGiven(owner.ids) || except.includes(owner.name)) continue;
+    if (!isGiven(owner.ids) || placeIn(except, owner.name) >= 0) continue;
     const { file } = owner.ids;
     vocabularies.set(
       owner.name,

@@ -1,13 +1,21 @@
+import { cached } from '../cached.ts';
 import { type Place, SerrateError } from '../error.ts';
 import { nearest } from '../nearest.ts';
 
-/** The places of a name among `names`: spelt exactly, or else in another case. */
+const placesByFoldedName = cached((names: readonly string[]) => {
+  const places = new Map<string, number[]>();
+  for (const [place, name] of names.entries()) {
+    const folded = name.toLowerCase();
+    if (places.get(folded)?.push(place) === undefined) places.set(folded, [place]);
+  }
+  return places;
+});
+
+/** The places of a name among `names`, which must not change: spelt exactly, or else in another case. */
 export function placesOf(name: string, names: readonly string[]): number[] {
-  const first = names.indexOf(name);
-  if (first >= 0 && first === names.lastIndexOf(name)) return [first];
-  const matches =
-    first >= 0 ? (other: string) => other === name : (other: string) => other.toLowerCase() === name.toLowerCase();
-  return names.flatMap((other, place) => (matches(other) ? [place] : []));
+  const places = placesByFoldedName(names).get(name.toLowerCase()) ?? [];
+  const exact = places.filter((place) => names[place] === name);
+  return exact.length > 0 ? exact : places;
 }
 
 export function hasColumn(name: string, names: readonly string[]): boolean {

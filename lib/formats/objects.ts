@@ -1,5 +1,6 @@
 import type { ArrayDescription, BatchDescription } from '../addon/types.ts';
 import { SerrateError } from '../error.ts';
+import { placesOf } from './columns.ts';
 
 /** A row for serving. An absent key is null. */
 export type Row = Readonly<Record<string, unknown>>;
@@ -113,13 +114,34 @@ function describeValues(values: readonly unknown[], source: Source, depth: numbe
   return ['+l', values.length, 0, undefined, [offsets], [describeValues(items, below(source, offsets), depth + 1)]];
 }
 
-/** Lays plain objects out as Arrow columns, so that they take the same path as any other rows. */
-export function describeObjects(rows: readonly Row[], columns: readonly ColumnUse[]): BatchDescription {
-  const describe = (use: ColumnUse): ArrayDescription => {
-    const { name } = use;
-    const isInherited = name in Object.prototype;
-    const values = Array.from(rows, (row) => (isInherited && !Object.hasOwn(row, name) ? null : row[name]));
-    return describeValues(values, { ...use, rowOf: (row) => row }, 0);
+/** Gives a column's cells, with undefined where a row lacks it. Keys match as a file's column names do. */
+export function cellReader(rows: readonly Row[]): (column: string) => unknown[] {
+  const keys: string[][] = [];
+  const find = (row: Row, at: number, column: string): unknown => {
+    keys[at] ??= Object.keys(row);
+    const places = placesOf(column, keys[at]);
+    if (places.length <= 1) return places.length === 0 ? undefined : row[keys[at][places[0]]];
+    throw new SerrateError('BAD_DATA', `${places.length} keys have this name. Rename all but one.`, {
+      row: at,
+      column,
+    });
   };
+  return (column) => {
+    const isInherited = column in Object.prototype;
+    return Array.from(rows, (row, at) => {
+      const cell = isInherited && !Object.hasOwn(row, column) ? undefined : row[column];
+      return cell === undefined ? find(row, at, column) : cell;
+    });
+  };
+}
+
+/** Lays plain objects out as Arrow columns, so that they take the same path as any other rows. */
+export function describeObjects(
+  rows: readonly Row[],
+  columns: readonly ColumnUse[],
+  cellsOf = cellReader(rows),
+): BatchDescription {
+  const describe = (use: ColumnUse): ArrayDescription =>
+    describeValues(cellsOf(use.name), { ...use, rowOf: (row) => row }, 0);
   return { rows: rows.length, columns: columns.map(describe) };
 }

@@ -5,6 +5,13 @@ import type { InputOptions } from '../spec/input-schema.ts';
 /** Where a format leaves the choice: small enough to mix well, large enough to read at full speed. Stored states depend on it. */
 export const BLOCK_ROWS = 8192;
 
+/** What a column is read as. */
+export interface ColumnKind {
+  name: string;
+  /** Where it is read as numbers: the text between those of one cell. */
+  numbersApartBy?: readonly string[];
+}
+
 /** What a source is opened for. */
 export interface Purpose {
   input: InputOptions;
@@ -12,6 +19,8 @@ export interface Purpose {
   featureColumns: readonly string[];
   /** The label and weight columns, which a file with no header may lack all at once. */
   labelColumns: readonly string[];
+  /** To find a text file's decimal mark by. Without them, every column above is taken for one of numbers. */
+  columnKinds?: readonly ColumnKind[];
   /** Copies Arrow buffers instead of borrowing them. */
   copy?: boolean;
   /** Sees the schema of each of an iterable's record batches, and may throw. */

@@ -2,6 +2,7 @@ import { addon } from '../addon/addon.ts';
 import { fromNative, isNativeError, type Names } from '../addon/errors.ts';
 import type { BatchDescription, Handle, ReadTuning, SplitSummary } from '../addon/types.ts';
 import { SerrateError, warn } from '../error.ts';
+import { Loans } from '../formats/arrow/loans.ts';
 import type { Split } from '../formats/part.ts';
 
 export interface Progress {
@@ -52,6 +53,7 @@ export class Run {
 
   readonly #options: RunOptions;
   readonly #dictionaries = addon().newDictionaries();
+  readonly #loans = new Loans();
   readonly #names = new Map<number, Names>();
   /** The data being pushed, which is told at once when the run ends, even while it is waited on. */
   readonly #pumped = new Set<AsyncIterator<unknown>>();
@@ -86,7 +88,9 @@ export class Run {
 
   /** For an answer that must be freed, which is given even after a failure. Call `check` once it has an owner. */
   receive<T>(answer: Promise<T>): Promise<T> {
-    return answer.catch((error) => {
+    const checkLoans = (): void => this.#guard(() => this.#loans.check());
+    return answer.finally(checkLoans).catch((error) => {
+      this.check();
       throw this.#worded(error);
     });
   }
@@ -195,7 +199,8 @@ export class Run {
     for await (const piece of data) {
       if (this.isClosed || state.isDone) return;
       const onUsed = 'rows' in piece ? piece.onUsed : undefined;
-      pushed.push({ used: addon().push(inlet, piece).then(onUsed), blocks: blocksOf(piece) });
+      const used = this.#loans.lend(piece, () => addon().push(inlet, piece));
+      pushed.push({ used: used.then(onUsed), blocks: blocksOf(piece) });
       blocks += blocksOf(piece);
       while (pushed.length > 1 && blocks - pushed[0].blocks >= BLOCKS_AHEAD * threads * (tuning.isOnGpu ? 2 : 1)) {
         blocks -= pushed[0].blocks;

@@ -4,13 +4,11 @@ import type { Edges } from '../spec/sampling-schema.ts';
 import type { Feature } from '../spec/schema.ts';
 import { type Arrangement, isSampling, type Mode, madeDraft } from './arrange.ts';
 
-const SKIP = 'or set onBadRow to "skip".';
-
 function relationDraft(draft: Draft, { relations }: Edges): Draft {
   const ifUnknown = Array.isArray(relations)
-    ? `is not one of the ${relations.length} relations. Add it to edges.relations, ${SKIP}`
-    : `is a relation that the fit never saw. Extend the encoder, ${SKIP}`;
-  const ifMissing = `the relation is missing. Correct the row, ${SKIP}`;
+    ? `is not one of the ${relations.length} relations. Add it to edges.relations.`
+    : `is a relation that the fit never saw. Extend the encoder.`;
+  const ifMissing = `the relation is missing. Correct the row.`;
   return { ...draft, role: 'label', type: 'int32', duty: 'relation', field: 'relations', ifMissing, ifUnknown };
 }
 
@@ -20,7 +18,7 @@ function nodeDraft(draft: Draft, { table, side }: NonNullable<Feature['node']>, 
     ...draft,
     role: 'key',
     relations: Array.isArray(relations) ? Uint8Array.from(relations, (one) => Number(one[side] === table)) : undefined,
-    ifMissing: `the node is missing. Correct the row, ${SKIP}`,
+    ifMissing: `the node is missing. Correct the row.`,
     ifUnknown:
       draft.method === 'identity' ? `${range}. Raise its "size", or remove that to fit named nodes.` : undefined,
   };

@@ -1,8 +1,9 @@
 import { addon } from '../addon/addon.ts';
 import type { Handle, SamplingPlan } from '../addon/types.ts';
+import { placeIn } from '../cached.ts';
 import type { Model } from '../encoder/model.ts';
 import { type Draft, draftFeature } from '../encoder/outputs.ts';
-import { columnsOf, countPowerOf, fedFeatures, hasIntegerKeys, isFed, readsIntegerKeys } from '../spec/features.ts';
+import { columnsOf, countPowerOf, fedFeatures, isFed, keyTypeOf, samplerKeyType } from '../spec/features.ts';
 import type { Sampler } from '../spec/sampling-schema.ts';
 import type { Feature, ResolvedSpec } from '../spec/schema.ts';
 import type { Tables } from './tables.ts';
@@ -22,6 +23,7 @@ export interface Request {
   mode: Mode;
   /** Those of the spec's optional columns that the input lacks. */
   absent: readonly string[];
+  keyColumns?: readonly string[];
 }
 
 export const isSampling = (mode: Mode): boolean => mode === 'train' || mode === 'eval';
@@ -38,12 +40,12 @@ export function madeDraft(field: NonNullable<Draft['field']>): Draft {
   } satisfies Partial<Draft>;
   return field === 'itemProbabilities'
     ? { ...made, type: 'float32', duty: 'probabilities' }
-    : { ...made, type: 'int32', duty: 'indices' };
+    : { ...made, type: 'int32', duty: field === 'accidentalHits' ? 'hits' : 'indices' };
 }
 
 export function isJoined(spec: ResolvedSpec, feature: Feature, { mode, absent }: Omit<Request, 'features'>): boolean {
   const isNeverRead = mode === 'retrieve' || spec.sampler?.type === 'sequence';
-  return isFed(spec, feature) && (isNeverRead || columnsOf(feature).some((column) => absent.includes(column)));
+  return isFed(spec, feature) && (isNeverRead || columnsOf(feature).some((column) => placeIn(absent, column) >= 0));
 }
 
 /** A key's number in a table. One that is missing or unknown gets the number after the last. */
@@ -56,7 +58,7 @@ function keyDraft(spec: ResolvedSpec, duty: 'item' | 'user', column: string, voc
     duty,
     columns: [column],
     vocabulary,
-    hasIntegerKeys: hasIntegerKeys(spec, column),
+    keyType: samplerKeyType(spec, column),
     hasFill: true,
     unknownIds: 1,
     firstUnknownId: addon().describeVocabulary(vocabulary).keys,
@@ -65,14 +67,13 @@ function keyDraft(spec: ResolvedSpec, duty: 'item' | 'user', column: string, voc
 
 /** The same where such a key makes a bad row. */
 function strictly(draft: Draft, where: string, cure = ''): Draft {
-  const skip = 'or set onBadRow to "skip".';
   return {
     ...draft,
     hasFill: false,
     refusesMissing: true,
     unknownIds: 0,
-    ifMissing: `the item's id is missing, and it must be ${where}. Correct the row, ${skip}`,
-    ifUnknown: `is not ${where}. Add it there, ${cure}${skip}`,
+    ifMissing: `the item's id is missing, and it must be ${where}. Correct the row.`,
+    ifUnknown: `is not ${where}. Add it there${cure}.`,
   };
 }
 
@@ -83,22 +84,29 @@ function withTargetStep(draft: Draft): Draft {
 
 function itemDrafts(model: Model, sampler: Sampler, tables: Tables, request: Request): Draft[] {
   const { spec } = model;
-  const { features, mode } = request;
+  const { features, mode, keyColumns = [] } = request;
   const isDrawing = isSampling(mode) || mode === 'fit';
   const item = keyDraft(spec, 'item', sampler.id, tables.keys);
   if (sampler.type === 'sequence') {
     const history = spec.features.find(({ name }) => name === sampler.history) as Feature;
-    const { name, columns, stepDelimiter, maxSteps, keepsFirstSteps } = withTargetStep(draftFeature(model, history));
-    const steps = { ...item, name, columns, isSequence: true, stepDelimiter, maxSteps, keepsFirstSteps };
+    const { name, columns, brackets, stepDelimiter, maxSteps, keepsFirstSteps } = withTargetStep(
+      draftFeature(model, history),
+    );
+    const steps = { ...item, name, columns, isSequence: true, brackets, stepDelimiter, maxSteps, keepsFirstSteps };
     return isDrawing ? [strictly(steps, 'in the item table')] : [];
   }
   if (sampler.type === 'tdm' && isDrawing)
     return [strictly({ ...item, vocabulary: tables.leafKeys }, 'a leaf of the tree')];
   const isJoining = mode !== 'retrieve' && features.some((feature) => isJoined(spec, feature, request));
   const where = sampler.type === 'tdm' ? 'in the tree' : 'in the item table';
-  const drafts = isJoining ? [strictly(item, where, "give the input the item's columns, ")] : [];
-  if (!isJoining && (isSampling(mode) || (mode === 'fit' && countPowerOf(spec) !== undefined))) drafts.push(item);
-  if (sampler.type === 'negative' && sampler.user !== undefined && isSampling(mode)) {
+  const drafts = isJoining ? [strictly(item, where, ", or give the input the item's columns")] : [];
+  const isCounted = mode === 'fit' && countPowerOf(spec) !== undefined;
+  if (!isJoining && (isSampling(mode) || isCounted || keyColumns.includes(sampler.id))) drafts.push(item);
+  if (
+    sampler.type === 'negative' &&
+    sampler.user !== undefined &&
+    (isSampling(mode) || keyColumns.includes(sampler.user))
+  ) {
     drafts.push(keyDraft(spec, 'user', sampler.user, tables.userKeys));
   }
   return drafts;
@@ -109,25 +117,25 @@ function drawing(sampler: Sampler, tables: Tables, mode: Mode): Arrangement {
     return { drafts: [], sampling: { kind: 'tdm', ...levelsOf(sampler, tables), levelWeights: sampler.levelWeights } };
   }
   const probabilities = madeDraft('itemProbabilities');
+  const { type: kind, exclude } = sampler;
+  const count = mode === 'eval' ? (sampler.evalCount ?? sampler.count) : sampler.count;
   if (sampler.type === 'sequence') {
-    const sampling = {
-      kind: sampler.type,
-      count: sampler.count,
-      excludesBatch: true,
-      targetsEveryStep: mode === 'train',
-    };
+    const sampling = { kind, count, exclude, targetsEveryStep: mode === 'train' };
     return { drafts: [probabilities, madeDraft('targetsPerRow')], sampling };
   }
-  const { count, evalCount = count, hard, exclude, positives, mergeGroups } = sampler;
+  const { hard, positives, mergeGroups } = sampler;
   const sampling = {
-    kind: sampler.type,
-    count: mode === 'eval' ? evalCount : count,
+    kind,
+    count,
+    exclude,
     hardCount: hard?.count,
-    excludesBatch: exclude === 'batch',
     excludesPositives: positives !== undefined,
     mergesGroups: mergeGroups,
   };
-  return { drafts: [probabilities, ...(hard ? [madeDraft('hardNegativeIndices')] : [])], sampling };
+  const drafts = [probabilities];
+  if (hard) drafts.push(madeDraft('hardNegativeIndices'));
+  if (exclude === 'none') drafts.push(madeDraft('accidentalHits'));
+  return { drafts, sampling };
 }
 
 function hasItemsGroup(sampler: Sampler | undefined): boolean {
@@ -138,8 +146,8 @@ function hasItemsGroup(sampler: Sampler | undefined): boolean {
 function isPlainId(spec: ResolvedSpec, feature: Feature): boolean {
   const { column, separator, sequence } = feature;
   if (feature.kind === 'dense' || column === undefined || column !== spec.sampler?.id) return false;
-  const isWhole = separator === undefined && sequence === undefined && !feature.weighted;
-  return isWhole && readsIntegerKeys(feature) === hasIntegerKeys(spec, column);
+  const isWhole = separator === undefined && sequence === undefined && !feature.weighted && feature.bracketed !== true;
+  return isWhole && keyTypeOf(feature) === samplerKeyType(spec, column);
 }
 
 /** A fit has no use for joined features, which it finds in the table. */
@@ -149,16 +157,15 @@ function featureDrafts(model: Model, request: Request): Draft[] {
   const { mode } = request;
   const features = request.features.filter((feature) => mode !== 'fit' || !isJoined(spec, feature, request));
   const cut = sampler?.type === 'sequence' && mode !== 'predict' ? [sampler.history, ...sampler.aligned] : [];
-  const history = features.findIndex(({ name }) => name === cut[0]);
   const fed = fedFeatures(spec);
   const isJoining = mode !== 'fit' && features.some((feature) => isJoined(spec, feature, request));
-  return features.map((feature, at): Draft => {
+  return features.map((feature): Draft => {
     const draft = draftFeature(model, feature);
-    if (cut.includes(feature.name)) {
-      return { ...withTargetStep(draft), alignedWith: history < 0 || history === at ? undefined : history };
+    if (placeIn(cut, feature.name) >= 0) {
+      return { ...withTargetStep(draft), alignedWith: feature.name === cut[0] ? draft.alignedWith : cut[0] };
     }
-    if (!fed.includes(feature)) return draft;
-    const place = { tableColumn: fed.indexOf(feature), ...(hasItemsGroup(sampler) && { group: 'items' as const }) };
+    if (!isFed(spec, feature)) return draft;
+    const place = { tableColumn: placeIn(fed, feature), ...(hasItemsGroup(sampler) && { group: 'items' as const }) };
     return isJoined(spec, feature, request) || (isJoining && isPlainId(spec, feature))
       ? { ...draft, ...place, feed: 'table', columns: [] }
       : { ...draft, ...place, feed: 'inputAndTable' };

@@ -1,10 +1,11 @@
 import { addon } from '../addon/addon.ts';
 import { fromNative, isNativeError } from '../addon/errors.ts';
 import type { BatchDescription, Handle, ItemIndex } from '../addon/types.ts';
+import { columnKindsOf } from '../encoder/plan.ts';
 import { SerrateError } from '../error.ts';
 import { ArrowDescriber } from '../formats/arrow/description.ts';
 import { namesOf } from '../formats/arrow/record-batches.ts';
-import { columnsOf, fedFeatures, hasIntegerKeys } from '../spec/features.ts';
+import { columnsOf, fedFeatures, samplerKeyType } from '../spec/features.ts';
 import { refuseAt } from '../spec/refusal.ts';
 import type { Sampler, TableSpec, TreeSpec } from '../spec/sampling-schema.ts';
 import type { ResolvedSpec } from '../spec/schema.ts';
@@ -27,6 +28,8 @@ export interface Tables extends ItemIndex {
   raw: RawTables;
   users: Handle<'users'>;
   userKeys: Handle<'vocabulary'>;
+  /** How many rows of `positives` name an item of the table. */
+  likedEdges: number;
 }
 
 function checkGiven<T extends TreeSpec>(table: T, ...path: Path): T {
@@ -44,14 +47,16 @@ function checkFilled(table: RawTable, { source }: TableSpec): RawTable {
 }
 
 /** `sampler` is as the user gave it, with any data that is in memory. */
-export async function readTables(spec: ResolvedSpec, sampler: Sampler, options: TableOptions): Promise<RawTables> {
+export async function readTables(spec: ResolvedSpec, sampler: Sampler, given: TableOptions): Promise<RawTables> {
   const { id } = sampler;
+  const weightColumn = sampler.type !== 'tdm' && typeof sampler.weight === 'string' ? sampler.weight : undefined;
+  const weights = [weightColumn ?? 'weight', 'weight'].map((name) => ({ name, numbersApartBy: [] }));
+  const options = { ...given, columnKinds: [...columnKindsOf(spec), ...weights] };
   const columns = [...new Set([id, ...fedFeatures(spec).flatMap(columnsOf)])];
   if (sampler.type === 'tdm')
     return {
       items: checkFilled(await readTree(checkGiven(sampler.tree, 'tree'), { columns, id }, options), sampler.tree),
     };
-  const weightColumn = typeof sampler.weight === 'string' ? sampler.weight : undefined;
   const wanted = { columns, weightColumn, form: { kind: 'items' as const, id } };
   const items = checkFilled(await readTable(checkGiven(sampler.items, 'items'), wanted, options), sampler.items);
   if (sampler.type === 'sequence' || sampler.user === undefined) return { items };
@@ -97,7 +102,7 @@ function indexItems(spec: ResolvedSpec, sampler: Sampler, items: RawTable): Prom
     weight: add(items.weightColumn),
     parent: add(isTree && PARENT_COLUMN),
     level: add(isTree && names.includes(LEVEL_COLUMN) && LEVEL_COLUMN),
-    hasIntegerKeys: hasIntegerKeys(spec, sampler.id),
+    keyType: samplerKeyType(spec, sampler.id),
   };
   return withColumns(items, inputs, (batches) => addon().indexItems(batches, columns));
 }
@@ -106,21 +111,28 @@ export async function indexTables(spec: ResolvedSpec, sampler: Sampler, raw: Raw
   const index = await indexItems(spec, sampler, raw.items);
   if (sampler.type === 'tdm') levelsOf(sampler, index);
   const { users, keys: userKeys } = addon().newUsers();
+  let likedEdges = 0;
   for (const edges of [raw.positives, raw.hard]) {
     if (edges === undefined || sampler.type !== 'negative' || sampler.user === undefined) continue;
     const isHard = edges === raw.hard;
     const weights = isHard && edges.weightColumn !== undefined ? [edges.weightColumn] : [];
     const rule = {
-      hasIntegerUsers: hasIntegerKeys(spec, sampler.user),
-      hasIntegerItems: hasIntegerKeys(spec, sampler.id),
+      userType: samplerKeyType(spec, sampler.user),
+      itemType: samplerKeyType(spec, sampler.id),
       hasWeights: weights.length > 0,
       isHard,
     };
-    await withColumns(edges, [sampler.user, sampler.id, ...weights], (batches) =>
+    const kept = await withColumns(edges, [sampler.user, sampler.id, ...weights], (batches) =>
       addon().readEdges(users, index.keys, batches, rule),
     );
+    if (!isHard) likedEdges = kept;
   }
-  return { ...index, raw, users, userKeys };
+  return { ...index, raw, users, userKeys, likedEdges };
+}
+
+export function refuseUnmatched(table: RawTable, column: string, keys: string): never {
+  const message = `none of ${keys} is in this table. Check that both spell them alike, and the "keyType".`;
+  throw new SerrateError('BAD_DATA', message, { file: table.segments[0]?.file ?? "the sampler's table", column });
 }
 
 /** Undefined where the spec has no sampler. */
@@ -129,5 +141,10 @@ export async function openTables(
   sampler: Sampler | undefined,
   options: TableOptions,
 ): Promise<Tables | undefined> {
-  return sampler && indexTables(spec, sampler, await readTables(spec, sampler, options));
+  if (sampler === undefined) return undefined;
+  const tables = await indexTables(spec, sampler, await readTables(spec, sampler, options));
+  const { positives } = tables.raw;
+  if (positives && rowCountOf(positives) > 0 && tables.likedEdges === 0)
+    refuseUnmatched(positives, sampler.id, "the item table's keys");
+  return tables;
 }

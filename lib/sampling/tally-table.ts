@@ -1,5 +1,6 @@
 import { addon } from '../addon/addon.ts';
 import type { Ranking, Tally } from '../addon/types.ts';
+import { placeIn } from '../cached.ts';
 import { type PassOptions, type Request, rankCounts, tallySplits } from '../encoder/fit/tally.ts';
 import type { Model } from '../encoder/model.ts';
 import { plainPlan } from '../encoder/plan.ts';
@@ -43,10 +44,15 @@ export async function tallyTable(
   const apart = requests.map(({ vocabulary, ...request }) => ({
     ...request,
     vocabulary:
-      vocabulary === undefined ? undefined : 2 * vocabulary + Number(joined.includes(request.feature as Feature)),
+      vocabulary === undefined ? undefined : 2 * vocabulary + Number(placeIn(joined, request.feature as Feature) >= 0),
   }));
   const wanted = { requests: apart, vocabularies: 2 * vocabularies };
-  const counted = await tallySplits(plan, itemSplits(tables, plan.inputs), wanted, { threads, signal, memoryLimit });
+  const counted = await tallySplits(plan, itemSplits(tables, plan.inputs), wanted, {
+    threads,
+    signal,
+    memoryLimit,
+    cannotSkip: true,
+  });
   const rankings = counted.values.map(() => ({ minCount: 1, firstId: 0 }));
   const ranked = await rankCounts(counted, rankings).finally(() => addon().drop(counted.fit));
   const keys = Array.from({ length: vocabularies }, (_, number) => {

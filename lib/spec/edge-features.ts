@@ -14,8 +14,8 @@ export function sidesOf(edges: Edges, table: string): (typeof SIDES)[number][] {
 
 /** The relations, and then each table once for each side that uses it. So fitting and saving need not know of graphs. */
 function edgeFeatures(edges: Edges): SparseFeature[] {
-  const { columns, relations } = edges;
-  const common = { kind: 'sparse', weighted: false, keyType: 'text', isImplied: true } as const;
+  const { columns, relations, keyType } = edges;
+  const common = { kind: 'sparse', weighted: false, bracketed: false, keyType, isImplied: true } as const;
   const values = Array.isArray(relations) ? relations.map(({ name }) => name) : undefined;
   const nodes = edges.tables.flatMap(({ name: table, size }) =>
     sidesOf(edges, table).map((side, at): SparseFeature => {
@@ -30,7 +30,10 @@ function edgeFeatures(edges: Edges): SparseFeature[] {
     }),
   );
   const ids = { method: 'vocabulary', values, minCount: 1, isRelations: true } as const;
-  return [{ ...common, name: RELATIONS, column: columns.rel, ids }, ...nodes];
+  return [
+    { ...common, name: RELATIONS, column: columns.rel, keyType: keyType === 'integer' ? 'auto' : keyType, ids },
+    ...nodes,
+  ];
 }
 
 /** Adds the features, label and weight that `edges` stands for. */

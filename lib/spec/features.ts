@@ -1,6 +1,14 @@
+import type { KeyType } from '../addon/types.ts';
+import { cached, placeIn } from '../cached.ts';
 import type { Feature, Label, ResolvedSpec, SparseFeature, VocabularyIds } from './schema.ts';
 
 export type VocabularyFeature = SparseFeature & { ids: VocabularyIds };
+
+const byName = cached((features: Feature[]) => new Map(features.map((feature) => [feature.name, feature])));
+
+export function featureNamed({ features }: ResolvedSpec, name: string): Feature | undefined {
+  return byName(features).get(name);
+}
 
 export function usesVocabulary(feature: Feature): feature is VocabularyFeature {
   return feature.kind === 'sparse' && feature.ids.method === 'vocabulary';
@@ -19,7 +27,7 @@ export function vocabularyOwners(spec: ResolvedSpec): VocabularyFeature[] {
 export function ownerOf(spec: ResolvedSpec, feature: VocabularyFeature): VocabularyFeature {
   const { shareWith } = feature.ids;
   if (shareWith === undefined) return feature;
-  return ownerOf(spec, spec.features.find(({ name }) => name === shareWith) as VocabularyFeature);
+  return ownerOf(spec, featureNamed(spec, shareWith) as VocabularyFeature);
 }
 
 export function isGiven({ values, file }: VocabularyIds): boolean {
@@ -56,7 +64,7 @@ export function firstToFit(spec: ResolvedSpec): string | undefined {
 }
 
 export function isFed({ sampler }: ResolvedSpec, { name }: Feature): boolean {
-  return sampler?.features.includes(name) ?? false;
+  return sampler !== undefined && placeIn(sampler.features, name) >= 0;
 }
 
 /** In the spec's order. */
@@ -64,25 +72,26 @@ export function fedFeatures(spec: ResolvedSpec): Feature[] {
   return spec.features.filter((feature) => isFed(spec, feature));
 }
 
-export function maskedFeatures({ features, mask }: ResolvedSpec): Feature[] {
+export const maskedFeatures = cached(({ features, mask }: ResolvedSpec): Feature[] => {
   const isMasking = mask !== undefined && mask.probability + mask.negativeProbability > 0;
   return isMasking ? features.filter(({ maskable }) => maskable) : [];
-}
+});
 
 export function countPowerOf({ sampler }: ResolvedSpec): number | undefined {
   return sampler?.type !== 'tdm' && typeof sampler?.weight === 'object' ? sampler.weight.countPower : undefined;
 }
 
-export function readsIntegerKeys(feature: Feature): boolean {
-  return feature.kind === 'sparse' && (feature.keyType === 'integer' || feature.ids.method === 'identity');
+export function keyTypeOf({ keyType, ids }: SparseFeature): KeyType {
+  return ids.method === 'identity' ? 'integer' : keyType;
 }
 
-/** Whether a sampler reads a column's keys as integers, because a feature does. A history holds item keys. */
-export function hasIntegerKeys({ features, sampler }: ResolvedSpec, column: string): boolean {
+/** How a sampler reads a column's keys: as the features that read it do, where they say. A history holds item keys. */
+export function samplerKeyType({ features, sampler }: ResolvedSpec, column: string): KeyType {
   const history = sampler?.type === 'sequence' ? sampler.history : undefined;
-  return features.some(
-    (feature) => (feature.column === column || feature.name === history) && readsIntegerKeys(feature),
+  const types = features.flatMap((feature) =>
+    feature.kind === 'sparse' && (feature.column === column || feature.name === history) ? keyTypeOf(feature) : [],
   );
+  return (['integer', 'text'] as const).find((type) => types.includes(type)) ?? sampler?.keyType ?? 'auto';
 }
 
 /** The columns that an input may lack: those that can be joined, and a graph's label and weight. */
@@ -93,9 +102,10 @@ export function optionalColumnsOf(spec: ResolvedSpec): string[] {
 }
 
 /** The key that a token of the spec stands for; undefined where an integer is wanted and it is none. */
-export function keyOf(token: string | number, isInteger: boolean): string | undefined {
+export function keyOf(token: string | number, keyType: KeyType): string | undefined {
   if (typeof token === 'number') return Number.isSafeInteger(token) ? String(token) : undefined;
-  if (!isInteger || token === '') return token;
+  if (keyType === 'auto') return token.replace(/^(?:-?(0)|(-?[1-9]\d*))\.0+$/, '$1$2');
+  if (keyType === 'text' || token === '') return token;
   const digits = /^\s*([+-]?\d+)(?:\.0*)?\s*$/.exec(token)?.[1];
   return digits === undefined ? undefined : BigInt(digits).toString();
 }

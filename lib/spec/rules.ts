@@ -1,6 +1,6 @@
 import { nearest } from '../nearest.ts';
 import { checkEdges } from './edge-rules.ts';
-import { keyOf, readsNumbers, usesVocabulary, type VocabularyFeature } from './features.ts';
+import { featureNamed, isFed, keyOf, readsNumbers, usesVocabulary, type VocabularyFeature } from './features.ts';
 import { firstRepeat, INT32_TABLE_SIZE, type Refuse, refuseAt } from './refusal.ts';
 import { checkSampler } from './sampler-rules.ts';
 import type { Feature, Label, ResolvedSpec, SparseFeature } from './schema.ts';
@@ -37,16 +37,15 @@ function checkSharing(spec: ResolvedSpec, feature: VocabularyFeature, refuse: Re
   const { method: _, shareWith, ...own } = feature.ids;
   const extra = Object.entries(own).find(([, value]) => value !== undefined)?.[0];
   if (extra) refuse(['ids', extra], `has no effect beside "shareWith". Set it on "${shareWith}".`);
-  const others = spec.features.filter(usesVocabulary);
   const visited = new Set<VocabularyFeature>();
   for (let at = feature; at.ids.shareWith !== undefined; ) {
     visited.add(at);
     const wanted = at.ids.shareWith;
-    const next = others.find(({ name }) => name === wanted);
-    if (next === undefined) {
+    const next = featureNamed(spec, wanted);
+    if (next === undefined || !usesVocabulary(next)) {
       const guess = nearest(
         wanted,
-        others.filter((other) => other !== at).map(({ name }) => name),
+        spec.features.filter((other) => usesVocabulary(other) && other !== at).map(({ name }) => name),
       );
       const cure = guess === undefined ? 'Remove it.' : `Did you mean "${guess}"?`;
       refuse(['ids', 'shareWith'], `no feature named "${wanted}" has a vocabulary. ${cure}`);
@@ -63,7 +62,7 @@ function checkValues({ ids, keyType }: VocabularyFeature, refuse: Refuse): void 
     refuse(['ids'], '"minCount" and "maxSize" have no effect beside "values". Remove them.');
   }
   const tokens = Array.isArray(ids.values) ? ids.values : Object.keys(ids.values);
-  const keys = tokens.map((token) => keyOf(token, keyType === 'integer'));
+  const keys = tokens.map((token) => keyOf(token, keyType));
   const stray = keys.indexOf(undefined);
   if (stray >= 0) refuse(['ids', 'values'], `"${tokens[stray]}" is not an integer. Use "keyType": "text".`);
   const repeat = firstRepeat(keys);
@@ -81,15 +80,15 @@ function checkSparse(spec: ResolvedSpec, feature: SparseFeature, refuse: Refuse)
     refuse(['weighted'], 'needs the colon for id:weight. Split at another character.');
   }
   if (ids.method === 'buckets') checkBuckets(feature, ids.boundaries, ids.quantiles !== undefined, refuse);
-  else if (fill !== undefined && keyOf(fill, feature.keyType === 'integer') === undefined) {
-    refuse(['fill'], 'must be a key: an integer, or text where "keyType" is "text". Quote integers past 2^53.');
+  else if (fill !== undefined && keyOf(fill, feature.keyType) === undefined) {
+    refuse(['fill'], 'must be a key: an integer, or text unless "keyType" is "integer". Quote integers past 2^53.');
   }
   const size = ids.method === 'hash' ? ids.buckets : ids.method === 'identity' ? ids.size : undefined;
   if (spec.idType === 'int32' && (size ?? 0) > INT32_TABLE_SIZE) {
     refuse(['ids'], `a table of ${size} rows has ids past int32. Set "idType" to "int64".`);
   }
   if (ids.method === 'identity' && fill !== undefined) {
-    const id = keyOf(fill, true);
+    const id = keyOf(fill, 'integer');
     const limit = size ?? (spec.idType === 'int32' ? INT32_TABLE_SIZE : 2 ** 63);
     if (!id || BigInt(id) < 0 || BigInt(id) >= limit) refuse(['fill'], `must be an id from 0 and below ${limit}.`);
   }
@@ -97,6 +96,20 @@ function checkSparse(spec: ResolvedSpec, feature: SparseFeature, refuse: Refuse)
     if (feature.ids.shareWith !== undefined) checkSharing(spec, feature, refuse);
     checkValues(feature, refuse);
   }
+}
+
+function checkAligned(spec: ResolvedSpec, feature: Feature, name: string, refuse: Refuse): void {
+  const path = ['sequence', 'alignedWith'];
+  const other = featureNamed(spec, name);
+  if (other?.sequence === undefined || other === feature)
+    refuse(path, `"${name}" is no other sequence feature. Name one.`);
+  const cutOf = ({ sequence, fill }: Feature): string =>
+    `${sequence?.maxLength} ${sequence?.keep} ${fill === undefined}`;
+  if (cutOf(feature) !== cutOf(other)) {
+    refuse(path, `needs the "maxLength" and "keep" of "${name}", and a "fill" on both or neither. Make them agree.`);
+  }
+  if (isFed(spec, feature) !== isFed(spec, other))
+    refuse(path, `only one of the two is in sampler.features. List both or neither.`);
 }
 
 function checkLabel({ value, atLeast, positive, column, type }: Label, refuse: Refuse): void {
@@ -127,6 +140,7 @@ export function checkRules(spec: ResolvedSpec): void {
     if (feature.separator !== undefined && feature.separator === feature.sequence?.delimiter) {
       refuse(['separator'], 'is also the delimiter of the steps. Remove it, or use another.');
     }
+    if (feature.sequence?.alignedWith) checkAligned(spec, feature, feature.sequence.alignedWith, refuse);
     if (feature.kind === 'sparse') checkSparse(spec, feature, refuse);
   }
   for (const [at, label] of spec.labels.entries()) checkLabel(label, refuseAt('labels', at));

@@ -1,16 +1,19 @@
 import { nearest } from '../nearest.ts';
 import type { Path } from '../validation.ts';
-import { columnsOf, isFed } from './features.ts';
+import { columnsOf, featureNamed, isFed } from './features.ts';
 import { firstRepeat, type Refuse, refuseAt } from './refusal.ts';
 import type { NegativeSampler, Sampler, SequenceSampler } from './sampling-schema.ts';
 import type { Feature, ResolvedSpec } from './schema.ts';
 
 const refuse: Refuse = refuseAt('sampler');
 
-function featureAt({ features }: ResolvedSpec, name: string, path: Path): Feature {
-  const names = features.map((feature) => feature.name);
-  const guess = nearest(name, names);
-  return features[names.indexOf(name)] ?? refuse(path, `there is no feature "${name}". Did you mean "${guess}"?`);
+function featureAt(spec: ResolvedSpec, name: string, path: Path): Feature {
+  const guess = (): string | undefined =>
+    nearest(
+      name,
+      spec.features.map((feature) => feature.name),
+    );
+  return featureNamed(spec, name) ?? refuse(path, `there is no feature "${name}". Did you mean "${guess()}"?`);
 }
 
 function featuresAt(spec: ResolvedSpec, names: string[], key: string): Feature[] {
@@ -22,12 +25,12 @@ function featuresAt(spec: ResolvedSpec, names: string[], key: string): Feature[]
 function checkColumns(spec: ResolvedSpec, sampler: Sampler): void {
   const plainColumns = (isSampled: boolean): string[] =>
     spec.features.filter((one) => isFed(spec, one) === isSampled && columnsOf(one).length === 1).flatMap(columnsOf);
-  const sampled = [sampler.id, ...plainColumns(true)];
+  const sampled = new Set([sampler.id, ...plainColumns(true)]);
   const users = sampler.type === 'negative' && sampler.user !== undefined ? [sampler.user] : [];
-  const input = [...users, ...plainColumns(false)].filter((column) => !sampled.includes(column));
+  const input = new Set([...users, ...plainColumns(false)].filter((column) => !sampled.has(column)));
   for (const [at, feature] of spec.features.entries()) {
     const columns = columnsOf(feature);
-    const stray = columns.find((column) => (isFed(spec, feature) ? input : sampled).includes(column));
+    const stray = columns.find((column) => (isFed(spec, feature) ? input : sampled).has(column));
     if (stray === undefined || (columns.length === 1 && sampler.type !== 'tdm')) continue;
     if (columns.length === 1) {
       refuse(
@@ -60,6 +63,12 @@ function checkSequences(spec: ResolvedSpec, sampler: SequenceSampler): void {
       `"${history.name}" must be a sparse sequence of one item a step, with no weights. Name another.`,
     );
   }
+  const cut = new Set([sampler.history, ...sampler.aligned]);
+  const stray = spec.features.find(
+    ({ name, sequence }) => sequence?.alignedWith && cut.has(name) !== cut.has(sequence.alignedWith),
+  );
+  if (stray)
+    refuse(['aligned'], `must hold both "${stray.name}" and the sequence that it is aligned with, or neither.`);
   if (isFed(spec, history)) refuse(['history'], 'is read from the input. Take it out of sampler.features.');
   for (const [at, feature] of featuresAt(spec, sampler.aligned, 'aligned').entries()) {
     const { name, sequence } = feature;

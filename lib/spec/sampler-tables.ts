@@ -9,6 +9,7 @@ function mapTables(sampler: GivenSampler, change: (table: TreeSpec) => TreeSpec)
   return {
     ...sampler,
     items: changed(items),
+    exclude: sampler.exclude ?? (positives === undefined ? 'none' : 'batch'),
     positives: positives === undefined ? undefined : changed(positives),
     hard: hard && { ...hard, edges: changed(hard.edges) },
   };

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Source } from '../loader/source.ts';
-import { inputSchema, LARGEST_INT32, name, positive } from './input-schema.ts';
+import { inputSchema, keyType, LARGEST_INT32, name, positive } from './input-schema.ts';
 
 /** Keeping a row's negatives distinct takes time that grows with the square of their count. */
 const MOST_PER_LEVEL = 4096;
@@ -36,6 +36,7 @@ const treeSchema = z.strictObject({
 const fedKeys = {
   id: name.describe('The column of item keys.'),
   features: z.array(name).min(1).describe('The features that the table feeds.'),
+  keyType,
 };
 
 const weight = z
@@ -50,7 +51,7 @@ const negativeSchema = z.strictObject({
   count: count.describe('Negatives a batch.'),
   evalCount: count.optional(),
   weight,
-  exclude: z.enum(['batch', 'none']).default('batch'),
+  exclude: z.enum(['batch', 'none']).optional().describe('Default "none", or "batch" beside "positives".'),
   user: name.optional().describe('The column of user keys.'),
   positives: table.optional().describe("What the batch's users have liked is never drawn."),
   hard: z.strictObject({ edges: table, count: positive.max(LARGEST_INT32) }).optional(),
@@ -76,7 +77,9 @@ const sequenceSchema = z.strictObject({
   history: name.describe('The sequence feature whose steps are the targets.'),
   aligned: z.array(name).default([]).describe('Sequence features that also lose their last step.'),
   count: count.describe('Negatives for each target.'),
+  evalCount: count.optional(),
   weight,
+  exclude: z.enum(['row', 'target', 'batch', 'none']).default('row').describe("What a target's negatives never are."),
 });
 
 export const samplerSchema = z.discriminatedUnion('type', [negativeSchema, tdmSchema, sequenceSchema]);
@@ -99,6 +102,7 @@ export const edgesSchema = z.strictObject({
       label: name.optional(),
     })
     .prefault({}),
+  keyType,
   negatives: z.strictObject({ count: positive.max(LARGEST_INT32), excludeSelf: z.boolean().default(false) }).optional(),
 });
 
@@ -106,7 +110,9 @@ export type TableSpec = z.output<typeof tableSchema>;
 export type TreeSpec = z.output<typeof treeSchema>;
 export type GivenSampler = z.output<typeof samplerSchema>;
 
-export interface NegativeSampler extends Omit<z.output<typeof negativeSchema>, 'items' | 'positives' | 'hard'> {
+export interface NegativeSampler
+  extends Omit<z.output<typeof negativeSchema>, 'items' | 'exclude' | 'positives' | 'hard'> {
+  exclude: 'batch' | 'none';
   items: TableSpec;
   positives?: TableSpec;
   hard?: { edges: TableSpec; count: number };

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type InputOptions, inputSchema, LARGEST_INT32, name, positive } from './input-schema.ts';
+import { type InputOptions, inputSchema, keyType, LARGEST_INT32, name, positive } from './input-schema.ts';
 import { type Edges, edgesSchema, type Mask, maskSchema, type Sampler, samplerSchema } from './sampling-schema.ts';
 
 /** Each part multiplies the combinations of a row. */
@@ -56,7 +56,7 @@ const vocabularySchema = z.strictObject({
     .union([z.array(token), idsByKey], 'must be a list of keys, or an object from keys to ids from 0 to 2^31 - 2')
     .optional()
     .describe('The keys in order, or each with its id.'),
-  file: name.optional().describe('A JSON array of [key, count] pairs, or one key a line.'),
+  file: name.optional().describe('Keys, with or without counts, as JSON or as lines.'),
 });
 
 const idsSchema = z.discriminatedUnion('method', [
@@ -78,11 +78,16 @@ const featureKeys = {
   name,
   column: name.optional().describe('The column to read. Defaults to the name.'),
   separator: name.optional().describe('Splits text into several values.'),
+  bracketed: z
+    .union([z.boolean(), z.literal('error')], 'must be true, false or "error"')
+    .default('error')
+    .describe('Whether text such as [7, 8] is a list. By default it is an error to split such text.'),
   sequence: z
     .strictObject({
       delimiter: name.default(';'),
       maxLength: positive.max(LARGEST_INT32).optional(),
       keep: z.enum(['last', 'first']).default('last'),
+      alignedWith: name.optional().describe('A sequence that has as many steps in every row.'),
     })
     .optional()
     .describe('The row is a sequence of steps.'),
@@ -113,7 +118,7 @@ const sparseSchema = z.strictObject({
     .union([z.string(), z.number()], 'must be text or a number')
     .optional()
     .describe('Replaces a missing value. With none, it has no id.'),
-  keyType: z.enum(['text', 'integer']).default('text').describe('With "integer", 007, 7 and 7.0 are one key.'),
+  keyType,
   ids: idsSchema.default(() => ({ method: 'vocabulary' as const })),
 });
 

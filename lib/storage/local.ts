@@ -1,7 +1,8 @@
 import { createReadStream, type Stats } from 'node:fs';
-import { open, stat } from 'node:fs/promises';
+import { type FileHandle, open, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { glob, isDynamicPattern } from 'tinyglobby';
+import type { FileStamp } from '../addon/types.ts';
 import { SerrateError } from '../error.ts';
 import { createLocalFile, createLocalFolder } from './local-output.ts';
 import type { Storage, StoredFile } from './storage.ts';
@@ -11,49 +12,87 @@ const PIECE_BYTES = 1 << 20;
 /** Node takes the length of a read as an int32. */
 const MOST_READ_BYTES = 1 << 30;
 
-function refuseShrunk(file: string): never {
-  throw new SerrateError('IO', 'the file shrank while it was read. Read it again once it is complete.', { file });
+function refuseChanged(file: string): never {
+  throw new SerrateError('IO', 'the file changed while it was read. Read it again once it is complete.', { file });
 }
 
-async function* streamFile(path: string, begin: number, end: number | undefined): AsyncIterable<Uint8Array> {
-  if (begin === end) return;
-  let position = begin;
-  try {
-    const range = end === undefined ? {} : { start: begin, end: end - 1 };
-    for await (const piece of createReadStream(path, { ...range, highWaterMark: PIECE_BYTES })) {
-      position += piece.length;
-      yield piece;
-    }
-  } catch (error) {
-    failing('read it', path)(error);
+/** A file that has lost its last name was changed by that alone, and is still whole. */
+function checkStamp({ size, mtimeMs, ctimeMs, nlink }: Stats, stamp: FileStamp, file: string): void {
+  if (size !== stamp.sizeBytes || mtimeMs !== stamp.modifiedMs || (nlink > 0 && ctimeMs !== stamp.changedMs))
+    refuseChanged(file);
+}
+
+/** For a reader that opens the file by itself. Call it after each read. */
+export async function checkUnchanged(stored: StoredFile): Promise<void> {
+  const stamp = stampOf(stored);
+  if (stamp) checkStamp(await stat(stamp.path).catch(failing('read it', stored.path)), stamp, stored.path);
+}
+
+async function fill(
+  handle: FileHandle,
+  bytes: Uint8Array,
+  begin: number,
+  stamp: FileStamp,
+  file: string,
+): Promise<void> {
+  const fail = failing('read it', file);
+  for (let filled = 0; filled < bytes.length; ) {
+    const length = Math.min(bytes.length - filled, MOST_READ_BYTES);
+    const { bytesRead } = await handle.read(bytes, filled, length, begin + filled).catch(fail);
+    if (bytesRead === 0) refuseChanged(file);
+    filled += bytesRead;
   }
-  if (end !== undefined && position < end) refuseShrunk(path);
+  checkStamp(await handle.stat().catch(fail), stamp, file);
 }
 
-async function readInto(path: string, bytes: Uint8Array, begin: number): Promise<void> {
-  const fail = failing('read it', path);
-  const handle = await open(path).catch(fail);
+export async function* streamStamped(
+  stamp: FileStamp,
+  file: string,
+  begin = 0,
+  end = stamp.sizeBytes,
+): AsyncIterable<Uint8Array> {
+  if (begin === end) return;
+  const handle = await open(stamp.path).catch(failing('read it', file));
   try {
-    for (let filled = 0; filled < bytes.length; ) {
-      const length = Math.min(bytes.length - filled, MOST_READ_BYTES);
-      const { bytesRead } = await handle.read(bytes, filled, length, begin + filled).catch(fail);
-      if (bytesRead === 0) refuseShrunk(path);
-      filled += bytesRead;
+    for (let at = begin; at < end; at += PIECE_BYTES) {
+      const piece = Buffer.allocUnsafeSlow(Math.min(PIECE_BYTES, end - at));
+      await fill(handle, piece, at, stamp, file);
+      yield piece;
     }
   } finally {
     await handle.close();
   }
 }
 
-export function localFileOf(path: string, stats: Stats): StoredFile {
-  const sizeBytes = stats.isFile() ? stats.size : undefined;
+async function readInto(stamp: FileStamp, file: string, bytes: Uint8Array, begin: number): Promise<void> {
+  const handle = await open(stamp.path).catch(failing('read it', file));
+  await fill(handle, bytes, begin, stamp, file).finally(() => handle.close());
+}
+
+async function* streamPipe(path: string): AsyncIterable<Uint8Array> {
+  try {
+    yield* createReadStream(path, { highWaterMark: PIECE_BYTES });
+  } catch (error) {
+    failing('read it', path)(error);
+  }
+}
+
+export function stampOf(stored: StoredFile): FileStamp | undefined {
+  return (stored as { stamp?: FileStamp }).stamp;
+}
+
+export function localFileOf(path: string, stats: Stats): StoredFile & { stamp?: FileStamp } {
+  const version = String(stats.mtimeMs);
+  if (!stats.isFile()) return { path, sizeBytes: undefined, version, stream: () => streamPipe(path) };
+  const stamp = { path: resolve(path), sizeBytes: stats.size, modifiedMs: stats.mtimeMs, changedMs: stats.ctimeMs };
   return {
     path,
-    sizeBytes,
-    version: String(stats.mtimeMs),
-    localPath: stats.isFile() ? resolve(path) : undefined,
-    stream: (begin = 0, end = sizeBytes) => streamFile(path, begin, end),
-    readInto: (bytes, begin) => readInto(path, bytes, begin),
+    sizeBytes: stats.size,
+    version,
+    localPath: stamp.path,
+    stamp,
+    stream: (begin, end) => streamStamped(stamp, path, begin, end),
+    readInto: (bytes, begin) => readInto(stamp, path, bytes, begin),
   };
 }
 

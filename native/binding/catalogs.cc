@@ -2,6 +2,7 @@
 #include "binding/exports.h"
 #include "binding/handle.h"
 #include "binding/read_arrow.h"
+#include "binding/read_plan.h"
 #include "sampling/build_catalog.h"
 
 namespace serrate {
@@ -28,7 +29,7 @@ Napi::Value ItemIndexToJs(Napi::Env env, const std::shared_ptr<ItemIndex>& index
 Napi::Value Index(const Napi::CallbackInfo& call) {
   const Fields fields(call[1]);
   const ItemColumns columns{fields.Index("weight", kNoIndex), fields.Index("parent", kNoIndex),
-                            fields.Index("level", kNoIndex), fields.Flag("hasIntegerKeys")};
+                            fields.Index("level", kNoIndex), KeyTypeIn(fields, "keyType")};
   const auto work = [batches = ArrowBatchesIn(call[0]), columns] {
     return [index = std::make_shared<ItemIndex>(IndexItems(batches, columns))](Napi::Env env) {
       return ItemIndexToJs(env, index);
@@ -47,12 +48,13 @@ Napi::Value NewUsers(const Napi::CallbackInfo& call) {
 
 Napi::Value ReadEdges(const Napi::CallbackInfo& call) {
   const Fields fields(call[3]);
-  const EdgeRule rule{fields.Flag("hasIntegerUsers"), fields.Flag("hasIntegerItems"), fields.Flag("hasWeights"),
+  const EdgeRule rule{KeyTypeIn(fields, "userType"), KeyTypeIn(fields, "itemType"), fields.Flag("hasWeights"),
                       fields.Flag("isHard")};
   const auto work = [users = Unwrap<Users>(call[0]), items = Unwrap<Vocabulary>(call[1]),
                      batches = ArrowBatchesIn(call[2]), rule] {
-    (rule.needs_items ? users->hard : users->positives) = ReadUserItems(batches, rule, *items, users->numbers);
-    return nullptr;
+    UserItems& read = rule.needs_items ? users->hard : users->positives;
+    read = ReadUserItems(batches, rule, *items, users->numbers);
+    return [edges = read.items.size()](Napi::Env env) { return Napi::Number::New(env, static_cast<double>(edges)); };
   };
   return Environment::Of(call.Env()).RunAsync(call.Env(), call[2], 1, work);
 }

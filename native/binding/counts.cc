@@ -62,11 +62,20 @@ Napi::Value RankKeys(const Napi::CallbackInfo& call) {
         Napi::Object result = Napi::Object::New(env);
         result.Set("vocabulary", Wrap(env, one.vocabulary));
         result.Set("distinctKeys", static_cast<double>(one.distinct_keys));
+        result.Set("refusedKeys", static_cast<double>(one.refused_keys));
+        if (!one.rare->empty()) result.Set("rare", Wrap(env, one.rare));
         return result;
       });
     };
   };
   return Environment::Of(call.Env()).RunAsync(call.Env(), call.Env().Undefined(), fit->budget->threads(), work);
+}
+
+Napi::Value ListRareKeys(const Napi::CallbackInfo& call) {
+  const auto work = [rare = Unwrap<RareKeys>(call[0])] {
+    return [list = rare->List()](Napi::Env env) { return Wrap(env, list); };
+  };
+  return Environment::Of(call.Env()).RunAsync(call.Env(), call.Env().Undefined(), 1, work);
 }
 
 }  // namespace
@@ -76,6 +85,7 @@ void ExportCounts(Napi::Object& exports) {
   Export<AddCounts>(exports, "addCounts");
   Export<SettleCounts>(exports, "settleCounts");
   Export<ReadCounts>(exports, "readCounts");
+  Export<ListRareKeys>(exports, "listRareKeys");
   Export<RankKeys>(exports, "rankKeys");
 }
 

@@ -16,6 +16,8 @@ std::shared_ptr<Fit> FitIn(const Fields& options) {
     auto tally = std::make_unique<FeatureTally>();
     tally->missing.resize(fields.Index("width", 1));
     tally->needs_range = fields.Flag("needsRange");
+    tally->needs_rounded_range = fields.Flag("needsRoundedRange");
+    tally->needs_match = fields.Flag("needsMatch");
     if (fields.Flag("needsMoments")) tally->moments = std::make_unique<Moments>();
     if (fields.Flag("needsClippedMoments")) tally->clipped_moments = std::make_unique<Moments>();
     if (fields.Flag("needsHistogram")) tally->histogram = std::make_unique<Histogram>();
@@ -39,6 +41,7 @@ Napi::Value TallyToJs(Napi::Env env, const FeatureTally& tally) {
   result.Set("missing", ToArray(env, tally.missing, [&](uint64_t count) { return static_cast<double>(count); }));
   result.Set("min", tally.min);
   result.Set("max", tally.max);
+  if (tally.needs_match) result.Set("hasMatch", tally.has_match.load());
   if (tally.moments) result.Set("moments", ToTypedArray(env, tally.moments->Export()));
   if (tally.clipped_moments) result.Set("clippedMoments", ToTypedArray(env, tally.clipped_moments->Export()));
   if (tally.histogram) result.Set("histogram", HistogramToJs(env, *tally.histogram));

@@ -14,7 +14,8 @@ namespace serrate {
 
 inline Napi::Value OpenPipeline(Napi::Env env, const Fields& options, std::unique_ptr<Consumer> consumer) {
   const auto pipeline = std::make_shared<Pipeline>(
-      Pipeline::Options{options.Index("threads"), options.Flag("skipsBadRows")}, std::move(consumer));
+      Pipeline::Options{options.Index("threads"), options.Flag("skipsBadRows"), !options.Flag("cannotSkip")},
+      std::move(consumer));
   Environment::Of(env).Watch(pipeline);
   return Wrap(env, pipeline);
 }

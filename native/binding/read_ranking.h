@@ -13,6 +13,7 @@ inline Ranking RankingIn(const Napi::Value& value) {
           .max_size = fields.Count("maxSize", UINT64_MAX),
           .first_id = static_cast<int64_t>(fields.Count("firstId")),
           .base = keys("base"),
+          .carried = keys("carried"),
           .required = keys("required"),
           .joined = keys("joined"),
           .required_keys = ListIn(fields["requiredKeys"], TextIn)};

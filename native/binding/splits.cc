@@ -30,8 +30,16 @@ Dialect DialectIn(const Fields& split) {
           .missing = ListIn(fields["missing"], TextIn),
           .verbatim_inputs = fields.Index("verbatimInputs"),
           .fills_short_rows = fields.Flag("fillsShortRows"),
+          .quoting = fields.Choice<Quoting>("quoting", {"assumed", "declared", "none"}),
+          .has_backslash_escapes = fields.Flag("hasBackslashEscapes"),
+          .ends_with_delimiter = fields.Flag("endsWithDelimiter"),
           .instruction_set = InstructionSetIn(split),
           .block_bytes = split.Count("blockBytes")};
+}
+
+FileStamp FileIn(const Fields& split) {
+  const Fields fields(split["local"]);
+  return {fields.Text("path"), fields.Count("sizeBytes"), fields.Number("modifiedMs"), fields.Number("changedMs")};
 }
 
 std::shared_ptr<SplitReader> OpenReader(const Fields& split, Inlet& inlet) {
@@ -40,19 +48,19 @@ std::shared_ptr<SplitReader> OpenReader(const Fields& split, Inlet& inlet) {
     inlet.batches = reader;
     return reader;
   }
-  if (split.Has("path") && !split.Flag("isGzip")) {
-    return OpenTextFile(split.Text("path"), split.Count("firstByte"), split.Count("endByte"), DialectIn(split));
+  if (split.Has("local") && !split.Flag("isGzip")) {
+    return OpenTextFile(FileIn(split), split.Count("firstByte"), split.Count("endByte"), DialectIn(split));
   }
   std::shared_ptr<ByteStream> stream;
-  if (split.Has("path")) {
-    stream = OpenFileStream(split.Text("path"), split.Count("endByte"));
+  if (split.Has("local")) {
+    stream = OpenFileStream(FileIn(split));
   } else {
     const auto pushed = std::make_shared<PushedStream>();
     inlet.bytes = pushed;
     stream = pushed;
   }
   return OpenTextStream(split.Flag("isGzip") ? OpenGzipStream(stream) : stream, split.Count("skippedBytes"),
-                        DialectIn(split));
+                        !split.Flag("stopsMidFile"), DialectIn(split));
 }
 
 RowFilter FilterIn(const Fields& fields) {

@@ -2,6 +2,7 @@
 #include "binding/environment.h"
 #include "binding/exports.h"
 #include "binding/handle.h"
+#include "binding/read_plan.h"
 #include "binding/read_ranking.h"
 #include "fit/key_file.h"
 
@@ -80,8 +81,8 @@ Napi::Value DescribeVocabulary(const Napi::CallbackInfo& call) {
 
 Napi::Value ParseKeyFile(const Napi::CallbackInfo& call) {
   const auto work = [bytes = ItemsIn<char>(call[0]), ranking = RankingIn(call[1]),
-                     is_integer = call[2].ToBoolean().Value()] {
-    return [vocabulary = ReadKeyFile({bytes.data(), bytes.size()}, ranking, is_integer)](Napi::Env env) {
+                     key_type = KeyTypeIn(Fields(call[1]), "keyType")] {
+    return [vocabulary = ReadKeyFile({bytes.data(), bytes.size()}, ranking, key_type)](Napi::Env env) {
       return Wrap(env, vocabulary);
     };
   };

@@ -15,12 +15,14 @@ namespace serrate {
 
 /// A row of text that is not a row of cells.
 struct BrokenRow {
-  enum Cause : uint8_t { kCellCount, kTextAfterQuote, kNotUtf8 };
+  enum Cause : uint8_t { kCellCount, kTextAfterQuote, kNotUtf8, kBackslash, kSwallowedRows };
   uint32_t row = 0;
   Cause cause = kCellCount;
   /// The cell at fault, or for kCellCount how many were found.
   uint32_t cell = 0;
   uint32_t expected_cells = 0;
+  /// Those that are not blank.
+  uint32_t lines = 1;
 };
 
 struct Dialect;

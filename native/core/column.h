@@ -31,8 +31,8 @@ constexpr uint32_t SizeOf(LeafType type) {
 
 /// Which character marks the fraction when text is read as a number.
 enum class DecimalMark : uint8_t {
-  kPointAssumed,  // Nothing was declared, and a lone comma is refused.
-  kEither,        // Nothing was declared, and a lone comma is a mark unless it could separate thousands.
+  kPointAssumed,  // Nothing was declared, and a comma that may mark a fraction is refused.
+  kEither,        // For a saved table, which has been checked: each number's own marks decide.
   kPoint,
   kComma,
 };

@@ -19,6 +19,8 @@ struct Error : std::exception {
 
   ErrorCode code;
   std::string message;
+  /// Whether leaving the row out is a cure too, which a pipeline that can do so adds.
+  bool may_skip = false;
   std::optional<uint64_t> split;
   /// Both count from the start of the chunk, from 0, until the pipeline commits that chunk.
   std::optional<uint64_t> line;

@@ -65,6 +65,16 @@ SERRATE_HOST_DEVICE inline uint32_t CompareAndSwap(uint32_t* at, uint32_t expect
 #endif
 }
 
+SERRATE_HOST_DEVICE inline uint32_t Exchange(uint32_t* at, uint32_t value) {
+#ifdef __CUDA_ARCH__
+  return atomicExch(at, value);
+#else
+  const uint32_t found = *at;
+  *at = value;
+  return found;
+#endif
+}
+
 SERRATE_HOST_DEVICE inline void AtomicAdd(uint64_t* sum, uint64_t more) {
 #ifdef __CUDA_ARCH__
   atomicAdd(reinterpret_cast<unsigned long long*>(sum), more);

@@ -6,6 +6,16 @@ namespace serrate {
 
 SERRATE_HOST_DEVICE inline bool IsUtf8Continuation(uint8_t byte) { return (byte & 0xC0) == 0x80; }
 
+/// Writes a code point, unless `to` is null, and returns its size.
+SERRATE_HOST_DEVICE inline uint32_t PutUtf8(uint32_t point, uint8_t* to) {
+  const uint32_t following = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
+  for (uint32_t at = 0; to != nullptr && at <= following; ++at) {
+    const uint32_t bits = point >> (6 * (following - at));
+    to[at] = static_cast<uint8_t>(at > 0 ? 0x80 | (bits & 0x3F) : following == 0 ? bits : 0xFF80U >> following | bits);
+  }
+  return following + 1;
+}
+
 /// Refuses overlong forms, surrogates and code points past U+10FFFF.
 SERRATE_HOST_DEVICE inline bool IsUtf8(Bytes text) {
   constexpr uint64_t kHighBits = 0x8080808080808080;

@@ -24,6 +24,25 @@ uint32_t CountMissingKeys(const Leaves& leaves) {
   return missing;
 }
 
+bool HasKnownKey(const Leaves& leaves, const KeyRule& rule, const VocabularyView& table) {
+  for (uint32_t leaf = 0; leaf < leaves.count; ++leaf) {
+    KeyBuffer buffer;
+    Bytes key;
+    if (rule.Read(leaves, leaf, buffer, key) == Outcome::kOk && table.Find(WordOf(key), key) != kAbsent) return true;
+  }
+  return false;
+}
+
+void AddRoundedRange(std::span<const double> numbers, const Scaling& scaling, FeatureTally& tally) {
+  for (const double number : numbers) {
+    if (!(Magnitude(number) > 0x1p24)) continue;
+    const double clipped = scaling.Clip(number);
+    if (!(Magnitude(static_cast<float>(clipped) - clipped) >= 1)) continue;
+    tally.min = std::min(tally.min, clipped);
+    tally.max = std::max(tally.max, clipped);
+  }
+}
+
 /// The tally is locked.
 void AddNumbers(std::span<const double> numbers, uint32_t first_leaf, const Scaling& scaling, FeatureTally& tally) {
   const size_t width = tally.missing.size();
@@ -33,6 +52,7 @@ void AddNumbers(std::span<const double> numbers, uint32_t first_leaf, const Scal
     missing += (BitCast<uint64_t>(kInfinity) - BitCast<uint64_t>(Magnitude(number))) >> 63;
   tally.values += numbers.size() - missing;
   if (width == 1) tally.missing[0] += missing;
+  if (tally.needs_rounded_range) AddRoundedRange(numbers, scaling, tally);
   if (width == 1 && !tally.needs_range && !tally.moments && !tally.clipped_moments && !tally.histogram) return;
   for (size_t at = 0; at < numbers.size(); ++at) {
     const double number = numbers[at];
@@ -40,8 +60,10 @@ void AddNumbers(std::span<const double> numbers, uint32_t first_leaf, const Scal
       if (width > 1) ++tally.missing[(first_leaf + at) % width];
       continue;
     }
-    tally.min = std::min(tally.min, number + 0.0);  // The addition turns -0 into 0.
-    tally.max = std::max(tally.max, number + 0.0);
+    if (tally.needs_range) {
+      tally.min = std::min(tally.min, number + 0.0);  // The addition turns -0 into 0.
+      tally.max = std::max(tally.max, number + 0.0);
+    }
     if (tally.moments) tally.moments->Add(number);
     if (tally.clipped_moments) tally.clipped_moments->Add(scaling.Clip(number));
     if (tally.histogram) tally.histogram->Add(number);
@@ -99,6 +121,8 @@ void Fitter::TallyColumns(const std::vector<Column>& shaped) {
     const Operator& op = engine_.cpu.program->operators()[feature];
     const Leaves& leaves = shaped[feature].leaves;
     const KeyRule rule = FinalKeyRule(op);
+    if (tally.needs_match && !tally.has_match && HasKnownKey(leaves, rule, op.lookup.vocabulary))
+      tally.has_match = true;
     uint32_t missing_keys = 0;
     if (op.plan->ReadsNumbers()) {
       TallyNumbers(instruction_set_, leaves, op.number.scaling, tally);

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <charconv>
 #include <string>
+#include <utility>
 
 #include "core/error.h"
 #include "core/utf8.h"
+#include "fit/key_lines.h"
 
 namespace serrate {
 namespace {
@@ -16,25 +18,31 @@ constexpr size_t kShownBytes = 20;
 /// Far more than a number with its spacing takes. It keeps a file with no commas from being parsed as one number.
 constexpr size_t kMostNumberBytes = 1024;
 
-void AppendUtf8(std::string& text, uint32_t point) {
-  const int following = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-  const uint32_t lead = following == 0 ? 0 : 0xFF80U >> following;
-  text += static_cast<char>(lead | point >> (6 * following));
-  for (int i = following - 1; i >= 0; --i) text += static_cast<char>(0x80 | (point >> (6 * i) & 0x3F));
-}
-
 class KeyFileReader {
  public:
-  KeyFileReader(std::string_view text, const Ranking& ranking, bool has_integer_keys)
-      : text_(text), ranking_(ranking), has_integer_keys_(has_integer_keys) {
+  KeyFileReader(std::string_view text, const Ranking& ranking, KeyType key_type)
+      : text_(text), ranking_(ranking), key_type_(key_type) {
     if (text_.starts_with("\xEF\xBB\xBF")) at_ = 3;
   }
 
   std::shared_ptr<Vocabulary> Read() {
     const size_t start = at_;
-    const bool is_json = Take('[') && (Take('[') || Take(']') || Take('"'));
+    const bool is_object = Take('{') && (Take('"') || Take('}'));
     at_ = start;
-    is_json ? ReadPairs() : ReadLines();
+    // A line such as [PAD] or [1] may be the first key.
+    const bool is_whole_line = text_.find(']') == text_.find_last_not_of(kSpaces);
+    const bool is_array = Take('[') && (Take('[') || Take(']') || Take('"') || is_whole_line);
+    at_ = start;
+    if (is_object) {
+      ReadCounts();
+    } else if (is_array) {
+      ReadArray();
+    } else {
+      ReadKeyLines(text_.substr(start), [&](std::string_view key, int64_t count, size_t line_start) {
+        at_ = start + line_start;
+        Keep(key, count);
+      });
+    }
     return vocabulary_;
   }
 
@@ -46,16 +54,16 @@ class KeyFileReader {
   }
 
   [[noreturn]] void RefuseSyntax() const {
-    Refuse("expected a JSON array of [key, count] pairs, and found " +
+    Refuse("expected JSON of keys, of [key, count] pairs or of counts by key, and found " +
            (at_ < text_.size() ? Quoted(text_.substr(at_, kShownBytes)) : "the end of the file") +
            ". Write the file again.");
   }
 
   void Keep(std::string_view text, int64_t count) {
-    Bytes key = BytesOf(text);
+    Bytes key = KeyRule{key_type_}.KeyOf(BytesOf(text));
     KeyBuffer buffer;
     if (!IsUtf8(key)) Refuse("the key " + Quoted(text) + " is not UTF-8. Save the file as UTF-8.");
-    if (has_integer_keys_ && !text.empty()) {
+    if (key_type_ == KeyType::kInteger && !text.empty()) {
       Integer integer;
       if (ReadIntegerId(TextValue(key), DecimalMark::kPointAssumed, integer) != Outcome::kOk) {
         Refuse("the key " + Quoted(text) + R"( is not an integer. Remove it, or use "keyType": "text".)");
@@ -69,29 +77,50 @@ class KeyFileReader {
     vocabulary_->Append(key, ranking_.first_id + static_cast<int64_t>(vocabulary_->size()), count);
   }
 
-  void ReadLines() {
-    while (at_ < text_.size()) {
-      size_t end = at_;
-      while (end < text_.size() && text_[end] != '\n' && text_[end] != '\r') ++end;
-      if (end > at_) Keep(text_.substr(at_, end - at_), kNoCount);
-      at_ = end + 1;
-    }
-  }
-
-  void ReadPairs() {
+  void ReadArray() {
     Expect('[');
     std::string key;
+    const size_t start = at_;
+    const bool has_counts = Take('[');
+    at_ = start;
     for (bool is_first = true; !Take(']'); is_first = false) {
       if (!is_first) Expect(',');
-      Expect('[');
+      if (has_counts) Expect('[');
       key.clear();
       Take('"') ? ReadString(key) : ReadBareKey(key);
-      Expect(',');
-      const int64_t count = ReadCount();
-      Expect(']');
+      if (has_counts) Expect(',');
+      const int64_t count = has_counts ? ReadCount() : kNoCount;
+      if (has_counts) Expect(']');
       Keep(key, count);
     }
-    if (text_.find_first_not_of(kSpaces, at_) != std::string_view::npos) RefuseSyntax();
+    ExpectEnd();
+  }
+
+  /// As pandas writes value counts. Their falling tells them from a map of keys to ids.
+  void ReadCounts() {
+    Expect('{');
+    std::string key;
+    int64_t last = INT64_MAX;
+    do {
+      key.clear();
+      Expect('"');
+      ReadString(key);
+      Expect(':');
+      const int64_t count = ReadCount();
+      if (count < 1 || count > std::exchange(last, count)) {
+        Refuse("the number of " + Quoted(key) +
+               R"( is no count in falling order, so these may be ids. Give ids in )"
+               R"("values", or write counts as [key, count] pairs.)");
+      }
+      Keep(key, count);
+    } while (Take(','));
+    Expect('}');
+    ExpectEnd();
+  }
+
+  void ExpectEnd() {
+    at_ = std::min(text_.find_first_not_of(kSpaces, at_), text_.size());
+    if (at_ < text_.size()) RefuseSyntax();
   }
 
   bool Take(char wanted) {
@@ -106,7 +135,7 @@ class KeyFileReader {
   }
 
   Integer ReadWhole() {
-    const size_t end = std::min(text_.find_first_of(",]", at_), text_.size());
+    const size_t end = std::min(text_.find_first_of(",]}", at_), text_.size());
     if (end - at_ > kMostNumberBytes) RefuseSyntax();
     std::string_view token = text_.substr(at_, end - at_);
     token.remove_prefix(std::min(token.find_first_not_of(kSpaces), token.size()));
@@ -162,7 +191,8 @@ class KeyFileReader {
       if (low >> 10 != 0xDC00 >> 10) RefuseSyntax();
       point = 0x10000 + ((point & 0x3FF) << 10 | (low & 0x3FF));
     }
-    AppendUtf8(key, point);
+    std::array<uint8_t, 4> bytes{};
+    key += TextOf({bytes.data(), PutUtf8(point, bytes.data())});
   }
 
   void ReadString(std::string& key) {
@@ -176,7 +206,7 @@ class KeyFileReader {
 
   std::string_view text_;
   const Ranking& ranking_;
-  bool has_integer_keys_;
+  KeyType key_type_;
   size_t at_ = 0;
   KeyCounter seen_{InstructionSet::kPortable};
   std::shared_ptr<Vocabulary> vocabulary_ = std::make_shared<Vocabulary>();
@@ -184,8 +214,8 @@ class KeyFileReader {
 
 }  // namespace
 
-std::shared_ptr<Vocabulary> ReadKeyFile(std::string_view text, const Ranking& ranking, bool has_integer_keys) {
-  return KeyFileReader(text, ranking, has_integer_keys).Read();
+std::shared_ptr<Vocabulary> ReadKeyFile(std::string_view text, const Ranking& ranking, KeyType key_type) {
+  return KeyFileReader(text, ranking, key_type).Read();
 }
 
 }  // namespace serrate

@@ -9,8 +9,8 @@
 
 namespace serrate {
 
-/// Reads a JSON array of [key, count] pairs, or one key a line, keeping the file's order. It is native because such
+/// Reads keys with or without counts, as JSON or as lines, keeping the file's order. It is native because such
 /// files pass the size of a JavaScript string, and their integer keys pass 2^53. `ranking.base` is not used.
-std::shared_ptr<Vocabulary> ReadKeyFile(std::string_view text, const Ranking& ranking, bool has_integer_keys);
+std::shared_ptr<Vocabulary> ReadKeyFile(std::string_view text, const Ranking& ranking, KeyType key_type);
 
 }  // namespace serrate

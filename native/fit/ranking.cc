@@ -51,13 +51,15 @@ class Ranker {
 
   Ranked Run() {
     counts_.has_spilled() ? RankOnDisk() : RankInMemory();
-    return {vocabulary_, distinct_keys_};
+    rare_->Prune();
+    return {vocabulary_, distinct_keys_, candidate_keys_ - std::min<uint64_t>(candidate_keys_, room_), rare_};
   }
 
  private:
   /// Safe from many threads, as each key is in one part.
-  void Collect(const KeyCounter& counter, std::vector<Candidate>& candidates) {
+  void Collect(const KeyCounter& counter, std::vector<Candidate>& candidates, RareKeys& rare) {
     distinct_keys_ += counter.size();
+    const size_t earlier = candidates.size();
     counter.ForEach([&](const CountedKey& key) {
       if (const int32_t id = known_.IdOf(key); id != kAbsent) {
         // Keys that share an id were given without counts.
@@ -66,8 +68,11 @@ class Ranker {
       } else if (key.count >= ranking_.min_count ||
                  std::ranges::any_of(required_, [&](const KeySet& set) { return set.Has(key); })) {
         candidates.emplace_back(key);
+      } else {
+        rare.Offer(key);
       }
     });
+    candidate_keys_ += candidates.size() - earlier;
   }
 
   void SortBest(std::vector<Candidate>& candidates) const {
@@ -99,7 +104,7 @@ class Ranker {
     for (const SharedCounts::Shard& shard : counts_.shards()) keys += shard.counter.size();
     std::vector<Candidate> candidates;
     candidates.reserve(keys);  // Pages that stay untouched cost nothing.
-    for (const SharedCounts::Shard& shard : counts_.shards()) Collect(shard.counter, candidates);
+    for (const SharedCounts::Shard& shard : counts_.shards()) Collect(shard.counter, candidates, *rare_);
     SortBest(candidates);
     StartVocabulary(candidates.size(), 0);
     for (const Candidate& candidate : candidates) Keep(candidate.counted);
@@ -109,15 +114,19 @@ class Ranker {
   void RankOnDisk() {
     SpillFile& file = counts_.budget().file();
     std::vector<SpilledKeys> runs(counts_.part_count());
+    std::mutex rare_mutex;
     ParallelFor(counts_.budget().threads(), runs.size(), [&](size_t part) {
       counts_.VisitPart(part, [&](const KeyCounter& counter) {
         std::vector<Candidate> candidates;
         candidates.reserve(counter.size());
-        Collect(counter, candidates);
+        RareKeys rare;
+        Collect(counter, candidates, rare);
         SortBest(candidates);
         SpillWriter writer(file);
         for (const Candidate& candidate : candidates) writer.Add(candidate.counted);
         runs[part] = writer.Finish();
+        const std::lock_guard lock(rare_mutex);
+        rare_->Absorb(std::move(rare));
       });
     });
     SpilledKeys all;
@@ -161,6 +170,8 @@ class Ranker {
   std::vector<int64_t> base_counts_;
   const uint64_t room_;
   std::atomic<uint64_t> distinct_keys_ = 0;
+  std::atomic<uint64_t> candidate_keys_ = 0;
+  const std::shared_ptr<RareKeys> rare_ = std::make_shared<RareKeys>();
   const std::shared_ptr<Vocabulary> vocabulary_ = std::make_shared<Vocabulary>();
 };
 
@@ -169,6 +180,7 @@ class Ranker {
 void AddRequiredKeys(const Ranking& ranking, SharedCounts& counts) {
   AddKeys(ranking.required.get(), /*adds_counts=*/false, counts);
   AddKeys(ranking.joined.get(), /*adds_counts=*/true, counts);
+  AddKeys(ranking.carried.get(), /*adds_counts=*/true, counts);
   for (const std::string& key : ranking.required_keys) counts.Add(BytesOf(key), 0);
 }
 

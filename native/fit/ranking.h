@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "fit/rare_keys.h"
 #include "fit/shared_counts.h"
 #include "ops/vocabulary.h"
 
@@ -19,6 +20,8 @@ struct Ranking {
   int64_t first_id = 0;
   /// Its keys come first and keep their ids, and their counts grow.
   std::shared_ptr<const Vocabulary> base;
+  /// Counts of keys that the base was too rare to keep. They are added.
+  std::shared_ptr<const Vocabulary> carried;
   /// The keys of both are kept however rare they are. Only the counts of `joined` are added.
   std::shared_ptr<const Vocabulary> required;
   std::shared_ptr<const Vocabulary> joined;
@@ -29,6 +32,9 @@ struct Ranking {
 struct Ranked {
   std::shared_ptr<Vocabulary> vocabulary;
   uint64_t distinct_keys = 0;
+  /// Those that were common enough, and found no room.
+  uint64_t refused_keys = 0;
+  std::shared_ptr<RareKeys> rare;
 };
 
 /// Call it before the counting ends.

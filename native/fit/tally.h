@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -12,7 +13,7 @@
 
 namespace serrate {
 
-/// What a fit gathers about one feature. The mutex guards everything but `counts`.
+/// What a fit gathers about one feature. The mutex guards everything but `counts` and `has_match`.
 struct FeatureTally {
   std::mutex mutex;
   /// Values present, and rows or steps that hold none and are not filled.
@@ -28,6 +29,11 @@ struct FeatureTally {
   std::unique_ptr<Moments> clipped_moments;
   std::unique_ptr<Histogram> histogram;
   bool needs_range = false;
+  /// The range is instead of those values, once clipped, that float32 would move by a whole unit or more.
+  bool needs_rounded_range = false;
+  /// For a sampler's keys: whether any was in its table.
+  bool needs_match = false;
+  std::atomic<bool> has_match = false;
 
   /// Shared with the features that share its vocabulary.
   std::shared_ptr<SharedCounts> counts;

@@ -1,8 +1,10 @@
 #include <array>
 #include <optional>
+#include <string_view>
 
 #include "core/utf8.h"
 #include "input/cells.h"
+#include "input/quotes.h"
 
 namespace serrate {
 namespace {
@@ -19,6 +21,27 @@ uint32_t CountLines(const uint8_t* text, size_t size) {
   return lines;
 }
 
+/// The lines of one row, with its quotes taken for ordinary characters.
+struct PlainLines {
+  uint32_t filled = 0;
+  /// Those with as many cells as a row has.
+  uint32_t whole = 0;
+
+  PlainLines(std::string_view row, std::string_view delimiter, uint32_t row_cells) {
+    for (size_t at = 0, end = 0; at < row.size(); at = end + 1) {
+      end = std::min(row.find_first_of("\r\n", at), row.size());
+      const std::string_view line = row.substr(at, end - at);
+      uint32_t cells = 1;
+      for (size_t mark = 0; (mark = line.find(delimiter, mark)) != line.npos; mark += delimiter.size()) ++cells;
+      filled += line.empty() ? 0 : 1;
+      whole += !line.empty() && cells == row_cells ? 1 : 0;
+    }
+  }
+
+  /// A few ragged lines must not hide thousands of rows.
+  bool CouldBeRows() const { return filled > 1 && filled - whole <= filled / 10; }
+};
+
 /// Walks the cells of a block. The block ends with a line end outside quotes, so no loop needs a bound.
 class CellWalker {
  public:
@@ -27,6 +50,8 @@ class CellWalker {
     uint32_t end = 0;
     bool is_quoted = false;
     bool has_stray_text = false;
+    /// It is quoted, and has a quote or a backslash inside that may be the escape of one.
+    bool may_have_escapes = false;
     bool ends_row = false;
   };
 
@@ -34,7 +59,9 @@ class CellWalker {
       : text_(text.data()),
         size_(static_cast<uint32_t>(text.size())),
         delimiter_(BytesOf(dialect.delimiter)),
-        trims_(dialect.TrimsSpaces()) {
+        trims_(dialect.TrimsSpaces()),
+        has_quotes_(dialect.HasQuotes()),
+        has_backslash_escapes_(dialect.has_backslash_escapes) {
     may_end_cell_['\n'] = may_end_cell_['\r'] = may_end_cell_[delimiter_.data[0]] = true;
   }
 
@@ -42,16 +69,23 @@ class CellWalker {
   uint32_t at() const { return at_; }
   uint32_t line() const { return line_; }
 
+  /// Takes the escapes out of a quoted cell, in place.
+  void Unescape(uint32_t begin, uint32_t& end) const {
+    uint32_t to = begin;
+    for (uint32_t at = begin; at < end; ++at) {
+      const bool is_backslash = has_backslash_escapes_ && text_[at] == '\\';
+      if ((text_[at] == '"' || is_backslash) && at + 1 < end && (text_[at + 1] == '"' || text_[at + 1] == text_[at]))
+        ++at;
+      text_[to++] = text_[at];
+    }
+    end = to;
+  }
+
   Cell Next() {
     SkipSpaces();
-    Cell cell{.begin = at_, .is_quoted = text_[at_] == '"'};
-    if (cell.is_quoted) {
-      Unquote(cell);
-      SkipSpaces();
-      const uint32_t after = at_;
-      FindCellEnd();
-      cell.has_stray_text = at_ != after;
-    } else {
+    Cell cell{.begin = at_};
+    if (has_quotes_ && text_[at_] == '"') PassQuoted(cell);
+    if (!cell.is_quoted) {
       FindCellEnd();
       cell.end = at_;
       while (trims_ && cell.end > cell.begin && text_[cell.end - 1] == ' ') --cell.end;
@@ -79,24 +113,39 @@ class CellWalker {
     }
   }
 
-  /// Halves doubled quotes in place.
-  void Unquote(Cell& cell) {
-    cell.begin = cell.end = ++at_;
-    while (at_ + 1 < size_) {
-      const uint8_t byte = text_[at_++];
-      if (byte == '"') {
-        if (text_[at_] != '"') return;
-        ++at_;
-      }
-      if (byte == '\n' || (byte == '\r' && text_[at_] != '\n')) ++line_;
-      text_[cell.end++] = byte;
+  /// Leaves the walker where it is if the quotes turn out to be part of the cell, as in `"Odd" Band`.
+  void PassQuoted(Cell& cell) {
+    const std::string_view text = TextOf({text_, size_});
+    const uint32_t opening = at_;
+    const auto closing =
+        static_cast<uint32_t>(std::min<size_t>(FindClosingQuote(text, opening, has_backslash_escapes_), size_ - 1));
+    const std::string_view inside = text.substr(opening + 1, closing - opening - 1);
+    at_ = std::min(closing + 1, size_ - 1);
+    SkipSpaces();
+    const uint32_t after = at_;
+    FindCellEnd();
+    uint32_t lines = 0;
+    bool has_escapes = false;
+    for (uint32_t at = opening + 1; at < closing; ++at) {
+      lines += text_[at] == '\n' || (text_[at] == '\r' && text_[at + 1] != '\n') ? 1 : 0;
+      has_escapes = has_escapes || text_[at] == '"' || text_[at] == '\\';
     }
+    // Where the cell also ends with a quote, its writer may rather have failed to escape those inside.
+    if (at_ != after && lines == 0 && !inside.ends_with('\\') && inside.find(TextOf(delimiter_)) == inside.npos &&
+        (text_[at_ - 1] != '"' || TextOf(delimiter_) == "\t")) {
+      at_ = opening;
+      return;
+    }
+    line_ += lines;
+    cell = {opening + 1, closing, /*is_quoted=*/true, at_ != after, has_escapes};
   }
 
   uint8_t* text_;
   uint32_t size_;
   Bytes delimiter_;
   bool trims_;
+  bool has_quotes_;
+  bool has_backslash_escapes_;
   std::array<bool, 256> may_end_cell_ = {};
   uint32_t at_ = 0;
   uint32_t line_ = 0;
@@ -117,16 +166,20 @@ void ScanAnyRows(std::span<uint8_t> text, const Dialect& dialect, Arena& arena, 
     spans[cell].ends[chunk.rows] = end;
   };
 
+  const uint32_t row_cells = dialect.cell_count + (dialect.ends_with_delimiter ? 1 : 0);
   CellWalker walker(text, dialect);
+  std::vector<uint32_t> escaped_cells;
   while (walker.HasMore()) {
     const uint32_t line = walker.line();
-    row_starts[chunk.rows] = walker.at();
+    const uint32_t start = row_starts[chunk.rows] = walker.at();
     std::optional<BrokenRow> broken;
     CellWalker::Cell cell;
     uint32_t cells = 0;
+    escaped_cells.clear();
     for (; !cell.ends_row; ++cells) {
       cell = walker.Next();
       put(cells, cell.begin, cell.end);
+      if (cell.may_have_escapes) escaped_cells.push_back(cells);
       if (cell.has_stray_text && !broken) {
         broken = {chunk.rows, BrokenRow::kTextAfterQuote, cells};
       } else if (!is_utf8 && !broken && !IsUtf8({text.data() + cell.begin, cell.end - cell.begin})) {
@@ -135,8 +188,27 @@ void ScanAnyRows(std::span<uint8_t> text, const Dialect& dialect, Arena& arena, 
     }
     if (cells == 1 && cell.begin == cell.end && !cell.is_quoted) continue;
 
-    if (!broken && (cells > dialect.cell_count || (cells < dialect.cell_count && !dialect.fills_short_rows))) {
-      broken = {chunk.rows, BrokenRow::kCellCount, cells, dialect.cell_count};
+    const uint32_t wanted_cells = cell.begin == cell.end ? row_cells : dialect.cell_count;
+    if (!broken && (cells > wanted_cells || (cells < row_cells && !dialect.fills_short_rows))) {
+      // Text after the last delimiter is a cell too many, and a row without that delimiter is one short.
+      broken = {chunk.rows, BrokenRow::kCellCount,
+                cells - (wanted_cells > dialect.cell_count || cells < row_cells ? row_cells - dialect.cell_count : 0),
+                dialect.cell_count};
+    }
+    if (broken || walker.line() > line + 1) {
+      const std::string_view row = TextOf({text.data() + start, walker.at() - start});
+      const PlainLines lines(row, dialect.delimiter, row_cells);
+      if (dialect.quoting == Quoting::kAssumed && lines.CouldBeRows()) {
+        broken = {chunk.rows, BrokenRow::kSwallowedRows};
+      } else if (broken && broken->cause != BrokenRow::kNotUtf8 && !escaped_cells.empty() &&
+                 !dialect.has_backslash_escapes && row.find("\\\"") != row.npos) {
+        broken->cause = BrokenRow::kBackslash;
+      }
+      if (broken) broken->lines = lines.filled;
+    }
+    for (const uint32_t escaped : escaped_cells) {
+      if (escaped >= dialect.cell_count || spans[escaped].begins == nullptr) continue;
+      walker.Unescape(spans[escaped].begins[chunk.rows], spans[escaped].ends[chunk.rows]);
     }
     for (uint32_t absent = broken ? 0 : cells; absent < dialect.cell_count; ++absent) put(absent, 0, 0);
     if (broken) chunk.broken_rows.push_back(*broken);

@@ -4,14 +4,12 @@
 #include <cstring>
 #include <utility>
 
-#include "input/local_file.h"
-
 namespace serrate {
 namespace {
 
 class FileStream final : public ByteStream {
  public:
-  FileStream(std::string path, uint64_t size_bytes) : file_(std::move(path)), size_bytes_(size_bytes) {}
+  explicit FileStream(const FileStamp& file) : file_(file), size_bytes_(file.size_bytes) {}
 
   bool IsReady() override { return true; }
   bool HasEnded() override { return read_bytes_ == size_bytes_; }
@@ -32,9 +30,7 @@ class FileStream final : public ByteStream {
 
 }  // namespace
 
-std::shared_ptr<ByteStream> OpenFileStream(std::string path, uint64_t size_bytes) {
-  return std::make_shared<FileStream>(std::move(path), size_bytes);
-}
+std::shared_ptr<ByteStream> OpenFileStream(const FileStamp& file) { return std::make_shared<FileStream>(file); }
 
 void PushedStream::Push(std::span<const uint8_t> bytes, std::shared_ptr<const void> lease) {
   const std::lock_guard lock(mutex_);

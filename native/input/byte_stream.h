@@ -5,7 +5,8 @@
 #include <memory>
 #include <mutex>
 #include <span>
-#include <string>
+
+#include "input/local_file.h"
 
 namespace serrate {
 
@@ -25,7 +26,7 @@ class ByteStream {
   virtual uint64_t SourceBytes() = 0;
 };
 
-std::shared_ptr<ByteStream> OpenFileStream(std::string path, uint64_t size_bytes);
+std::shared_ptr<ByteStream> OpenFileStream(const FileStamp& file);
 
 /// Inflates one or more gzip members.
 std::shared_ptr<ByteStream> OpenGzipStream(std::shared_ptr<ByteStream> compressed);

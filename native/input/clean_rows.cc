@@ -174,7 +174,7 @@ bool ScanCleanRows(std::span<uint8_t> text, const Dialect& dialect, Arena& arena
   std::memset(text.data() + text.size(), dialect.delimiter[0] == '0' ? '1' : '0', 32);
   const Survey survey = SurveyText(text);
   const uint32_t rows = survey.line_feeds;
-  if (survey.has_quote || uint64_t{rows} * dialect.cell_count > text.size()) return false;
+  if ((survey.has_quote && dialect.HasQuotes()) || uint64_t{rows} * dialect.cell_count > text.size()) return false;
   if (survey.has_high_byte && !IsUtf8({text.data(), static_cast<uint32_t>(text.size())})) return false;
 
   spans = AllocateSpans(dialect, rows, arena);

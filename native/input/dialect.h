@@ -9,6 +9,12 @@
 
 namespace serrate {
 
+enum class Quoting : uint8_t {
+  kAssumed,  // Cells may be quoted, but one that spans lines which could each be a row is refused.
+  kDeclared,
+  kNone,
+};
+
 /// How to read the rows of one text file. TypeScript finds it from the file's first lines.
 struct Dialect {
   std::string delimiter;
@@ -20,6 +26,10 @@ struct Dialect {
   /// The last inputs, which are passed through: `missing` does not apply to them.
   uint32_t verbatim_inputs = 0;
   bool fills_short_rows = false;
+  Quoting quoting = Quoting::kAssumed;
+  bool has_backslash_escapes = false;
+  /// Every row has a delimiter after its last cell.
+  bool ends_with_delimiter = false;
 
   InstructionSet instruction_set = InstructionSet::kPortable;
   /// How much to read at a time.
@@ -29,7 +39,8 @@ struct Dialect {
 
   bool IsVerbatim(size_t input) const { return input + verbatim_inputs >= cells.size(); }
   /// Whether rows can be told by counting marks. In a file of one column a blank line looks like an empty cell.
-  bool HasSimpleMarks() const { return delimiter.size() == 1 && cell_count > 1; }
+  bool HasSimpleMarks() const { return delimiter.size() == 1 && cell_count > 1 && !ends_with_delimiter; }
+  bool HasQuotes() const { return quoting != Quoting::kNone; }
   bool TrimsSpaces() const { return delimiter.find(' ') == std::string::npos; }
 };
 

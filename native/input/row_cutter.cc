@@ -4,11 +4,15 @@
 #include <string>
 #include <string_view>
 
+#include "input/quotes.h"
+
 namespace serrate {
 namespace {
 
 /// Bounds what a quote that is never closed, or a file that is not text, can make the reader hold.
 constexpr size_t kMaxRowBytes = size_t{16} << 20;
+/// A spreadsheet's million rows, of 60 cells.
+constexpr size_t kMaxBareBytes = size_t{64} << 20;
 constexpr size_t kNone = std::string_view::npos;
 
 std::string_view View(std::span<const uint8_t> text) {
@@ -23,21 +27,17 @@ size_t AfterLastLineEnd(std::string_view text, size_t begin, size_t end) {
   return 0;
 }
 
-/// The quote that closes the one at `opening`.
-size_t FindClosingQuote(std::string_view text, size_t opening) {
-  size_t at = text.find('"', opening + 1);
-  while (at != kNone && at + 1 < text.size() && text[at + 1] == '"') at = text.find('"', at + 2);
-  return at;
-}
-
 Error UnclosedQuote(const char* extent) {
   return {ErrorCode::kBadData, std::string("a quote opens in this row and is not closed ") + extent +
-                                   ". Close it, or double a quote that belongs inside a quoted cell."};
+                                   R"(. Close it, or set input.quote to "none" if the file does not quote its cells, )"
+                                   R"(or input.escape to "backslash" if it writes \" for a quote.)"};
 }
 
 }  // namespace
 
-bool RowCutter::HasQuote(std::span<const uint8_t> text) { return View(text).find('"') != kNone; }
+bool RowCutter::HasQuote(std::span<const uint8_t> text) const {
+  return dialect_.HasQuotes() && View(text).find('"') != kNone;
+}
 
 bool RowCutter::StartsCell(std::span<const uint8_t> text, size_t quote) const {
   std::string_view before = View(text).substr(0, quote);
@@ -61,14 +61,40 @@ RowCutter::Boundary RowCutter::FindBoundary(std::span<const uint8_t> bytes, bool
     boundary.size_bytes =
         std::max(boundary.size_bytes, AfterLastLineEnd(text, outside, std::min(opening, text.size())));
     if (opening == kNone) return boundary;
-    const size_t closing = FindClosingQuote(text, opening);
+    const size_t closing = FindClosingQuote(text, opening, dialect_.has_backslash_escapes);
     boundary.ends_in_quotes = closing == kNone;
     if (boundary.ends_in_quotes) return boundary;
     outside = closing + 1;
   }
 }
 
+/// Where the lines start that end the text and hold nothing but delimiters.
+size_t RowCutter::FindBareEnd(std::span<const uint8_t> bytes) const {
+  const std::string_view text = View(bytes);
+  const size_t filled = text.find_last_not_of(bare_bytes_);
+  if (filled == kNone) return 0;
+  const size_t end = std::min(text.find_first_of("\r\n", filled), text.size() - 1);
+  return end + (text.substr(end).starts_with("\r\n") ? 2 : 1);
+}
+
 std::optional<Error> RowCutter::Cut(TextBuffer& buffer, TextSurvey& survey, bool is_last) {
+  std::optional<Error> failure = CutWholeRows(buffer, survey, is_last);
+  const bool keeps_bare_end = failure || (is_last && !ends_file_);
+  const size_t end = keeps_bare_end ? buffer.text().size() : FindBareEnd(buffer.text());
+  const std::vector<uint8_t> bare(buffer.text().begin() + static_cast<ptrdiff_t>(end), buffer.text().end());
+  buffer.Resize(end);
+  survey.line_feeds -= std::count(bare.begin(), bare.end(), '\n');
+  if (end > 0 || keeps_bare_end) {
+    buffer.Prepend(bare_);
+    survey.line_feeds += std::count(bare_.begin(), bare_.end(), '\n');
+    bare_.clear();
+  }
+  bare_.insert(bare_.end(), bare.begin(), bare.end());
+  if (bare_.size() <= kMaxBareBytes) return failure;
+  return Error(ErrorCode::kLimit, "over 64 MiB of rows from here on hold nothing but delimiters. Remove them.");
+}
+
+std::optional<Error> RowCutter::CutWholeRows(TextBuffer& buffer, TextSurvey& survey, bool is_last) {
   const bool has_quote = survey.has_quote = survey.has_quote || HasQuote(carried_);
   buffer.Prepend(carried_);
   if (is_last && !buffer.text().empty() && buffer.text().back() != '\n') {

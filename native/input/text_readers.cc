@@ -30,8 +30,8 @@ uint32_t CountLineFeeds(std::span<const uint8_t> text) {
   return count + std::count(text.begin(), text.end(), '\n');
 }
 
-void Survey(std::span<const uint8_t> piece, const Workspace& workspace, TextSurvey& survey) {
-  survey.has_quote = survey.has_quote || RowCutter::HasQuote(piece);
+void Survey(std::span<const uint8_t> piece, const RowCutter& cutter, const Workspace& workspace, TextSurvey& survey) {
+  survey.has_quote = survey.has_quote || cutter.HasQuote(piece);
   if (workspace.is_for_gpu && !survey.has_quote) survey.line_feeds += CountLineFeeds(piece);
 }
 
@@ -56,8 +56,12 @@ Chunk ChunkOf(Workspace& workspace, const Dialect& dialect, const TextSurvey& su
 /// Ticket k reads block k by itself. Only the cut, which is short, waits for block k - 1.
 class TextFileReader final : public SplitReader {
  public:
-  TextFileReader(std::string path, uint64_t begin_byte, uint64_t end_byte, Dialect dialect)
-      : file_(std::move(path)), begin_byte_(begin_byte), end_byte_(end_byte), dialect_(std::move(dialect)) {}
+  TextFileReader(const FileStamp& file, uint64_t begin_byte, uint64_t end_byte, Dialect dialect)
+      : file_(file),
+        begin_byte_(begin_byte),
+        end_byte_(end_byte),
+        dialect_(std::move(dialect)),
+        cutter_(dialect_, end_byte == file.size_bytes) {}
 
   State Poll() override { return StartOf(claimed_) < end_byte_ ? State::kReady : State::kExhausted; }
   void Claim() override { ++claimed_; }
@@ -73,7 +77,7 @@ class TextFileReader final : public SplitReader {
       for (size_t at = 0; at < size_bytes; at += kPieceBytes) {
         const std::span<uint8_t> piece = text.subspan(at, std::min<size_t>(kPieceBytes, size_bytes - at));
         file_.Read(StartOf(ticket) + at, piece);
-        Survey(piece, workspace, survey);
+        Survey(piece, cutter_, workspace, survey);
       }
       workspace.text.Resize(size_bytes);
       turn.Wait();
@@ -106,7 +110,7 @@ class TextFileReader final : public SplitReader {
   const uint64_t begin_byte_;
   const uint64_t end_byte_;
   const Dialect dialect_;
-  RowCutter cutter_{dialect_};
+  RowCutter cutter_;
   uint64_t claimed_ = 0;
 
   std::mutex mutex_;
@@ -116,8 +120,11 @@ class TextFileReader final : public SplitReader {
 
 class TextStreamReader final : public SplitReader {
  public:
-  TextStreamReader(std::shared_ptr<ByteStream> stream, uint64_t skipped_bytes, Dialect dialect)
-      : stream_(std::move(stream)), bytes_to_skip_(skipped_bytes), dialect_(std::move(dialect)) {}
+  TextStreamReader(std::shared_ptr<ByteStream> stream, uint64_t skipped_bytes, bool ends_file, Dialect dialect)
+      : stream_(std::move(stream)),
+        bytes_to_skip_(skipped_bytes),
+        dialect_(std::move(dialect)),
+        cutter_(dialect_, ends_file) {}
 
   State Poll() override {
     const State state = state_;
@@ -136,7 +143,7 @@ class TextStreamReader final : public SplitReader {
     bytes_to_skip_ -= skipped;
     const bool is_last = stream_->HasEnded();
     TextSurvey survey;
-    Survey(buffer.text(), workspace, survey);
+    Survey(buffer.text(), cutter_, workspace, survey);
     std::optional<Error> failure = cutter_.Cut(buffer, survey, is_last);
     state_ = is_last || failure ? State::kExhausted : State::kReady;
     on_ready();
@@ -147,20 +154,21 @@ class TextStreamReader final : public SplitReader {
   const std::shared_ptr<ByteStream> stream_;
   uint64_t bytes_to_skip_;
   const Dialect dialect_;
-  RowCutter cutter_{dialect_};
+  RowCutter cutter_;
   /// While it is kWaiting, the stream and the cutter belong to the thread that is reading.
   std::atomic<State> state_ = State::kReady;
 };
 
 }  // namespace
 
-std::shared_ptr<SplitReader> OpenTextFile(std::string path, uint64_t begin_byte, uint64_t end_byte, Dialect dialect) {
-  return std::make_shared<TextFileReader>(std::move(path), begin_byte, end_byte, std::move(dialect));
+std::shared_ptr<SplitReader> OpenTextFile(const FileStamp& file, uint64_t begin_byte, uint64_t end_byte,
+                                          Dialect dialect) {
+  return std::make_shared<TextFileReader>(file, begin_byte, end_byte, std::move(dialect));
 }
 
-std::shared_ptr<SplitReader> OpenTextStream(std::shared_ptr<ByteStream> stream, uint64_t skipped_bytes,
+std::shared_ptr<SplitReader> OpenTextStream(std::shared_ptr<ByteStream> stream, uint64_t skipped_bytes, bool ends_file,
                                             Dialect dialect) {
-  return std::make_shared<TextStreamReader>(std::move(stream), skipped_bytes, std::move(dialect));
+  return std::make_shared<TextStreamReader>(std::move(stream), skipped_bytes, ends_file, std::move(dialect));
 }
 
 }  // namespace serrate

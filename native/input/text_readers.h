@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <string>
 
 #include "input/byte_stream.h"
 #include "input/dialect.h"
@@ -11,10 +10,11 @@
 namespace serrate {
 
 /// The rows in the bytes [begin, end) of a plain file. Many threads read it at once.
-std::shared_ptr<SplitReader> OpenTextFile(std::string path, uint64_t begin_byte, uint64_t end_byte, Dialect dialect);
+std::shared_ptr<SplitReader> OpenTextFile(const FileStamp& file, uint64_t begin_byte, uint64_t end_byte,
+                                          Dialect dialect);
 
 /// The rows of a stream after its first bytes. One thread takes bytes from it while others find cells.
-std::shared_ptr<SplitReader> OpenTextStream(std::shared_ptr<ByteStream> stream, uint64_t skipped_bytes,
+std::shared_ptr<SplitReader> OpenTextStream(std::shared_ptr<ByteStream> stream, uint64_t skipped_bytes, bool ends_file,
                                             Dialect dialect);
 
 }  // namespace serrate

@@ -2,20 +2,28 @@
 
 #include <cstdint>
 
-#include "ops/faults.h"
+#include "ops/select.h"
 
 namespace serrate {
 
-/// Faults the rows where two sequences would differ in their count of steps once each has lost its last.
+struct CountStepsKernel {
+  ListItems steps;
+  uint32_t* counts;
+
+  SERRATE_HOST_DEVICE void operator()(uint32_t row) const { counts[row] = steps(row).count; }
+};
+
+/// Faults the rows where two sequences differ in their count of steps, before `maxLength` can hide it.
 struct AlignedKernel {
-  Level own;
-  Level other;
+  const uint32_t* own;
+  const uint32_t* other;
+  /// Each is to lose its last step, after which one step is as good as none.
+  bool drops_last_step;
   Faults faults;
 
   SERRATE_HOST_DEVICE void operator()(uint32_t row) const {
-    const uint32_t steps = own.At(row + 1) - own.At(row);
-    const uint32_t other_steps = other.At(row + 1) - other.At(row);
-    if (steps != other_steps && steps + other_steps > 1) faults.Raise(row, Outcome::kMisaligned, IntegerValue({steps}));
+    if (own[row] == other[row] || (drops_last_step && own[row] + other[row] == 1)) return;
+    faults.Raise(row, Outcome::kMisaligned, IntegerValue({own[row]}));
   }
 };
 

@@ -24,6 +24,9 @@ enum class Outcome : uint8_t {
   kBadWeight,
   kTooManyCombinations,
   kMisaligned,
+  kBracketed,
+  kNotAList,
+  kNestedList,
 };
 
 /// What the host needs to word an error.

@@ -28,18 +28,42 @@ SERRATE_HOST_DEVICE inline Outcome ReadIntegerId(const Value& value, DecimalMark
   return is_word || outcome == Outcome::kNotANumber ? Outcome::kNotAnInteger : outcome;
 }
 
+/// How text becomes a key.
+enum class KeyType : uint8_t {
+  kText,     // As it is.
+  kInteger,  // It is read as an integer, so that `007` and `7.0` are the key `7`.
+  kAuto,     // As it is, except that `7.0` is the key `7`, as the double is.
+};
+
+/// The key of text under KeyType::kAuto.
+SERRATE_HOST_DEVICE inline Bytes WithoutZeroFraction(Bytes text) {
+  uint32_t point = text.size;
+  while (point > 0 && text.data[point - 1] == '0') --point;
+  if (point == text.size || point < 2 || text.data[--point] != '.') return text;
+  const uint32_t first = text.data[0] == '-' ? 1 : 0;
+  if (first == point || (text.data[first] == '0' && first + 1 < point)) return text;
+  for (uint32_t at = first; at < point; ++at) {
+    if (!parsing::IsDigit(text.data[at])) return text;
+  }
+  return text.data[first] == '0' ? Bytes{text.data + first, 1} : Bytes{text.data, point};
+}
+
 /// How a leaf becomes a key.
 struct KeyRule {
-  /// Text is read as an integer first, so that `007` and `7.0` are the key `7`.
-  bool is_integer = false;
+  KeyType type = KeyType::kText;
   bool has_fill = false;
   Bytes fill;
+
+  /// For any type but kInteger.
+  SERRATE_HOST_DEVICE Bytes KeyOf(Bytes text) const {
+    return type == KeyType::kAuto ? WithoutZeroFraction(text) : text;
+  }
 
   /// The key before filling. It may point into `buffer`.
   SERRATE_HOST_DEVICE Outcome Read(const Leaves& leaves, uint32_t leaf, KeyBuffer& buffer, Bytes& key) const {
     const Value value = ValueAt(leaves, leaf);
-    if (value.kind == Value::kText && !is_integer) {
-      key = value.text;
+    if (value.kind == Value::kText && type != KeyType::kInteger) {
+      key = KeyOf(value.text);
       return Outcome::kOk;
     }
     Integer integer;

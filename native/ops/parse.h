@@ -61,7 +61,7 @@ SERRATE_HOST_DEVICE inline Marks FindMarks(Bytes text, DecimalMark declared) {
     last = i;
   }
   if (commas != 1 || text.data[last] != ',') return kPointMarks;
-  if (points > 0) return kCommaMarks;
+  if (points > 0) return {',', '.', declared == DecimalMark::kPointAssumed};
   const bool could_group = last >= 1 && last <= 3 && text.data[0] != '0' && text.size - last == 4;
   return {',', '.', could_group || declared == DecimalMark::kPointAssumed};
 }

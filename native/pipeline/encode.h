@@ -61,6 +61,12 @@ class ChunkEncoder {
     const std::vector<Operator>& operators = program_.operators();
     encoded_.columns.reserve(operators.size());
     for (uint32_t output = 0; output < operators.size(); ++output) {
+      const uint32_t other = operators[output].plan->aligned_with;
+      if (other == kNoIndex) continue;
+      uncut_steps_.resize(operators.size());
+      for (const uint32_t one : {output, other}) uncut_steps_[one] = encoded_.arena.Allocate<uint32_t>(encoded_.rows);
+    }
+    for (uint32_t output = 0; output < operators.size(); ++output) {
       const Operator& op = operators[output];
       const bool reads_one = op.plan->ReadsInput() && op.plan->inputs.size() == 1;
       encoded_.columns.push_back(reads_one ? inputs_[op.plan->inputs[0]] : Column{.rows = encoded_.rows});
@@ -110,11 +116,10 @@ class ChunkEncoder {
 
   void CheckAlignment() {
     for (uint32_t output = 0; output < encoded_.columns.size(); ++output) {
-      const uint32_t other = program_.plan().outputs[output].aligned_with;
-      if (other == kNoIndex) continue;
-      executor_.Flush();
-      executor_.ForEach(encoded_.rows, AlignedKernel{encoded_.columns[output].levels[0],
-                                                     encoded_.columns[other].levels[0], FaultsOf(output)});
+      const OutputPlan& own = program_.plan().outputs[output];
+      if (own.aligned_with == kNoIndex) continue;
+      executor_.ForEach(encoded_.rows, AlignedKernel{uncut_steps_[output], uncut_steps_[own.aligned_with],
+                                                     own.drops_last_step, FaultsOf(output)});
     }
   }
 
@@ -127,7 +132,7 @@ class ChunkEncoder {
       executor_.Flush();
       ChooseRows(executor_, column, {relations_, op.relations});
     } else if (inputs.size() == 1) {
-      Shape(executor_, column, op.shape, faults);
+      Shape(executor_, column, op.shape, faults, uncut_steps_.empty() ? nullptr : uncut_steps_[faults.output]);
     } else {
       CrossInputs(op, column, faults);
     }
@@ -197,7 +202,7 @@ class ChunkEncoder {
         return;
       case Method::kCheckKeys: {
         const bool is_real = leaves.type >= LeafType::kFloat16 && leaves.type <= LeafType::kFloat64;
-        const bool is_parsed = leaves.type == LeafType::kText && key.is_integer;
+        const bool is_parsed = leaves.type == LeafType::kText && key.type == KeyType::kInteger;
         if (!is_real && !is_parsed && (output.has_missing != nullptr || key.has_fill)) return;
         return DeferIds(KeyKernel<HashBuckets>{leaves, key, {}, output});
       }
@@ -218,6 +223,8 @@ class ChunkEncoder {
   const Program& program_;
   EncodedChunk& encoded_;
   std::vector<Column> inputs_;
+  /// For each output that is aligned with another, or another with it.
+  std::vector<uint32_t*> uncut_steps_;
   uint8_t* flags_ = nullptr;
   Faults faults_;
   std::vector<Column>* shaped_ = nullptr;

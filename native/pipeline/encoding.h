@@ -34,6 +34,8 @@ struct EncodedRows {
   std::vector<uint32_t> bad_rows;
   /// For the first of the bad rows, once the engine has described them.
   std::vector<Error> errors;
+  /// The lines of broken rows, after the first of each.
+  uint64_t further_bad_lines = 0;
 
   /// Their share of the chunk's memory.
   size_t SizeBytes() const { return chunk ? chunk->arena.size_bytes() * rows / chunk->rows : 0; }

@@ -24,22 +24,24 @@ Error DescribeRow(const Runner& cpu, const Chunk& chunk, uint32_t row) {
   return error;
 }
 
-void AddBrokenRows(const Chunk& chunk, std::vector<uint32_t>& bad_rows) {
+void AddBrokenRows(const Chunk& chunk, EncodedRows& encoded) {
+  std::vector<uint32_t>& bad_rows = encoded.bad_rows;
   for (const BrokenRow& broken : chunk.broken_rows) {
-    if (!chunk.wanted_rows) {
-      bad_rows.push_back(broken.row);
-      continue;
+    uint32_t row = broken.row;
+    if (chunk.wanted_rows) {
+      const auto found = std::lower_bound(chunk.wanted_rows->begin(), chunk.wanted_rows->end(), row);
+      if (found == chunk.wanted_rows->end() || *found != row) continue;
+      row = found - chunk.wanted_rows->begin();
     }
-    const auto found = std::lower_bound(chunk.wanted_rows->begin(), chunk.wanted_rows->end(), broken.row);
-    if (found != chunk.wanted_rows->end() && *found == broken.row)
-      bad_rows.push_back(found - chunk.wanted_rows->begin());
+    bad_rows.push_back(row);
+    encoded.further_bad_lines += broken.lines - 1;
   }
   std::sort(bad_rows.begin(), bad_rows.end());
   bad_rows.erase(std::unique(bad_rows.begin(), bad_rows.end()), bad_rows.end());
 }
 
 void DescribeBadRows(const Runner& cpu, const Chunk& chunk, EncodedRows& encoded) {
-  AddBrokenRows(chunk, encoded.bad_rows);
+  AddBrokenRows(chunk, encoded);
   for (size_t i = 0; i < std::min(encoded.bad_rows.size(), kWordedBadRows); ++i) {
     const uint32_t row = chunk.wanted_rows ? (*chunk.wanted_rows)[encoded.bad_rows[i]] : encoded.bad_rows[i];
     Error& error = encoded.errors.emplace_back(DescribeRow(cpu, chunk, row));

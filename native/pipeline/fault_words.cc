@@ -23,7 +23,7 @@ std::string WordMissing(const OutputPlan& plan) {
   if (!plan.if_missing.empty()) return plan.if_missing;
   if (plan.role == Role::kLabel) {
     return "the value is missing, and " + Quoted(plan.name) +
-           " needs one in every row. Correct the row, set onBadRow to \"skip\", or use mode \"predict\".";
+           " needs one in every row. Correct the row, or use mode \"predict\".";
   }
   if (plan.refuses_missing) return R"(the value is missing and "fill" is "error". Correct the row, or give a "fill".)";
   return "a step of the sequence is missing. Set \"fill\" on feature " + Quoted(plan.name) + ", or remove the step.";
@@ -45,7 +45,7 @@ std::string WordNotInteger(const OutputPlan& plan, const Value& value) {
   const std::string cause = Show(value) + " is not an integer. ";
   if (plan.role == Role::kLabel) return cause + "Correct the row, or give the label \"type\": \"float32\".";
   if (value.kind == Value::kReal) return cause + "Store ids as integers or text, or use \"buckets\" ids for numbers.";
-  return cause + "Correct the row, list that text in input.missing, or use " +
+  return cause + "Correct the row, list that text in a text file's input.missing, or use " +
          (plan.method == Method::kIdentity ? R"("vocabulary" or "hash" ids.)" : R"("keyType": "text".)");
 }
 
@@ -56,7 +56,7 @@ std::string WordOutOfRange(const OutputPlan& plan, const Value& value) {
          R"(. Raise "size", set "idType" to "int64", or use "vocabulary" or "hash" ids.)";
 }
 
-std::string Word(const OutputPlan& plan, Outcome outcome, const Value& value) {
+std::string Word(const Plan& all, const OutputPlan& plan, Outcome outcome, const Value& value) {
   const bool is_unknown =
       outcome == Outcome::kUnknownKey || (outcome != Outcome::kMissing && plan.method == Method::kIdentity);
   if (is_unknown && !plan.if_unknown.empty()) return Show(value) + " " + plan.if_unknown;
@@ -66,10 +66,12 @@ std::string Word(const OutputPlan& plan, Outcome outcome, const Value& value) {
       return WordMissing(plan);
     case Outcome::kNotANumber:
       return Show(value) +
-             " is not a number. Correct it, list it in input.missing if it means no value, or check input.decimal.";
+             " is not a number. Correct it. For a text file, list it in input.missing if it means no value, or check "
+             "input.decimal.";
     case Outcome::kAmbiguousComma:
       return "the comma in " + Show(value) +
-             R"( could mark decimals or thousands. Set input.decimal to "," for the first or "." for the second.)";
+             R"( could mark decimals or thousands. Write a point, or for a text file set input.decimal to )"
+             R"("," for the first or "." for the second.)";
     case Outcome::kNotAnInteger:
       return WordNotInteger(plan, value);
     case Outcome::kInexactInteger:
@@ -93,8 +95,16 @@ std::string Word(const OutputPlan& plan, Outcome outcome, const Value& value) {
       return "the cross " + Quoted(plan.name) + " has over " + Show(value) +
              " combinations in this row. Shorten its columns.";
     case Outcome::kMisaligned:
-      return Quoted(plan.name) + " is aligned with the history, and has another count of steps: " + Show(value) +
-             ". Give both a value for every step.";
+      return Quoted(plan.name) + " is aligned with " + Quoted(all.outputs[plan.aligned_with].name) +
+             ", and has another count of steps: " + Show(value) + ". Give both a value for every step.";
+    case Outcome::kBracketed:
+      return Show(value) + R"( looks like a list. Set "bracketed" on feature )" + Quoted(plan.name) +
+             " to true to read its items, or to false to split it as it stands.";
+    case Outcome::kNotAList:
+      return Show(value) + R"( is not a whole list such as [7, 8] or ['a', 'b']. Correct it, or remove "bracketed".)";
+    case Outcome::kNestedList:
+      return Show(value) + R"( holds lists. Flatten it, or give feature )" + Quoted(plan.name) +
+             R"( a "sequence" and a "separator" or "width" for two levels.)";
   }
   return {};
 }
@@ -125,16 +135,25 @@ std::string Show(const Value& value) {
 }
 
 Error WordFault(const Plan& plan, const Fault& fault) {
-  Error error(ErrorCode::kBadData, Word(plan.outputs[fault.output], fault.outcome, fault.value));
+  const OutputPlan& output = plan.outputs[fault.output];
+  Error error(ErrorCode::kBadData, Word(plan, output, fault.outcome, fault.value));
+  error.may_skip = fault.outcome == Outcome::kMissing || fault.outcome == Outcome::kUnknownKey;
   error.input = fault.input;
   return error;
 }
 
 Error WordBrokenRow(const BrokenRow& broken) {
-  Error error(ErrorCode::kBadData, "text follows the closing quote. Double each quote inside a quoted cell.");
-  error.cell = broken.cell;
+  Error error(ErrorCode::kBadData, R"(text follows the closing quote. Double each quote inside a quoted cell, or set )"
+                                   R"(input.quote to "none" if the file does not quote its cells.)");
+  if (broken.cause != BrokenRow::kBackslash && broken.cause != BrokenRow::kSwallowedRows) error.cell = broken.cell;
   if (broken.cause == BrokenRow::kNotUtf8) {
     error.message = R"(the cell is not UTF-8. Set input.encoding, for example to "windows-1252".)";
+  } else if (broken.cause == BrokenRow::kBackslash) {
+    error.message = R"(the row cannot be read, and has a backslash before a quote. Set input.escape to "backslash".)";
+  } else if (broken.cause == BrokenRow::kSwallowedRows) {
+    error.message =
+        "a quoted cell runs over " + std::to_string(broken.lines) +
+        R"( lines that could each be a row. Set input.quote to "none" if they are rows, or to "\"" if not.)";
   } else if (broken.cause == BrokenRow::kCellCount) {
     error.message = "the row has " + std::to_string(broken.cell) + (broken.cell == 1 ? " cell" : " cells") + " where " +
                     std::to_string(broken.expected_cells) + " are expected. " +

@@ -205,6 +205,7 @@ void Pipeline::CommitProduct(Split& split, Product product) {
   EncodedRows& encoded = product.encoded;
   if (!encoded.bad_rows.empty() && !options_.skips_bad_rows) {
     product.failure = encoded.errors[0];
+    if (options_.can_skip && product.failure->may_skip) product.failure->message += R"( Or set onBadRow to "skip".)";
     encoded = {encoded.chunk, encoded.bad_rows[0], encoded.first_row};
   }
   for (Error& error : encoded.errors) {
@@ -214,7 +215,7 @@ void Pipeline::CommitProduct(Split& split, Product product) {
   if (product.failure) split.progress.Place(*product.failure);
   split.progress.Pass(product);
   progress_.rows += encoded.rows - encoded.bad_rows.size();
-  progress_.bad_rows += encoded.bad_rows.size();
+  progress_.bad_rows += encoded.bad_rows.size() + encoded.further_bad_lines;
   progress_.source_bytes += product.source_bytes;
   if (encoded.rows > 0) consumer_->Accept(std::move(encoded));
   if (product.failure) Finish(product.failure);

@@ -25,11 +25,14 @@ class Pipeline : public std::enable_shared_from_this<Pipeline> {
   struct Options {
     uint32_t threads = 1;
     bool skips_bad_rows = false;
+    /// Whether its caller has an option to.
+    bool can_skip = true;
   };
 
   struct Progress {
     uint64_t rows = 0;
     uint64_t source_bytes = 0;
+    /// A row that is not a row of cells counts once for each of its lines.
     uint64_t bad_rows = 0;
     /// The first few rows that were skipped.
     std::vector<Error> skipped;

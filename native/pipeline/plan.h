@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/column.h"
+#include "ops/brackets.h"
 #include "ops/labels.h"
 #include "ops/numbers.h"
 #include "ops/vocabulary.h"
@@ -31,7 +32,7 @@ constexpr size_t kGroups = 2;
 enum class Feed : uint8_t { kInput, kInputAndTable, kTable, kSampler };
 
 /// What an output is to the sampler.
-enum class Duty : uint8_t { kNone, kLabel, kItem, kUser, kRelation, kProbabilities, kIndices };
+enum class Duty : uint8_t { kNone, kLabel, kItem, kUser, kRelation, kProbabilities, kIndices, kHits };
 
 /// How its leaves are encoded.
 enum class Method : uint8_t {
@@ -61,6 +62,7 @@ struct OutputPlan {
   std::string separator;
   uint32_t width = 1;
   bool is_weighted = false;
+  Brackets brackets = Brackets::kPlainText;
 
   /// The spec has a `fill`, so an empty row gets a value, or with `refuses_missing` is a fault.
   bool has_fill = false;
@@ -74,7 +76,7 @@ struct OutputPlan {
   std::vector<std::string> keys;
   LabelMethod label_method = LabelMethod::kInteger;
 
-  bool has_integer_keys = false;
+  KeyType key_type = KeyType::kText;
   std::shared_ptr<const Vocabulary> vocabulary;
   uint32_t unknown_ids = 0;
   int32_t first_unknown_id = 0;

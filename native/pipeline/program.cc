@@ -34,7 +34,8 @@ ShapeRule ShapeRuleOf(const OutputPlan& plan, Constants& constants) {
           .separator = constants.Text(plan.separator),
           .values = {.padding = is_dense ? plan.width : filled, .is_fixed_width = is_dense},
           .is_numeric = plan.ReadsNumbers(),
-          .is_weighted = plan.is_weighted};
+          .is_weighted = plan.is_weighted,
+          .brackets = plan.brackets};
 }
 
 Operator OperatorOf(const OutputPlan& plan, Constants& constants) {
@@ -46,7 +47,7 @@ Operator OperatorOf(const OutputPlan& plan, Constants& constants) {
           .shape = ShapeRuleOf(plan, constants),
           .number = {constants.Array(plan.fill_numbers.data(), plan.fill_numbers.size()),
                      static_cast<uint32_t>(plan.fill_numbers.size()), plan.scaling},
-          .key = {plan.has_integer_keys, plan.has_fill, constants.Text(plan.fill_key)},
+          .key = {plan.key_type, plan.has_fill, constants.Text(plan.fill_key)},
           .lookup = {plan.vocabulary ? plan.vocabulary->View(constants.loader.keeper.For(plan.vocabulary))
                                      : VocabularyView{},
                      plan.unknown_ids, plan.first_unknown_id},

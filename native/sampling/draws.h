@@ -38,6 +38,11 @@ struct Draws {
   const uint32_t* target_rows = nullptr;
   /// The sampler's own array in the batch: hard negatives' indices, targets a row, or negative edges.
   Selection indices;
+  /// The pairs of an input row and an item row that are one item.
+  Selection hits;
+  /// Where set, the weight that the negatives were not drawn from: for each target, or once for the batch.
+  const uint64_t* excluded_weights = nullptr;
+  bool excludes_by_target = false;
   /// Exclusion left under a tenth of the weight.
   bool is_scarce = false;
 };

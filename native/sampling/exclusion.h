@@ -12,13 +12,11 @@ namespace serrate {
 struct Exclusion {
   ItemSet items;
   WeightsView weights;
-  /// Where set, the sum of their weights.
+  /// The sum of their weights.
   uint64_t* weight = nullptr;
 
   /// Returns the weight that is still to be added.
-  SERRATE_HOST_DEVICE uint64_t Add(uint32_t item) const {
-    return items.Add(item) && weight != nullptr ? weights.Of(item) : 0;
-  }
+  SERRATE_HOST_DEVICE uint64_t Add(uint32_t item) const { return items.Add(item) ? weights.Of(item) : 0; }
 };
 
 /// Gives one row of each user the count of that user's positives, and the user's other rows 0.
@@ -52,15 +50,18 @@ struct ExcludeKernel {
   }
 };
 
-/// The batch's own items and its users' positives, as far as the sampler excludes them. It is weighed with the latter.
+/// The items of some rows and their users' positives, as far as the sampler excludes them. It lasts as long as the
+/// batch's draws, and its weight as long as the batch.
 template <Executor E>
-Exclusion ExcludedBy(const DrawContext<E>& context, const uint32_t* items, const uint32_t* users) {
+Exclusion ExcludedBy(const DrawContext<E>& context, const uint32_t* items, const uint32_t* users, uint32_t rows) {
   E& executor = context.executor;
   const Sampling& sampling = context.sampling;
   const CatalogView& catalog = context.catalog;
-  const uint32_t rows = context.rows;
-  ExcludeKernel exclude{{.weights = catalog.weights}, sampling.excludes_batch ? items : nullptr};
-  uint64_t most = sampling.excludes_batch ? rows : 0;
+  const bool excludes_batch = sampling.exclude == Sampling::Exclude::kBatch;
+  ExcludeKernel exclude{{{}, catalog.weights, context.arena.template Allocate<uint64_t>(1)},
+                        excludes_batch ? items : nullptr};
+  executor.Zero(exclude.exclusion.weight, sizeof(uint64_t));
+  uint64_t most = excludes_batch ? rows : 0;
   if (sampling.excludes_positives) {
     exclude.positives = {users,
                          catalog.positive_starts,
@@ -71,8 +72,6 @@ Exclusion ExcludedBy(const DrawContext<E>& context, const uint32_t* items, const
     exclude.positive_items = catalog.positive_items;
     executor.ForEach(rows, exclude.positives);
     most += ScannedTotal(executor, exclude.positives.offsets, rows);
-    exclude.exclusion.weight = Scratch<uint64_t>(executor, 1);
-    executor.Zero(exclude.exclusion.weight, sizeof(uint64_t));
   }
   exclude.exclusion.items = NewItemSet(executor, std::min(most, uint64_t{catalog.weights.items} + 1));
   if (most > 0) executor.ForEach(rows, exclude);

@@ -184,11 +184,13 @@ class Expander {
   void AddMade(size_t output) {
     const OutputPlan& own = plan_.outputs[output];
     if (own.role == Role::kSparse) return AddSlots(output);
-    if (own.duty == Duty::kIndices) {
-      return AddWhole(output, NumberColumn(LeafType::kInt32, draws_.indices.indices, draws_.indices.count));
+    if (own.duty != Duty::kProbabilities) {
+      const Selection numbers = own.duty == Duty::kHits ? draws_.hits : draws_.indices;
+      return AddWhole(output, NumberColumn(LeafType::kInt32, numbers.indices, numbers.count));
     }
     auto* shares = store_.arena.Allocate<float>(draws_.items.count);
-    executor_.Defer(draws_.items.count, ProbabilitiesKernel{context_.catalog.weights, draws_.items.indices, shares});
+    executor_.Defer(draws_.items.count, ProbabilitiesKernel{context_.catalog.weights, draws_,
+                                                            context_.rows + plan_.sampling.count, shares});
     AddWhole(output, NumberColumn(LeafType::kFloat32, shares, draws_.items.count));
   }
 

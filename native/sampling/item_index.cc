@@ -12,7 +12,7 @@ void ReadParents(std::span<const ArrowBatch> batches, const ItemColumns& columns
   index.parents.resize(index.size());
   ForEachRow(batches, [&](const TableRow& row) {
     KeyBuffer buffer;
-    const Bytes key = row.OptionalKey(columns.parent, columns.has_integer_keys, buffer);
+    const Bytes key = row.OptionalKey(columns.parent, columns.key_type, buffer);
     const uint32_t parent = key.size == 0 ? kNoIndex : numbers.Find(key);
     if (key.size > 0 && parent == kNoIndex) {
       row.Refuse(columns.parent, "the parent " + Quoted(TextOf(key)) + " is not in the tree. Add a row for it.");
@@ -44,7 +44,7 @@ ItemIndex IndexItems(std::span<const ArrowBatch> batches, const ItemColumns& col
   index.items_of_rows.reserve(CountRows(batches));
   ForEachRow(batches, [&](const TableRow& row) {
     KeyBuffer buffer;
-    const Bytes key = row.Key(ItemColumns::kId, columns.has_integer_keys, buffer);
+    const Bytes key = row.Key(ItemColumns::kId, columns.key_type, buffer);
     const uint32_t item = index.items_of_rows.emplace_back(numbers.Add(key));
     if (item == index.size()) index.first_rows.push_back(row.number());
     if (columns.weight == kNoIndex) return;

@@ -36,7 +36,7 @@ struct ItemColumns {
   uint32_t weight = kNoIndex;
   uint32_t parent = kNoIndex;
   uint32_t level = kNoIndex;
-  bool has_integer_keys = false;
+  KeyType key_type = KeyType::kText;
 };
 
 /// An error's row is counted over all the batches.

@@ -18,11 +18,14 @@ struct ItemSet {
     return static_cast<uint32_t>((item * uint64_t{0x9E3779B97F4A7C15}) >> 32) & last_slot;
   }
 
-  SERRATE_HOST_DEVICE bool Has(uint32_t item) const {
+  /// Its own, or a free one.
+  SERRATE_HOST_DEVICE uint32_t SlotOf(uint32_t item) const {
     uint32_t at = HomeOf(item);
     while (slots[at] != 0 && slots[at] != item + 1) at = (at + 1) & last_slot;
-    return slots[at] != 0;
+    return at;
   }
+
+  SERRATE_HOST_DEVICE bool Has(uint32_t item) const { return slots[SlotOf(item)] != 0; }
 
   /// Returns whether it is new.
   SERRATE_HOST_DEVICE bool Add(uint32_t item) const {

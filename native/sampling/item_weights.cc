@@ -35,9 +35,11 @@ ItemWeights::ItemWeights(uint32_t items, std::span<const double> weights) : item
   if (most == 0) return;
   double sum = 0;
   for (const double weight : weights) sum += weight / most;
+  least_ = UINT64_MAX;
   for (uint32_t item = 0; item < items; ++item) {
     const auto scaled = static_cast<uint64_t>(weights[item] / most / sum * kTotalWeight);
     starts_[item + 1] = starts_[item] + (weights[item] > 0 ? std::max<uint64_t>(scaled, 1) : 0);
+    if (weights[item] > 0) least_ = std::min(least_, starts_[item + 1] - starts_[item]);
   }
   BuildAliases();
 }
@@ -72,11 +74,11 @@ void ItemWeights::BuildAliases() {
 }
 
 WeightsView ItemWeights::View() const {
-  return {items_, starts_.size() == 0 ? items_ : starts_[items_], starts_.data(), aliases_.data()};
+  return {items_, starts_.size() == 0 ? items_ : starts_[items_], starts_.data(), aliases_.data(), least_};
 }
 
 WeightsView ItemWeights::View(const Keeper& keep) const {
-  return {items_, View().total, keep(starts_.data(), starts_.size()), keep(aliases_.data(), aliases_.size())};
+  return {items_, View().total, keep(starts_.data(), starts_.size()), keep(aliases_.data(), aliases_.size()), least_};
 }
 
 std::vector<double> PopularityOf(const Vocabulary& items, const Vocabulary& counts, double power) {

@@ -38,6 +38,8 @@ struct WeightsView {
   uint64_t total = 0;
   const uint64_t* starts = nullptr;
   const Alias* aliases = nullptr;
+  /// The least weight above 0.
+  uint64_t least = 1;
 
   /// `item` may be the count of items.
   SERRATE_HOST_DEVICE uint64_t Start(uint32_t item) const { return starts == nullptr ? item : starts[item]; }
@@ -72,6 +74,7 @@ class ItemWeights {
   void BuildAliases();
 
   uint32_t items_;
+  uint64_t least_ = 1;
   PageArray<uint64_t> starts_;
   PageArray<Alias> aliases_;
 };

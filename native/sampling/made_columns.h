@@ -20,18 +20,29 @@ struct ExpandedLabelsKernel {
   }
 };
 
+/// For a negative, the chance with which it was drawn. For any other item row, its share of the whole weight.
 struct ProbabilitiesKernel {
   WeightsView weights;
-  const uint32_t* items;
+  Draws draws;
+  /// Where the shared negatives end.
+  uint32_t end_drawn;
   float* probabilities;
 
   SERRATE_HOST_DEVICE void operator()(uint32_t at) const {
+    const uint32_t target = draws.target_stride == 0 ? 0 : at / draws.target_stride;
+    const bool is_drawn =
+        draws.target_stride == 0 ? at >= draws.first_negative && at < end_drawn : at > target * draws.target_stride;
+    const uint64_t left =
+        weights.total - (is_drawn ? draws.excluded_weights[draws.excludes_by_target ? target : 0] : 0);
+    // The logarithm of 0 would be of no use to a loss.
+    const uint64_t weight = weights.Of(draws.items.indices[at]);
     // Weights are below 2^63, and signed integers convert faster.
-    const auto weight = static_cast<double>(static_cast<int64_t>(weights.Of(items[at])));
-    probabilities[at] = weight == 0 ? 0 : static_cast<float>(weight / static_cast<double>(weights.total));
+    probabilities[at] =
+        static_cast<float>(static_cast<double>(static_cast<int64_t>(weight == 0 ? weights.least : weight)) /
+                           static_cast<double>(static_cast<int64_t>(left)));
   }
   [[gnu::always_inline]] void Prefetch(uint32_t at) const {
-    if (weights.starts != nullptr) FetchAhead(weights.starts + items[at]);
+    if (weights.starts != nullptr) FetchAhead(weights.starts + draws.items.indices[at]);
   }
 };
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "ops/gather.h"
+#include "sampling/accidental_hits.h"
 #include "sampling/draw_items.h"
 #include "sampling/exclusion.h"
 
@@ -72,13 +73,15 @@ Draws DrawNegatives(const DrawContext<E>& context, const uint32_t* own_items, co
         rows, FillHardKernel{hard, context.catalog.hard_items, hard_offsets, items + rows + sampling.count, pairs});
   }
   if (sampling.count == 0) return draws;
-  const Exclusion exclusion = ExcludedBy(context, own_items, users);
-  if (exclusion.weight != nullptr) {
+  const Exclusion exclusion = ExcludedBy(context, own_items, users, rows);
+  draws.excluded_weights = exclusion.weight;
+  if (sampling.excludes_positives) {
     const uint64_t total = context.catalog.weights.total;
     executor.Fetch(exclusion.weight, 1,
                    [&, total](const uint64_t* weight) { draws.is_scarce = total - *weight <= (total - 1) / 10; });
   }
   DrawItems(context, exclusion.items, sampling.count, {items + rows, 1, 1});
+  if (sampling.exclude == Sampling::Exclude::kNone) draws.hits = FindAccidentalHits(context, items);
   executor.Settle();
   return draws;
 }

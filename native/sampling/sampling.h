@@ -21,6 +21,7 @@ struct Sampling {
     kEdges,
     kPairs,  // The caller names an input row and an item for each row.
   };
+  enum class Exclude : uint8_t { kNone, kBatch, kRow, kTarget };
   enum LevelWeights : uint8_t { kUniform, kArithmetic, kReciprocal };
 
   Kind kind = kNone;
@@ -29,7 +30,7 @@ struct Sampling {
   /// Negatives a batch, a target, or a side of an edge.
   uint32_t count = 0;
   uint32_t hard_count = 0;
-  bool excludes_batch = false;
+  Exclude exclude = Exclude::kNone;
   bool excludes_positives = false;
   bool excludes_self = false;
   bool merges_groups = false;

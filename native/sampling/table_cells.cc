@@ -35,10 +35,10 @@ const Leaves& TableRow::LeavesOf(uint32_t input) const {
   return column.leaves;
 }
 
-Bytes TableRow::OptionalKey(uint32_t input, bool is_integer, KeyBuffer& buffer) const {
+Bytes TableRow::OptionalKey(uint32_t input, KeyType type, KeyBuffer& buffer) const {
   const Leaves& leaves = LeavesOf(input);
   Bytes key;
-  const Outcome outcome = KeyRule{is_integer}.Read(leaves, row_, buffer, key);
+  const Outcome outcome = KeyRule{type}.Read(leaves, row_, buffer, key);
   if (outcome == Outcome::kMissing) return {};
   if (outcome != Outcome::kOk) {
     Refuse(input, Show(ValueAt(leaves, row_)) + " is not an exact integer key. Correct the row, or read it as text.");
@@ -46,8 +46,8 @@ Bytes TableRow::OptionalKey(uint32_t input, bool is_integer, KeyBuffer& buffer) 
   return key;
 }
 
-Bytes TableRow::Key(uint32_t input, bool is_integer, KeyBuffer& buffer) const {
-  const Bytes key = OptionalKey(input, is_integer, buffer);
+Bytes TableRow::Key(uint32_t input, KeyType type, KeyBuffer& buffer) const {
+  const Bytes key = OptionalKey(input, type, buffer);
   if (key.size == 0) Refuse(input, "the id is missing. Give it one, or remove the row.");
   return key;
 }

@@ -23,8 +23,8 @@ class TableRow {
   uint32_t number() const { return static_cast<uint32_t>(first_row_ + row_); }
 
   /// Empty where it is missing. It may point into `buffer`.
-  Bytes OptionalKey(uint32_t input, bool is_integer, KeyBuffer& buffer) const;
-  Bytes Key(uint32_t input, bool is_integer, KeyBuffer& buffer) const;
+  Bytes OptionalKey(uint32_t input, KeyType type, KeyBuffer& buffer) const;
+  Bytes Key(uint32_t input, KeyType type, KeyBuffer& buffer) const;
   double Number(uint32_t input) const;
   /// Finite, and not negative.
   double Weight(uint32_t input) const;

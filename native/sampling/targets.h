@@ -3,6 +3,8 @@
 #include <cstdint>
 
 #include "sampling/draw_items.h"
+#include "sampling/exclusion.h"
+#include "sampling/own_negatives.h"
 
 namespace serrate {
 
@@ -55,11 +57,39 @@ Draws DrawTargets(const DrawContext<E>& context, const Column& sequences) {
   auto* items = arena.Allocate<uint32_t>(size_t{target_count} * stride);
   executor.ForEach(rows, FillTargetsKernel{sequences.levels[0], sequences.leaves.As<uint32_t>(), offsets, stride,
                                            targets, target_rows, items});
-  const uint32_t excluded_count = context.sampling.excludes_batch ? target_count : 0;
-  const ItemSet excluded = NewItemSet(executor, std::min(excluded_count, context.catalog.weights.items + 1));
-  executor.ForEach(excluded_count, AddItemsKernel{targets, excluded});
-  DrawItems(context, excluded, target_count * count, {items + 1, count, stride});
-  return {{nullptr, rows}, {items, target_count * stride}, kNoIndex, stride, target_rows, {counts, rows}};
+  Draws draws{{nullptr, rows}, {items, target_count * stride}, kNoIndex, stride, target_rows, {counts, rows}};
+  if (count == 0 || target_count == 0) return draws;
+  const Sampling::Exclude exclude = context.sampling.exclude;
+  if (exclude == Sampling::Exclude::kBatch) {
+    const Exclusion exclusion = ExcludedBy(context, targets, nullptr, target_count);
+    DrawItems(context, exclusion.items, target_count * count, {items + 1, count, stride});
+    draws.excluded_weights = exclusion.weight;
+    return draws;
+  }
+  const bool by_row = exclude == Sampling::Exclude::kRow;
+  const ExclusionLists lists =
+      by_row ? ListExclusions(context, sequences.levels[0], sequences.leaves.As<uint32_t>(), sequences.leaves.count)
+      : exclude == Sampling::Exclude::kTarget ? ListExclusions(context, {.count = target_count}, targets, target_count)
+                                              : ExclusionLists{};
+  const OwnNegativesKernel draw{context.catalog.weights,
+                                context.occasion.KeyFor(Occasion::kDraws),
+                                target_rows,
+                                offsets,
+                                lists,
+                                by_row,
+                                count,
+                                items,
+                                arena.Allocate<uint64_t>(target_count),
+                                NewFlag(executor)};
+  executor.ForEach(target_count, draw);
+  if (Downloaded(executor, draw.has_failed, 1)[0] != 0) {
+    throw Error(ErrorCode::kBadData,
+                R"(nothing is left to draw: a row excludes every item that weighs more than 0. Use )"
+                R"(more items, or set "exclude" to "target" or "none".)");
+  }
+  draws.excluded_weights = draw.excluded_weights;
+  draws.excludes_by_target = true;
+  return draws;
 }
 
 }  // namespace serrate

@@ -24,9 +24,9 @@ UserItems ReadUserItems(std::span<const ArrowBatch> batches, const EdgeRule& rul
   edges.reserve(CountRows(batches));
   ForEachRow(batches, [&](const TableRow& row) {
     KeyBuffer buffer;
-    const uint32_t user = users.Add(row.Key(kUser, rule.has_integer_users, buffer));
+    const uint32_t user = users.Add(row.Key(kUser, rule.user_type, buffer));
     const double weight = rule.has_weights ? row.Weight(kWeight) : 1;
-    const Bytes key = row.Key(kItem, rule.has_integer_items, buffer);
+    const Bytes key = row.Key(kItem, rule.item_type, buffer);
     const int32_t item = numbers.Find(WordOf(key), key);
     if (item != kAbsent) edges.push_back({user, static_cast<uint32_t>(item), weight});
     if (item == kAbsent && rule.needs_items) {

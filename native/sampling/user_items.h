@@ -24,8 +24,8 @@ struct UserItems {
 
 /// How to read a table whose columns are the user, the item and perhaps a weight.
 struct EdgeRule {
-  bool has_integer_users = false;
-  bool has_integer_items = false;
+  KeyType user_type = KeyType::kText;
+  KeyType item_type = KeyType::kText;
   bool has_weights = false;
   /// Otherwise an edge to an item that is not in the table is passed over.
   bool needs_items = false;

@@ -99,7 +99,7 @@ for (const [name, spec] of Object.entries(SHOP_SPECS)) {
     await warningsOf(async () => {
       await assertEncodesAlike(encoders, table, { ...TRAIN, seed: 2, step: 3, keep: ['user'] });
       await assertEncodesAlike(encoders, table, { mode: 'predict' });
-      await assertEncodesAlike(encoders, table.slice(0, 0), TRAIN);
+      await assertEncodesAlike(encoders, table.slice(0, 0), { ...TRAIN, step: 0 });
       await assertLoadsAlike(encoders, table, {
         ...TRAIN,
         batchSize: 6,

@@ -51,7 +51,7 @@ testEveryVariant('random features of text files encode as the reference does', (
       withBlocks(blocks, async () => {
         const fileOf = (rows) => scratchFile('rows', textOf(Object.keys(types), rows, { ...style, header: true }));
         const reference = fitReference(spec, training);
-        const input = { delimiter: style.delimiter };
+        const input = { delimiter: style.delimiter, quote: '"' };
         const encoder = await fit({ ...spec, input }, fileOf(training), { ...options, threads });
         assertTableSizes(encoder, reference);
         const batches = await collect(encoder.batches(fileOf(holdout), { batchSize }));

@@ -39,7 +39,7 @@ testEveryVariant('random text files encode as the reference does', (options) => 
   return checkProperty(150, cases, ({ scenario: { spec, types, training, holdout }, style, ...run }) =>
     withBlocks(run.blocks, async () => {
       const columns = Object.keys(types);
-      const input = { delimiter: style.delimiter, ...(style.header ? {} : { columns }) };
+      const input = { delimiter: style.delimiter, quote: '"', ...(style.header ? {} : { columns }) };
       const fileOf = (rows) => {
         const text = textOf(columns, rows, style);
         return scratchFile('rows', run.gzipCuts ? gzipMembers(text, run.gzipCuts) : text);

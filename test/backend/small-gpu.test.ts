@@ -40,7 +40,7 @@ for (const [name, spec] of Object.entries(TOO_LARGE)) {
         const encoder = await make({ device: 'auto' });
         const onDevice = () => encoder[call](rows, { ...TRAIN, output: 'device' });
         await assertRefused(onDevice, { code: 'DEVICE', words: ['out of memory'] });
-        assertSampled(await encoder[call](rows, TRAIN), expected);
+        assertSampled(await encoder[call](rows, { ...TRAIN, step: 0 }), expected);
         assert.is(encoder.device, 'cpu');
       }
     }));

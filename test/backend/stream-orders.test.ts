@@ -58,7 +58,7 @@ testEveryOrder('random features of text in every dialect', (options) =>
     ({ scenario: { spec, types, training, holdout }, style, blocks, threads, pass }) =>
       withBlocks(blocks, async () => {
         const fileOf = (rows) => scratchFile('rows', textOf(Object.keys(types), rows, { ...style, header: true }));
-        const own = { ...spec, input: { delimiter: style.delimiter } };
+        const own = { ...spec, input: { delimiter: style.delimiter, quote: '"' } };
         const encoders = await onBoth((more) => fit(own, fileOf(training), { ...more, threads }), options);
         await assertPassesAgree(encoders, fileOf(holdout), pass);
         for (const encoder of encoders) encoder.close();

@@ -25,7 +25,7 @@ async function checkNegatives(encoder) {
   assert.equal(denseOf(batch.items, 'price'), [12, 2, 2, 2, 12, 4]);
   assert.equal(
     [...batch.itemProbabilities],
-    [1, 4, 4, 4, 1, 2].map((orders) => orders / 8),
+    [1 / 8, 1, 1, 1, 1 / 8, 2 / 8],
   );
   assert.equal([...batch.hardNegativeIndices], [0, 0, 0, 1]);
 }
@@ -46,7 +46,7 @@ async function checkSequence(encoder) {
   const batch = await encoder.encode([{ seen: '11;12;13' }], EVAL);
   assert.equal(idsOf(batch, 'seen'), [[11, 12]]);
   assert.equal(flatIds(batch.items, 'item'), [13, 10, 10]);
-  assert.equal([...batch.itemProbabilities], [0.75, 0.25, 0.25]);
+  assert.equal([...batch.itemProbabilities], [0.75, 1, 1]);
 }
 
 async function checkEdges(encoder) {

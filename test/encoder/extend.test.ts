@@ -1,3 +1,5 @@
+import { warningsOf } from '../support/sampling-assertions.ts';
+import { contentsOf } from '../support/scratch.ts';
 import { createEncoder, fit, loadEncoder } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -20,7 +22,7 @@ const reloaded = async (encoder, options) => loadEncoder(await savedFolder(encod
 /** Each is the vocabulary's options, the letters of two fits, and then the ids of "abyz?". */
 const EXTENSIONS = {
   'new keys follow the old ones, by their new count': [{}, 'aab', 'bbbbyzz', [2, 3, 5, 4, 1]],
-  'minCount applies to the new data, and drops no old key': [{ minCount: 2 }, 'aabby', 'ayzz', [2, 3, 1, 4, 1]],
+  'minCount applies to all the data, and drops no old key': [{ minCount: 2 }, 'aabby', 'ayzzx', [2, 3, 4, 5, 1]],
   'maxSize counts the old keys': [{ maxSize: 3 }, 'ab', 'yzz', [2, 3, 1, 4, 1]],
   'an empty vocabulary is extended': [{ minCount: 2 }, 'ab', 'zz', [1, 1, 1, 2, 1]],
   'keys go on from 0 beside an unknown id': [{ unknown: { id: 0 } }, 'ab', 'z', [0, 1, 0, 2, 0]],
@@ -99,6 +101,33 @@ test('only an open encoder is extended', async () => {
   for (const extend of [closed, {}, 'folder']) {
     await assertRefused(() => fit(sparseSpec(), letters('b'), { extend }), { code: 'BAD_OPTION' });
   }
+});
+
+test('counts below minCount carry over, also through a saved encoder', async () => {
+  const spec = vocabulary({ minCount: 5 });
+  let encoder = await fit(spec, letters('aabbbbb'));
+  const ids = [];
+  for (const _day of [1, 2]) {
+    encoder = await fit(spec, letters('aab'), { extend: await loadEncoder(await savedFolder(encoder)) });
+    ids.push(idsOf(await encoder.encode(letters('ab')), 'x').flat());
+  }
+  assert.equal(ids, [[1, 2], [3, 2]]);
+});
+
+test('only the most frequent of the rare keys carry over', async () => {
+  const spec = vocabulary({ minCount: 3 });
+  const keys = (count) => columnOf('utf8', [...Array.from({ length: count }, (_, key) => `${key}`), 'z', 'z']);
+  const [small, large] = [await fit(spec, keys(100_000)), await fit(spec, keys(200_000))];
+  const bytesOf = async (encoder) => Buffer.concat(Object.values(contentsOf(await savedFolder(encoder)))).length;
+  assert.ok((await bytesOf(large)) < 1.1 * (await bytesOf(small)));
+  assert.equal((await fit(spec, letters('z'), { extend: large })).decode('x', [2]), ['z']);
+});
+
+test('a full vocabulary says that it turned keys away', async () => {
+  const spec = vocabulary({ maxSize: 2 });
+  const extend = await fit(spec, letters('ab'));
+  assert.equal(await warningsOf(() => fit(spec, letters('ab'), { extend })), []);
+  assert.match((await warningsOf(() => fit(spec, letters('acd'), { extend }))).join(), /"x".* 2 new keys.*maxSize/);
 });
 
 test.run();

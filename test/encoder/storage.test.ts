@@ -55,7 +55,7 @@ test('a loaded encoder has the same spec, and saves the same files', async () =>
 
 test('the folder is a versioned manifest and an Arrow file for each vocabulary', async () => {
   const folder = await saved(sparseSpec(), columnOf('utf8', ['a', 'b', 'b']));
-  assert.is(JSON.parse(readFileSync(join(folder, MANIFEST), 'utf8')).version, 1);
+  assert.is(JSON.parse(readFileSync(join(folder, MANIFEST), 'utf8')).version, 2);
   assert.is(vocabularyFiles(folder).length, 1);
   const vocabulary = tableFromIPC(readFileSync(join(folder, vocabularyFiles(folder)[0])));
   assert.equal(vocabulary.schema.fields.map(String), ['key: Binary', 'id: Int64', 'count: Int64']);
@@ -111,7 +111,7 @@ const DAMAGE = {
 for (const [name, damage] of Object.entries(DAMAGE)) {
   test(`any vocabulary file ${name} is refused by name`, async () => {
     const original = await saved();
-    assert.is(vocabularyFiles(original).length, 3);
+    assert.is(vocabularyFiles(original).length, 4);
     for (const fileName of vocabularyFiles(original)) {
       const folder = scratchPath('copy');
       cpSync(original, folder, { recursive: true });
@@ -125,7 +125,7 @@ for (const [name, change, words] of [
   ['cut short', (bytes) => bytes.subarray(0, bytes.length >> 1), []],
   ['that holds only a version', () => '{"version": 1}', []],
   ['that holds null', () => 'null', []],
-  ['of a newer version', (bytes) => JSON.stringify({ ...JSON.parse(bytes), version: 2, added: true }), [/version/i]],
+  ['of a newer version', (bytes) => JSON.stringify({ ...JSON.parse(bytes), version: 99, added: true }), [/version/i]],
 ]) {
   test(`a manifest ${name} is refused by name`, async () => {
     const folder = await saved();

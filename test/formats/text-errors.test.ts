@@ -37,7 +37,7 @@ const MALFORMED = [
   ['too many cells', onLine3('1;2;Oslo;Norway\n'), { line: 3, words: [/delimiter|quote|columns/i] }],
   ['a long row that makes up for a short one', onLine3('1;2\n1;2;3;4\n'), { line: 3, words: ['shortRows'] }],
   ['an unclosed quote', onLine3('1;2;"Oslo\n'), { line: 3, words: [/quote/i] }],
-  ['text after a closing quote', onLine3('1;2;"Os"lo\n'), { line: 3, words: [/quote/i] }],
+  ['text after a closing quote', onLine3('1;2;"Os"l"o"\n'), { line: 3, words: [/quote/i] }],
   ['latin1 bytes', bytes(onLine3('1;2;Köln\n')), { line: 3, words: ['UTF-8', 'encoding'] }],
   ['an overlong UTF-8 form', bytes(onLine3('1;2;\xc0\xaf\n')), { line: 3, words: ['encoding'] }],
   ['a surrogate in UTF-8', bytes(onLine3('1;2;\xed\xa0\x80\n')), { line: 3, words: ['encoding'] }],

@@ -58,7 +58,7 @@ const FORMS = [
   [
     'delimiters, quotes and line ends inside quotes',
     cityFile('"a,b"', '"say ""hi"""', '"a\nb"', '"a\r\nb"', '""""', '"\n\n"', '"x\n1,2,y"'),
-    { rows: withCities('a,b', 'say "hi"', 'a\nb', 'a\r\nb', '"', '\n\n', 'x\n1,2,y') },
+    { rows: withCities('a,b', 'say "hi"', 'a\nb', 'a\r\nb', '"', '\n\n', 'x\n1,2,y'), input: { quote: '"' } },
   ],
   [
     'quotes inside unquoted cells',
@@ -169,7 +169,7 @@ test("a call's input overrides the spec's, key by key", async () => {
 
 test('a row of several MiB, with line ends in its quotes, is read', async () => {
   const encoder = await createEncoder(denseSpec());
-  const file = scratchFile('wide.csv', `note,x\na,1\n"${'b,9\n'.repeat(2 ** 20)}",2\nc,3\n`);
+  const file = scratchFile('wide.csv', `note,x\na,1\n"${'b,,\n'.repeat(2 ** 20)}",2\nc,3\n`);
   assert.equal(denseOf(await collect(encoder.batches(file)), 'x'), [1, 2, 3]);
 });
 

@@ -1,4 +1,5 @@
-import { createEncoder } from 'serrate';
+import { warningsOf } from '../support/sampling-assertions.ts';
+import { createEncoder, fit } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { columnOf, tableOf } from '../support/arrow-tables.ts';
@@ -80,6 +81,16 @@ testEveryVariant('the first bad row is reported, whatever its column, chunk or b
     await assertRefused(() => encoder.encode(table), expected);
     await assertRefused(() => encoder.encodeSync(table), expected);
   });
+});
+
+test('a fit says that float32 cannot tell values apart, and its cure works', async () => {
+  const rows = columnOf('utf8', ['1700000001;1700000030;1700000060']);
+  const [warning] = await warningsOf(() => fit(denseSpec({ sequence: {} }), rows));
+  assert.match(warning, /"x".*float32.*1700000001 becomes 1700000000/);
+  const normalize = JSON.parse(/"normalize": (\{.*?\})/.exec(warning)[1]);
+  const encoder = await fit(denseSpec({ sequence: {}, normalize }), rows);
+  assert.equal([...(await encoder.encode(rows)).sequences.x.values], [0, 29, 59]);
+  assert.equal(await warningsOf(() => fit(denseSpec(), columnOf('float64', [0.1, 2 ** 24, 2 ** 30]))), []);
 });
 
 test.run();

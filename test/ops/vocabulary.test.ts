@@ -60,7 +60,7 @@ testEveryVariant('an integer has one id as int64, int32, float and text', async 
   for (const type of ['int32', 'int64', 'float32', 'float64']) {
     assert.equal(idsOf(await encoder.encode(columnOf(type, [41, 42])), 'x'), [[2], [1]], type);
   }
-  assert.equal(idsOf(await encoder.encode(columnOf('utf8', ['41', '41.0', '041'])), 'x'), [[2], [1], [1]]);
+  assert.equal(idsOf(await encoder.encode(columnOf('utf8', ['41', '41.0', '041'])), 'x'), [[2], [2], [1]]);
 });
 
 testEveryVariant('the ends of int64 agree with their text', async (options) => {

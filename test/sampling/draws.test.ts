@@ -83,16 +83,16 @@ testEveryVariant(
       assertDistribution(items.slice(1), apartFrom([5], weights), `power ${countPower}`);
       assertProbabilities(
         batch,
-        items.map((item) => weights[item] / total),
+        items.map((item, row) => weights[item] / (row === 0 ? total : total - weights[5])),
       );
     }
   },
 );
 
-testEveryVariant("a sequence's negatives are fair, and never a target of the batch", async (options) => {
+testEveryVariant("a sequence's negatives are fair, and never a target of the batch where it is excluded", async (options) => {
   const weights = [3, 4000, 1, 2, 5000, 4, 0];
   const count = drawsFor(30_000);
-  const encoder = await createEncoder(sequenceSpec({ ...weighing(weights), count }), options);
+  const encoder = await createEncoder(sequenceSpec({ ...weighing(weights), count, exclude: 'batch' }), options);
   const items = valuesOf((await encoder.encode([{ clicks: '0;1' }, { clicks: '2;4' }], TRAIN)).items, 'item');
   const [first, second] = [items.slice(1, count + 1), items.slice(count + 2)];
   const allowed = apartFrom([1, 4], weights);

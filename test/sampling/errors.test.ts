@@ -2,7 +2,7 @@ import { createEncoder } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { collect } from '../support/batch-columns.ts';
-import { assertRefused } from '../support/refusals.ts';
+import { assertRefused, errorOf } from '../support/refusals.ts';
 import {
   arrowOf,
   clicksOn,
@@ -219,6 +219,18 @@ testEveryVariant('an expansion past int32 offsets is refused before its memory i
     });
     assert.ok(process.resourceUsage().maxRSS - peakKilobytes < 200_000, 'the peak of memory grew by 200 MB');
   }
+});
+
+test('an error advises onBadRow only where there is that option', async () => {
+  const features = [identity('item'), { name: 'price', kind: 'dense' }];
+  const sampler = { type: 'negative', items: arrowOf({ item: [1], price: [2] }), id: 'item', features: ['item', 'price'], count: 1 };
+  const encoder = await createEncoder({ features, sampler });
+  const rows = arrowOf({ item: [1, 77] });
+  for (const encode of [() => encoder.encode(rows), () => encoder.encodeSync(rows)])
+    assert.not.match((await errorOf(encode)).message, 'onBadRow');
+  assert.match((await errorOf(() => collect(encoder.batches(rows)))).message, /"?77"? is not in the item table.*onBadRow/);
+  assert.is((await collect(encoder.batches(rows, { onBadRow: 'skip' })))[0].rows, 1);
+  assert.is((await encoder.encode(arrowOf({ item: [1, 77], price: [2, 3] }))).rows, 2);
 });
 
 test.run();

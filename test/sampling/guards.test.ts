@@ -15,7 +15,7 @@ const items = tableFromArrays(columns);
 test('tables, trees and writers take data from another copy of apache-arrow', async () => {
   const foreign = createRequire(import.meta.url)('apache-arrow').tableFromIPC(tableToIPC(items));
   assert.is((await buildTree(foreign, { id: 'item', category: 'category' })).numRows, 7);
-  const sampler = { type: 'negative', items: foreign, id: 'item', features: ['item'], count: 2 };
+  const sampler = { type: 'negative', items: foreign, id: 'item', features: ['item'], count: 2, exclude: 'batch' };
   const encoder = await createEncoder({ features: [identity('item')], sampler });
   const batch = await encoder.encode([{ item: 1 }, { item: 2 }, { item: 3 }], { mode: 'train' });
   assert.equal([...batch.items.sparse.values], [1, 2, 3, 4, 4]);

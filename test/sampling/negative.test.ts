@@ -163,15 +163,15 @@ testEveryVariant('a short batch has as many negatives, and evalCount replaces th
   }
 });
 
-testEveryVariant("itemProbabilities are shares of the table's whole weight", async (options) => {
+testEveryVariant("itemProbabilities are an input item's share of the weight, and a negative's chance", async (options) => {
   const items = arrowOf({ item: [1, 2, 3, 4, 3], weight: [1, 0, 3, 4, 3] });
   const encode = async (sampler) =>
     (await createEncoder(negativeSpec({ items, count: 2, ...sampler }), options)).encode(
       clicksOn([1, 2, 99, null, 4]),
       EVAL,
     );
-  assertProbabilities(await encode({ weight: 'weight' }), [1 / 8, 0, 0, 0, 4 / 8, 3 / 8, 3 / 8]);
-  assertProbabilities(await encode({}), [1 / 4, 1 / 4, 0, 0, 1 / 4, 1 / 4, 1 / 4]);
+  assertProbabilities(await encode({ weight: 'weight' }), [1 / 8, 1 / 8, 1 / 8, 1 / 8, 4 / 8, 1, 1]);
+  assertProbabilities(await encode({}), [1 / 4, 1 / 4, 1 / 4, 1 / 4, 1 / 4, 1, 1]);
 });
 
 testEveryVariant('hard negatives follow the drawn ones, by falling weight', async (options) => {
@@ -183,7 +183,7 @@ testEveryVariant('hard negatives follow the drawn ones, by falling weight', asyn
   const batch = await encoder.encode(rows, TRAIN);
   assert.equal(valuesOf(batch.items, 'item'), [10, 11, 12, 30, 30, 41, 42, 43]);
   assert.equal(batch.hardNegativeIndices, Int32Array.of(0, 0, 0, 1, 2, 0));
-  assertProbabilities(batch, [0.25, 0.25, 0.25, 0.25, 0.25, 0, 0, 0]);
+  assertProbabilities(batch, [0.25, 0.25, 0.25, 1, 1, 0.25, 0.25, 0.25]);
   assert.is((await encoder.encode(rows, { mode: 'predict' })).items.rows, 3);
 });
 
@@ -240,7 +240,7 @@ testEveryVariant('the features option encodes one tower, with the same draws', a
   assertFeatures(served.items, plain.encodeSync(joined, { features }));
 
   const negatives = negativesOf(await encoder.encode(clicks, TRAIN)).map((item) => catalogue[item]);
-  const trained = await encoder.encode(clicks, { ...TRAIN, features });
+  const trained = await encoder.encode(clicks, { ...TRAIN, features, step: 0 });
   assertFeatures(trained.items, plain.encodeSync([...clicks, ...negatives], { features, mode: 'predict' }));
 });
 

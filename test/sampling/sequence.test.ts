@@ -26,7 +26,7 @@ testEveryVariant('every step but the first is a target in train, and the last in
   const batch = await encoder.encode(rows, TRAIN);
   assert.equal(summaryOf(batch), { histories, targetsPerRow: [2, 1], items: [12, 91, 91, 13, 91, 91, 22, 91, 91] });
   assert.equal([batch.rows, batch.sparse.keys, [...batch.sequences.clicks.steps]], [2, ['clicks'], [2, 1]]);
-  assertProbabilities(batch, [0, 1, 1, 0, 1, 1, 0, 1, 1]);
+  assertProbabilities(batch, Array(9).fill(1));
   assert.equal(summaryOf(await encoder.encode(rows, EVAL)), {
     histories,
     targetsPerRow: [1, 1],
@@ -126,13 +126,15 @@ testEveryVariant(
     const oracle = await shop.plainEncoder();
     const batch = await (await createEncoder(shop.shopSequences(), options)).encode(shop.shopTable(clicks), TRAIN);
     const items = valuesOf(batch.items, 'item');
-    const targets = clicks.flatMap((row) => row.clicks.split(';').slice(1).map(Number));
+    const steps = clicks.map((row) => row.clicks.split(';').map(Number));
+    const targets = steps.flatMap((own) => own.slice(1));
+    const histories = steps.flatMap((own) => own.slice(1).map(() => own));
     assert.equal(
       items.filter((_, row) => row % 3 === 0),
       targets,
     );
     assert.equal(
-      items.filter((item, row) => row % 3 > 0 && targets.includes(item)),
+      items.filter((item, row) => row % 3 > 0 && histories[Math.floor(row / 3)].includes(item)),
       [],
     );
     assertFeatures(
@@ -164,7 +166,7 @@ testEveryVariant("countPower counts the steps, and shareWith gives the targets t
   assert.equal(encoder.decode('clicks', batch.items.sparse.values), ['a', ...negatives, 'b', ...negatives]);
   assertProbabilities(
     batch,
-    numbersFrom(0, 12).map((row) => (row === 0 ? 4 / 8 : 2 / 8)),
+    numbersFrom(0, 12).map((row) => (row === 0 ? 4 / 8 : row === 6 ? 2 / 8 : 1)),
   );
   assert.is(encoder.tableSizes.clicks, 2 + 4);
 });

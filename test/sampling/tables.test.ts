@@ -34,6 +34,7 @@ function fitWith(items, more = {}) {
     features: ['item', 'category', 'price'],
     count: 1,
     weight: 'w',
+    exclude: 'batch',
     ...more,
   };
   return fit({ features, sampler }, clicks);

@@ -50,7 +50,7 @@ testEveryVariant('features of every shape encode as the expanded raw rows do', a
     assertBatch(batch, oracle.encodeSync(expandedRows(batch, clicks)));
 
     const features = ['item', 'user_trend', 'item_tags'];
-    const some = await encoder.encode(clicks, { ...TRAIN, features });
+    const some = await encoder.encode(clicks, { ...TRAIN, features, step: 0 });
     assertBatch(some, oracle.encodeSync(expandedRows(batch, clicks), { features }));
   }
 });

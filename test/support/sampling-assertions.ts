@@ -2,7 +2,14 @@ import { setImmediate as warningsDelivered } from 'node:timers/promises';
 import * as assert from 'uvu/assert';
 import { assertBatch } from './batch-assertions.ts';
 
-const SAMPLER_ARRAYS = ['itemProbabilities', 'hardNegativeIndices', 'targetsPerRow', 'relations', 'negativeEdges'];
+const SAMPLER_ARRAYS = [
+  'itemProbabilities',
+  'hardNegativeIndices',
+  'accidentalHits',
+  'targetsPerRow',
+  'relations',
+  'negativeEdges',
+];
 
 const bytesOf = (array) => Buffer.from(array.buffer, array.byteOffset, array.byteLength);
 const unlabelled = (features) => ({ ...features, labels: {}, sampleWeights: {} });

@@ -26,16 +26,17 @@ export function arrowOf(columns) {
 /** One row for each item, of users 0, 1, 2 and so on. */
 export const clicksOn = (items) => items.map((item, user) => ({ user, item }));
 
-function specFor(type, features) {
-  return (sampler, more) => ({ features, sampler: { type, id: 'item', features: ['item'], ...sampler }, ...more });
+function specFor(base, features) {
+  return (sampler, more) => ({ features, sampler: { ...base, id: 'item', features: ['item'], ...sampler }, ...more });
 }
 
-export const negativeSpec = specFor('negative', [identity('user'), identity('item')]);
-export const tdmSpec = specFor('tdm', [identity('user'), identity('item')]);
+/** It excludes the batch's items, so that a small table can leave one possible draw. */
+export const negativeSpec = specFor({ type: 'negative', exclude: 'batch' }, [identity('user'), identity('item')]);
+export const tdmSpec = specFor({ type: 'tdm' }, [identity('user'), identity('item')]);
 
 export function sequenceSpec(sampler, sequence = {}) {
   const features = [identity('clicks', { sequence }), identity('item')];
-  return specFor('sequence', features)({ history: 'clicks', ...sampler });
+  return specFor({ type: 'sequence' }, features)({ history: 'clicks', ...sampler });
 }
 
 export function edgesSpec(edges, more) {

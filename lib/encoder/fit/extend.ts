@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { KeyType } from '../../addon/types.ts';
 import { SerrateError } from '../../error.ts';
-import { usesVocabulary } from '../../spec/features.ts';
+import { featureNamed, usesVocabulary } from '../../spec/features.ts';
 import type { Feature, ResolvedSpec } from '../../spec/schema.ts';
 import { type FittedFeature, fittedOf, type Model, type Vocabulary } from '../model.ts';
 
@@ -14,13 +15,25 @@ export interface Inheritance {
 
 /** The keys of a feature that give its ids and statistics their meaning. */
 function meaningOf(feature: Feature): Record<string, unknown> {
-  const { column: _column, separator: _separator, sequence: _sequence, maskable: _maskable, ...meaning } = feature;
+  const {
+    column: _column,
+    separator: _separator,
+    bracketed: _bracketed,
+    sequence: _sequence,
+    maskable: _maskable,
+    ...meaning
+  } = feature;
   if (!usesVocabulary(feature)) return meaning;
   const { minCount: _minCount, maxSize: _maxSize, file: _file, ...ids } = feature.ids;
   return { ...meaning, ids };
 }
 
-/** Features that `base` lacks are fitted afresh. One that it has must mean the same. */
+/** Keys that were counted exactly as they were written stay so where the spec has `auto`, or their ids would move. */
+function keepExactKeys(now: { keyType?: KeyType } | undefined, before: { keyType?: KeyType } | undefined): void {
+  if (now?.keyType === 'auto' && before?.keyType === 'text') now.keyType = 'text';
+}
+
+/** Features that `base` lacks are fitted afresh. One that it has must mean the same. It may change a `keyType` of `spec`. */
 export function inherit(spec: ResolvedSpec, base: Model | undefined): Inheritance {
   const inheritance: Inheritance = {
     rows: base?.fitted?.rows ?? 0,
@@ -28,9 +41,12 @@ export function inherit(spec: ResolvedSpec, base: Model | undefined): Inheritanc
     vocabularies: new Map(),
     popularity: base?.popularity,
   };
+  keepExactKeys(spec.edges, base?.spec.edges);
+  keepExactKeys(spec.sampler, base?.spec.sampler);
   for (const feature of spec.features) {
-    const earlier = base?.spec.features.find(({ name }) => name === feature.name);
+    const earlier = base && featureNamed(base.spec, feature.name);
     if (base === undefined || earlier === undefined) continue;
+    if (feature.kind === 'sparse' && earlier.kind === 'sparse') keepExactKeys(feature, earlier);
     const [now, before] = [meaningOf(feature), meaningOf(earlier)];
     const changed = Object.keys({ ...now, ...before }).find((key) => !isDeepStrictEqual(now[key], before[key]));
     if (changed !== undefined) {

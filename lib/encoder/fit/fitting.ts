@@ -1,3 +1,4 @@
+import { placeIn } from '../../cached.ts';
 import { hasColumn } from '../../formats/columns.ts';
 import type { Part } from '../../formats/part.ts';
 import { RowIndex } from '../../loader/row-index.ts';
@@ -74,6 +75,7 @@ function requestFor({ draft, owners, inherited }: Fitting, feature: Feature): Re
     feature,
     width: feature.kind === 'dense' ? feature.width : 1,
     vocabulary: countedAs(draft.spec, feature, owners),
+    needsRoundedRange: feature.kind === 'dense' && feature.normalize === undefined,
     ...(needsStatistics(feature) && !inherited.features.has(feature.name) && statisticsRequest(feature)),
   };
 }
@@ -90,13 +92,18 @@ export async function tallyInput(fitting: Fitting, parts: Part[], share: Share =
   const { draft, owners, absent, joined, settings } = fitting;
   const { spec } = draft;
   // Labels are checked where they exist, so that a fit skips the rows that training will.
-  const labelColumns = labelColumnsOf(spec).filter((name) =>
-    parts.every(({ columns }) => columns === undefined || hasColumn(name, columns)),
-  );
-  const plan = makePlan(draft, { mode: 'fit', labelColumns, absent });
-  const requests = spec.features.filter((one) => !joined.includes(one)).map((one) => requestFor(fitting, one));
+  const exists = (name: string): boolean =>
+    parts.every(({ columns }) => columns === undefined || hasColumn(name, columns));
+  const labelColumns = labelColumnsOf(spec).filter(exists);
+  const keyColumns =
+    spec.sampler?.type === 'negative' ? [spec.sampler.id, spec.sampler.user ?? []].flat().filter(exists) : [];
+  const plan = makePlan(draft, { mode: 'fit', labelColumns, absent, keyColumns });
+  const requests = spec.features.filter((one) => placeIn(joined, one) < 0).map((one) => requestFor(fitting, one));
   const countsItems = countPowerOf(spec) !== undefined;
-  if (countsItems) requests.push({ vocabulary: owners.length });
+  for (const { duty } of plan.outputs) {
+    if (duty !== 'item' && duty !== 'user') continue;
+    requests.push({ duty, needsMatch: true, vocabulary: duty === 'item' && countsItems ? owners.length : undefined });
+  }
 
   const wanted = { inputs: plan.inputs };
   const index = new RowIndex(settings.index);

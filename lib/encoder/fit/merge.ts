@@ -62,6 +62,7 @@ export async function merge(parts: string | readonly string[], options?: MergeOp
     const counted = {
       fit,
       values,
+      unmatched: [],
       tallies: new Map(tallies),
       rows: sum(({ rows }) => rows),
       badRows: sum(({ badRows }) => badRows),

@@ -2,7 +2,8 @@ import { availableParallelism } from 'node:os';
 import { addon } from '../../addon/addon.ts';
 import { callNative, rethrowing } from '../../addon/errors.ts';
 import { readTuning } from '../../addon/tuning.ts';
-import type { Handle, Ranking, Tally, TallyRequest } from '../../addon/types.ts';
+import type { Handle, OutputPlan, Ranked, Ranking, Tally, TallyRequest } from '../../addon/types.ts';
+import { placeIn } from '../../cached.ts';
 import { warn } from '../../error.ts';
 import type { Split } from '../../formats/part.ts';
 import { Run, type RunOptions } from '../../loader/run.ts';
@@ -15,8 +16,9 @@ import { countOptions } from './memory.ts';
 
 /** What to gather about one of a plan's first outputs. */
 export interface Request extends TallyRequest {
-  /** Absent for a sampler's item keys. */
+  /** Absent for a sampler's keys. */
   feature?: Feature;
+  duty?: OutputPlan['duty'];
 }
 
 export interface Counted {
@@ -25,6 +27,8 @@ export interface Counted {
   tallies: Map<Feature, Tally>;
   /** For each of the counts: the values that went into it. */
   values: number[];
+  /** Those of a sampler's keys, `item` and `user`, that were looked for in its tables and never found. */
+  unmatched: string[];
   /** The counts of the keys. The caller drops it. */
   fit: Handle<'fit'>;
 }
@@ -32,6 +36,7 @@ export interface Counted {
 export interface PassOptions extends Pick<RunOptions, 'signal' | 'onProgress' | 'totalBytes' | 'onSplit'> {
   threads?: number;
   onBadRow?: 'error' | 'skip';
+  cannotSkip?: boolean;
   memoryLimit?: number;
 }
 
@@ -39,7 +44,7 @@ export const missingOf = ({ missing }: Tally): number => missing.reduce((total, 
 
 /** The place of a feature's vocabulary among those being counted. */
 export function countedAs(spec: ResolvedSpec, feature: Feature, owners: readonly Feature[]): number | undefined {
-  const number = usesVocabulary(feature) ? owners.indexOf(ownerOf(spec, feature)) : -1;
+  const number = usesVocabulary(feature) ? placeIn(owners, ownerOf(spec, feature)) : -1;
   return number < 0 ? undefined : number;
 }
 
@@ -66,7 +71,7 @@ export async function tallySplits(
   plan: Plan,
   splits: Iterable<Split>,
   { requests, vocabularies }: { requests: Request[]; vocabularies: number },
-  { threads = availableParallelism(), onBadRow, memoryLimit, ...options }: PassOptions,
+  { threads = availableParallelism(), onBadRow, cannotSkip, memoryLimit, ...options }: PassOptions,
 ): Promise<Counted> {
   const tuning = readTuning(false);
   const engine = await cpuEngineFor(plan, threads);
@@ -74,6 +79,7 @@ export async function tallySplits(
     ...countOptions(vocabularies, threads, memoryLimit),
     features: requests,
     skipsBadRows: onBadRow === 'skip',
+    cannotSkip,
   };
   const { pipeline, fit, tallies } = addon().openFitter(engine, fitting);
   addon().drop(engine);
@@ -88,6 +94,7 @@ export async function tallySplits(
       badRows: run.badRows,
       tallies: new Map(requests.flatMap(({ feature }, at) => (feature ? [[feature, finished[at]]] : []))),
       values: countFills(fit, requests, finished, vocabularies),
+      unmatched: requests.flatMap(({ duty }, at) => (duty && finished[at].hasMatch === false ? [duty] : [])),
       fit,
     };
   } catch (error) {
@@ -99,10 +106,7 @@ export async function tallySplits(
 }
 
 /** Uses the counts up. */
-export async function rankCounts(
-  { fit }: Counted,
-  rankings: Ranking[],
-): Promise<{ vocabulary: Handle<'vocabulary'>; distinctKeys: number }[]> {
+export async function rankCounts({ fit }: Counted, rankings: Ranking[]): Promise<Ranked[]> {
   const rank = async () => addon().rankKeys(fit, rankings);
   return rank().catch(rethrowing());
 }

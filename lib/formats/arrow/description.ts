@@ -1,4 +1,5 @@
 import type { Data, RecordBatch, Schema, Vector } from 'apache-arrow';
+import { addon } from '../../addon/addon.ts';
 import type { ArrayDescription, BatchDescription } from '../../addon/types.ts';
 import { isBatchBuffer } from '../../batch/buffers.ts';
 import { SerrateError } from '../../error.ts';
@@ -56,7 +57,7 @@ export class ArrowDescriber {
   constructor(columns: readonly string[], labelColumns: readonly string[], lending: Lending, file?: string) {
     this.#columns = columns;
     this.#labelColumns = labelColumns;
-    this.#lending = lending;
+    this.#lending = lending === 'later' && !addon().canBorrow() ? 'copy' : lending;
     this.#file = file;
   }
 

@@ -8,7 +8,7 @@ import { IpcWriter } from './writer.ts';
 /** Raise it for any change that an older reader would misread. docs/writing.md gives the layout. */
 const VERSION = 1;
 const METADATA_KEY = 'serrate.batches';
-const INDEX_FIELDS = ['hardNegativeIndices', 'targetsPerRow', 'relations', 'negativeEdges'] as const;
+const INDEX_FIELDS = ['hardNegativeIndices', 'accidentalHits', 'targetsPerRow', 'relations', 'negativeEdges'] as const;
 
 type Named = [name: string, data: Data];
 

@@ -33,8 +33,9 @@ export class CsvWriter implements RowWriter {
   async write({ data, numRows }: RecordBatch): Promise<void> {
     const cells = data.children.map((column) => this.#cellsOf(column));
     for (let row = 0; row < numRows; row++) {
-      // Readers skip a blank line, which a lone null would be.
-      this.#pending += `${cells.map((cell) => cell(row)).join(',') || '""'}\n`;
+      const line = cells.map((cell) => cell(row)).join(',');
+      // A row of nulls must not be a blank line, or bare delimiters, which readers may skip.
+      this.#pending += `${line.length < cells.length ? '""' : ''}${line}\n`;
       if (this.#pending.length >= PIECE_LENGTH) await this.#flush();
     }
     await this.#flush();

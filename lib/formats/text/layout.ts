@@ -75,14 +75,19 @@ function findHeader(
   });
 }
 
+/** Whether each of these rows has a delimiter after the last of that many cells. */
+export function endWithDelimiter(records: readonly TextRecord[], cellCount: number): boolean {
+  return records.length > 0 && records.every(({ cells }) => cells.length === cellCount + 1 && cells[cellCount] === '');
+}
+
 /** For a file with no header, whose rows may lack exactly the label and weight columns. */
 function namelessLayout(
   readings: Reading[],
   all: readonly string[],
   unlabelled: readonly string[],
 ): Pick<TextLayout, 'delimiter' | 'columns'> {
-  const { delimiter, records } = best(readings, ({ usualCells, regularity }) => [
-    Number(usualCells === all.length || usualCells === unlabelled.length),
+  const { delimiter, records } = best(readings, ({ usualCells, regularity, records }) => [
+    Number(usualCells === all.length || usualCells === unlabelled.length || endWithDelimiter(records, all.length)),
     Number(usualCells > 1),
     regularity,
     usualCells,
@@ -99,7 +104,7 @@ export function findLayout(head: Buffer, isWhole: boolean, file: string, purpose
   const declaration = /^"?sep=([^\r\n"]+)"?(?:\r\n|\r|\n)/i.exec(text.slice(mark, mark + 32));
   const start = { byte: mark + (declaration?.[0].length ?? 0), line: declaration ? 2 : 1 };
   const read = (delimiter: string): Reading =>
-    readingOf(delimiter, firstRecords(text, start, toBytes(delimiter), isWhole));
+    readingOf(delimiter, firstRecords(text, start, { ...input, delimiter: toBytes(delimiter) }, isWhole));
   const known = input.delimiter ?? (declaration ? toText(declaration[1]) : undefined);
   const readings = (known === undefined ? DELIMITERS : [known]).map(read);
   const records = Math.max(...readings.map((reading) => reading.records.length));

@@ -1,12 +1,14 @@
 import type { Dialect } from '../../addon/types.ts';
 import { SerrateError } from '../../error.ts';
+import { stampOf } from '../../storage/local.ts';
 import { type Rereadable, takeBytes } from '../../storage/rereadable.ts';
 import type { StoredFile } from '../../storage/storage.ts';
 import { COLUMN_CURE, hasColumn, LABEL_CURE, matchColumns } from '../columns.ts';
 import { BLOCK_ROWS, type Block, type Part, type Purpose, type Split, type TextCount, type Wanted } from '../part.ts';
 import { asUtf8, encodingOf, inflated, isGzip } from './bytes.ts';
-import { findLayout, type TextLayout, toBytes, toText } from './layout.ts';
-import { firstRecords } from './records.ts';
+import { findDecimalMark } from './decimal-mark.ts';
+import { endWithDelimiter, findLayout, type TextLayout, toBytes, toText } from './layout.ts';
+import { firstRecords, type TextRecord } from './records.ts';
 
 /** The last covers the longest row that may be read. */
 const HEAD_SIZES = [32 << 10, 1 << 20, (16 << 20) + 1024];
@@ -15,23 +17,57 @@ const ENOUGH_RECORDS = 8;
 /** A sample of very long rows has fewer than were asked for. */
 const MOST_SAMPLE_BYTES = 64 << 20;
 
-async function readLayout(peek: () => AsyncIterable<Uint8Array>, file: string, purpose: Purpose): Promise<TextLayout> {
+/** The decimal mark is found among this many rows at most. */
+const MOST_MARK_RECORDS = 1024;
+
+/** With what the rows of its head show. */
+type Layout = TextLayout & Pick<Dialect, 'decimal' | 'endsWithDelimiter'>;
+
+function recordsIn(
+  head: Buffer,
+  isWhole: boolean,
+  layout: TextLayout,
+  { input }: Purpose,
+  most?: number,
+): TextRecord[] {
+  const start = { byte: layout.dataByte, line: layout.dataLine };
+  return firstRecords(
+    head.toString('latin1'),
+    start,
+    { ...input, delimiter: toBytes(layout.delimiter) },
+    isWhole,
+    most,
+  );
+}
+
+function withRowsOf(head: Buffer, isWhole: boolean, layout: TextLayout, file: string, purpose: Purpose): Layout {
+  const { decimal } = purpose.input;
+  const mayShowComma = decimal === undefined && head.includes(layout.delimiter === ',' ? '"' : ',');
+  const records = recordsIn(head, isWhole, layout, purpose, mayShowComma ? MOST_MARK_RECORDS : undefined);
+  return {
+    ...layout,
+    decimal: decimal ?? (mayShowComma ? findDecimalMark(records, layout, purpose, file) : 'pointAssumed'),
+    endsWithDelimiter: endWithDelimiter(records, layout.columns?.length ?? 0),
+  };
+}
+
+async function readLayout(peek: () => AsyncIterable<Uint8Array>, file: string, purpose: Purpose): Promise<Layout> {
   for (const sizeBytes of HEAD_SIZES) {
     const { head, isWhole } = await takeBytes(peek(), sizeBytes);
     const layout = findLayout(head, isWhole, file, purpose);
     if (!isWhole && layout.records < ENOUGH_RECORDS && sizeBytes !== HEAD_SIZES.at(-1)) continue;
-    const rest = head.subarray(layout.dataByte);
-    if (layout.columns !== undefined || (isWhole && !rest.includes('"'))) return layout;
-    const cause = rest.includes('"')
-      ? 'a quote in the header is not closed. Close it.'
+    const hasQuote = purpose.input.quote !== 'none' && head.includes('"', layout.dataByte);
+    if (layout.columns !== undefined || (isWhole && !hasQuote)) return withRowsOf(head, isWhole, layout, file, purpose);
+    const cause = hasQuote
+      ? 'a quote in the header is not closed. Close it, or set input.quote to "none".'
       : 'the row is over 16 MiB long. Check that the file is text.';
-    throw new SerrateError(rest.includes('"') ? 'BAD_DATA' : 'LIMIT', cause, { file, line: layout.dataLine });
+    throw new SerrateError(hasQuote ? 'BAD_DATA' : 'LIMIT', cause, { file, line: layout.dataLine });
   }
   throw new Error('unreachable');
 }
 
 function dialectOf(
-  layout: TextLayout,
+  layout: Layout,
   columns: readonly string[],
   file: string,
   { input, labelColumns, featureColumns }: Purpose,
@@ -47,22 +83,25 @@ function dialectOf(
     delimiter: layout.delimiter,
     cellCount: names.length,
     cells: matchColumns(columns, names, { file, line: layout.headerLine ?? layout.dataLine }, cure),
-    decimal: input.decimal ?? (layout.delimiter === ',' ? 'pointAssumed' : 'either'),
+    decimal: layout.decimal,
     missing: input.missing ?? [],
     fillsShortRows: input.shortRows === 'fill',
+    quoting: input.quote && (input.quote === 'none' ? 'none' : 'declared'),
+    hasBackslashEscapes: input.escape === 'backslash',
+    endsWithDelimiter: layout.endsWithDelimiter,
   };
 }
 
 async function sampleCells(
   peek: () => AsyncIterable<Uint8Array>,
   layout: TextLayout,
+  purpose: Purpose,
   rows: number,
 ): Promise<{ cells: string[][] }> {
-  const start = { byte: layout.dataByte, line: layout.dataLine };
   const header = layout.headerLine === undefined ? [] : [[...(layout.columns ?? [])]];
   for (let sizeBytes = HEAD_SIZES[1]; ; sizeBytes *= 4) {
     const { head, isWhole } = await takeBytes(peek(), sizeBytes);
-    const records = firstRecords(head.toString('latin1'), start, toBytes(layout.delimiter), isWhole, rows);
+    const records = recordsIn(head, isWhole, layout, purpose, rows);
     if (isWhole || records.length === rows || sizeBytes >= MOST_SAMPLE_BYTES) {
       return { cells: [...header, ...records.map(({ cells }) => cells.map(toText))] };
     }
@@ -83,7 +122,8 @@ function seekableBlocks(
     const split = (wanted: Wanted): Split => {
       const model = models.get(wanted) ?? whole(wanted);
       models.set(wanted, model);
-      const native = { ...model.native, firstRow, firstLine, firstByte, endByte, skippedBytes: 0 };
+      const stopsMidFile = endByte !== stored.sizeBytes;
+      const native = { ...model.native, firstRow, firstLine, firstByte, endByte, stopsMidFile, skippedBytes: 0 };
       return { ...model, native, rows: blockRows, data: model.data && (() => stored.stream(firstByte, endByte)) };
     };
     return { rows: blockRows, split };
@@ -108,8 +148,9 @@ export async function openText(stored: StoredFile, bytes: Rereadable, start: Buf
     const split = { file, cells: layout.columns };
     if (encoding !== 'utf-8') return { ...split, native: place, data: () => utf8(bytes.read()) };
     const native = { ...place, isGzip: isCompressed };
-    if (stored.localPath === undefined) return { ...split, native, data: () => bytes.read() };
-    return { ...split, native: { ...native, path: stored.localPath, endByte: stored.sizeBytes } };
+    const local = stampOf(stored);
+    if (local === undefined) return { ...split, native, data: () => bytes.read() };
+    return { ...split, native: { ...native, local, endByte: stored.sizeBytes } };
   };
   const isSeekable = encoding === 'utf-8' && !isCompressed;
   const counting: Part['counting'] = {
@@ -121,6 +162,8 @@ export async function openText(stored: StoredFile, bytes: Rereadable, start: Buf
         : [{ rows: count.rows, split: (wanted) => ({ ...whole(wanted), rows: count.rows }) }],
   };
   const { sizeBytes, version } = stored;
+  // These change where rows end.
+  const quoting = [purpose.input.quote, purpose.input.escape].filter((word) => word === 'none' || word === 'backslash');
   return {
     file,
     sizeBytes,
@@ -128,11 +171,11 @@ export async function openText(stored: StoredFile, bytes: Rereadable, start: Buf
     hasHeader: layout.headerLine !== undefined,
     delimiter: layout.delimiter,
     ...(sizeBytes !== undefined && {
-      identity: JSON.stringify([sizeBytes, version, encoding, layout.delimiter, layout.dataByte]),
+      identity: JSON.stringify([sizeBytes, version, encoding, layout.delimiter, layout.dataByte, ...quoting]),
       counting,
     }),
     read: (wanted) => [whole(wanted)],
-    sample: (rows) => sampleCells(() => utf8(bytes.peek()), layout, rows),
+    sample: (rows) => sampleCells(() => utf8(bytes.peek()), layout, purpose, rows),
     close: bytes.close,
   };
 }

@@ -4,7 +4,7 @@ import type { BatchDescription } from '../../addon/types.ts';
 import { SerrateError } from '../../error.ts';
 import { namesOf } from '../../formats/arrow/record-batches.ts';
 import { matchColumns, placesOf } from '../../formats/columns.ts';
-import type { Part } from '../../formats/part.ts';
+import type { Part, Purpose } from '../../formats/part.ts';
 import { closeParts, columnNamesOf, openSource, type Source } from '../../loader/source.ts';
 import type { TableSpec } from '../../spec/sampling-schema.ts';
 import type { RawTable } from './raw-table.ts';
@@ -13,7 +13,7 @@ import { chooseColumns, RENAME_CURE, renamed, type WantedTable } from './table-c
 import { textCells } from './text-cells.ts';
 import { isTorchForm, readTorchTable } from './torch-table.ts';
 
-export interface TableOptions {
+export interface TableOptions extends Pick<Purpose, 'columnKinds'> {
   threads?: number;
   signal?: AbortSignal;
 }
@@ -69,6 +69,7 @@ export async function readTable(table: TableSpec, wanted: WantedTable, options: 
     input: table.input ?? {},
     featureColumns: [...wanted.columns, ...Object.keys(table.rename ?? {})],
     labelColumns: [],
+    columnKinds: options.columnKinds,
     threads: options.threads,
   };
   const parts = await openSource(table.source as Source, purpose, options.signal);

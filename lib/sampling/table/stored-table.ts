@@ -28,6 +28,11 @@ export const storedTableSchema = z.object({
 
 export type StoredTable = z.output<typeof storedTableSchema>;
 
+/** A stored table's numbers were all accepted when it was read, so where no mark was settled each one's own decides. */
+function checked(decimal: Segment['decimal']): Segment['decimal'] {
+  return decimal === '.' || decimal === ',' ? decimal : 'either';
+}
+
 /** A file for each segment. Of the path that its rows came from, only the last name is stored. */
 export async function writeTable(table: RawTable, folder: StagedFolder, nextName: () => string): Promise<StoredTable> {
   const files: StoredTable['files'] = [];
@@ -41,7 +46,14 @@ export async function writeTable(table: RawTable, folder: StagedFolder, nextName
         await output.write(piece);
       }
     });
-    files.push({ file, rows, origin: path?.split(/[/\\]/).at(-1), firstRow, decimal, sha256: hash.digest('hex') });
+    files.push({
+      file,
+      rows,
+      origin: path?.split(/[/\\]/).at(-1),
+      firstRow,
+      decimal: checked(decimal),
+      sha256: hash.digest('hex'),
+    });
   }
   return { files, weightColumn: table.weightColumn };
 }
@@ -73,7 +85,7 @@ export async function readStoredTable(stored: StoredTable, storage: Storage, fol
     const batches = await batchesIn(bytes, path);
     if (batches.reduce((total, { numRows }) => total + numRows, 0) !== rows)
       throw damaged(path, 'this file has another count of rows');
-    segments.push({ bytes, batches, rows, file: origin, firstRow, decimal });
+    segments.push({ bytes, batches, rows, file: origin, firstRow, decimal: checked(decimal) });
   }
   return { segments, weightColumn: stored.weightColumn };
 }

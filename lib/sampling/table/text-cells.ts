@@ -32,7 +32,12 @@ export async function* textCells(
   );
   const cpu = addon().openBackend({ kind: 'cpu', portable: isSimdOff() });
   const engine = callNative(() => addon().compile(outputs, cpu, cpu));
-  const pipeline = addon().openBatcher(engine, { threads, skipsBadRows: false, batchRows: BATCH_ROWS });
+  const pipeline = addon().openBatcher(engine, {
+    threads,
+    skipsBadRows: false,
+    cannotSkip: true,
+    batchRows: BATCH_ROWS,
+  });
   const run = new Run(pipeline, splits, { inputs, threads, tuning: readTuning(false), signal, onSplit });
   try {
     const stream = new BatchStream(run, { outputs, idType: 'int32', sampleWeightCount: 0 }, { threads });

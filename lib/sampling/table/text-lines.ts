@@ -1,8 +1,9 @@
 import { isUtf8 } from 'node:buffer';
+import type { FileStamp } from '../../addon/types.ts';
 import { SerrateError } from '../../error.ts';
 import type { Split } from '../../formats/part.ts';
 import { inflated } from '../../formats/text/bytes.ts';
-import { localStorage } from '../../storage/local.ts';
+import { streamStamped } from '../../storage/local.ts';
 
 const LF = 10;
 const CR = 13;
@@ -18,7 +19,7 @@ export interface Lines {
 }
 
 async function* bytesOf({ file = '', native, data }: Split): AsyncIterable<Uint8Array> {
-  const raw = data ? (data() as AsyncIterable<Uint8Array>) : (await localStorage.list(native.path ?? ''))[0].stream();
+  const raw = data ? (data() as AsyncIterable<Uint8Array>) : streamStamped(native.local as FileStamp, file);
   let skipped = native.skippedBytes ?? 0;
   for await (const piece of native.isGzip ? inflated(raw, file) : raw) {
     if (piece.length > skipped) yield piece.subarray(skipped);

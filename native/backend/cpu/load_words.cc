@@ -23,12 +23,18 @@ bool LoadPlainly(const LeafGroup& group, const KeyRule& rule, uint32_t begin, ui
 
 #ifdef SERRATE_HAS_AVX2
 
+/// All ones in each byte that is NUL or a point. A key with either is left to the shared rule.
+SERRATE_AVX2 inline __m256i AwkwardBytes(__m256i bytes) {
+  return _mm256_or_si256(_mm256_cmpeq_epi8(bytes, _mm256_setzero_si256()),
+                         _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('.')));
+}
+
 /// Stores the words of four cells of up to 16 bytes, given their second 8 bytes too. Returns a bit for each that is
 /// neither short nor a number, whose word is then wrong.
 SERRATE_AVX2 inline uint32_t StoreMixedWords(const FourCells& cells, __m256i second, uint64_t* words) {
   const __m256i zero = _mm256_setzero_si256();
   const __m256i past = _mm256_sllv_epi64(_mm256_set1_epi8(-1), cells.bits);
-  const __m256i nuls = _mm256_cmpeq_epi8(_mm256_or_si256(cells.bytes, past), zero);
+  const __m256i awkward = AwkwardBytes(_mm256_or_si256(cells.bytes, past));
 
   // All 16 bytes shift up, until the last digit is the top one.
   const __m256i first_digits = _mm256_xor_si256(cells.bytes, _mm256_set1_epi8('0'));
@@ -47,18 +53,22 @@ SERRATE_AVX2 inline uint32_t StoreMixedWords(const FourCells& cells, __m256i sec
   const __m256i word =
       _mm256_blendv_epi8(_mm256_andnot_si256(past, cells.bytes), _mm256_slli_epi64(number, kTagWidth), is_longer);
   _mm256_storeu_si256(reinterpret_cast<__m256i*>(words), word);
-  const __m256i is_right = _mm256_cmpeq_epi64(_mm256_blendv_epi8(nuls, strays, is_longer), zero);
+  const __m256i is_right = _mm256_cmpeq_epi64(_mm256_blendv_epi8(awkward, strays, is_longer), zero);
   return static_cast<uint32_t>(_mm256_movemask_pd(_mm256_castsi256_pd(is_right))) ^ 0xFU;
 }
 
-/// Stores the words of eight cells of up to 8 bytes. Returns false if one holds a NUL.
+/// Stores the words of eight cells of up to 8 bytes. Returns false if one holds an awkward byte.
 SERRATE_AVX2 inline bool StoreShortWords(const FourCells& low, const FourCells& high, uint64_t* words) {
   const __m256i past_low = _mm256_sllv_epi64(_mm256_set1_epi8(-1), low.bits);
   const __m256i past_high = _mm256_sllv_epi64(_mm256_set1_epi8(-1), high.bits);
   _mm256_storeu_si256(reinterpret_cast<__m256i*>(words), _mm256_andnot_si256(past_low, low.bytes));
   _mm256_storeu_si256(reinterpret_cast<__m256i*>(words + 4), _mm256_andnot_si256(past_high, high.bytes));
-  const __m256i least = _mm256_min_epu8(_mm256_or_si256(low.bytes, past_low), _mm256_or_si256(high.bytes, past_high));
-  return _mm256_movemask_epi8(_mm256_cmpeq_epi8(least, _mm256_setzero_si256())) == 0;
+  const __m256i filled_low = _mm256_or_si256(low.bytes, past_low);
+  const __m256i filled_high = _mm256_or_si256(high.bytes, past_high);
+  // Letters and digits lie above both.
+  const __m256i below = _mm256_subs_epu8(_mm256_set1_epi8('.' + 1), _mm256_min_epu8(filled_low, filled_high));
+  return _mm256_testz_si256(below, below) != 0 ||
+         _mm256_movemask_epi8(_mm256_or_si256(AwkwardBytes(filled_low), AwkwardBytes(filled_high))) == 0;
 }
 
 SERRATE_AVX2 bool LoadText(const LeafGroup& group, const KeyRule& rule, uint64_t* words) {
@@ -77,7 +87,7 @@ SERRATE_AVX2 bool LoadText(const LeafGroup& group, const KeyRule& rule, uint64_t
     }
     for (; others != 0; others &= others - 1) {
       const uint32_t other = at + std::countr_zero(others);
-      words[other] = WordOf(lanes.TextAt(other));
+      words[other] = WordOf(rule.KeyOf(lanes.TextAt(other)));
       has_irregular |= IsLongWord(words[other]);
     }
   }
@@ -151,7 +161,7 @@ bool LoadWords([[maybe_unused]] InstructionSet instruction_set, const LeafGroup&
 #ifdef SERRATE_HAS_AVX2
   if (instruction_set == InstructionSet::kAvx2) {
     const LeafType type = group.leaves.type;
-    if (type == LeafType::kText && !rule.is_integer) return LoadText(group, rule, words);
+    if (type == LeafType::kText && rule.type != KeyType::kInteger) return LoadText(group, rule, words);
     if (type == LeafType::kInt32) return LoadIntegers<int32_t>(group, rule, words);
     if (type == LeafType::kUint32) return LoadIntegers<uint32_t>(group, rule, words);
     if (type == LeafType::kInt64 || type == LeafType::kUint64) return LoadIntegers<uint64_t>(group, rule, words);

@@ -31,11 +31,12 @@ using SingleKernels =
     KernelList<AddItemsKernel, AlignedKernel, BucketKernel, CheckMapWeightsKernel, ClimbKernel, ComposeIndicesKernel,
                ComposeOffsetsKernel, CountChosenKernel, CountCombinationsKernel, CountHardKernel, CountItemsKernel,
                CountMarksKernel, CountPositivesKernel, CountPresentKernel<int32_t>, CountPresentKernel<int64_t>,
-               CountTargetsKernel, CountTokensKernel, CrossKeysKernel, EdgePairsKernel, ExactDrawKernel, ExcludeKernel,
-               FillChosenKernel, FillEntriesKernel, FillHardKernel, FillItemsKernel, FillTargetsKernel,
-               FillTokensKernel, FirstDrawKernel, IdentityKernel, KeyKernel<HashBuckets>, ListItemsKernel, LookupKernel,
-               MaskKernel, MeasureKernel, MeasureListsKernel, PlaceMarksKernel, RedrawKernel, SlotsKernel,
-               SplitWeightsKernel, TextSizesKernel, TreeNegativesKernel>;
+               CountStepsKernel, CountTargetsKernel, CountTokensKernel, CrossKeysKernel, EdgePairsKernel,
+               ExactDrawKernel, ExcludeKernel, FillChosenKernel, FillEntriesKernel, FillHardKernel, FillItemsKernel,
+               FillTargetsKernel, FillTokensKernel, FirstDrawKernel, HitsKernel, IdentityKernel, KeyKernel<HashBuckets>,
+               LinkNegativesKernel, ListExclusionsKernel, ListItemsKernel, LookupKernel, MaskKernel, MeasureKernel,
+               MeasureListsKernel, OwnNegativesKernel, PlaceMarksKernel, ReadListsKernel, RedrawKernel,
+               RefuseBracketsKernel, SlotsKernel, SplitWeightsKernel, TextSizesKernel, TreeNegativesKernel>;
 
 /// Those that Defer runs.
 using BatchedKernels =

@@ -1,11 +1,12 @@
 // A key is held as a string with one character for each of its bytes, so that `<` orders keys by bytes.
 import { isMissing, stepsOf, weigh } from './cells.ts';
 
-export function toKey(value, keyType = 'text') {
+export function toKey(value, keyType = 'auto') {
   if (value instanceof Uint8Array) return Buffer.from(value).toString('latin1');
   if (typeof value !== 'string') return BigInt(value).toString();
   if (keyType === 'integer') return BigInt(value.replace(/\.0*$/, '')).toString();
-  return Buffer.from(value).toString('latin1');
+  const whole = keyType === 'auto' && /^(-?(?:0|[1-9]\d*))\.0+$/.exec(value);
+  return whole ? BigInt(whole[1]).toString() : Buffer.from(value).toString('latin1');
 }
 
 function crossKeys(row, { columns, ...feature }) {

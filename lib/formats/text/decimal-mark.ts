@@ -1,0 +1,54 @@
+import type { Dialect } from '../../addon/types.ts';
+import { SerrateError } from '../../error.ts';
+import { placesOf } from '../columns.ts';
+import type { Purpose } from '../part.ts';
+import type { TextRecord } from './records.ts';
+
+/** Numbers that only a decimal comma explains: `1.234,5`, and `4,5` but not `1,234`. */
+const GROUPED_WITH_COMMA = /^[+-]?[1-9]\d{0,2}(\.\d{3})+,\d+$/;
+const WITH_COMMA = /^[+-]?(?![1-9]\d{0,2},\d{3}$)\d*,\d+(e[+-]?\d+)?$/i;
+/** Likewise for a decimal point. */
+const WITH_POINT = /^[+-]?(?![1-9]\d{0,2}\.\d{3}$)[\d,]*\.\d+(e[+-]?\d+)?$/i;
+const EITHER = /^[+-]?[1-9]\d{0,2}\.\d{3}$/;
+
+interface Cell {
+  text: string;
+  line: number;
+  column: string;
+}
+
+/**
+ * One mark for a whole file, from the numbers in its head. It is a point unless they show a comma, and the addon then
+ * refuses any later number that needs one.
+ */
+export function findDecimalMark(
+  records: readonly TextRecord[],
+  { delimiter, columns = [] }: { delimiter: string; columns: readonly string[] | undefined },
+  { featureColumns, labelColumns, columnKinds }: Purpose,
+  file: string,
+): Dialect['decimal'] {
+  const kinds = columnKinds ?? [...featureColumns, ...labelColumns].map((name) => ({ name, numbersApartBy: [] }));
+  const cellsAt = (place: number, marks: readonly string[]): Cell[] =>
+    records.flatMap(({ cells, line }) =>
+      marks
+        .reduce((texts, mark) => texts.flatMap((text) => text.split(mark)), [cells[place] ?? ''])
+        .map((text) => ({ text: text.trim(), line, column: columns[place] })),
+    );
+  const numbers = kinds.flatMap(({ name, numbersApartBy }) =>
+    numbersApartBy ? placesOf(name, columns).flatMap((place) => cellsAt(place, numbersApartBy)) : [],
+  );
+  const showsComma = ({ text }: Cell): boolean =>
+    GROUPED_WITH_COMMA.test(text) || (delimiter !== ',' && WITH_COMMA.test(text));
+  if (numbers.some(({ text }) => WITH_POINT.test(text))) return 'pointAssumed';
+  if (numbers.some(showsComma)) return ',';
+
+  // A column that is not read may hold decimal commas, or lists.
+  const doubtful = numbers.find(({ text }) => EITHER.test(text));
+  const read = new Set(kinds.flatMap(({ name }) => placesOf(name, columns)));
+  const other = doubtful && columns.flatMap((_, place) => (read.has(place) ? [] : cellsAt(place, []))).find(showsComma);
+  if (doubtful === undefined || other === undefined) return 'pointAssumed';
+  const message =
+    `the point in "${doubtful.text}" could mark decimals or thousands, as line ${other.line} has "${other.text}". ` +
+    'Set input.decimal to "." for the first or "," for the second.';
+  throw new SerrateError('BAD_DATA', message, { file, line: doubtful.line, column: doubtful.column });
+}
