@@ -30,7 +30,7 @@ function specOf(items: string): Spec {
   return {
     labels: ['click'],
     features: ['user', ...features].map((name) => ({ name, kind: name === 'price' ? 'dense' : 'sparse' })),
-    sampler: { type: 'negative', items, id: 'item', features, count: NEGATIVES, weight: 'weight' },
+    sampler: { type: 'negative', items, id: 'item', features, count: NEGATIVES, weight: 'weight', exclude: 'batch' },
   };
 }
 

@@ -123,7 +123,9 @@ Batcher::Group Batcher::TakeGroup(uint64_t number) {
   if (!is_on_gpu_ || group[0]->measured || !engine_.main.program->plan().IsPlain()) return group;
   for (uint64_t rows = group[0]->cut.rows; group.size() < kMostGroupBatches;) {
     const auto next = waiting_.find(number + group.size());
-    if (next == waiting_.end() || next->second->measured || (rows += next->second->cut.rows) > kGroupRows) break;
+    if (next == waiting_.end() || next->second->measured) break;
+    rows += next->second->cut.rows;
+    if (rows > kGroupRows) break;
     group.push_back(std::move(waiting_.extract(next).mapped()));
   }
   return group;

@@ -25,7 +25,13 @@ test('--mode train samples from a table beside the spec file', () => {
   const [{ rows, items }] = parseJsonLines(runSerrate(command).stdout);
   const ids = idsOf(items, 'item').flat();
   assert.equal([rows, items.rows], [2, 2 + NEGATIVES]);
-  assert.equal([ids.slice(0, rows).sort(), [...new Set(ids.slice(rows))].sort()], [[1, 2], [1, 2, 3, 4]]);
+  assert.equal(
+    [ids.slice(0, rows).sort(), [...new Set(ids.slice(rows))].sort()],
+    [
+      [1, 2],
+      [1, 2, 3, 4],
+    ],
+  );
   assert.equal(
     denseOf(items, 'price'),
     ids.map((id) => 10 * id),

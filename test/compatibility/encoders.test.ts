@@ -23,10 +23,7 @@ async function checkNegatives(encoder) {
   assert.equal(flatIds(batch.items, 'item'), [13, 10, 10, 10, 13, 11]);
   assert.equal(flatIds(batch.items, 'category'), [2, 3, 3, 3, 2, 2]);
   assert.equal(denseOf(batch.items, 'price'), [12, 2, 2, 2, 12, 4]);
-  assert.equal(
-    [...batch.itemProbabilities],
-    [1 / 8, 1, 1, 1, 1 / 8, 2 / 8],
-  );
+  assert.equal([...batch.itemProbabilities], [1 / 8, 1, 1, 1, 1 / 8, 2 / 8]);
   assert.equal([...batch.hardNegativeIndices], [0, 0, 0, 1]);
 }
 

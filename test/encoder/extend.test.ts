@@ -1,5 +1,3 @@
-import { warningsOf } from '../support/sampling-assertions.ts';
-import { contentsOf } from '../support/scratch.ts';
 import { createEncoder, fit, loadEncoder } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -10,6 +8,8 @@ import { featureScenarios } from '../support/feature-scenarios.ts';
 import { savedFolder } from '../support/fitted-parts.ts';
 import { checkProperty } from '../support/properties.ts';
 import { assertRefused } from '../support/refusals.ts';
+import { warningsOf } from '../support/sampling-assertions.ts';
+import { contentsOf } from '../support/scratch.ts';
 import { denseSpec, sparseSpec } from '../support/single-feature.ts';
 import { testEveryVariant } from '../support/variants.ts';
 
@@ -111,7 +111,10 @@ test('counts below minCount carry over, also through a saved encoder', async () 
     encoder = await fit(spec, letters('aab'), { extend: await loadEncoder(await savedFolder(encoder)) });
     ids.push(idsOf(await encoder.encode(letters('ab')), 'x').flat());
   }
-  assert.equal(ids, [[1, 2], [3, 2]]);
+  assert.equal(ids, [
+    [1, 2],
+    [3, 2],
+  ]);
 });
 
 test('only the most frequent of the rare keys carry over', async () => {

@@ -105,7 +105,11 @@ test('keys match as column names do: exactly, or else in another case', async ()
   const batch = await encoder.encode([{ userid: 'a' }, { USERID: 'a', userId: 'b' }, {}], { keep: ['userId'] });
   assert.equal(idsOf(batch, 'userId'), [[2], [3], []]);
   assert.equal([...batch.kept.getChild('userId')], ['a', 'b', null]);
-  await assertRefused(() => encoder.encode([{ userid: 'a', USERID: 'b' }]), { code: 'BAD_DATA', row: 0, column: 'userId' });
+  await assertRefused(() => encoder.encode([{ userid: 'a', USERID: 'b' }]), {
+    code: 'BAD_DATA',
+    row: 0,
+    column: 'userId',
+  });
 });
 
 test.run();

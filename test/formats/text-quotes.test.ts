@@ -27,15 +27,73 @@ async function rowsIn(path, input, options, pass) {
 const STRAY = 'n\ttext\n1\t"star wars\n2\tq\n3\ttv 55"\n4\tq\n';
 
 const READ = [
-  ['stray quotes under "none"', STRAY, { quote: 'none' }, [[1, '"star wars'], [2, 'q'], [3, 'tv 55"'], [4, 'q']]],
-  ['the same as one cell, once declared', STRAY, { quote: '"' }, [[1, 'star wars\n2\tq\n3\ttv 55'], [4, 'q']]],
-  ['a cell of lines that are no rows', 'n,text\n1,"one\ntwo"\n2,q\n', {}, [[1, 'one\ntwo'], [2, 'q']]],
-  ['a quoted first word', 'n\ttext\n1\t"Odd" Band\n2\t"q"\n', {}, [[1, '"Odd" Band'], [2, 'q']]],
-  ["Spark's escapes", 'n,text\n1,"a \\"big\\", one"\n2,"c:\\\\"\n', { escape: 'backslash' }, [[1, 'a "big", one'], [2, 'c:\\']]],
-  ['a backslash that ends a cell', 'n,text\n1,"c:\\"\n2,q\n', {}, [[1, 'c:\\'], [2, 'q']]],
+  [
+    'stray quotes under "none"',
+    STRAY,
+    { quote: 'none' },
+    [
+      [1, '"star wars'],
+      [2, 'q'],
+      [3, 'tv 55"'],
+      [4, 'q'],
+    ],
+  ],
+  [
+    'the same as one cell, once declared',
+    STRAY,
+    { quote: '"' },
+    [
+      [1, 'star wars\n2\tq\n3\ttv 55'],
+      [4, 'q'],
+    ],
+  ],
+  [
+    'a cell of lines that are no rows',
+    'n,text\n1,"one\ntwo"\n2,q\n',
+    {},
+    [
+      [1, 'one\ntwo'],
+      [2, 'q'],
+    ],
+  ],
+  [
+    'a quoted first word',
+    'n\ttext\n1\t"Odd" Band\n2\t"q"\n',
+    {},
+    [
+      [1, '"Odd" Band'],
+      [2, 'q'],
+    ],
+  ],
+  [
+    "Spark's escapes",
+    'n,text\n1,"a \\"big\\", one"\n2,"c:\\\\"\n',
+    { escape: 'backslash' },
+    [
+      [1, 'a "big", one'],
+      [2, 'c:\\'],
+    ],
+  ],
+  [
+    'a backslash that ends a cell',
+    'n,text\n1,"c:\\"\n2,q\n',
+    {},
+    [
+      [1, 'c:\\'],
+      [2, 'q'],
+    ],
+  ],
   ['bare delimiters at the end', 'n,text\n1,a\n,\n2,b\r\n,\r\n,\r\n,', {}, [[1, 'a'], [], [2, 'b']]],
   ['a tab after each row', '1\ta\t\n2\t\t\n3\tb\t\n', { columns: ['n', 'text'] }, [[1, 'a'], [2], [3, 'b']]],
-  ['a comma after each row but the header', 'n,text\n1,a,\n2,b,\n', {}, [[1, 'a'], [2, 'b']]],
+  [
+    'a comma after each row but the header',
+    'n,text\n1,a,\n2,b,\n',
+    {},
+    [
+      [1, 'a'],
+      [2, 'b'],
+    ],
+  ],
 ];
 
 for (const [name, text, input, expected] of READ) {
@@ -61,9 +119,11 @@ testEveryVariant("Spark's escapes name escape", async (options) => {
 testEveryVariant('a skip counts every line that it drops', async (options) => {
   const file = scratchFile('rows.tsv', `n\ttext\n1\tq\n2\t"open\n${'3\tq\n'.repeat(894)}4\tshut"\n5\tq\n`);
   const encoder = await fit({ input: { quote: 'none' }, features }, file, options);
-  const loader = (await fit({ features }, scratchFile('one.csv', 'n,text\n1,q\n'), options)).batches(file, { onBadRow: 'skip' });
+  const loader = (await fit({ features }, scratchFile('one.csv', 'n,text\n1,q\n'), options)).batches(file, {
+    onBadRow: 'skip',
+  });
   const warnings = await warningsOf(async () => assert.equal(idsOf(await collect(loader), 'n'), [[1], [5]]));
-  assert.equal([encoder.inspect().rows, loader.badRows], [898, 896]);
+  assert.equal([encoder.inspect().rows, loader.stats.badRows], [898, 896]);
   assert.match(warnings.join(), '896');
 });
 

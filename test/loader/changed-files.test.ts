@@ -23,7 +23,10 @@ const CHANGES = {
   },
 };
 
-const filesIn = (folder) => readdirSync(folder).sort().map((name) => join(folder, name));
+const filesIn = (folder) =>
+  readdirSync(folder)
+    .sort()
+    .map((name) => join(folder, name));
 
 for (const form of ['text', 'gzip', 'Parquet', 'Arrow files']) {
   for (const [change, apply] of Object.entries(CHANGES)) {
@@ -45,7 +48,8 @@ for (const form of ['text', 'gzip', 'Parquet', 'Arrow files']) {
         const error = await withBlocks({ bytes: 256, rows: 16 }, read).catch((error) => error);
         assert.not(ids.some((id) => id < 1000 || id >= 1000 + ROWS));
         if (error === undefined) assert.equal(ascending(ids), range(1000 + ROWS, 1000));
-        else assert.ok(error instanceof SerrateError && error.file === path && /changed/.test(error.message), error.stack);
+        else
+          assert.ok(error instanceof SerrateError && error.file === path && /changed/.test(error.message), error.stack);
       });
     }
   }

@@ -27,11 +27,32 @@ testEveryVariant('a token in brackets is no list', async (options) => {
 });
 
 const SAME = [
-  [sparseSpec, { separator: ',' }, ['[7, 8]', '[7]', '[]', '', '[7 8]', '[ 7,\n 8 ]'], [[7, 8], [7], [], null, [7, 8], [7, 8]]],
-  [sparseSpec, {}, [`['a, b', "it's", None]`, '["\\u00e9\\"", "\\ud83d\\ude00"]'], [['a, b', "it's", null], ['é"', '😀']]],
+  [
+    sparseSpec,
+    { separator: ',' },
+    ['[7, 8]', '[7]', '[]', '', '[7 8]', '[ 7,\n 8 ]'],
+    [[7, 8], [7], [], null, [7, 8], [7, 8]],
+  ],
+  [
+    sparseSpec,
+    {},
+    [`['a, b', "it's", None]`, '["\\u00e9\\"", "\\ud83d\\ude00"]'],
+    [
+      ['a, b', "it's", null],
+      ['é"', '😀'],
+    ],
+  ],
   [sparseSpec, { sequence: { maxLength: 2 } }, ['[1, 2, 3]', '[]', '[4]'], [[1, 2, 3], [], [4]]],
   [sparseSpec, { sequence: {}, separator: '|' }, ['[[1, 2], [3]]', '[[4]]'], [[[1, 2], [3]], [[4]]]],
-  [denseSpec, { width: 2 }, ['[0.5, 1e3]', '[1. 2.]'], [[0.5, 1000], [1, 2]]],
+  [
+    denseSpec,
+    { width: 2 },
+    ['[0.5, 1e3]', '[1. 2.]'],
+    [
+      [0.5, 1000],
+      [1, 2],
+    ],
+  ],
 ];
 
 for (const [specOf, feature, texts, lists] of SAME) {

@@ -1,4 +1,3 @@
-import { warningsOf } from '../support/sampling-assertions.ts';
 import { createEncoder, fit } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -6,6 +5,7 @@ import { columnOf, tableOf } from '../support/arrow-tables.ts';
 import { denseOf } from '../support/batch-columns.ts';
 import { atBlockSizes } from '../support/environment.ts';
 import { assertRefused } from '../support/refusals.ts';
+import { warningsOf } from '../support/sampling-assertions.ts';
 import { denseSpec } from '../support/single-feature.ts';
 import { testEveryVariant } from '../support/variants.ts';
 

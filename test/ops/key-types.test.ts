@@ -4,7 +4,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { collect, denseOf, idsOf } from '../support/batch-columns.ts';
 import { assertRefused } from '../support/refusals.ts';
-import { arrowOf, TRAIN } from '../support/sampling-specs.ts';
+import { arrowOf } from '../support/sampling-specs.ts';
 import { scratchFile, scratchFolder } from '../support/scratch.ts';
 import { sparseSpec } from '../support/single-feature.ts';
 import { testEveryVariant } from '../support/variants.ts';
@@ -22,7 +22,11 @@ testEveryVariant('41.0 is the key 41, except under "text"', async (options) => {
 
 testEveryVariant('other spellings stay themselves', async (options) => {
   const keys = ['007', '007.0', '7', '7.', '7.5', '7.50', '+7.0', '.0', 'v1.0', '1.2.0', '-.0', '1e3'];
-  const encoder = await fit(sparseSpec(), arrowOf({ x: [...keys, '-7.0', '-0.0', '12345678901234567890123.0'] }), options);
+  const encoder = await fit(
+    sparseSpec(),
+    arrowOf({ x: [...keys, '-7.0', '-0.0', '12345678901234567890123.0'] }),
+    options,
+  );
   const ids = Array.from({ length: encoder.tableSizes.x - 2 }, (_, at) => at + 2);
   assert.equal(encoder.decode('x', ids).sort(), [...keys, '-7', '0', '12345678901234567890123'].sort());
 });
@@ -45,12 +49,19 @@ const joining = (items, more) => ({
     { name: 'item', kind: 'sparse' },
     { name: 'price', kind: 'dense' },
   ],
-  sampler: { type: 'negative', items: scratchFile('items.csv', items), id: 'item', features: ['item', 'price'], count: 0, ...more },
+  sampler: {
+    type: 'negative',
+    items: scratchFile('items.csv', items),
+    id: 'item',
+    features: ['item', 'price'],
+    count: 1,
+    ...more,
+  },
 });
 
 testEveryVariant('an item table with 101.0 matches clicks with 101', async (options) => {
   const encoder = await fit(joining('item,price\n101.0,5\n102.0,6\n'), arrowOf({ item: ['101'] }), options);
-  assert.equal(denseOf((await encoder.encode(arrowOf({ item: ['102', '101'] }), TRAIN)).items, 'price'), [6, 5]);
+  assert.equal(denseOf((await encoder.encode(arrowOf({ item: ['102', '101'] }))).items, 'price'), [6, 5]);
 });
 
 test('a table that matches no key of the input is an error', async () => {

@@ -1,10 +1,10 @@
 import { createEncoder } from 'serrate';
-import * as assert from 'uvu/assert';
-import { assertRefused } from '../support/refusals.ts';
-import { testEveryVariant } from '../support/variants.ts';
 import { test } from 'uvu';
+import * as assert from 'uvu/assert';
 import { testExamples, testFaults } from '../support/examples.ts';
+import { assertRefused } from '../support/refusals.ts';
 import { denseSpec, sparseSpec } from '../support/single-feature.ts';
+import { testEveryVariant } from '../support/variants.ts';
 
 const ids = { method: 'identity', size: 100 };
 const sequence = {};
@@ -143,21 +143,29 @@ testFaults({
   },
 });
 
-testEveryVariant('aligned sequences must have as many steps, before maxLength hides the difference', async (options) => {
-  const cut = { maxLength: 2, delimiter: '|' };
-  const features = [
-    { name: 'a', kind: 'sparse', ids, sequence: cut },
-    { name: 'b', kind: 'dense', sequence: { ...cut, alignedWith: 'a' } },
-  ];
-  const encoder = await createEncoder({ features }, options);
-  const rows = [{ a: '1|2|3', b: '6|7|8' }, {}, { a: '1|2|3', b: '7|8' }];
-  assert.equal([...(await encoder.encode(rows.slice(0, 2))).sequences.b.values], [7, 8]);
-  await assertRefused(() => encoder.encode(rows), { code: 'BAD_DATA', row: 2, column: 'b', words: ['aligned with "a"'] });
-  assert.is((await encoder.encode(rows, { features: ['b'] })).rows, 3);
-  for (const sequence of [{ alignedWith: 'c' }, { alignedWith: 'b' }, { alignedWith: 'a', maxLength: 3 }]) {
-    const spec = { features: [features[0], { ...features[1], sequence }] };
-    await assertRefused(() => createEncoder(spec), { code: 'BAD_SPEC', words: ['alignedWith'] });
-  }
-});
+testEveryVariant(
+  'aligned sequences must have as many steps, before maxLength hides the difference',
+  async (options) => {
+    const cut = { maxLength: 2, delimiter: '|' };
+    const features = [
+      { name: 'a', kind: 'sparse', ids, sequence: cut },
+      { name: 'b', kind: 'dense', sequence: { ...cut, alignedWith: 'a' } },
+    ];
+    const encoder = await createEncoder({ features }, options);
+    const rows = [{ a: '1|2|3', b: '6|7|8' }, {}, { a: '1|2|3', b: '7|8' }];
+    assert.equal([...(await encoder.encode(rows.slice(0, 2))).sequences.b.values], [7, 8]);
+    await assertRefused(() => encoder.encode(rows), {
+      code: 'BAD_DATA',
+      row: 2,
+      column: 'b',
+      words: ['aligned with "a"'],
+    });
+    assert.is((await encoder.encode(rows, { features: ['b'] })).rows, 3);
+    for (const sequence of [{ alignedWith: 'c' }, { alignedWith: 'b' }, { alignedWith: 'a', maxLength: 3 }]) {
+      const spec = { features: [features[0], { ...features[1], sequence }] };
+      await assertRefused(() => createEncoder(spec), { code: 'BAD_SPEC', words: ['alignedWith'] });
+    }
+  },
+);
 
 test.run();

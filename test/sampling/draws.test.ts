@@ -89,19 +89,22 @@ testEveryVariant(
   },
 );
 
-testEveryVariant("a sequence's negatives are fair, and never a target of the batch where it is excluded", async (options) => {
-  const weights = [3, 4000, 1, 2, 5000, 4, 0];
-  const count = drawsFor(30_000);
-  const encoder = await createEncoder(sequenceSpec({ ...weighing(weights), count, exclude: 'batch' }), options);
-  const items = valuesOf((await encoder.encode([{ clicks: '0;1' }, { clicks: '2;4' }], TRAIN)).items, 'item');
-  const [first, second] = [items.slice(1, count + 1), items.slice(count + 2)];
-  const allowed = apartFrom([1, 4], weights);
-  assertDistribution([...first, ...second], allowed);
-  assertDistribution(
-    first.map((item, at) => `${item},${second[at]}`),
-    independentPairs(allowed),
-  );
-});
+testEveryVariant(
+  "a sequence's negatives are fair, and never a target of the batch where it is excluded",
+  async (options) => {
+    const weights = [3, 4000, 1, 2, 5000, 4, 0];
+    const count = drawsFor(30_000);
+    const encoder = await createEncoder(sequenceSpec({ ...weighing(weights), count, exclude: 'batch' }), options);
+    const items = valuesOf((await encoder.encode([{ clicks: '0;1' }, { clicks: '2;4' }], TRAIN)).items, 'item');
+    const [first, second] = [items.slice(1, count + 1), items.slice(count + 2)];
+    const allowed = apartFrom([1, 4], weights);
+    assertDistribution([...first, ...second], allowed);
+    assertDistribution(
+      first.map((item, at) => `${item},${second[at]}`),
+      independentPairs(allowed),
+    );
+  },
+);
 
 test('seeds, epochs and steps each give draws of their own', async () => {
   const items = numbersFrom(0, 5);

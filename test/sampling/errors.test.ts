@@ -223,12 +223,21 @@ testEveryVariant('an expansion past int32 offsets is refused before its memory i
 
 test('an error advises onBadRow only where there is that option', async () => {
   const features = [identity('item'), { name: 'price', kind: 'dense' }];
-  const sampler = { type: 'negative', items: arrowOf({ item: [1], price: [2] }), id: 'item', features: ['item', 'price'], count: 1 };
+  const sampler = {
+    type: 'negative',
+    items: arrowOf({ item: [1], price: [2] }),
+    id: 'item',
+    features: ['item', 'price'],
+    count: 1,
+  };
   const encoder = await createEncoder({ features, sampler });
   const rows = arrowOf({ item: [1, 77] });
   for (const encode of [() => encoder.encode(rows), () => encoder.encodeSync(rows)])
     assert.not.match((await errorOf(encode)).message, 'onBadRow');
-  assert.match((await errorOf(() => collect(encoder.batches(rows)))).message, /"?77"? is not in the item table.*onBadRow/);
+  assert.match(
+    (await errorOf(() => collect(encoder.batches(rows)))).message,
+    /"?77"? is not in the item table.*onBadRow/,
+  );
   assert.is((await collect(encoder.batches(rows, { onBadRow: 'skip' })))[0].rows, 1);
   assert.is((await encoder.encode(arrowOf({ item: [1, 77], price: [2, 3] }))).rows, 2);
 });

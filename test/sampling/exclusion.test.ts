@@ -112,8 +112,8 @@ testEveryVariant('accidentalHits pairs each input row with the negatives that ar
 
 testEveryVariant('no probability is 0: the least is the smallest share', async (options) => {
   const table = { items: arrowOf({ item: [1, 2, 3], weight: [3, 1, 0] }), weight: 'weight' };
-  const encoder = await createEncoder(negativeSpec({ ...table, count: 0 }), options);
-  assertProbabilities(await encoder.encode(clicksOn([1, 3, 77]), TRAIN), [0.75, 0.25, 0.25]);
+  const encoder = await createEncoder(negativeSpec({ ...table, count: 1 }), options);
+  assertProbabilities(await encoder.encode(clicksOn([1, 3, 77]), TRAIN), [0.75, 0.25, 0.25, 1]);
 });
 
 testEveryVariant('calls that name no step draw anew, and repeat from the seed', async (options) => {

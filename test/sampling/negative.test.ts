@@ -163,16 +163,19 @@ testEveryVariant('a short batch has as many negatives, and evalCount replaces th
   }
 });
 
-testEveryVariant("itemProbabilities are an input item's share of the weight, and a negative's chance", async (options) => {
-  const items = arrowOf({ item: [1, 2, 3, 4, 3], weight: [1, 0, 3, 4, 3] });
-  const encode = async (sampler) =>
-    (await createEncoder(negativeSpec({ items, count: 2, ...sampler }), options)).encode(
-      clicksOn([1, 2, 99, null, 4]),
-      EVAL,
-    );
-  assertProbabilities(await encode({ weight: 'weight' }), [1 / 8, 1 / 8, 1 / 8, 1 / 8, 4 / 8, 1, 1]);
-  assertProbabilities(await encode({}), [1 / 4, 1 / 4, 1 / 4, 1 / 4, 1 / 4, 1, 1]);
-});
+testEveryVariant(
+  "itemProbabilities are an input item's share of the weight, and a negative's chance",
+  async (options) => {
+    const items = arrowOf({ item: [1, 2, 3, 4, 3], weight: [1, 0, 3, 4, 3] });
+    const encode = async (sampler) =>
+      (await createEncoder(negativeSpec({ items, count: 2, ...sampler }), options)).encode(
+        clicksOn([1, 2, 99, null, 4]),
+        EVAL,
+      );
+    assertProbabilities(await encode({ weight: 'weight' }), [1 / 8, 1 / 8, 1 / 8, 1 / 8, 4 / 8, 1, 1]);
+    assertProbabilities(await encode({}), [1 / 4, 1 / 4, 1 / 4, 1 / 4, 1 / 4, 1, 1]);
+  },
+);
 
 testEveryVariant('hard negatives follow the drawn ones, by falling weight', async (options) => {
   const items = arrowOf({ item: [10, 11, 12, 30, 40, 41, 42, 43], weight: [1, 1, 1, 1, 0, 0, 0, 0] });

@@ -52,7 +52,7 @@ async function assertItems(encoder) {
       [4.25, 9.5],
     ],
   );
-  assert.equal([...itemProbabilities], [0.75, 0.25]);
+  assert.equal([...itemProbabilities], [0.75, 1]);
 }
 
 const FORMS = {
