@@ -45,17 +45,23 @@ export async function openCustom(source: CustomSource, purpose: Purpose): Promis
   validate(splitsSchema, splits, 'BAD_OPTION', 'source.splits()');
   const nameOf = (at: number): string => splits[at].id ?? `split ${at}`;
 
-  /** Rows past the stated count never reach a batch, as the ranks have agreed on that count. */
+  /**
+   * Rows past the stated count never reach a batch, as the ranks have agreed on that count. The last rows wait for the
+   * split's end, or a state saved after them would resume past the error. Under `copy` their memory may not last so long.
+   */
   async function* read(at: number, columns: string[] | undefined): AsyncIterable<ArrowData> {
     const { rows } = splits[at];
     const given = await source.read(splits[at], columns);
     let seen = 0;
+    let last: ArrowData | undefined;
     for await (const item of arrowItems(isArrow(given) || !isIterable(given) ? [given] : given, nameOf(at))) {
       seen += item.numRows;
       if (seen > rows) break;
-      yield item;
+      if (item.numRows === 0) continue;
+      if (seen === rows && !purpose.copy) last = item;
+      else yield item;
     }
-    if (seen === rows) return;
+    if (seen === rows) return yield* last ? [last] : [];
     const message = `the split has ${seen > rows ? 'more' : `${seen} rows, fewer`} than the ${rows} rows that splits() gave. Correct the count.`;
     throw new SerrateError('BAD_DATA', message, { file: nameOf(at) });
   }
