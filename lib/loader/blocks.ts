@@ -40,5 +40,5 @@ export async function blocksOf(parts: readonly Part[], counting: Counting): Prom
       part.counting ? part.counting.blocksOf((await index.find(part)) as TextCount) : ((await part.blocks?.()) ?? []),
     );
   }
-  return blocks.flat().filter(({ rows }) => rows > 0);
+  return blocks.flat();
 }

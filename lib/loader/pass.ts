@@ -3,13 +3,13 @@ import { SerrateError } from '../error.ts';
 import type { Part, Split, Wanted } from '../formats/part.ts';
 import { blocksOf, type Counting } from './blocks.ts';
 import type { RunOptions } from './run.ts';
-import { countRows, type Segment, splitOf } from './segments.ts';
+import { type Segment, splitOf } from './segments.ts';
 import { planShard, type RankPlan, windowKey } from './shard-plan.ts';
 import { totalBytesOf } from './source.ts';
 import { checkSameParts, type State } from './state.ts';
 
 /** What one pass reads. */
-export interface Pass extends Omit<RankPlan, 'segments'> {
+export interface Pass extends Omit<RankPlan, 'segments' | 'rows'> {
   splits: Iterable<Split>;
   totals: Pick<RunOptions, 'totalBytes' | 'totalRows'>;
 }
@@ -25,7 +25,7 @@ export function refuseReadOnce(what: string): never {
   );
 }
 
-function* splitsOf(segments: readonly Segment[], wanted: Wanted): Iterable<Split> {
+function* splitsOf(segments: Iterable<Segment>, wanted: Wanted): Iterable<Split> {
   for (const segment of segments) yield splitOf(segment, wanted);
 }
 
@@ -47,6 +47,6 @@ export async function planPass(
     const batcher = windowRows === 0 ? {} : { shuffle: { windowRows, key: windowKey(state, 0, 0) } };
     return { splits, batcher, droppedRows: 0, totals: { totalBytes: totalBytesOf(parts) } };
   }
-  const { segments, ...plan } = planShard(await blocksOf(parts, counting), state, shard?.index ?? 0);
-  return { ...plan, splits: splitsOf(segments, wanted), totals: { totalRows: countRows(segments) } };
+  const { segments, rows, ...plan } = planShard(await blocksOf(parts, counting), state, shard?.index ?? 0);
+  return { ...plan, splits: splitsOf(segments, wanted), totals: { totalRows: rows } };
 }

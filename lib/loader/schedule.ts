@@ -6,8 +6,12 @@ export interface Dealing {
 }
 
 /** Each rank gets a run of the rows. The first ranks get one more where they do not divide evenly. */
+export function shareStart(rank: number, rows: number, ranks: number): number {
+  return rank * Math.floor(rows / ranks) + Math.min(rank, rows % ranks);
+}
+
 export function sharesOf(rows: number, ranks: number): number[] {
-  return Array.from({ length: ranks }, (_, rank) => Math.floor(rows / ranks) + (rank < rows % ranks ? 1 : 0));
+  return Array.from({ length: ranks }, (_, rank) => shareStart(rank + 1, rows, ranks) - shareStart(rank, rows, ranks));
 }
 
 /** The same for every rank. */

@@ -1,4 +1,5 @@
 import type { Block, Split, Wanted } from '../formats/part.ts';
+import { shareStart } from './schedule.ts';
 
 /** Some rows of a block: those from `begin` to `end`, less any with a 0 in `mask`, which covers the first of them. */
 export interface Segment {
@@ -9,69 +10,91 @@ export interface Segment {
   rows: number;
 }
 
-export function wholeSegment(block: Block): Segment {
-  return { block, begin: 0, end: block.rows, rows: block.rows };
+/** Rows in some order, of which any run can be found without working out the others. */
+export interface Rows {
+  readonly count: number;
+  slice(begin: number, end: number): Iterable<Segment>;
 }
 
-export function countRows(segments: readonly Segment[]): number {
-  return segments.reduce((total, { rows }) => total + rows, 0);
+/** Pieces end to end. Only those that a slice reaches are made, and the latest is kept for the next slice. */
+export function joined(pieces: number, startOf: (piece: number) => number, make: (piece: number) => Rows): Rows {
+  let latest: { piece: number; rows: Rows } | undefined;
+  return {
+    count: startOf(pieces),
+    *slice(begin, end) {
+      for (let at = begin; at < end; ) {
+        let piece = 0;
+        for (let beyond = pieces; beyond - piece > 1; ) {
+          const middle = Math.floor((piece + beyond) / 2);
+          if (startOf(middle) <= at) piece = middle;
+          else beyond = middle;
+        }
+        if (latest?.piece !== piece) latest = { piece, rows: make(piece) };
+        const [start, stop] = [startOf(piece), Math.min(startOf(piece + 1), end)];
+        yield* latest.rows.slice(at - start, stop - start);
+        at = stop;
+      }
+    },
+  };
 }
 
-/** How many of the block's rows, from `begin`, hold the segment's first `rows`. */
-function spanOf({ mask = new Uint8Array() }: Segment, rows: number): number {
+export function rowsOf(blocks: readonly Block[]): Rows {
+  const starts = [0];
+  for (const [at, { rows }] of blocks.entries()) starts.push(starts[at] + rows);
+  return joined(
+    blocks.length,
+    (at) => starts[at],
+    (at) => ({ count: blocks[at].rows, slice: (begin, end) => [{ block: blocks[at], begin, end, rows: end - begin }] }),
+  );
+}
+
+/** One rank's run of the rows. */
+export function runFor(rows: Rows, rank: number, ranks: number): Rows {
+  const start = shareStart(rank, rows.count, ranks);
+  return {
+    count: shareStart(rank + 1, rows.count, ranks) - start,
+    slice: (begin, end) => rows.slice(start + begin, start + end),
+  };
+}
+
+/** A block that states no rows is in no share, yet must be read to be believed. So the ranks take those in turn. */
+export function emptySegmentsFor(blocks: readonly Block[], rank: number, ranks: number): Segment[] {
+  return blocks
+    .filter(({ rows }) => rows === 0)
+    .filter((_, at) => at % ranks === rank)
+    .map((block) => ({ block, begin: 0, end: 0, rows: 0 }));
+}
+
+/** How many places hold the first `kept` rows that a mask keeps. It keeps all beyond its end. */
+export function spanOf(mask: Uint8Array, kept: number): number {
   let span = 0;
-  let left = rows;
+  let left = kept;
   for (; span < mask.length && left > 0; span++) left -= mask[span];
   return span + left;
 }
 
-function cutSegment(segment: Segment, rows: number): [Segment, Segment] {
-  const { block, begin, end, mask } = segment;
-  const span = spanOf(segment, rows);
-  const rest = mask && span < mask.length ? mask.subarray(span) : undefined;
-  return [
-    { block, begin, end: begin + span, mask: mask?.subarray(0, span), rows },
-    { block, begin: begin + span, end, mask: rest, rows: segment.rows - rows },
-  ];
-}
-
-/** Successive runs of those sizes, and then all that is left. */
-export function divide(segments: readonly Segment[], sizes: readonly number[]): Segment[][] {
-  const runs: Segment[][] = [[]];
-  let room = sizes[0] ?? Infinity;
-  const closeFullRuns = (): void => {
-    while (room === 0) room = sizes[runs.push([]) - 1] ?? Infinity;
-  };
-  for (let segment of segments) {
-    for (closeFullRuns(); segment.rows > room; closeFullRuns()) {
-      const [head, tail] = cutSegment(segment, room);
-      runs[runs.length - 1].push(head);
-      [segment, room] = [tail, 0];
-    }
-    runs[runs.length - 1].push(segment);
-    room -= segment.rows;
-  }
-  while (runs.length <= sizes.length) runs.push([]);
-  return runs;
-}
-
 /** Leaves out each of the first rows that has a 0 in `keeps`. */
-export function without(segments: readonly Segment[], keeps: Uint8Array): Segment[] {
+export function* without(segments: Iterable<Segment>, keeps: Uint8Array): Iterable<Segment> {
   let position = 0;
-  const thin = (segment: Segment): Segment => {
-    if (position >= keeps.length) return segment;
-    const covered = Math.min(segment.rows, keeps.length - position);
-    const mask = new Uint8Array(Math.max(spanOf(segment, covered), segment.mask?.length ?? 0)).fill(1);
-    mask.set(segment.mask ?? []);
-    let { rows } = segment;
-    for (let at = 0, end = position + covered; position < end; at++) {
-      if (mask[at] === 0) continue;
-      mask[at] = keeps[position++];
-      rows -= 1 - mask[at];
-    }
-    return { ...segment, mask, rows };
-  };
-  return segments.map(thin).filter(({ rows }) => rows > 0);
+  for (const segment of segments) {
+    const own = keeps.subarray(position, position + segment.rows);
+    position += own.length;
+    const thinned = own.length === 0 ? segment : thin(segment, own);
+    if (thinned.rows > 0) yield thinned;
+  }
+}
+
+function thin(segment: Segment, keeps: Uint8Array): Segment {
+  const { mask: earlier = new Uint8Array() } = segment;
+  const mask = new Uint8Array(Math.max(spanOf(earlier, keeps.length), earlier.length)).fill(1);
+  mask.set(earlier);
+  let { rows } = segment;
+  for (let at = 0, position = 0; position < keeps.length; at++) {
+    if (mask[at] === 0) continue;
+    mask[at] = keeps[position++];
+    rows -= 1 - mask[at];
+  }
+  return { ...segment, mask, rows };
 }
 
 export function splitOf({ block, begin, end, mask, rows }: Segment, wanted: Wanted): Split {

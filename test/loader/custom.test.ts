@@ -1,8 +1,10 @@
 import { setTimeout } from 'node:timers/promises';
+import { tableFromArrays } from 'apache-arrow';
 import { createEncoder, fit } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { collect } from '../support/batch-columns.ts';
+import { fitParts } from '../support/fitted-parts.ts';
 import { numberedSource, numberedSpec, passesOver, passOver, range } from '../support/numbered-sources.ts';
 import { assertRefused, errorOf } from '../support/refusals.ts';
 
@@ -36,17 +38,49 @@ test('only the splits and columns that are needed are read', async () => {
   assert.equal(reads, ['day-3 id,note']);
 });
 
-test('a split with more or fewer rows than it states is an error', async () => {
+const misstating = (rows) =>
+  sourceWith({ splits: () => splits.with(1, { ...splits[1], rows }), read: ({ table }) => later(table.batches) });
+
+test('a split with more or fewer rows than it states is an error, however it is read', async () => {
   for (const rows of [0, 2, 3, 5]) {
-    const source = sourceWith({
-      splits: () => splits.with(1, { ...splits[1], rows }),
-      read: ({ table }) => later(table.batches),
-    });
+    const source = misstating(rows);
     const expected = { code: 'BAD_DATA', file: 'day-1', words: [rows < 4 ? 'more' : 'fewer'] };
-    // A split that states no rows belongs to no rank.
-    for (const options of rows === 0 ? [{}] : [{}, { ranks: 3 }, { shuffle: true, onBadRow: 'skip' }])
+    const [resume] = (await passOver(encoder, sourceWith())).states;
+    for (const options of [
+      {},
+      { resume },
+      { ranks: 3 },
+      { ranks: 3, batchSize: 5, dropRemainder: true },
+      { mode: 'train', onBadRow: 'skip' },
+    ])
       await assertRefused(() => passesOver(encoder, source, options), expected);
+    await assertRefused(() => fit(numberedSpec, source), expected);
+    await assertRefused(() => fitParts(numberedSpec, source, 3), expected);
   }
+});
+
+test('a split is checked before its last rows are handed over, so that no state lies beyond the error', async () => {
+  const rows = 8192;
+  const [table] = numberedSource('tables', [rows]);
+  async function* read() {
+    yield table;
+    yield await setTimeout(300, table);
+  }
+  const loader = encoder.batches({ splits: () => [{ id: 'day', rows }], read }, { batchSize: rows });
+  await assertRefused(() => collect(loader), { code: 'BAD_DATA', file: 'day' });
+  assert.is(loader.stats.rows, 0);
+});
+
+test('each empty split is read by one rank', async () => {
+  const reads = [];
+  const none = tableFromArrays({ id: new Int32Array(), guard: new Int32Array() });
+  const empty = range(5).map((at) => ({ id: `holiday-${at}`, rows: 0 }));
+  const source = sourceWith({
+    splits: () => [...empty, ...splits],
+    read: ({ id, table }) => [table ?? (reads.push(id) && none)],
+  });
+  const ids = (await passesOver(encoder, source, { ranks: 2 })).flatMap((pass) => pass.ids);
+  assert.equal([ids, reads.sort()], [range(16), empty.map(({ id }) => id)]);
 });
 
 test("a source's own failure reaches the caller", async () => {

@@ -24,6 +24,7 @@ export const STORED = {
     ],
     checksum: '0i3gcCcvynDD',
   },
+  afterChanges: '481b933224be156d',
   sameRanks: ['12,15 16', '19,20 22', '4,7 5'],
   oneRank: ['12,19,15,22,16 20,5,7,4'],
 };

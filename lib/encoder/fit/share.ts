@@ -3,8 +3,7 @@ import { basename } from 'node:path';
 import type { Part, Split, Wanted } from '../../formats/part.ts';
 import { blocksOf, type Counting } from '../../loader/blocks.ts';
 import { isReadOnce, refuseReadOnce } from '../../loader/pass.ts';
-import { sharesOf } from '../../loader/schedule.ts';
-import { countRows, divide, splitOf, wholeSegment } from '../../loader/segments.ts';
+import { emptySegmentsFor, rowsOf, runFor, splitOf } from '../../loader/segments.ts';
 
 /** What one shard of a fit reads: whole parts, or else rows of them. */
 export interface Share {
@@ -33,8 +32,9 @@ export async function shareOf(
   if (isReadOnce(parts)) refuseReadOnce('shard');
   const areFiles = parts.every(({ sizeBytes }) => sizeBytes !== undefined);
   if (areFiles && parts.length >= count) return { parts: filesFor(parts, index, count) };
-  const all = (await blocksOf(parts, counting)).map(wholeSegment);
-  const own = divide(all, sharesOf(countRows(all), count))[index];
+  const blocks = await blocksOf(parts, counting);
+  const run = runFor(rowsOf(blocks), index, count);
+  const own = [...emptySegmentsFor(blocks, index, count), ...run.slice(0, run.count)];
   return { parts: [], splits: (wanted) => own.map((segment) => splitOf(segment, wanted)) };
 }
 
