@@ -9,6 +9,8 @@ import { openIterable } from '../formats/iterable.ts';
 import type { Part, Purpose } from '../formats/part.ts';
 import { openTable } from '../formats/table.ts';
 import { type StoredFile, storageOf } from '../storage/storage.ts';
+import { mapFewAtOnce } from './few-at-once.ts';
+import { refuseTables } from './table-formats.ts';
 
 /** A path, folder or glob, or several; `-` for standard input; Arrow data, at once or piece by piece; or a custom source. */
 export type Source =
@@ -20,9 +22,6 @@ export type Source =
   | AsyncIterable<Table | RecordBatch>
   | CustomSource;
 
-/** Heads are read a few at a time: enough to hide a remote store's latency, and few descriptors. */
-const HEADS_AT_ONCE = 16;
-
 /** A source of patterns and of files that no path leads to. Only Serrate makes one. */
 export class FileList {
   readonly entries: readonly (string | StoredFile)[];
@@ -33,24 +32,24 @@ export class FileList {
 }
 
 async function openFiles(entries: FileList['entries'], purpose: Purpose): Promise<Part[]> {
-  const files: StoredFile[] = [];
-  for (const entry of entries) {
-    for (const file of typeof entry === 'string' ? await (await storageOf(entry)).list(entry) : [entry])
-      files.push(file);
-  }
+  const listed: StoredFile[][] = [];
+  for (const entry of entries) if (typeof entry === 'string') listed.push(await (await storageOf(entry)).list(entry));
+  const found = listed.flat();
+  // One file that is asked for by name is what it is, wherever it lies.
+  if (found.length > 1 || found[0]?.path !== entries[0]) await refuseTables(found);
+  const files = [...found, ...entries.filter((entry) => typeof entry !== 'string')];
   files.sort((a, b) => (a.path < b.path ? -1 : Number(a.path > b.path)));
-  const parts: Part[] = [];
-  for (let first = 0; first < files.length; first += HEADS_AT_ONCE) {
-    const opened = await Promise.allSettled(
-      files.slice(first, first + HEADS_AT_ONCE).map((file) => openFile(file, purpose)),
-    );
-    for (const result of opened) if (result.status === 'fulfilled') parts.push(result.value);
-    const failed = opened.find((result) => result.status === 'rejected');
-    if (failed === undefined) continue;
-    await closeParts(parts);
-    throw failed.reason;
+  const opened: Part[] = [];
+  try {
+    return await mapFewAtOnce(files, async (file) => {
+      const part = await openFile(file, purpose);
+      opened.push(part);
+      return part;
+    });
+  } catch (error) {
+    await closeParts(opened);
+    throw error;
   }
-  return parts;
 }
 
 export async function closeParts(parts: readonly Part[]): Promise<void> {
