@@ -10,8 +10,13 @@ import { scratchFolder, scratchPath } from '../support/scratch.ts';
 const FILES = 40;
 const FILE_ROWS = [10_000, 100_000];
 
-/** How far one thread gets ahead of another is luck, and adds to a peak. Memory that grows with rows fails every try. */
-const MOST_TRIES = 4;
+/** 13 numbers and 26 ids, of 4 bytes each. */
+const ENCODED_ROW_BYTES = 156;
+/**
+ * How far one thread gets ahead of another adds a few blocks to a peak, which is far below this share of the extra rows.
+ * The benchmark's `memory` case holds the medians of the two peaks to a finer bound.
+ */
+const MOST_HELD_SHARE = 1 / 8;
 /** A sanitizer holds on to freed memory, so the size of a process says nothing under one. */
 const testUnlessSanitized = process.env.LD_PRELOAD?.includes('san') ? test.skip : test;
 
@@ -31,7 +36,7 @@ const MEASURE = `
   console.log(JSON.stringify({ rows, peakBytes }));
 `;
 
-testUnlessSanitized('ten times the rows take at most 10% more memory', async () => {
+testUnlessSanitized('a pass over ten times the rows does not hold the extra ones', async () => {
   const encoder = scratchPath('encoder');
   const samples = FILE_ROWS.map(() => scratchPath('sample.tsv'));
   for (const [at, sample] of samples.entries()) runSerrate(['sample', '--rows', FILE_ROWS[at], '--out', sample]);
@@ -44,12 +49,9 @@ testUnlessSanitized('ten times the rows take at most 10% more memory', async () 
     assert.is(rows, FILES * FILE_ROWS[at]);
     return peakBytes;
   };
-  const growths = [];
-  while (growths.length < MOST_TRIES) {
-    growths.push(peakBytesOver(1) / peakBytesOver(0));
-    if (growths.at(-1) <= 1.1) return;
-  }
-  assert.unreachable(`memory grew by factors of ${growths.join(', ')}`);
+  const growthBytes = peakBytesOver(1) - peakBytesOver(0);
+  const extraBytes = FILES * (FILE_ROWS[1] - FILE_ROWS[0]) * ENCODED_ROW_BYTES;
+  assert.ok(growthBytes < MOST_HELD_SHARE * extraBytes, `the peak grew by ${growthBytes} bytes`);
 });
 
 /** Each record batch has a megabyte of kept text, of which the consumer holds none. */
