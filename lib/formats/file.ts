@@ -1,4 +1,5 @@
 import { SerrateError } from '../error.ts';
+import { fingerprintOf } from '../storage/fingerprint.ts';
 import { type Rereadable, rereadable, takeBytes } from '../storage/rereadable.ts';
 import type { StoredFile } from '../storage/storage.ts';
 import { openIpc } from './ipc/part.ts';
@@ -12,6 +13,21 @@ type Format = NonNullable<Purpose['input']['format']>;
 const SIGNATURE_BYTES = 16;
 const TEXT_CONTROLS = Buffer.from('\t\n\r');
 const FIRST_PRINTABLE = 32;
+
+const files = new WeakMap<Part, { file: StoredFile; fingerprint?: Promise<string> }>();
+
+/** Undefined for a part that is no file. */
+export function storedFileOf(part: Part): StoredFile | undefined {
+  return files.get(part)?.file;
+}
+
+/** Taken once for each opening. Empty for a part that is no local file. */
+export async function fingerprintOfPart(part: Part): Promise<string> {
+  const known = files.get(part);
+  if (known === undefined) return '';
+  known.fingerprint ??= fingerprintOf(known.file);
+  return known.fingerprint;
+}
 
 function formatOf(head: Buffer, path: string): Format {
   const start = head.toString('latin1');
@@ -39,6 +55,7 @@ export async function openFile(file: StoredFile, purpose: Purpose): Promise<Part
     const { head } = await takeBytes(bytes.peek(), SIGNATURE_BYTES);
     const part = await openAs(purpose.input.format ?? formatOf(head, file.path), file, bytes, head, purpose);
     if (file.sizeBytes !== undefined) await bytes.close();
+    files.set(part, { file });
     return part;
   } catch (error) {
     await bytes.close();

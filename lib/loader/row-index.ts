@@ -4,9 +4,11 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import type { SplitSummary } from '../addon/types.ts';
 import { SerrateError, warn } from '../error.ts';
+import { fingerprintOfPart } from '../formats/file.ts';
 import type { Part, Split, TextCount } from '../formats/part.ts';
 import { completing, readBytes } from '../storage/contents.ts';
 import { storageOf } from '../storage/storage.ts';
+import { mapFewAtOnce } from './few-at-once.ts';
 
 const FORMAT = 'serrate-index';
 const VERSION = 1;
@@ -20,6 +22,7 @@ const entrySchema = z.object({
   identity: z.string(),
   rows: z.int().min(0),
   checkpoints: z.array(z.int().min(0)),
+  fingerprint: z.string().optional(),
 });
 const indexSchema = z.object({
   format: z.literal(FORMAT),
@@ -91,7 +94,8 @@ export class RowIndex {
     this.#read.set(path, reading);
     const entries = await (this.#setting === undefined ? reading.catch(() => undefined) : reading);
     const entry = entries?.get(part.counting?.key ?? '');
-    return entry?.identity === part.identity ? entry : undefined;
+    if (entry === undefined || entry.identity !== part.identity) return undefined;
+    return (entry.fingerprint ?? '') === (await fingerprintOfPart(part)) ? entry : undefined;
   }
 
   /** Makes the splits of a whole part report their counts, for `record`. */
@@ -116,13 +120,17 @@ export class RowIndex {
 
   /** Failing to keep counts loses only time, so it is a warning, and for the cache not even that. */
   async save(): Promise<void> {
-    const byPath = new Map<string, Entry[]>();
+    const byPath = new Map<string, [Part, Entry][]>();
     for (const [part, entry] of this.#counted) {
       const path = this.#pathOf(part);
-      if (path !== undefined) (byPath.get(path) ?? byPath.set(path, []).get(path))?.push(entry);
+      if (path !== undefined) (byPath.get(path) ?? byPath.set(path, []).get(path))?.push([part, entry]);
     }
-    for (const [path, entries] of byPath) {
+    for (const [path, counted] of byPath) {
       try {
+        const entries = await mapFewAtOnce(counted, async ([part, entry]) => ({
+          ...entry,
+          fingerprint: await fingerprintOfPart(part),
+        }));
         // A cache file has one entry and is Serrate's own, so whatever it holds is replaced.
         const earlier = this.#setting === undefined ? [] : (await readEntries(path)).values();
         await writeEntries(path, [...earlier, ...entries]);

@@ -40,7 +40,7 @@ const BLOCKS_AHEAD = 8;
 
 function checkRowCount({ rows, native: { firstRow = 0, filter }, file }: Split, { endRow }: SplitSummary): void {
   if (rows === undefined || endRow - firstRow === rows || endRow - firstRow >= (filter?.end ?? Infinity)) return;
-  const message = 'the file has changed since its rows were counted. Read it again, with a fresh index.';
+  const message = 'the file has changed since its rows were counted. Read it again once it is complete.';
   throw new SerrateError('INCOMPATIBLE', message, { file });
 }
 
