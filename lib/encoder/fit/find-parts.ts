@@ -44,6 +44,17 @@ function checkSameFit(first: FoundPart, part: FoundPart): void {
     refuse(part.path, `its source, or how it was read, is not that of ${first.path}. ${cure}`);
 }
 
+function checkSameContents(parts: readonly FoundPart[]): void {
+  const [first, ...others] = parts.filter(({ contents }) => contents !== undefined);
+  const other = others.find(({ contents }) => contents !== first.contents);
+  if (other === undefined) return;
+  refuse(
+    other.path,
+    `a file of its source was rewritten between its count and that of ${first.path}, or is a copy with another time. ` +
+      'Fit every shard again from the same files, and copy them with their times (cp -p, rsync -t).',
+  );
+}
+
 /** The parts of one fit, each once and in the order of their shards. */
 export async function findParts(paths: readonly string[]): Promise<FoundPart[]> {
   const parts: FoundPart[] = [];
@@ -62,6 +73,7 @@ export async function findParts(paths: readonly string[]): Promise<FoundPart[]> 
     if (other) refuse(part.path, `shard ${index} is repeated: ${other.path} has it too. Give each once.`);
     byShard.set(index, part);
   }
+  checkSameContents(parts);
   const { count } = parts[0].shard;
   const missing = Array.from({ length: count }, (_, index) => index).filter((index) => !byShard.has(index));
   if (missing.length > 0) {

@@ -2,6 +2,7 @@ import { availableParallelism } from 'node:os';
 import { addon } from '../../addon/addon.ts';
 import { rethrowing } from '../../addon/errors.ts';
 import type { Entries, Handle } from '../../addon/types.ts';
+import { blameStaleCount } from '../../loader/blocks.ts';
 import { closeParts, type Source } from '../../loader/source.ts';
 import { withoutImplied } from '../../spec/edge-features.ts';
 import { resolveWithTables } from '../../spec/resolve.ts';
@@ -15,7 +16,8 @@ import { BATCH_BYTES, writeEntries } from '../vocabulary-file.ts';
 import { inherit } from './extend.ts';
 import { openFitting, tallyInput } from './fitting.ts';
 import { isPartialFile, PARTIAL_FORMAT, type PartialFit, storeTally } from './partial.ts';
-import { digestSource, shareOf } from './share.ts';
+import { shareOf } from './share.ts';
+import { digestContents, digestSource } from './source-digests.ts';
 import type { Counted } from './tally.ts';
 
 async function* countsOf(
@@ -61,12 +63,16 @@ export async function fitShard(
     let counted: Counted | undefined;
     try {
       const { draft, absent } = fitting;
-      counted = await tallyInput(fitting, parts, await shareOf(parts, shard, { index, threads, signal }));
+      const counting = { index, threads, signal };
+      const share = await shareOf(parts, shard, counting);
+      const contents = await digestContents(parts, signal);
+      counted = await tallyInput(fitting, parts, share).catch((error) => blameStaleCount(error, parts, counting));
       const { rows, badRows, tallies } = counted;
       await writeManifest(folder, PARTIAL_FORMAT, {
         spec: withoutImplied(draft.spec),
         shard,
         source: digestSource(parts, { ...draft.spec.input, ...settings.input, onBadRow: settings.onBadRow }),
+        contents,
         absent,
         rows,
         badRows,

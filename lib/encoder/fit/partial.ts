@@ -24,6 +24,8 @@ const partialSchema = z.object({
   shard: z.object({ index: count, count: count.min(1) }),
   /** A digest of all that the parts of one fit must agree on, besides the spec. */
   source: z.string(),
+  /** A digest of what the source's files held. The first release wrote none. */
+  contents: z.string().optional(),
   absent: z.array(z.string()),
   rows: count,
   badRows: count,

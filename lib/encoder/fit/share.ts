@@ -1,5 +1,3 @@
-import { createHash } from 'node:crypto';
-import { basename } from 'node:path';
 import type { Part, Split, Wanted } from '../../formats/part.ts';
 import { blocksOf, type Counting } from '../../loader/blocks.ts';
 import { isReadOnce, refuseReadOnce } from '../../loader/pass.ts';
@@ -36,12 +34,4 @@ export async function shareOf(
   const run = runFor(rowsOf(blocks), index, count);
   const own = [...emptySegmentsFor(blocks, index, count), ...run.slice(0, run.count)];
   return { parts: [], splits: (wanted) => own.map((segment) => splitOf(segment, wanted)) };
-}
-
-/** Files count by name and size alone, as each machine may have its own copy. */
-export function digestSource(parts: readonly Part[], reading: object): string {
-  const names = parts.map(({ file, sizeBytes, identity }) => [file && basename(file), sizeBytes ?? identity]);
-  return createHash('sha256')
-    .update(JSON.stringify([names, reading]))
-    .digest('hex');
 }
