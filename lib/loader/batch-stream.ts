@@ -19,6 +19,7 @@ export interface Delivered {
   inputRows: number;
   /** With the bad rows that were skipped. */
   sourceRows: number;
+  sizeBytes: number;
   kept: KeptArrays[];
 }
 
@@ -80,7 +81,13 @@ export class BatchStream {
     read: (offsetBytes: number, sizeBytes: number) => Uint8Array,
   ): Delivered {
     const kept = keptArraysOf(this.#shape, layout, read);
-    return { batch, inputRows: inputRowsOf(batch), sourceRows: sourceRowsOf(layout), kept };
+    return {
+      batch,
+      inputRows: inputRowsOf(batch),
+      sourceRows: sourceRowsOf(layout),
+      sizeBytes: sizeBytesOf(layout),
+      kept,
+    };
   }
 
   async #requestOnDevice(number: number): Promise<Delivered | undefined> {

@@ -18,7 +18,8 @@ export interface Keeping {
 
 const NOTHING: Keeping = { selection: {}, prepare: (split) => split, take: () => [] };
 
-export function keepingFor(keep: Keep | undefined, parts: readonly Part[], windowRows: number): Keeping {
+/** The window's size is read as batches are taken, so it may be settled later. */
+export function keepingFor(keep: Keep | undefined, parts: readonly Part[], window: { windowRows: number }): Keeping {
   const filled = parts.filter(({ columns }) => columns !== undefined);
   if (keep === undefined || filled.length === 0) return NOTHING;
   const names = [...new Set(keep === 'all' ? filled[0].columns : keep)];
@@ -46,7 +47,7 @@ export function keepingFor(keep: Keep | undefined, parts: readonly Part[], windo
     throw new SerrateError('BAD_OPTION', 'keep cannot mix text files with typed ones. Read them apart.');
   // Every rank checks every part, so that all of them fail, and before any row is read.
   for (const { columns, file } of filled) if (columns?.length) placesToKeep(names, columns, file);
-  const rows = new KeptRows(names, windowRows);
+  const rows = new KeptRows(names, window);
   return {
     selection: { keepsRowNumbers: true },
     columns: names,

@@ -21,7 +21,7 @@ const isBefore = (a: Held, b: Held): boolean => a.split < b.split || (a.split ==
  */
 export class KeptRows {
   readonly #names: readonly string[];
-  readonly #windowRows: number;
+  readonly #window: { windowRows: number };
   readonly #held = new Map<number, Held>();
   /** The furthest record batch that had been drawn on when that many rows had been handed over. */
   readonly #marks: { position: number; furthest: Held }[] = [];
@@ -33,9 +33,9 @@ export class KeptRows {
   #serials = 0;
   #position = 0;
 
-  constructor(names: readonly string[], windowRows: number) {
+  constructor(names: readonly string[], window: { windowRows: number }) {
     this.#names = names;
-    this.#windowRows = windowRows;
+    this.#window = window;
   }
 
   /** The split with the row numbers as one more input. Splits must come in order. */
@@ -83,7 +83,7 @@ export class KeptRows {
     this.#position += sourceRows;
     if (furthest !== undefined) this.#marks.push({ position: this.#position, furthest });
     // A row's window is over, and all earlier rows are out, one window after it was handed over.
-    while (this.#marks.length > 0 && this.#marks[0].position + this.#windowRows <= this.#position) {
+    while (this.#marks.length > 0 && this.#marks[0].position + this.#window.windowRows <= this.#position) {
       const [mark] = this.#marks.splice(0, 1);
       for (const other of this.#held.values()) if (isBefore(other, mark.furthest)) this.#held.delete(other.serial);
     }

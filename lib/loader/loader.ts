@@ -1,3 +1,4 @@
+import { unlessAborted } from '../abort.ts';
 import { addon } from '../addon/addon.ts';
 import { handOver } from '../batch/device.ts';
 import { withKept } from '../batch/kept.ts';
@@ -6,17 +7,19 @@ import type { LoadSettings } from '../encoder/options.ts';
 import { labelColumnsOf, type Plan, type Selection } from '../encoder/plan.ts';
 import type { Runtime } from '../encoder/runtime.ts';
 import { SerrateError } from '../error.ts';
-import type { Part, Split } from '../formats/part.ts';
+import type { Split } from '../formats/part.ts';
 import { mostRows } from '../sampling/arrange.ts';
 import { optionalColumnsOf } from '../spec/features.ts';
 import { BatchStream, type Delivered } from './batch-stream.ts';
+import { blameStaleCount, type Counting } from './blocks.ts';
 import { type Keeping, keepingFor } from './keeping.ts';
 import { isReadOnce, planPass, refuseReadOnce } from './pass.ts';
 import { advance, startingState, stepsTaken } from './position.ts';
+import { Resources, weakly } from './resources.ts';
 import { Run } from './run.ts';
 import { drawKey } from './shard-plan.ts';
 import { absentFrom, closeParts, openSource, type Source } from './source.ts';
-import { digestParts, type LoaderState, type State, writeState } from './state.ts';
+import { type LoaderState, type State, writeState } from './state.ts';
 
 export interface LoaderStats {
   /** Handed over so far, before any sampling. */
@@ -37,7 +40,7 @@ export interface Loader<Item = Batch> extends AsyncIterable<Item> {
   readonly maxRows: number;
   /** Where to resume from, counting the batches handed over so far. */
   state(): LoaderState;
-  /** Ends the loop, and frees threads and files. Leaving the loop does the same. */
+  /** Ends the loop, and frees threads and files. Leaving the loop does the same, and so does dropping its iterator. */
   close(): Promise<void>;
 }
 
@@ -64,14 +67,10 @@ export class SourceLoader implements Loader {
   readonly #settings: LoadSettings;
   readonly #selection: Selection;
   readonly #state: State;
-  /** Aborted by `close`, or by the caller's signal. */
-  readonly #stop = new AbortController();
-  #parts: Part[] = [];
+  /** Its `stop` is aborted by `close`, or by the caller's signal. */
+  readonly #resources = new Resources();
   #isReadOnce = false;
-  #run: Run | undefined;
-  #stream: BatchStream | undefined;
   #isStarted = false;
-  #isClosed = false;
 
   constructor(runtime: Runtime, source: Source, settings: LoadSettings) {
     runtime.checkOpen();
@@ -88,7 +87,7 @@ export class SourceLoader implements Loader {
     if (this.#isStarted)
       throw new SerrateError('BAD_OPTION', 'a loader makes one pass. Call batches again for the next.');
     this.#isStarted = true;
-    return this.#iterate();
+    return this.#resources.closeAfter(this.#iterate());
   }
 
   state(): LoaderState {
@@ -96,36 +95,38 @@ export class SourceLoader implements Loader {
     return writeState(this.#state);
   }
 
-  async close(): Promise<void> {
-    this.#isClosed = true;
-    this.#stop.abort();
-    await Promise.all([this.#run?.close(), closeParts(this.#parts.splice(0))]);
-    await this.#stream?.discard();
+  close(): Promise<void> {
+    return this.#resources.close();
+  }
+
+  get #counting(): Counting {
+    return { index: this.#settings.index, threads: this.#runtime.threads, signal: this.#resources.stop.signal };
   }
 
   async #open(): Promise<Reading | undefined> {
     const runtime = this.#runtime;
     const settings = this.#settings;
+    const resources = this.#resources;
+    const stopped = resources.stop.signal;
     const { threads } = runtime;
-    const { batchSize, signal, onProgress, copy } = settings;
+    const { batchSize, signal, onProgress, copy, keep } = settings;
     const input = { ...runtime.model.spec.input, ...settings.input };
     const parts = await openSource(this.#source, { ...runtime.planFor(this.#selection).purpose, input, copy, threads });
-    this.#parts = [...parts];
-    if (this.#stop.signal.aborted) return closeParts(parts).then(() => undefined);
+    resources.parts = [...parts];
+    if (stopped.aborted) return closeParts(parts).then(() => undefined);
     this.#isReadOnce = isReadOnce(parts);
 
-    const keeping = keepingFor(settings.keep, parts, this.#state.windowRows);
+    const keeping = keepingFor(keep, parts, this.#state);
     const absent = await absentFrom(parts, optionalColumnsOf(runtime.model.spec));
     const plan = runtime.planFor({ ...this.#selection, absent, ...keeping.selection });
-    const counting = { index: settings.index, threads, signal: this.#stop.signal };
     const wanted = { inputs: plan.inputs, verbatimInputs: keeping.selection.keptText?.length, kept: keeping.columns };
-    const pass = await planPass(parts, wanted, this.#state, settings, counting);
+    const weighing = { runtime, plan, parts, keep, signal: stopped };
+    const pass = await planPass(weighing, wanted, this.#state, settings, this.#counting);
     if (pass.steps && pass.totals.totalRows === 0)
       await keeping.learnTypes?.(parts.flatMap((part) => part.read(wanted)));
-    this.#state.parts = digestParts(parts);
     this.stats.droppedRows = pass.droppedRows;
     await runtime.warm(plan);
-    if (this.#stop.signal.aborted) return undefined;
+    if (stopped.aborted) return undefined;
 
     const { engine, ...feeding } = runtime.engineFor(plan);
     const cutting = { ...pass.batcher, batchRows: batchSize, countsBadRows: settings.shard !== undefined };
@@ -141,35 +142,29 @@ export class SourceLoader implements Loader {
       inputs: plan.inputs,
       ...feeding,
       signal,
-      onProgress,
+      onProgress: onProgress && weakly(onProgress),
     });
-    this.#run = run;
-    this.#stream = new BatchStream(run, plan, { threads: feeding.threads, device: runtime.device }, settings.prefetch);
-    return {
-      run,
-      stream: this.#stream,
-      plan,
-      keeping,
-      steps: pass.steps,
-    };
+    resources.run = run;
+    resources.stream = new BatchStream(run, plan, { threads: feeding.threads, device: runtime.device }, settings.prefetch);
+    return { run, stream: resources.stream, plan, keeping, steps: pass.steps };
   }
 
   /** Opening may wait on a pipe or a server for as long as they like, so a stop does not wait for it. */
   async #openUnlessStopped(): Promise<Reading | undefined> {
     const { signal } = this.#settings;
     signal?.throwIfAborted();
-    if (this.#isClosed) return undefined;
-    const stop = (): void => this.#stop.abort();
-    signal?.addEventListener('abort', stop);
+    const { stop } = this.#resources;
+    if (stop.signal.aborted) return undefined;
+    const abort = (): void => stop.abort();
+    signal?.addEventListener('abort', abort);
     try {
-      const stopped = new Promise<undefined>((resolve) =>
-        this.#stop.signal.addEventListener('abort', () => resolve(undefined)),
-      );
-      const reading = await Promise.race([stopped, this.#runtime.use(() => this.#open())]);
-      signal?.throwIfAborted();
-      return reading;
+      return await unlessAborted(
+        this.#runtime.use(() => this.#open()),
+        stop.signal,
+      ).catch((error) => (stop.signal.aborted ? undefined : Promise.reject(error)));
     } finally {
-      signal?.removeEventListener('abort', stop);
+      signal?.removeEventListener('abort', abort);
+      signal?.throwIfAborted();
     }
   }
 
@@ -220,6 +215,9 @@ export class SourceLoader implements Loader {
         yield batch;
         waitStart = performance.now();
       }
+    } catch (error) {
+      await this.#resources.run?.close();
+      await blameStaleCount(error, this.#resources.parts, this.#counting);
     } finally {
       await this.close();
     }

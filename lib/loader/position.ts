@@ -1,9 +1,7 @@
 import type { LoadSettings } from '../encoder/options.ts';
 import { SerrateError } from '../error.ts';
 import { readState, type Stage, type State } from './state.ts';
-
-/** Sixteen blocks are mixed at a time, in about 20 MB of Criteo rows. */
-const WINDOW_ROWS = 131072;
+import { MOST_WINDOW_ROWS } from './window.ts';
 
 function continues(last: Stage, next: Stage): boolean {
   return (
@@ -21,7 +19,8 @@ export function startingState(settings: LoadSettings): State {
     return {
       seed: seed ?? 0,
       epoch: epoch ?? 0,
-      windowRows: shuffle ? (givenRows ?? WINDOW_ROWS) : 0,
+      windowRows: shuffle ? (givenRows ?? MOST_WINDOW_ROWS) : 0,
+      ...(shuffle && givenRows === undefined && { isWindowProvisional: true }),
       parts: null,
       stages: [stage],
     };
@@ -42,6 +41,7 @@ export function startingState(settings: LoadSettings): State {
   const stages = [...saved.stages];
   const last = stages.at(-1);
   if (last === undefined || !continues(last, stage)) stages.push(stage);
+  if (givenRows !== undefined) delete saved.isWindowProvisional;
   return { ...saved, stages };
 }
 

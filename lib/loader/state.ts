@@ -2,11 +2,13 @@ import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
 import { z } from 'zod';
 import { SerrateError } from '../error.ts';
+import { fingerprintOfPart } from '../formats/file.ts';
 import type { Part } from '../formats/part.ts';
+import { mapFewAtOnce } from './few-at-once.ts';
 
 const FORMAT = 'serrate-loader-state';
-/** Stands for the rules of the plan as well as for these fields. */
-const VERSION = 1;
+/** Stands for the rules of the plan as well as for these fields. Version 1 has the same rules, and no optional field. */
+const VERSION = 2;
 
 const count = z.int().min(0);
 
@@ -17,6 +19,10 @@ const stateSchema = z.object({
   windowRows: count.max(2 ** 28),
   /** A digest of each part; null before the source was opened. */
   parts: z.array(z.string()).nullable(),
+  /** A fingerprint of each part. */
+  contents: z.array(z.string()).optional(),
+  /** The default window shrinks for large rows, once the source is open. */
+  isWindowProvisional: z.literal(true).optional(),
   /** Each stage dealt out the rows that those before it left. One rank's place is its `rows`, and that of several their `steps`. */
   stages: z.array(
     z.object({
@@ -38,13 +44,21 @@ export interface LoaderState {
   readonly [field: string]: unknown;
 }
 
+interface SourceDigests {
+  parts: string[];
+  contents: string[];
+}
+
 function digestOf(value: unknown): string {
   return createHash('sha256').update(JSON.stringify(value)).digest('base64url').slice(0, 12);
 }
 
 /** By a file's name without its folder, so that the data may move. */
-export function digestParts(parts: readonly Part[]): string[] {
-  return parts.map(({ file, identity }) => digestOf([file && basename(file), identity]));
+export async function digestParts(parts: readonly Part[]): Promise<SourceDigests> {
+  return {
+    parts: parts.map(({ file, identity }) => digestOf([file && basename(file), identity])),
+    contents: await mapFewAtOnce(parts, fingerprintOfPart),
+  };
 }
 
 export function writeState(state: State): LoaderState {
@@ -63,14 +77,16 @@ export function readState(value: unknown): State {
     );
   }
   const state = stateSchema.safeParse(value);
-  if (state.success && version === VERSION && checksum === digestOf(state.data)) return state.data;
+  if (state.success && (version === 1 || version === VERSION) && checksum === digestOf(state.data)) return state.data;
   throw new SerrateError('INCOMPATIBLE', 'the state is damaged. Resume from another, or start the epoch afresh.');
 }
 
-export function checkSameParts({ parts: saved }: State, parts: readonly Part[]): void {
+export function checkSameParts({ parts: saved, contents }: State, source: SourceDigests, parts: readonly Part[]): void {
   if (saved === null) return;
-  const digests = digestParts(parts);
-  const changed = digests.findIndex((digest, at) => digest !== saved[at]);
+  const digests = source.parts;
+  const changed = digests.findIndex(
+    (digest, at) => digest !== saved[at] || (contents !== undefined && contents[at] !== source.contents[at]),
+  );
   if (changed < 0 && digests.length === saved.length) return;
   const cause =
     digests.length === saved.length

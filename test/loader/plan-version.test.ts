@@ -10,6 +10,7 @@ import { STORED } from '../support/plan-version-1.ts';
 
 const encoder = await createEncoder(numberedSpec, { device: 'cpu' });
 const ORDERING = { shuffle: { rows: 6 }, seed: 42, epoch: 3 };
+const STATE_2 = { ...STORED.state, version: 2, contents: ['VSJ9CsqMmIFY', 'GCyssk2SX0Gq'], checksum: 'AlZw98BoeBZe' };
 const spell = (passes) => passes.map(({ batches }) => batches.join(' '));
 
 function datedText() {
@@ -33,13 +34,15 @@ test('several blocks in the default window have their stored order', async () =>
   }
 });
 
-test('a stored state of two stages is written alike, and resumes alike', async () => {
+test('a state of two stages is written alike, and either version of it resumes alike', async () => {
   const read = (options) => passesOver(encoder, datedText(), { ...ORDERING, ...options });
   const [first] = await read({ ranks: 2, batchSize: 2 });
   const [second] = await read({ ranks: 3, batchSize: 2, resume: first.states[2] });
-  assert.equal(second.states[1], STORED.state);
-  assert.equal(spell(await read({ ranks: 3, batchSize: 2, resume: STORED.state })), STORED.sameRanks);
-  assert.equal(spell(await read({ batchSize: 5, resume: STORED.state })), STORED.oneRank);
+  assert.equal(second.states[1], STATE_2);
+  for (const resume of [STORED.state, STATE_2]) {
+    assert.equal(spell(await read({ ranks: 3, batchSize: 2, resume })), STORED.sameRanks);
+    assert.equal(spell(await read({ batchSize: 5, resume })), STORED.oneRank);
+  }
 });
 
 test.run();

@@ -157,6 +157,16 @@ test('changed, added and removed files are refused', async () => {
   await assertRefused(resumed, { code: 'INCOMPATIBLE', words: ['2 files to 1'] });
 });
 
+test('a file that was rewritten at the same size and time is refused', async () => {
+  const source = numberedSource('text', [5, 5]);
+  const file = join(source, 'part-001');
+  utimesSync(file, 1000, 1000);
+  const { resumed } = await interrupted(source);
+  writeFileSync(file, readFileSync(file, 'utf8').replace('7', '3'));
+  utimesSync(file, 1000, 1000);
+  await assertRefused(resumed, { code: 'INCOMPATIBLE', file, words: ['changed'] });
+});
+
 test('tables and splits of other sizes are refused', async () => {
   for (const form of ['tables', 'custom']) {
     const { resumed } = await interrupted(numberedSource(form, [5, 5]));
@@ -180,7 +190,7 @@ test('foreign, damaged and newer states are refused', async () => {
       code: 'INCOMPATIBLE',
       words: ['damaged'],
     });
-  await assertRefused(() => resumed({ resume: { ...state, version: 2 } }), {
+  await assertRefused(() => resumed({ resume: { ...state, version: 3 } }), {
     code: 'INCOMPATIBLE',
     words: ['Upgrade'],
   });

@@ -2,10 +2,11 @@ import { existsSync, readdirSync, readFileSync, statSync, utimesSync, writeFileS
 import { syncBuiltinESMExports } from 'node:module';
 import os from 'node:os';
 import { join } from 'node:path';
-import { createEncoder, fit } from 'serrate';
+import { createEncoder, fit, merge } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { withEnvironment } from '../support/environment.ts';
+import { fitParts } from '../support/fitted-parts.ts';
 import { numberedSource, numberedSpec, passOver, range } from '../support/numbered-sources.ts';
 import { assertRefused } from '../support/refusals.ts';
 import { warningsOf } from '../support/sampling-assertions.ts';
@@ -69,14 +70,33 @@ test('a file of another time or size is counted again', async () => {
   assert.equal(countsIn(index), [6]);
 });
 
-test('a change of rows that size and time do not show is an error', async () => {
-  for (const [before, after] of [
-    [FOUR_ROWS, THREE_ROWS_AS_LONG],
-    [THREE_ROWS_AS_LONG, FOUR_ROWS],
-  ]) {
-    const [file, index] = [writeAt(1000, scratchPath('rows.csv'), before), scratchPath('index')];
-    await secondHalf(file, index);
-    await assertRefused(() => secondHalf(writeAt(1000, file, after), index), { code: 'INCOMPATIBLE', file });
+test('a file that was rewritten at the same size and time is counted again', async () => {
+  const [file, index] = [scratchPath('rows.csv'), scratchPath('index')];
+  for (const [content, half, rows] of [
+    [FOUR_ROWS, [2, 3], 4],
+    [THREE_ROWS_AS_LONG, [2], 3],
+    [FOUR_ROWS, [2, 3], 4],
+  ])
+    assert.equal([await secondHalf(writeAt(1000, file, content), index), countsIn(index)], [half, [rows]]);
+});
+
+test('a change between the samples fails one pass, which names the file and mends the index', async () => {
+  const padded = (middle) => `id,guard\n${'0,1\n'.repeat(2000)}${middle}${'0,1\n'.repeat(98_000)}`;
+  const [two, one] = [padded('1,1\n2,1\n'), padded('1,1.000\n')];
+  const readers = [
+    async (file, index) => (await passOver(encoder, file, { index, mode: 'train' })).ids.length,
+    async (file, index) => (await merge((await fitParts(numberedSpec, file, 2, { index })).folder)).inspect().rows,
+  ];
+  for (const rowsIn of readers) {
+    const [file, index] = [writeAt(1000, scratchPath('rows.csv'), two), scratchPath('index')];
+    await rowsIn(file, index);
+    for (const [content, rows] of [
+      [one, 100_001],
+      [two, 100_002],
+    ]) {
+      await assertRefused(() => rowsIn(writeAt(1000, file, content), index), { code: 'INCOMPATIBLE', file });
+      assert.equal([countsIn(index), await rowsIn(file, index)], [[rows], rows]);
+    }
   }
 });
 

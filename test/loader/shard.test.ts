@@ -78,6 +78,17 @@ test('uneven shares are evened out in the last two batches', async () => {
   }
 });
 
+test('training is refused on every rank where any would get a batch of no rows', async () => {
+  const train = (rows, index, options) =>
+    passOver(encoder, numberedSource('text', [rows]), { mode: 'train', shard: { index, count: 2 }, ...options });
+  for (const index of [0, 1]) {
+    await assertRefused(() => train(3, index, { batchSize: 1 }), { code: 'BAD_OPTION', words: ['dropRemainder'] });
+    await assertRefused(() => train(1, index), { code: 'BAD_OPTION', words: ['fewer ranks'] });
+    assert.equal(sizesOf(await train(3, index, { batchSize: 1, dropRemainder: true })), [1]);
+    assert.equal(sizesOf(await train(5, index, { batchSize: 2 })), [2 - index, 1]);
+  }
+});
+
 test('a skipped row shortens its own batch under shard, and is made up for without', async () => {
   const source = numberedSource('text', [8], [1, 2, 3]);
   const read = async (ranks) =>
