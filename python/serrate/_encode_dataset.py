@@ -10,7 +10,9 @@ from torch.utils.data import IterableDataset
 
 from serrate._batch import Batch
 from serrate._command import DEFAULT_COMMAND, EXIT_SECONDS, words_of
+from serrate._cutting import without_empty
 from serrate._error import SerrateError
+from serrate._layout import Array
 from serrate._ranks import find_rank, find_worker
 from serrate._reader import FilePath, read_stream
 
@@ -30,14 +32,13 @@ def _end(process: "subprocess.Popen[bytes]") -> int:
         return process.wait()
 
 
-def _run(command: list[str]) -> Iterator[Batch[torch.Tensor]]:
+def _run(command: list[str]) -> Iterator[Batch[Array]]:
     """What the command says goes into the error if it fails, and otherwise to standard error: it counts lost rows."""
     with tempfile.TemporaryFile() as messages, _start(command, messages) as process:
         assert process.stdout is not None
         failure = None
         try:
-            for batch in read_stream(process.stdout, "the output of serrate encode"):
-                yield batch.map(torch.from_numpy)
+            yield from read_stream(process.stdout, "the output of serrate encode")
         except SerrateError as error:
             failure = error
         except BaseException:
@@ -58,8 +59,8 @@ def _run(command: list[str]) -> Iterator[Batch[torch.Tensor]]:
 class EncodeDataset(IterableDataset[Batch[torch.Tensor]]):
     """Encodes while it is read, by running `serrate encode --shard` in each worker of each rank.
 
-    Every row is read once, and all ranks take the same number of steps, provided that all have as many workers.
-    `flags` are more flags of the command, such as `["--keep", "user"]`.
+    Every row is read once, no batch is empty, and all ranks take the same number of steps, provided that all have as
+    many workers. `flags` are more flags of the command, such as `["--keep", "user"]`.
     """
 
     def __init__(
@@ -91,4 +92,5 @@ class EncodeDataset(IterableDataset[Batch[torch.Tensor]]):
         worker, workers = find_worker()
         count = self._world_size * workers
         shard = [f"--shard={self._rank * workers + worker}/{count}"] if count > 1 else []
-        return _run([*self._command, f"--epoch={int(self._epoch)}", *shard, "--", *self._inputs])
+        batches = _run([*self._command, f"--epoch={int(self._epoch)}", *shard, "--", *self._inputs])
+        return (batch.map(torch.from_numpy) for batch in (without_empty(batches) if shard else batches))

@@ -89,6 +89,13 @@ class MappedFile:
     def __len__(self) -> int:
         return int(self._records.num_record_batches)
 
+    def rows(self, number: int) -> int:
+        """0 also for a batch with no labelled row, whose `rows` may still count a sampler's merged negatives."""
+        with _reading(self._name):
+            record = self._records.get_batch(number)
+            is_empty = any(len(record.column(f"labels.{one['name']}")[0]) == 0 for one in self.layout["labels"])
+            return 0 if is_empty else int(record.column("rows")[0].as_py())
+
     def batch(self, number: int) -> Batch[Array]:
         with _reading(self._name):
             return batch_of(self._records.get_batch(number), self.layout)

@@ -37,16 +37,7 @@ function pythonBatch(batch) {
   };
 }
 
-const emptied = (value, key) => {
-  if (key === 'rows' || key === 'stride') return 0;
-  if (value === null || key === 'keys') return value;
-  if (Array.isArray(value)) return [];
-  const fields = Object.fromEntries(Object.entries(value).map(([name, field]) => [name, emptied(field, name)]));
-  if (key === 'dense') return { ...fields, length_per_key: value.length_per_key };
-  return key === 'sparse' ? { ...fields, length_per_key: value.keys.map(() => 0) } : fields;
-};
-
-test('NumPy and PyTorch get every array, and a rank with no batch gets them all empty', async () => {
+test('NumPy and PyTorch get every array', async () => {
   const batches = await Promise.all(Object.keys(sampledSpecs).map((form) => sampledBatch(form)));
   const files = await Promise.all(batches.map(async (batch) => (await writeAll('x.arrow', [batch])).path));
   const script = `import dataclasses, numpy, serrate, torch
@@ -54,16 +45,13 @@ from serrate.torch import FileDataset
 def plain(batches, kind):
     [batch] = batches
     return dataclasses.asdict(batch.map(kind.tolist))
-def loader(path, rank):
-    return torch.utils.data.DataLoader(FileDataset(path, rank=rank, world_size=2), batch_size=None, num_workers=1 - rank)
-report([
-    [plain(serrate.read_batches(path), numpy.ndarray), *(plain(loader(path, rank), torch.Tensor) for rank in range(2))]
-    for path in args
-])`;
+def loader(path):
+    return torch.utils.data.DataLoader(FileDataset(path), batch_size=None, num_workers=1)
+report([[plain(serrate.read_batches(path), numpy.ndarray), plain(loader(path), torch.Tensor)] for path in args])`;
   const expected = batches.map((batch) => pythonBatch(plainBatch(batch)));
   assert.equal(
     runPython(script, files),
-    expected.map((batch) => [batch, batch, emptied(batch)]),
+    expected.map((batch) => [batch, batch]),
   );
 });
 

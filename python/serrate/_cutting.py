@@ -1,0 +1,105 @@
+"""Cuts batches by rows, so that every rank has something to do at every step."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from serrate._batch import Batch, Features, Sequence, Sparse
+from serrate._error import SerrateError
+from serrate._layout import Array
+
+Group = TypeVar("Group", bound=Features[Array])
+
+
+def _part(array: Array | None, rows: slice) -> Array | None:
+    return None if array is None else array[rows]
+
+
+def _cut_sequence(sequence: Sequence[Array], rows: slice) -> Sequence[Array]:
+    steps = slice(int(sequence.steps[: rows.start].sum()), int(sequence.steps[: rows.stop].sum()))
+    return Sequence(sequence.steps[rows], _part(sequence.values, steps), _part(sequence.step_lengths, steps))
+
+
+def _cut_sparse(sparse: Sparse[Array], slots: slice) -> Sparse[Array]:
+    lengths = sparse.lengths.reshape(len(sparse.keys), sparse.stride)
+    is_wanted = np.zeros(lengths.shape, bool)
+    is_wanted[:, slots] = True
+    picks = np.repeat(is_wanted.ravel(), sparse.lengths)
+    return replace(
+        sparse,
+        stride=slots.stop - slots.start,
+        values=sparse.values[picks],
+        lengths=lengths[:, slots].flatten(),
+        weights=None if sparse.weights is None else sparse.weights[picks],
+        length_per_key=lengths[:, slots].sum(axis=1).tolist(),
+    )
+
+
+def _cut_group(group: Group, rows: slice) -> Group:
+    if group.rows == 0:
+        return group
+    slots_a_row = group.sparse.stride // group.rows  # An edge has two.
+    return replace(
+        group,
+        rows=rows.stop - rows.start,
+        dense=replace(group.dense, values=group.dense.values[rows]),
+        sparse=_cut_sparse(group.sparse, slice(rows.start * slots_a_row, rows.stop * slots_a_row)),
+        sequences={name: _cut_sequence(one, rows) for name, one in group.sequences.items()},
+    )
+
+
+def can_cut(batch: Batch[Array]) -> bool:
+    """False where it has draws that belong to the batch as a whole, or that point into it."""
+    pointers = (batch.hard_negative_indices, batch.negative_edges)
+    counts = [len(array) for array in (*batch.labels.values(), *batch.sample_weights.values())]
+    counts += [] if batch.kept is None else [batch.kept.num_rows]
+    if batch.items is not None and batch.items.rows > 0:
+        counts += [batch.items.rows if batch.targets_per_row is None else -1]
+    return all(count == batch.rows for count in counts) and all(pairs is None or len(pairs) == 0 for pairs in pointers)
+
+
+def piece_of(batch: Batch[Array], piece: int, pieces: int) -> Batch[Array]:
+    """One of that many runs of its rows, which differ in size by at most one."""
+    if pieces == 1:
+        return batch
+    rows = slice(batch.rows * piece // pieces, batch.rows * (piece + 1) // pieces)
+    return replace(
+        _cut_group(batch, rows),
+        labels={name: array[rows] for name, array in batch.labels.items()},
+        sample_weights={name: array[rows] for name, array in batch.sample_weights.items()},
+        kept=None if batch.kept is None else batch.kept.slice(rows.start, rows.stop - rows.start),
+        items=None if batch.items is None else _cut_group(batch.items, rows),
+        item_probabilities=_part(batch.item_probabilities, rows),
+        targets_per_row=_part(batch.targets_per_row, rows),
+        relations=_part(batch.relations, rows),
+    )
+
+
+def without_empty(batches: Iterable[Batch[Array]]) -> Iterator[Batch[Array]]:
+    """As many batches, with the same rows: each that has none gets some of a neighbour's."""
+    held: Batch[Array] | None = None
+    owed = 0
+
+    def pay(batch: Batch[Array] | None) -> list[Batch[Array]]:
+        nonlocal owed
+        if batch is None:
+            return []
+        pieces = min(1 + owed, batch.rows) if owed > 0 and can_cut(batch) else 1
+        owed -= pieces - 1
+        return [piece_of(batch, piece, pieces) for piece in range(pieces)]
+
+    for batch in batches:
+        # Under mergeGroups, `rows` also counts negatives, which have no labels.
+        if batch.rows == 0 or any(len(labels) == 0 for labels in batch.labels.values()):
+            owed += 1
+        else:
+            yield from pay(held)
+            held = batch
+    yield from pay(held)
+    if owed > 0:
+        raise SerrateError(
+            "this rank has no rows for its last step, and no batch that can be cut in two."
+            " Raise batch_size, use fewer ranks or workers, or correct the rows that were skipped."
+        )
