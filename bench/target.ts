@@ -67,6 +67,26 @@ export function atMostTimes(
   };
 }
 
+/** The entrant takes at most `required` more seconds, or MiB at its peak, than `baseline`. */
+export function atMostMore(
+  entrant: string,
+  figure: 'seconds' | 'peakBytes',
+  baseline: string,
+  required: number,
+): Target {
+  const [noun, unit, size] = figure === 'seconds' ? ['time', 's', 1] : ['peak memory', 'MiB', 2 ** 20];
+  return {
+    claim: `${noun} of ${entrant} beyond the baseline`,
+    bound: 'at most',
+    required,
+    unit,
+    compare: (results) => ({
+      value: (resultOf(entrant, results)[figure].median - resultOf(baseline, results)[figure].median) / size,
+      against: baseline,
+    }),
+  };
+}
+
 /** A bound on something that is read from one entrant's result. */
 export function boundOn(entrant: string, target: Omit<Target, 'compare'>, read: (result: Result) => number): Target {
   return { ...target, compare: (results) => ({ value: read(resultOf(entrant, results)) }) };

@@ -14,10 +14,12 @@ import { gpuTextCase } from './gpu-text.ts';
 import { gpuTextTrainCase } from './gpu-text-train.ts';
 import { gpuTrafficCase } from './gpu-traffic.ts';
 import { gzipCase } from './gzip.ts';
+import { longRowsCase } from './long-rows.ts';
 import { longRunCase } from './long-run.ts';
 import { memoryCase } from './memory.ts';
 import { negativesCase } from './negatives.ts';
 import { parquetCase } from './parquet.ts';
+import { rankChangeCase } from './rank-change.ts';
 import { recordIoCase } from './recordio.ts';
 import { scaleFitCase } from './scale-fit.ts';
 import { scaleLoadCase } from './scale-load.ts';
@@ -37,6 +39,8 @@ const usualCases: Case[] = [
   parquetCase,
   shuffleCase,
   memoryCase,
+  longRowsCase,
+  rankChangeCase,
   longRunCase,
   eventLoopCase,
   sequencesCase,
