@@ -68,7 +68,7 @@ export interface BatchesOptions
   batchSize?: number;
   /** Default `eval`. `train` also shuffles and masks, and `predict` gives no labels and draws nothing. */
   mode?: 'train' | 'eval' | 'predict';
-  /** Blocks in random order, then rows mixed within windows of `rows` (default 131,072). */
+  /** Blocks in random order, then rows mixed within windows of `rows` (default 131,072, or fewer where rows are large). */
   shuffle?: boolean | { rows?: number };
   /** Both default to 0. The same inputs give the same bytes. */
   seed?: number;

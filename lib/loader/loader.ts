@@ -145,7 +145,12 @@ export class SourceLoader implements Loader {
       onProgress: onProgress && weakly(onProgress),
     });
     resources.run = run;
-    resources.stream = new BatchStream(run, plan, { threads: feeding.threads, device: runtime.device }, settings.prefetch);
+    resources.stream = new BatchStream(
+      run,
+      plan,
+      { threads: feeding.threads, device: runtime.device },
+      settings.prefetch,
+    );
     return { run, stream: resources.stream, plan, keeping, steps: pass.steps };
   }
 

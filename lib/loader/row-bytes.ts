@@ -29,8 +29,10 @@ function mayHoldLists({ delimiter, schema }: Part): boolean {
 function fixedRowBytes({ plan, parts }: Weighing): number | undefined {
   const read = plan.outputs.filter(({ inputs }) => inputs.length > 0);
   const hasLists = parts.some(mayHoldLists);
-  const varies = ({ role, isSequence, separator }: OutputPlan): boolean =>
-    role === 'kept' || isSequence === true || (role === 'sparse' && (hasLists || separator !== undefined));
+  const varies = ({ role, isSequence, separator, brackets }: OutputPlan): boolean =>
+    role === 'kept' ||
+    isSequence === true ||
+    (role === 'sparse' && (hasLists || brackets === 'read' || separator !== undefined));
   if (read.some(varies)) return undefined;
   return read.reduce((total, { type, width = 1 }) => total + width * (type === 'int64' ? 8 : 4), 0);
 }

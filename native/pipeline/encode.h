@@ -45,8 +45,8 @@ class ChunkEncoder {
     faults_ = {.bad_rows = flags_ + outputs + 1, .any = flags_ + outputs, .first = options.first_fault};
     shaped_ = options.shaped;
     // The host has run an output's kernels by its end, so the next can be split in the same memory, which is in cache.
-    const bool reuses_scratch = E::kUsesHostMemory && !options.rows && shaped_ == nullptr;
-    executor_.Then([this, reuses_scratch] { EncodeOutputs(reuses_scratch); });
+    executor_.Then(
+        [this, is_whole = !options.rows] { EncodeOutputs(E::kUsesHostMemory && is_whole && shaped_ == nullptr); });
     executor_.Then([this, outputs] {
       CheckAlignment();
       executor_.Fetch(flags_, outputs + 1, [this](const uint8_t* raised) { ActOnFlags(raised); });

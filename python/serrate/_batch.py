@@ -99,6 +99,7 @@ class Batch(Features[A]):
     targets_per_row: A | None
     relations: A | None
     negative_edges: A | None
+    accidental_hits: A | None = None
 
     def map(self, convert: Callable[[A], B]) -> "Batch[B]":
         """Converts every array, as in `batch.map(torch.from_numpy)` or `batch.map(lambda t: t.to(device))`."""
@@ -113,4 +114,5 @@ class Batch(Features[A]):
             targets_per_row=_optional(convert, self.targets_per_row),
             relations=_optional(convert, self.relations),
             negative_edges=_optional(convert, self.negative_edges),
+            accidental_hits=_optional(convert, self.accidental_hits),
         )

@@ -52,7 +52,7 @@ def _cut_group(group: Group, rows: slice) -> Group:
 
 def can_cut(batch: Batch[Array]) -> bool:
     """False where it has draws that belong to the batch as a whole, or that point into it."""
-    pointers = (batch.hard_negative_indices, batch.negative_edges)
+    pointers = (batch.accidental_hits, batch.hard_negative_indices, batch.negative_edges)
     counts = [len(array) for array in (*batch.labels.values(), *batch.sample_weights.values())]
     counts += [] if batch.kept is None else [batch.kept.num_rows]
     if batch.items is not None and batch.items.rows > 0:

@@ -32,7 +32,7 @@ def _view(record: pa.RecordBatch, name: str) -> Array:
 
 
 def _optional_view(record: pa.RecordBatch, name: str) -> Array | None:
-    return None if record.column(name).null_count > 0 else _view(record, name)
+    return None if name not in record.schema.names or record.column(name).null_count > 0 else _view(record, name)
 
 
 def _optional_pairs(record: pa.RecordBatch, name: str) -> Array | None:
@@ -101,4 +101,5 @@ def batch_of(record: pa.RecordBatch, layout: dict[str, Any]) -> Batch[Array]:
         targets_per_row=_optional_view(record, "targetsPerRow"),
         relations=_optional_view(record, "relations"),
         negative_edges=_optional_pairs(record, "negativeEdges"),
+        accidental_hits=_optional_pairs(record, "accidentalHits"),
     )

@@ -90,6 +90,7 @@ def _batch(batch: Json) -> Batch[Place]:
         targets_per_row=_optional(batch, "targetsPerRow"),
         relations=_optional(batch, "relations"),
         negative_edges=_optional(batch, "negativeEdges", 2),
+        accidental_hits=_optional(batch, "accidentalHits", 2),
     )
 
 

@@ -1,4 +1,5 @@
 // Encoders, trees and parts that a release stored open whole. Each case leaves one possible draw, or sorts the draws.
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fit, fitShard, loadEncoder, merge } from 'serrate';
 import { test } from 'uvu';
@@ -8,7 +9,8 @@ import { ascending } from '../support/numbered-sources.ts';
 import { scratchFile, scratchPath } from '../support/scratch.ts';
 import { testEveryVariant } from '../support/variants.ts';
 import { checkClickEncoder } from './stored/check-clicks.ts';
-import { clickSpec, clickTable, TRAINING } from './stored/clicks.ts';
+import { clickTable, TRAINING } from './stored/clicks.ts';
+import { drawsOf } from './stored/draws.ts';
 import { SHOP_FILES, SHOP_SPECS } from './stored/shop.ts';
 import { VERSIONS } from './stored/versions.ts';
 import { amongInputs } from './stored/write-fixtures.ts';
@@ -70,8 +72,8 @@ const ENCODERS = {
 };
 
 const PARTS = {
-  parts: { spec: clickSpec('sizes.json'), source: clickTable(TRAINING), check: checkClickEncoder },
-  'negative-parts': { spec: SHOP_SPECS.negative, source: 'orders.csv', check: checkNegatives },
+  parts: { source: clickTable(TRAINING), check: checkClickEncoder },
+  'negative-parts': { source: 'orders.csv', check: checkNegatives },
 };
 
 for (const { name: version, folder } of VERSIONS) {
@@ -92,17 +94,29 @@ for (const { name: version, folder } of VERSIONS) {
     await checkTree(await fit(spec, scratchFile('orders.csv', SHOP_FILES['orders.csv']), options));
   });
 
-  for (const [name, { spec, source, check }] of Object.entries(PARTS)) {
+  for (const [name, { source, check }] of Object.entries(PARTS)) {
     testEveryVariant(`${version}/${name} merge`, async (options) => {
       await check(await merge(join(folder, name), options), options);
     });
 
-    test(`${version}/${name}/0 merges with a part that is fitted now`, async () => {
+    test(`${version}/${name}/0 merges with a part that is fitted now, with the defaults that it had`, async () => {
       const out = scratchPath('part');
+      const { spec } = await merge(join(folder, name));
       await amongInputs(() => fitShard(spec, source, { shard: { index: 1, count: 2 }, out }));
       await check(await merge([join(folder, name, '0'), out]));
     });
   }
 }
+
+testEveryVariant("version 1's samplers draw what they drew", async (options) => {
+  const drawn = JSON.parse(readFileSync(new URL('stored/draws.json', import.meta.url), 'utf8'));
+  assert.equal(await drawsOf(VERSIONS[0].folder, options), drawn);
+});
+
+test("version 1's encoders keep 41.0 and [7] as the keys that they were", async () => {
+  const { features } = (await loadEncoder(join(VERSIONS[0].folder, 'encoder'))).spec;
+  const { keyType, bracketed } = features.find(({ name }) => name === 'tags');
+  assert.equal([keyType, bracketed], ['text', false]);
+});
 
 test.run();

@@ -34,6 +34,7 @@ function pythonBatch(batch) {
     targets_per_row: batch.targetsPerRow ?? null,
     relations: batch.relations ?? null,
     negative_edges: inPairs(batch.negativeEdges),
+    accidental_hits: inPairs(batch.accidentalHits),
   };
 }
 

@@ -69,6 +69,7 @@ report([first(source) for source in args + pipes])`;
     targets_per_row: null,
     relations: null,
     negative_edges: null,
+    accidental_hits: null,
   };
   assert.equal(runPython(script, [file, stream]), Array(4).fill(expected));
 });

@@ -1,5 +1,6 @@
 // pandas writes a column of whole numbers as 41.0 once it has a missing value. It is still the same key.
-import { createEncoder, fit } from 'serrate';
+import { join } from 'node:path';
+import { createEncoder, fit, fitShard, merge } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { collect, denseOf, idsOf } from '../support/batch-columns.ts';
@@ -68,6 +69,10 @@ test('a table that matches no key of the input is an error', async () => {
   const clicks = scratchFile('clicks.csv', 'user,item,price\nann,101,5\nbob,102,6\n');
   const strange = joining('item,price\nA101,5\nA102,6\n');
   await assertRefused(() => fit(strange, clicks), { code: 'BAD_DATA', file: strange.sampler.items, column: 'item' });
+  const parts = scratchFolder();
+  for (const index of [0, 1])
+    await fitShard(strange, clicks, { shard: { index, count: 2 }, out: join(parts, `${index}`) });
+  await assertRefused(() => merge(parts), { code: 'BAD_DATA', column: 'item' });
   for (const [edges, column] of [
     ['user,item\nANN,101\n', 'user'],
     ['user,item\nann,A101\n', 'item'],

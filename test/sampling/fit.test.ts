@@ -113,7 +113,7 @@ test('a saved encoder holds its table and its counts, also when saved again', as
   const loaded = await reloaded(await reloaded(encoder, CPU), CPU);
   const batch = loaded.encodeSync({ item: 'a' }, TRAIN);
   assertSampled(batch, encoder.encodeSync({ item: 'a' }, TRAIN));
-  assertProbabilities(batch, [0.25, 0.75, 0.75, 0.75, 0.75]);
+  assertProbabilities(batch, [0.25, 1, 1, 1, 1]);
   assert.is(loaded.spec.sampler.items.source, file);
 });
 

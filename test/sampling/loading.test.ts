@@ -81,7 +81,7 @@ for (const [name, spec] of Object.entries(SHOP_SPECS)) {
 
   testEveryVariant(`${name}: a rank's empty last batch has the same keys`, async (options) => {
     const loader = (await createEncoder(spec, options)).batches(shopTable(clicks.slice(0, 3)), {
-      ...TRAIN,
+      mode: 'eval',
       batchSize: 1,
       shard: { index: 1, count: 2 },
     });

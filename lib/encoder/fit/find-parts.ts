@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { SerrateError } from '../../error.ts';
+import { withStoredDefaults } from '../../spec/stored-spec.ts';
 import { MANIFEST, readManifest } from '../../storage/manifest.ts';
 import { type Storage, type StoredFile, storageOf } from '../../storage/storage.ts';
 import { PARTIAL_FORMAT, type PartialFit } from './partial.ts';
@@ -33,7 +34,8 @@ function refuse(file: string | undefined, message: string): never {
 
 function checkSameFit(first: FoundPart, part: FoundPart): void {
   const cure = 'Give every shard the same spec, source, options and count.';
-  if (!isDeepStrictEqual(part.spec, first.spec)) refuse(part.path, `its spec is not that of ${first.path}. ${cure}`);
+  if (!isDeepStrictEqual(withStoredDefaults(part.spec), withStoredDefaults(first.spec)))
+    refuse(part.path, `its spec, with the defaults in its manifest, is not that of ${first.path}. ${cure}`);
   if (part.shard.count !== first.shard.count) {
     refuse(
       part.path,

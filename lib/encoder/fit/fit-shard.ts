@@ -67,7 +67,7 @@ export async function fitShard(
       const share = await shareOf(parts, shard, counting);
       const contents = await digestContents(parts, signal);
       counted = await tallyInput(fitting, parts, share).catch((error) => blameStaleCount(error, parts, counting));
-      const { rows, badRows, tallies } = counted;
+      const { rows, badRows, unmatched, tallies } = counted;
       await writeManifest(folder, PARTIAL_FORMAT, {
         spec: withoutImplied(draft.spec),
         shard,
@@ -76,6 +76,7 @@ export async function fitShard(
         absent,
         rows,
         badRows,
+        unmatched,
         tallies: draft.spec.features
           .map((feature) => tallies.get(feature))
           .map((tally) => (tally ? storeTally(tally) : null)),

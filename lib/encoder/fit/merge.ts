@@ -62,7 +62,9 @@ export async function merge(parts: string | readonly string[], options?: MergeOp
     const counted = {
       fit,
       values,
-      unmatched: [],
+      unmatched: ['item', 'user'].filter((key) =>
+        found.every((part) => part.rows === 0 || part.unmatched.includes(key)),
+      ),
       tallies: new Map(tallies),
       rows: sum(({ rows }) => rows),
       badRows: sum(({ badRows }) => badRows),

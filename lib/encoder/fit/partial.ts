@@ -24,18 +24,20 @@ const partialSchema = z.object({
   shard: z.object({ index: count, count: count.min(1) }),
   /** A digest of all that the parts of one fit must agree on, besides the spec. */
   source: z.string(),
-  /** A digest of what the source's files held. The first release wrote none. */
+  /** A digest of what the source's files held. Version 1 has none. */
   contents: z.string().optional(),
   absent: z.array(z.string()),
   rows: count,
   badRows: count,
+  /** Those of a sampler's keys, `item` and `user`, that matched nothing in its tables. */
+  unmatched: z.array(z.string()).default([]),
   /** For each feature; null for a joined one. */
   tallies: z.array(tallySchema.nullable()),
   counts: z.array(z.object({ file: z.string().regex(COUNTS_FILE), values: count, sha256: z.string() })),
   ...modelFilesSchema.shape,
 });
 
-export const PARTIAL_FORMAT = { noun: 'part', version: 1, schema: partialSchema };
+export const PARTIAL_FORMAT = { noun: 'part', version: 2, schema: partialSchema };
 
 export type PartialFit = z.output<typeof partialSchema>;
 type StoredTally = z.output<typeof tallySchema>;

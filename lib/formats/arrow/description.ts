@@ -97,7 +97,7 @@ export class ArrowDescriber {
   /** apache-arrow slices every buffer but its bitmaps, to which `offset` applies. */
   #array(data: Data): ArrayDescription {
     const type = data.type as AnyType;
-    const { length, offset, nullBitmap } = data;
+    const { length, offset = 0, nullBitmap } = data;
     const hasNulls = type.typeId !== TYPE.null && nullBitmap?.length > 0 && data.nullCount !== 0;
     const validity = hasNulls ? this.#lend(nullBitmap) : undefined;
     if (type.typeId === TYPE.dictionary) {

@@ -1,5 +1,6 @@
 import { type RecordBatch, type Schema, tableFromIPC } from 'apache-arrow';
 import { SerrateError } from '../../error.ts';
+import { checkUnchanged } from '../../storage/local.ts';
 import { readRange } from '../../storage/ranges.ts';
 import type { StoredFile } from '../../storage/storage.ts';
 import { failing } from '../../storage/system-error.ts';
@@ -83,6 +84,7 @@ export class Cursor {
       this.#isOpen = true;
       const scan = excerpt && { ...excerpt, ...pace, firstRow: this.#rows };
       const outcome = await this.thread.ask({ kind: 'next', cursor: this.#id, scan });
+      await checkUnchanged(this.#stored);
       this.#checkOpen();
       if (!('lost' in outcome)) {
         const ipc = ipcOf(outcome, this.#stored.path);
