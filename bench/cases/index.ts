@@ -16,6 +16,7 @@ import { gpuTrafficCase } from './gpu-traffic.ts';
 import { gzipCase } from './gzip.ts';
 import { longRowsCase } from './long-rows.ts';
 import { longRunCase } from './long-run.ts';
+import { manyFeaturesCase } from './many-features.ts';
 import { memoryCase } from './memory.ts';
 import { negativesCase } from './negatives.ts';
 import { parquetCase } from './parquet.ts';
@@ -40,6 +41,7 @@ const usualCases: Case[] = [
   shuffleCase,
   memoryCase,
   longRowsCase,
+  manyFeaturesCase,
   rankChangeCase,
   longRunCase,
   eventLoopCase,
