@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
-import { constants } from 'node:os';
 import { Command, CommanderError } from 'commander';
 import { SerrateError } from '../index.ts';
+import { ENDING_SIGNALS, statusOfSignal, whenInterruptible } from '../storage/exit.ts';
 import { doctorCommand } from './doctor.ts';
 import { encodeCommand } from './encode.ts';
 import { exportCommand } from './export.ts';
@@ -14,8 +14,6 @@ import { treeCommand } from './tree.ts';
 
 const FAILED = 1;
 const BAD_USAGE = 2;
-/** Shells report a signal as this plus its number. */
-const SIGNALLED = 128;
 
 function exitStatusOf(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : BAD_USAGE;
@@ -23,13 +21,19 @@ function exitStatusOf(error: unknown): number {
   return error instanceof SerrateError && ['BAD_SPEC', 'BAD_OPTION'].includes(error.code) ? BAD_USAGE : FAILED;
 }
 
-// Exiting, unlike dying of the signal, removes unfinished output.
-for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-  process.once(signal, () => process.exit(SIGNALLED + constants.signals[signal]));
+let isInterrupted = false;
+for (const signal of ENDING_SIGNALS) {
+  process.on(signal, async () => {
+    const isFirst = !isInterrupted;
+    isInterrupted = true;
+    if (isFirst) await whenInterruptible();
+    // Once nothing listens, another signal cuts the tidying short.
+    process.removeAllListeners(signal).exit(statusOfSignal(signal));
+  });
 }
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') console.error(`serrate: cannot write to standard output: ${error.message}.`);
-  process.exit(error.code === 'EPIPE' ? SIGNALLED + constants.signals.SIGPIPE : FAILED);
+  process.exit(error.code === 'EPIPE' ? statusOfSignal('SIGPIPE') : FAILED);
 });
 process.removeAllListeners('warning').on('warning', ({ message }) => console.error(`serrate: warning: ${message}`));
 

@@ -1,57 +1,34 @@
-import { randomBytes } from 'node:crypto';
-import { type Dirent, rmSync } from 'node:fs';
-import { type FileHandle, mkdir, open, readdir, realpath, rename, rm, stat } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
-import { isMainThread } from 'node:worker_threads';
-import { addon } from '../addon/addon.ts';
-import type { Handle } from '../addon/types.ts';
+import { type Dirent, renameSync } from 'node:fs';
+import { type FileHandle, link, mkdir, open, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { SerrateError } from '../error.ts';
-import { existsAlready, holdsForeign, notAFile, notAFolder } from './refusals.ts';
+import { uninterrupted } from './exit.ts';
+import { type Access, asideOf, copyAccess, discard, targetOf } from './local-draft.ts';
+import { existsAlready, holdsForeign, notAFile, notAFolder, raced } from './refusals.ts';
 import type { FolderOptions, StagedFile, StagedFolder } from './storage.ts';
 import { failing } from './system-error.ts';
 
-const RACED = 'something else wrote or removed it at the same time. Let one writer finish before the next starts.';
-const PLACING_FAILURES: Record<string, string> = {
-  ENOTEMPTY: RACED,
-  EEXIST: RACED,
-  ENOENT: RACED,
-  EBUSY: 'it is a mount point, which cannot be replaced whole. Name a folder inside it.',
-};
+const PRIVATE_FILE = 0o600;
+const PRIVATE_FOLDER = 0o700;
 
-/** What is being written aside, to be removed if the process exits first. A terminated worker runs no listener. */
-const unfinished = new Map<string, Handle<'draft'> | undefined>();
+const accessOf = (path: string): Promise<Access | undefined> => stat(path).catch(() => undefined);
+const isTaken = (error: unknown): boolean =>
+  ['ENOTEMPTY', 'EEXIST'].includes((error as NodeJS.ErrnoException).code ?? '');
+const nothing = async (): Promise<void> => {};
 
-function removeUnfinished(): void {
-  for (const path of unfinished.keys()) rmSync(path, { recursive: true, force: true });
+/** At no time can more people read it than could read what it replaces. */
+async function openDraft(path: string, replaced: Access | undefined): Promise<FileHandle> {
+  const handle = await open(path, 'wx', replaced && PRIVATE_FILE);
+  if (replaced) await copyAccess(path, replaced);
+  return handle;
 }
 
-/** A hidden sibling, so that the rename stays on one file system and readers of the folder pass it over. */
-async function asideOf(target: string): Promise<string> {
-  await mkdir(dirname(target), { recursive: true });
-  const aside = join(dirname(target), `.${basename(target).slice(0, 40)}.${randomBytes(6).toString('hex')}.tmp`);
-  if (unfinished.size === 0) process.once('exit', removeUnfinished);
-  unfinished.set(aside, isMainThread ? undefined : addon().ownDraft(aside));
-  return aside;
+async function makeDraftFolder(path: string, replaced: Access | undefined): Promise<void> {
+  const isNew = await mkdir(path, { recursive: true, mode: replaced && PRIVATE_FOLDER });
+  if (isNew && replaced) await copyAccess(path, { ...replaced, mode: replaced.mode | PRIVATE_FOLDER });
 }
 
-async function discard(aside: string): Promise<void> {
-  await rm(aside, { recursive: true, force: true }).catch(() => {});
-  const draft = unfinished.get(aside);
-  if (draft) addon().drop(draft);
-  if (unfinished.delete(aside) && unfinished.size === 0) process.off('exit', removeUnfinished);
-}
-
-/** Follows a symbolic link, so that what it points to is replaced. */
-function targetOf(path: string): Promise<string> {
-  return realpath(path).catch(() => resolve(path));
-}
-
-function stagedOver(
-  handle: FileHandle,
-  path: string,
-  finish: () => Promise<void>,
-  undo: () => Promise<void>,
-): StagedFile {
+function stagedOver(handle: FileHandle, path: string, finish = nothing, undo = nothing): StagedFile {
   const fail = failing('write it', path);
   return {
     write: (bytes) => handle.appendFile(bytes).catch(fail),
@@ -60,24 +37,34 @@ function stagedOver(
   };
 }
 
+/** Unlike a rename, this fails where the name is taken, in the same step that takes it. */
+async function placeIfFree(aside: string, target: string): Promise<void> {
+  try {
+    await link(aside, target);
+  } catch (error) {
+    if (isTaken(error)) throw error;
+    // This file system has no hard links, so an empty file holds the name for a moment.
+    await writeFile(target, '', { flag: 'wx' });
+    await rename(aside, target).catch((cause) => rm(target).then(() => Promise.reject(cause)));
+  }
+}
+
 export async function createLocalFile(path: string, { overwrite }: { overwrite: boolean }): Promise<StagedFile> {
   const fail = failing('write it', path);
   const existing = await stat(path).catch(() => undefined);
   if (existing?.isDirectory()) throw notAFile(path);
-  if (existing !== undefined && !existing.isFile()) {
-    // A device or a pipe must be written in place, never renamed over.
-    const nothing = async (): Promise<void> => {};
-    return stagedOver(await open(path, 'w').catch(fail), path, nothing, nothing);
-  }
+  // A device or a pipe must be written in place, never renamed over.
+  if (existing !== undefined && !existing.isFile()) return stagedOver(await open(path, 'w').catch(fail), path);
   if (existing !== undefined && !overwrite) throw existsAlready(path);
   const target = await targetOf(path);
   const aside = await asideOf(target).catch(fail);
   const finish = async (): Promise<void> => {
-    if (!overwrite && (await stat(target).catch(() => undefined))) throw existsAlready(path);
-    await rename(aside, target);
+    await uninterrupted((overwrite ? rename : placeIfFree)(aside, target)).catch((error) => {
+      throw !overwrite && isTaken(error) ? existsAlready(path) : error;
+    });
     await discard(aside);
   };
-  const handle = await open(aside, 'wx').catch((error) => discard(aside).then(() => fail(error)));
+  const handle = await openDraft(aside, existing).catch((error) => discard(aside).then(() => fail(error)));
   return stagedOver(handle, path, finish, () => discard(aside));
 }
 
@@ -90,58 +77,81 @@ async function* filesBelow(folder: string, prefix: string, entries?: Dirent[]): 
   }
 }
 
-/** Returns whether there is something to replace. */
-async function checkReplaceable(path: string, { overwrite, owns }: FolderOptions): Promise<boolean> {
+/** The files that replacing the folder would remove. */
+async function replaceableFiles(path: string, { overwrite, owns }: FolderOptions): Promise<string[]> {
   const existing = await stat(path).catch(() => undefined);
-  if (existing === undefined) return false;
+  if (existing === undefined) return [];
   if (!existing.isDirectory()) throw notAFolder(path);
   // Listed once, as another writer may be emptying it.
   const entries = await readdir(path, { withFileTypes: true });
-  if (entries.length === 0) return false;
+  if (entries.length === 0) return [];
   if (!overwrite) throw existsAlready(path);
-  let hasFiles = false;
+  const names: string[] = [];
   for await (const name of filesBelow(path, '', entries)) {
     if (!owns(name)) throw holdsForeign(path, name);
-    hasFiles = true;
+    names.push(name);
   }
-  if (!hasFiles) throw holdsForeign(path, entries[0].name);
-  return true;
+  if (names.length === 0) throw holdsForeign(path, entries[0].name);
+  return names;
+}
+
+/** For a file that replaces none of its own name: only the rights that all the old files gave. */
+async function strictestAccess(folder: string, names: string[]): Promise<Access | undefined> {
+  const all = (await Promise.all(names.map((name) => accessOf(join(folder, name))))).filter((one) => one !== undefined);
+  return all[0] && { ...all[0], mode: all.reduce((common, { mode }) => common & mode, all[0].mode) };
 }
 
 /** Words a failure to put a finished folder in its place. */
-function failingToPlace(path: string): (cause: NodeJS.ErrnoException) => never {
+function failingToPlace(path: string, { overwrite }: FolderOptions): (cause: NodeJS.ErrnoException) => never {
   return (cause) => {
-    const reason = PLACING_FAILURES[cause.code ?? ''];
-    if (reason === undefined) return failing('write it', path)(cause);
-    throw new SerrateError('IO', reason, { file: path }, { cause });
+    if (isTaken(cause) && !overwrite) throw existsAlready(path);
+    if (isTaken(cause) || cause.code === 'ENOENT') throw raced(path, cause);
+    if (cause.code !== 'EBUSY') return failing('write it', path)(cause);
+    const message = 'it is a mount point, which cannot be replaced whole. Name a folder inside it.';
+    throw new SerrateError('IO', message, { file: path }, { cause });
   };
+}
+
+/** The renames are synchronous, so that nothing in this process finds the folder absent, or exits while it is. */
+async function swap(aside: string, target: string): Promise<void> {
+  const old = `${aside}.old`;
+  renameSync(target, old);
+  try {
+    renameSync(aside, target);
+  } catch (error) {
+    // Another writer's folder has replaced the old one just as well.
+    if (isTaken(error)) await discard(old);
+    else renameSync(old, target);
+    throw error;
+  }
+  await discard(old);
 }
 
 export async function createLocalFolder(path: string, options: FolderOptions): Promise<StagedFolder> {
   const fail = failing('write it', path);
-  await checkReplaceable(path, options).catch(failingToPlace(path));
+  const oldNames = await replaceableFiles(path, options).catch(failingToPlace(path, options));
   const target = await targetOf(path);
+  const strictest = await strictestAccess(target, oldNames);
   const aside = await asideOf(target).catch(fail);
-  await mkdir(aside).catch((error) => discard(aside).then(() => fail(error)));
+  await makeDraftFolder(aside, await accessOf(target)).catch((error) => discard(aside).then(() => fail(error)));
 
+  const createFile = async (name: string): Promise<StagedFile> => {
+    const steps = name.split('/');
+    for (let depth = 1; depth < steps.length; depth++) {
+      const within = join(...steps.slice(0, depth));
+      await makeDraftFolder(join(aside, within), await accessOf(join(target, within)));
+    }
+    const replaced = (await accessOf(join(target, name))) ?? strictest;
+    return stagedOver(await openDraft(join(aside, name), replaced), join(path, name));
+  };
   const commit = async (): Promise<void> => {
-    const old = (await checkReplaceable(path, options)) ? `${aside}.old` : undefined;
-    if (old) await rename(target, old);
-    await rename(aside, target).catch(async (error) => {
-      // Another writer's folder has replaced the old one just as well.
-      if (old) await (['ENOTEMPTY', 'EEXIST'].includes(error.code) ? discard(old) : rename(old, target));
-      throw error;
-    });
-    if (old) await discard(old);
+    const isFree = (await replaceableFiles(path, options)).length === 0;
+    await (isFree ? rename : swap)(aside, target);
     await discard(aside);
   };
   return {
-    async createFile(name) {
-      const nothing = async (): Promise<void> => {};
-      await mkdir(dirname(join(aside, name)), { recursive: true }).catch(fail);
-      return stagedOver(await open(join(aside, name), 'wx').catch(fail), join(path, name), nothing, nothing);
-    },
-    commit: () => commit().catch(failingToPlace(path)),
+    createFile: (name) => createFile(name).catch(fail),
+    commit: () => uninterrupted(commit()).catch(failingToPlace(path, options)),
     abort: () => discard(aside),
   };
 }

@@ -17,3 +17,8 @@ export function holdsForeign(folder: string, name: string): SerrateError {
   const message = `it holds ${name}, which Serrate did not write as this kind of output, so it is not replaced. Choose another folder.`;
   return new SerrateError('IO', message, { file: folder });
 }
+
+export function raced(file: string, cause?: unknown): SerrateError {
+  const message = 'something else wrote or removed it at the same time. Let one writer finish before the next starts.';
+  return new SerrateError('IO', message, { file }, { cause });
+}
