@@ -1,13 +1,17 @@
+import { stat } from 'node:fs/promises';
 import { extname } from 'node:path';
 import { Command, Option } from 'commander';
 import { type BatchesOptions, openWriter, SerrateError, type Writer, type WriterOptions } from '../index.ts';
 import { Spool } from '../loader/spool.ts';
-import { FORMATS, formatOfExtension } from '../writer/options.ts';
+import { storageOf } from '../storage/storage.ts';
+import { partName } from '../writer/destination.ts';
+import { FORMATS, formatOfExtension, formatOfPath } from '../writer/options.ts';
 import { type EncoderFlags, openEncoder } from './encoder-flags.ts';
 import { addEncoderFlags, addMemoryFlag, addReadFlags, readOptions } from './flags.ts';
+import { inputsOfSpecFlag, refuseInputsAsOutputs } from './inputs.ts';
 import { addLoaderFlags, type LoaderFlags, loaderOptions } from './loader-flags.ts';
 import { withProgress } from './progress.ts';
-import { SPEC_HELP } from './spec-flag.ts';
+import { readSpec, SPEC_HELP } from './spec-flag.ts';
 import { describeBatch, describeRun, describeWritten } from './summary.ts';
 
 interface Flags extends EncoderFlags, LoaderFlags {
@@ -20,6 +24,24 @@ interface Flags extends EncoderFlags, LoaderFlags {
 function defaultFormat(out: string | undefined): Flags['format'] {
   if (out === undefined) return process.stdout.isTTY ? 'none' : 'jsonl';
   return extname(out) === '' ? 'jsonl' : undefined;
+}
+
+/** The file that gets the batches, or `-`. */
+async function outputPath({ out, format = defaultFormat(out), shard }: Flags): Promise<string | undefined> {
+  if (format === 'none') return undefined;
+  if (out === undefined || out === '-') return '-';
+  return shard ? (await storageOf(out)).join(out, partName(shard.index, format ?? formatOfPath(out))) : out;
+}
+
+async function checkOutputs(paths: string[], flags: Flags): Promise<void> {
+  const { spec: name, encoder, resume, saveEncoder, index } = flags;
+  // A spec in a pipe can be read only once, which is left to openEncoder.
+  const stats = name === undefined ? undefined : await stat(name).catch(() => undefined);
+  const spec = name === undefined || stats?.isFile() === false ? undefined : await readSpec(name);
+  const inputs = [paths, resume, ...inputsOfSpecFlag(name, spec)];
+  await refuseInputsAsOutputs([await outputPath(flags), index], [...inputs, encoder]);
+  // An encoder may be saved over itself.
+  await refuseInputsAsOutputs([saveEncoder], inputs);
 }
 
 /** Undefined where only a summary is wanted. */
@@ -60,6 +82,7 @@ async function run(
 async function encode(paths: string[], flags: Flags): Promise<void> {
   const isForInference = (flags.format ?? (flags.out && formatOfExtension(flags.out))) === 'recordio';
   const options = await loaderOptions({ ...flags, mode: flags.mode ?? (isForInference ? 'predict' : undefined) });
+  await checkOutputs(paths, flags);
   const writer = await openOutput(flags);
   const spool = new Spool();
   try {

@@ -10,6 +10,7 @@ import {
   readOptions,
   shardOf,
 } from './flags.ts';
+import { inputsOfSpecFlag, refuseInputsAsOutputs } from './inputs.ts';
 import { describeSpeed, grouped, withProgress } from './progress.ts';
 import { readSpec, SPEC_HELP } from './spec-flag.ts';
 
@@ -26,6 +27,8 @@ interface Flags extends ReadFlags, EncoderOptions {
 async function fitFiles(inputs: string[], flags: Flags): Promise<void> {
   const spec = await readSpec(flags.spec);
   const { shard, out, overwrite, threads, memoryLimit, index } = flags;
+  // The encoder of --extend may be replaced, as the new one holds all of it.
+  await refuseInputsAsOutputs([out, index], [inputs, ...inputsOfSpecFlag(flags.spec, spec)]);
   const reading = { ...readOptions(flags), memoryLimit, index };
   if (shard !== undefined) {
     const startMs = performance.now();

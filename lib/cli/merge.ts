@@ -1,11 +1,13 @@
 import { Command } from 'commander';
 import { type MergeOptions, merge } from '../index.ts';
+import { refuseInputAsOutput } from '../storage/overlap.ts';
 import { checkEncoderOutput, describeTables } from './fitting.ts';
 import { addEncoderFlags, addMemoryFlag, encoderOptions } from './flags.ts';
 import { grouped } from './progress.ts';
 
 async function mergeParts(parts: string[], flags: MergeOptions & { out: string; overwrite?: boolean }): Promise<void> {
   const { out, overwrite, memoryLimit } = flags;
+  await refuseInputAsOutput(out, parts);
   await checkEncoderOutput(out, overwrite);
   const encoder = await merge(parts, { ...encoderOptions(flags), memoryLimit });
   await encoder.save(out, { overwrite });

@@ -15,6 +15,8 @@ import { firstRepeat } from '../spec/refusal.ts';
 import { resolveSpec } from '../spec/resolve.ts';
 import type { ResolvedSpec, Spec } from '../spec/schema.ts';
 import { completing } from '../storage/contents.ts';
+import { refuseInputAsOutput } from '../storage/overlap.ts';
+import { sourcesOfSpec } from '../storage/spec-inputs.ts';
 import { type StagedFolder, type Storage, storageOf } from '../storage/storage.ts';
 import type { ExportSettings } from './options.ts';
 
@@ -76,6 +78,7 @@ export class ExportJob {
       (name.startsWith(`${ENCODER_FOLDER}/`) && isEncoderFile(name.slice(ENCODER_FOLDER.length + 1)));
     const given = encoder === undefined ? undefined : runtimeOf(encoder);
     const start = async (): Promise<T> => {
+      await refuseInputAsOutput(out, [...sources, ...sourcesOfSpec(spec)]);
       const storage = await storageOf(out);
       return new ExportJob(settings, storage, await storage.createFolder(out, { overwrite, owns }), given).#complete(
         write,

@@ -14,7 +14,7 @@ export interface Destination {
 const PART_DIGITS = 5;
 const PART_NAME = /^part-(\d+)/;
 
-function partName(index: number, format: Format): string {
+export function partName(index: number, format: Format): string {
   return `part-${String(index).padStart(PART_DIGITS, '0')}.${format}`;
 }
 

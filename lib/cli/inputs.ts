@@ -1,0 +1,13 @@
+import { presets, type Spec } from '../index.ts';
+import { refuseInputAsOutput } from '../storage/overlap.ts';
+import { sourcesOfSpec } from '../storage/spec-inputs.ts';
+
+/** The files that `--spec` has a command read: the spec's own, and those that it names. */
+export function inputsOfSpecFlag(name: string | undefined, spec: Spec | undefined): unknown[] {
+  return name === undefined || Object.hasOwn(presets, name) ? [] : [name, ...sourcesOfSpec(spec)];
+}
+
+/** Flags that were not given are passed over. */
+export async function refuseInputsAsOutputs(outputs: unknown[], inputs: unknown[]): Promise<void> {
+  for (const output of outputs) if (typeof output === 'string') await refuseInputAsOutput(output, inputs);
+}

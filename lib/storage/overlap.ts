@@ -1,0 +1,98 @@
+// Keeps a job from writing where it reads.
+import { type BigIntStats, fstatSync } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import picomatch from 'picomatch';
+import { SerrateError } from '../error.ts';
+import { localStorage } from './local.ts';
+import { targetOf } from './local-draft.ts';
+import { type Storage, storageOf } from './storage.ts';
+
+const STANDARD_STREAM = '-';
+const [STANDARD_INPUT, STANDARD_OUTPUT] = [0, 1];
+
+/** One spelling for each path, with no slash at its end. */
+async function placeOf(storage: Storage, path: string): Promise<string> {
+  const place = storage === localStorage ? await targetOf(path) : path.replace(/^\w+/, (s3) => s3.toLowerCase());
+  return place.replace(/\/$/, '');
+}
+
+/** What lies between a folder and something in it. Undefined for anything else. */
+function stepsBelow(folder: string, place: string): string[] | undefined {
+  if (place === folder) return [];
+  return place.startsWith(`${folder}/`) ? place.slice(folder.length + 1).split('/') : undefined;
+}
+
+/** Whether a path, folder or glob names this place, or will once something is written there. */
+async function takesIn(storage: Storage, pattern: string, place: string): Promise<boolean> {
+  if (storage === localStorage && (await storage.find(pattern)) !== undefined) return false;
+  const isVisible = (name: string): boolean => !/^[._]/.test(name);
+  if (stepsBelow(await placeOf(storage, pattern), place)?.every(isVisible)) return true;
+  const { base, glob } = picomatch.scan(pattern);
+  if (glob === '') return false;
+  const steps = stepsBelow(await placeOf(storage, base || '.'), place) ?? [];
+  const spelt = glob.split('/');
+  if (!steps.every((name) => isVisible(name) || spelt.includes(name))) return false;
+  const isMatch = picomatch(glob.replace(/\/$/, ''), { nonegate: true });
+  return steps.some((_, depth) => isMatch(steps.slice(0, depth + 1).join('/')));
+}
+
+async function statsOf(path: string, descriptor: number): Promise<BigIntStats | undefined> {
+  try {
+    return path === STANDARD_STREAM ? fstatSync(descriptor, { bigint: true }) : await stat(path, { bigint: true });
+  } catch {
+    return undefined;
+  }
+}
+
+/** The same under every name and link of a file. */
+const identityOf = (stats: BigIntStats | undefined): string | undefined => stats && `${stats.dev}:${stats.ino}`;
+
+/** Whatever reads an input says so if it is not there. */
+async function filesOf(storage: Storage, pattern: string): Promise<string[]> {
+  if (pattern === STANDARD_STREAM) return [pattern];
+  // An object has one name, so its path tells all, and reading it needs no right to list.
+  if (storage !== localStorage && !picomatch.scan(pattern).isGlob) return [await placeOf(storage, pattern)];
+  try {
+    return (await storage.list(pattern)).map(({ path }) => path);
+  } catch (error) {
+    if (error instanceof SerrateError && error.cause === undefined) return [];
+    throw error;
+  }
+}
+
+/** Tells whether writing the output would replace or change a file. Undefined where it would not, whatever the file. */
+async function harmOf(storage: Storage, output: string): Promise<((file: string) => Promise<boolean>) | undefined> {
+  if (storage !== localStorage) {
+    const place = await placeOf(storage, output);
+    return async (file) => stepsBelow(place, file) !== undefined;
+  }
+  const stats = await statsOf(output, STANDARD_OUTPUT);
+  if (!stats?.isFile() && !stats?.isDirectory()) return undefined;
+  const held = stats.isFile() ? [output] : await filesOf(storage, output);
+  const identities = new Set(await Promise.all(held.map((file) => statsOf(file, STANDARD_OUTPUT).then(identityOf))));
+  identities.delete(undefined);
+  return async (file) => identities.has(identityOf(await statsOf(file, STANDARD_INPUT)));
+}
+
+/**
+ * Refuses an output, a file or a folder, that would replace one of the inputs or become one. Sources that are not
+ * paths are passed over. The path `-` is standard output, or among the sources standard input.
+ */
+export async function refuseInputAsOutput(output: string, sources: readonly unknown[]): Promise<void> {
+  const storage = await storageOf(output);
+  const file = output === STANDARD_STREAM ? 'standard output' : output;
+  const isHarmed = await harmOf(storage, output);
+  const place = output === STANDARD_STREAM ? undefined : await placeOf(storage, output);
+  for (const pattern of sources.flat()) {
+    if (typeof pattern !== 'string' || pattern === '' || (await storageOf(pattern)) !== storage) continue;
+    for (const input of isHarmed ? await filesOf(storage, pattern) : []) {
+      if (!(await isHarmed?.(input))) continue;
+      const name = input === STANDARD_STREAM ? 'standard input' : `the input ${input}`;
+      throw new SerrateError('BAD_OPTION', `writing it would destroy ${name}. Write elsewhere.`, { file });
+    }
+    if (place !== undefined && pattern !== STANDARD_STREAM && (await takesIn(storage, pattern, place))) {
+      const message = `it would be read as part of the input ${pattern}. Write elsewhere, or start its name with "_".`;
+      throw new SerrateError('BAD_OPTION', message, { file });
+    }
+  }
+}
