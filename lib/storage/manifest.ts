@@ -5,6 +5,22 @@ import { completing, readBytes } from './contents.ts';
 import type { StagedFolder, Storage, StoredFile } from './storage.ts';
 
 export const MANIFEST = 'manifest.json';
+/** The files that a manifest lists, such as `vocabulary-0.arrow`. Readers find them only through it. */
+const LISTED_FILE = /(?<=-)\d+(?=\.arrow$)/;
+
+export function isManifest(path: string): boolean {
+  return path.split('/').at(-1) === MANIFEST;
+}
+
+export function isListedFile(path: string): boolean {
+  return LISTED_FILE.test(path);
+}
+
+/** Gives listed files numbers above those of `oldPaths`, so that the old and the new can lie side by side. */
+export function renumberedAfter(oldPaths: string[]): (name: string) => string {
+  const first = oldPaths.reduce((next, path) => Math.max(next, Number(LISTED_FILE.exec(path)?.[0] ?? -1) + 1), 0);
+  return (name) => name.replace(LISTED_FILE, (number) => String(first + Number(number)));
+}
 
 /** A kind of folder that Serrate stores. */
 export interface FolderFormat<Schema extends z.ZodObject> {
@@ -37,7 +53,11 @@ export async function writeManifest<Schema extends z.ZodObject>(
   { noun, version, schema }: FolderFormat<Schema>,
   fields: z.input<Schema>,
 ): Promise<void> {
-  const contents = { format: `serrate-${noun}`, version, ...schema.parse(fields) };
+  const { storedName = (name) => name } = folder;
+  const withStoredName = (_: string, value: { file?: string; sha256?: string } | null): unknown =>
+    value?.file !== undefined && value.sha256 !== undefined ? { ...value, file: storedName(value.file) } : value;
+  const stored = JSON.parse(JSON.stringify(schema.parse(fields), withStoredName));
+  const contents = { format: `serrate-${noun}`, version, ...stored };
   const text = `${JSON.stringify({ ...contents, sha256: checksumOf(contents) }, null, 2)}\n`;
   await completing(await folder.createFile(MANIFEST), (output) => output.write(Buffer.from(text)));
 }

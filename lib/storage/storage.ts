@@ -29,8 +29,10 @@ export interface StagedFile extends Staged {
 }
 
 export interface StagedFolder extends Staged {
-  /** The name may hold slashes. Files become visible in the order of their commits, or all at once. */
+  /** The name may hold slashes. */
   createFile(name: string): Promise<StagedFile>;
+  /** The name that a file gets, where the store may give it another, to keep it apart from the one that it replaces. */
+  readonly storedName?: (name: string) => string;
 }
 
 export interface FolderOptions {

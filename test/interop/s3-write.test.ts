@@ -73,7 +73,7 @@ test('a file is replaced only with overwrite, and a folder never', async () => {
 test('credentials that may only write still replace nothing unasked', async () => {
   const bucket = await newBucket({ taken: 'old' });
   await withProxy(
-    ({ kind }) => ['list', 'head', 'read'].includes(kind) && denied,
+    ({ kind }) => ['list', 'uploads', 'head', 'read'].includes(kind) && denied,
     async () => {
       await writeFile(bucket.url('free'), 'new');
       await assertRefused(() => writeFile(bucket.url('taken'), 'new'), { code: 'IO', words: ['exists already'] });
@@ -118,7 +118,7 @@ test('an upload that cannot be aborted is warned of', async () => {
   assert.match(warnings[0], `${bucket.url('out')}: cannot discard`);
 });
 
-test('replacing a folder leaves no stale file, and its last file is absent throughout', async () => {
+test('replacing a folder leaves no stale file, and never mixes old and new', async () => {
   const others = { 'out/.note': 'kept', 'out-2/1.own': 'kept' };
   const bucket = await newBucket({ ...old, ...others });
   await withProxy(
@@ -128,7 +128,10 @@ test('replacing a folder leaves no stale file, and its last file is absent throu
       const changes = seen.filter(({ kind }) => kind === 'remove' || kind === 'complete');
       assert.equal(
         changes.map(({ kind, path }) => `${kind} ${path.split('/').at(-1)}`),
-        ['remove last.own', 'remove 3.own', 'complete 1.own', 'complete 2.own', 'complete last.own'],
+        [
+          ...['last', 1, 2, 3].map((name) => `remove ${name}.own`),
+          ...Object.keys(fresh).map((name) => `complete ${name}`),
+        ],
       );
     },
   );
@@ -156,7 +159,7 @@ test('a folder that may not be written is refused before any work', async () => 
 for (const [name, kind, before, after, word] of [
   ['a failed upload leaves the old folder as it was', 'part', old, old, 'cannot write it'],
   ['a failed commit leaves nothing of a new folder', 'complete', {}, {}, 'cannot write it'],
-  ['a failed swap says so, and leaves no mixture', 'complete', old, { 'out/2.own': 'old 2' }, 'may be incomplete'],
+  ['a failed swap says so, and leaves no mixture', 'complete', old, {}, 'may be incomplete'],
 ]) {
   test(name, async () => {
     const bucket = await newBucket(before);

@@ -9,10 +9,10 @@ interface Failure extends Error {
 
 const CHECK_KEYS = 'Check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE.';
 const CHECK_NETWORK = 'Check the network and the endpoint (AWS_ENDPOINT_URL), then try again.';
+const NO_CREDENTIALS =
+  'no AWS credentials were found. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or name a signed-in profile in AWS_PROFILE.';
 
 const WORDINGS: Record<string, string> = {
-  CredentialsProviderError:
-    'no AWS credentials were found. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or name a signed-in profile in AWS_PROFILE.',
   InvalidAccessKeyId: `access is denied, as the access key is not known. ${CHECK_KEYS}`,
   SignatureDoesNotMatch: `access is denied, as the secret key is wrong. ${CHECK_KEYS}`,
   ExpiredToken: 'the credentials have expired. Renew them.',
@@ -22,14 +22,34 @@ const WORDINGS: Record<string, string> = {
   XMinioStorageFull: 'the store is full. Free some space, or write elsewhere.',
 };
 
-const PASSING_NAMES = ['TimeoutError', 'RequestTimeout', 'SlowDown', 'InternalError', 'ConditionalRequestConflict'];
+/** The last two come from STS, which gives the credentials of a role. */
+const PASSING_NAMES = [
+  'TimeoutError',
+  'RequestTimeout',
+  'SlowDown',
+  'InternalError',
+  'ConditionalRequestConflict',
+  'Throttling',
+  'IDPCommunicationErrorException',
+];
+/** As Alibaba, Tencent, Huawei and Volcengine refuse a bucket in the path. */
+const VIRTUAL_HOST_NAMES = [
+  'SecondLevelDomainForbidden',
+  'PathStyleDomainForbidden',
+  'VirtualHostDomainRequired',
+  'InvalidPathAccess',
+];
+const UNSUPPORTED_NAMES = /^(NotImplemented|(Not|Un)[Ss]upported\w*|Invalid(Argument|Request))$/;
 const PASSING_STATUSES = [408, 429, 500, 502, 503, 504];
 const PASSING_CODES = /^E(CONN(RESET|REFUSED|ABORTED)|PIPE|TIMEDOUT|AI_AGAIN|NOTFOUND|(HOST|NET)UNREACH)$/;
 
+function failureOf(error: unknown): Failure | undefined {
+  return (error instanceof SerrateError ? error.cause : error) as Failure | undefined;
+}
+
 /** The HTTP status behind a failure, worded or not. */
 export function statusOf(error: unknown): number | undefined {
-  const failure = (error instanceof SerrateError ? error.cause : error) as Failure | undefined;
-  return failure?.$metadata?.httpStatusCode;
+  return failureOf(error)?.$metadata?.httpStatusCode;
 }
 
 /** For a promise's `catch`, around a check that narrow permissions may rule out. */
@@ -44,21 +64,60 @@ export function isPassing(error: unknown): boolean {
   return $metadata?.clockSkewCorrected === true || PASSING_STATUSES.includes(statusOf(error) ?? 0);
 }
 
+/** Whether the store answered, and would answer the same again. */
+export function isRefusal(error: unknown): boolean {
+  return (statusOf(error) ?? 0) >= 400 && !isPassing(failureOf(error));
+}
+
+/** Whether the store does not know something in the request, such as a header. */
+export function isUnsupported(error: unknown): boolean {
+  return statusOf(error) === 501 || UNSUPPORTED_NAMES.test(failureOf(error)?.name ?? '');
+}
+
+/** As a bucket with Object Lock refuses a part. */
+export function wantsChecksum(error: unknown): boolean {
+  return statusOf(error) === 400 && /content-md5|checksum/i.test(failureOf(error)?.message ?? '');
+}
+
+export function wantsVirtualHost(error: unknown): boolean {
+  return VIRTUAL_HOST_NAMES.includes((error as Failure).name);
+}
+
+/** Whether this is how a private bucket answers an unsigned request. */
+export function refusesStrangers(error: unknown): boolean {
+  return [400, 401, 403].includes(statusOf(error) ?? 0) && !isPassing(error) && !wantsVirtualHost(error);
+}
+
+/** The SDK reports a credential service that is slow or down as it reports having none. */
+export function lacksCredentials(error: unknown): boolean {
+  return (error as Failure).name === 'CredentialsProviderError';
+}
+
+/** As ECS, EKS and SageMaker name theirs. */
+export function namesCredentialService(): boolean {
+  return Boolean(process.env.AWS_CONTAINER_CREDENTIALS_RELATIVE_URI || process.env.AWS_CONTAINER_CREDENTIALS_FULL_URI);
+}
+
 /** Where a refusal says that the bucket is. */
 export function regionNamedBy(error: unknown): string | undefined {
   return (error as Failure).$response?.headers?.['x-amz-bucket-region'];
 }
 
 function reasonOf(error: Failure, attempts: number): string {
+  const failed = `${attempts} ${attempts === 1 ? 'attempt' : 'attempts'} failed`;
+  if (lacksCredentials(error)) {
+    if (!namesCredentialService()) return NO_CREDENTIALS;
+    return `${failed} to get credentials from the container's service. Check it (AWS_CONTAINER_CREDENTIALS_*), then try again.`;
+  }
   if (Object.hasOwn(WORDINGS, error.name)) return WORDINGS[error.name];
   const status = statusOf(error);
   const detail = (error.message || error.code || error.name).split('\n')[0].replace(/\.$/, '');
   if (isPassing(error)) {
     const last = status === undefined || status < 300 ? detail : `status ${status}, ${detail}`;
-    return `${attempts} ${attempts === 1 ? 'attempt' : 'attempts'} failed (${last}). ${CHECK_NETWORK}`;
+    return `${failed} (${last}). ${CHECK_NETWORK}`;
   }
   if (status === 403)
-    return `access is denied (${detail}). Check that the credentials and the bucket's policy allow it.`;
+    return `access is denied (${detail}). Check that the credentials and the bucket's policy allow it. If the bucket has requesters pay, and you agree to, set AWS_REQUEST_PAYER=requester.`;
   const answer = status === undefined ? detail : `the store answered ${status} (${error.name}: ${detail})`;
   return `${answer}. Check the path and the AWS settings.`;
 }

@@ -14,7 +14,7 @@ export interface S3Object {
 /** Undefined where the bucket has no such key. */
 export function findObject(bucket: Bucket, key: string): Promise<S3Object | undefined> {
   const target = { Bucket: bucket.name, Key: key };
-  return bucket.request({ action: 'open it', key }, async (client) => {
+  return bucket.request({ action: 'open it', key, isRead: true }, async (client) => {
     try {
       const { ContentLength = 0, ETag = '', Metadata } = await client.send(new HeadObjectCommand(target));
       return { key, sizeBytes: ContentLength, etag: ETag, metadata: Metadata };
@@ -36,12 +36,12 @@ export function findObject(bucket: Bucket, key: string): Promise<S3Object | unde
 export async function* listObjects(bucket: Bucket, prefix: string): AsyncIterable<S3Object> {
   let token: string | undefined;
   do {
-    const input = { Bucket: bucket.name, Prefix: prefix, ContinuationToken: token };
-    const page = await bucket.request({ action: 'list it', key: prefix }, (client) =>
+    const input = { Bucket: bucket.name, Prefix: bucket.listable(prefix), ContinuationToken: token };
+    const page = await bucket.request({ action: 'list it', key: prefix, isRead: true }, (client) =>
       client.send(new ListObjectsV2Command(input)),
     );
     for (const { Key = '', Size = 0, ETag = '' } of page.Contents ?? [])
-      yield { key: Key, sizeBytes: Size, etag: ETag };
+      if (Key.startsWith(prefix)) yield { key: Key, sizeBytes: Size, etag: ETag };
     token = page.IsTruncated ? page.NextContinuationToken : undefined;
     if (page.IsTruncated && !token) {
       const message = 'the store cut the listing short and cannot continue it. Name the files one by one.';

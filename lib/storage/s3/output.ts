@@ -1,12 +1,17 @@
-import { DeleteObjectCommand } from '@aws-sdk/client-s3';
-import { SerrateError, warn } from '../../error.ts';
+import { uninterrupted } from '../exit.ts';
+import { renumberedAfter } from '../manifest.ts';
 import { existsAlready, holdsForeign, notAFile, notAFolder } from '../refusals.ts';
 import type { FolderOptions, StagedFile, StagedFolder } from '../storage.ts';
 import type { Bucket } from './bucket.ts';
+import { whileClaimed } from './claim.ts';
 import { unlessDenied } from './error.ts';
 import { findObject, isFolderMarker, listObjects } from './objects.ts';
+import { publishFolder } from './publish-folder.ts';
 import { Upload } from './upload.ts';
 import { prefixOf } from './url.ts';
+
+/** Hidden, and alone in its folder, as a directory bucket lists only whole folders. */
+const CLAIM = '.serrate/claim';
 
 async function holdsObjects(bucket: Bucket, folderKey: string): Promise<boolean> {
   for await (const _ of listObjects(bucket, prefixOf(folderKey))) return true;
@@ -28,8 +33,11 @@ export async function createS3File(bucket: Bucket, key: string, overwrite: boole
     write: (bytes) => upload.write(bytes),
     async commit() {
       await upload.finish();
-      await checkFree();
-      await upload.publish(overwrite);
+      if (overwrite) return upload.publish();
+      await whileClaimed(bucket, key.replace(/[^/]*$/, `.$&${CLAIM}`), async () => {
+        await checkFree();
+        await upload.publish(existsAlready(file));
+      });
     },
     abort: () => upload.abort(),
   };
@@ -50,51 +58,23 @@ async function replaceableKeys(bucket: Bucket, folderKey: string, options: Folde
   return keys;
 }
 
-async function remove(bucket: Bucket, key: string): Promise<void> {
-  await bucket.request({ action: 'remove it', key }, (client) =>
-    client.send(new DeleteObjectCommand({ Bucket: bucket.name, Key: key })),
-  );
-}
-
-/**
- * S3 cannot swap folders. The last file vouches for the rest, so its old version goes first and its new one appears
- * last: the folder has that file only while it is whole. A failure takes back what was published.
- */
-async function publishAll(bucket: Bucket, uploads: Upload[], oldKeys: string[], overwrite: boolean): Promise<void> {
-  const last = uploads.at(-1);
-  if (last !== undefined && oldKeys.includes(last.key)) await remove(bucket, last.key);
-  const newKeys = new Set(uploads.map(({ key }) => key));
-  const published: string[] = [];
-  try {
-    for (const key of oldKeys) if (!newKeys.has(key)) await remove(bucket, key);
-    for (const upload of uploads) {
-      await upload.publish(overwrite);
-      published.push(upload.key);
-    }
-  } catch (error) {
-    const removals = await Promise.allSettled(published.map((key) => remove(bucket, key)));
-    const failed = removals.find((removal) => removal.status === 'rejected');
-    if (failed !== undefined) warn(`${failed.reason.message} It is left over from a write that failed.`);
-    throw error;
-  }
-}
-
 /** Every byte is uploaded before anything in the folder is touched. */
 export async function createS3Folder(bucket: Bucket, key: string, options: FolderOptions): Promise<StagedFolder> {
   const file = bucket.urlOf(key);
   const prefix = prefixOf(key);
-  await replaceableKeys(bucket, key, options);
+  const storedName = renumberedAfter(await replaceableKeys(bucket, key, options));
   if (prefix !== '' && (await findObject(bucket, prefix.slice(0, -1)).catch(unlessDenied))?.sizeBytes) {
     throw notAFolder(file);
   }
   // Finds out now, not after the work, whether writing is allowed.
-  await (await Upload.start(bucket, `${prefix}.serrate`)).abort();
+  await (await Upload.start(bucket, `${prefix}.serrate/trial`)).abort();
 
   const started: Upload[] = [];
   const finished: Upload[] = [];
   return {
+    storedName,
     async createFile(name) {
-      const upload = await Upload.start(bucket, prefix + name);
+      const upload = await Upload.start(bucket, prefix + storedName(name));
       started.push(upload);
       return {
         write: (bytes) => upload.write(bytes),
@@ -105,14 +85,11 @@ export async function createS3Folder(bucket: Bucket, key: string, options: Folde
         abort: () => upload.abort(),
       };
     },
-    async commit() {
-      const oldKeys = await replaceableKeys(bucket, key, options);
-      await publishAll(bucket, finished, oldKeys, options.overwrite).catch((cause) => {
-        if (oldKeys.length === 0) throw cause;
-        const message = `replacing it failed, and what it held may be incomplete now. Write it again. (${cause.message})`;
-        throw new SerrateError('IO', message, { file }, { cause });
-      });
-    },
+    commit: () =>
+      whileClaimed(bucket, prefix + CLAIM, async () => {
+        const oldKeys = await replaceableKeys(bucket, key, options);
+        await uninterrupted(publishFolder(bucket, file, finished, oldKeys, options.overwrite));
+      }),
     async abort() {
       await Promise.all(started.map((upload) => upload.abort()));
     },

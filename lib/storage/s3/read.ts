@@ -25,7 +25,7 @@ function readRange(bucket: Bucket, object: S3Object, begin: number, end: number,
   const file = bucket.urlOf(key);
   const bytes = Buffer.allocUnsafeSlow(end - begin);
   let filled = 0;
-  return bucket.request({ action: 'read it', key, signal, progress: () => filled }, async (client) => {
+  return bucket.request({ action: 'read it', key, isRead: true, signal, progress: () => filled }, async (client) => {
     if (filled === bytes.length) return bytes;
     const range = `${begin + filled}-${end - 1}`;
     const command = new GetObjectCommand({ Bucket: bucket.name, Key: key, Range: `bytes=${range}`, IfMatch: etag });

@@ -18,10 +18,16 @@ const client = new s3.S3Client({
 // The product's child processes must be quiet without it.
 delete process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED;
 
-/** A new bucket that holds `objects` (key → content). */
-export async function newBucket(objects = {}) {
+/** A new bucket that holds `objects` (key → content). A public one allows anything to anyone. */
+export async function newBucket(objects = {}, { isPublic = false } = {}) {
   const Bucket = `test-${randomUUID()}`;
   await client.send(new s3.CreateBucketCommand({ Bucket }));
+  if (isPublic) {
+    const Resource = [`arn:aws:s3:::${Bucket}`, `arn:aws:s3:::${Bucket}/*`];
+    const Statement = [{ Effect: 'Allow', Principal: '*', Action: 's3:*', Resource }];
+    const Policy = JSON.stringify({ Version: '2012-10-17', Statement });
+    await client.send(new s3.PutBucketPolicyCommand({ Bucket, Policy }));
+  }
   const bucket = {
     url: (key = '') => `s3://${Bucket}/${key}`,
     put: (Key, content) => client.send(new s3.PutObjectCommand({ Bucket, Key, Body: Buffer.from(content) })),
