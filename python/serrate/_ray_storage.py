@@ -25,13 +25,30 @@ def absolute(given: FilePath) -> str:
     return path if path.startswith(S3) else str(Path(path).absolute())
 
 
+def _store_of(within: str) -> fs.FileSystem:
+    """Under a custom endpoint pyarrow puts the bucket in the path, which some stores refuse."""
+    usual = fs.FileSystem.from_uri(S3 + within.partition("/")[0])[0]
+    endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
+    if not endpoint:
+        return usual
+    try:
+        usual.get_file_info(within)
+    except OSError:
+        with suppress(OSError):
+            scheme, _, host = endpoint.rstrip("/").partition("://")
+            virtual = fs.S3FileSystem(scheme=scheme, endpoint_override=host, force_virtual_addressing=True)
+            virtual.get_file_info(within)
+            return virtual
+    return usual
+
+
 @contextmanager
 def _opened(path: str) -> Iterator[tuple[fs.FileSystem, str]]:
     try:
         if path.startswith(S3):
             # A key is not parsed as a URL, in which % and ? would mean something.
             within = path.removeprefix(S3).rstrip("/")
-            yield fs.FileSystem.from_uri(S3 + within.partition("/")[0])[0], within
+            yield _store_of(within), within
         else:
             yield fs.LocalFileSystem(), path
     except (pa.ArrowException, OSError) as error:
@@ -47,6 +64,8 @@ def refuse_existing(path: str) -> None:
 
 def estimate_files(pattern: str) -> int:
     """How many files a path, folder or glob names. The command's rules for globs are richer, so this may be off."""
+    if pattern.startswith(S3) and os.environ.get("AWS_REQUEST_PAYER", "").lower() == "requester":
+        return 0  # pyarrow cannot agree to pay. A low estimate only has the rows counted first.
     with _opened(pattern) as (system, within):
         if system.get_file_info(within).is_file:
             return 1
