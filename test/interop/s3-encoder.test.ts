@@ -35,6 +35,13 @@ test('a smaller encoder replaces a larger one entirely', async () => {
   assert.equal((await loadEncoder(bucket.url('encoder'))).tableSizes, smaller.tableSizes);
 });
 
+test('a save over what a killed one left has the bytes of a first save', async () => {
+  const bucket = await newBucket({ 'again/vocabulary-0.arrow': 'left', 'again/vocabulary-7.arrow': 'left' });
+  await encoder.save(bucket.url('first'));
+  await encoder.save(bucket.url('again'), { overwrite: true });
+  assert.equal(await bucket.contents('again/'), await bucket.contents('first/'));
+});
+
 test('a folder with no encoder is refused', async () => {
   const bucket = await newBucket();
   await assertRefused(() => loadEncoder(bucket.url('absent')), { code: 'IO', words: ['no manifest.json'] });

@@ -1,7 +1,7 @@
 // S3 cannot swap folders, so a folder is replaced a file at a time, in an order that never mixes old and new.
 import { DeleteObjectCommand } from '@aws-sdk/client-s3';
 import { SerrateError, warn } from '../../error.ts';
-import { isListedFile, isManifest } from '../manifest.ts';
+import { isListedFile, isManifest, listedAmong } from '../manifest.ts';
 import { existsAlready, raced } from '../refusals.ts';
 import type { Bucket } from './bucket.ts';
 import type { Upload } from './upload.ts';
@@ -36,7 +36,8 @@ export async function publishFolder(
   const listed = uploads.filter(({ key }) => isListedFile(key));
   const manifests = uploads.filter(({ key }) => isManifest(key));
   const loose = uploads.filter(({ key }) => !isListedFile(key) && !isManifest(key));
-  if (listed.some(({ key }) => oldKeys.includes(key))) throw raced(file);
+  const oldListed = listedAmong(oldKeys);
+  if (listed.some(({ key }) => oldListed.includes(key))) throw raced(file);
   // The last file, such as a schema, vouches for the others.
   const isLast = (key: string): number => Number(key === loose.at(-1)?.key);
   const oldLoose = oldKeys
@@ -46,6 +47,7 @@ export async function publishFolder(
   const ifTaken = overwrite ? undefined : existsAlready(file);
   let removed = 0;
   try {
+    if (oldListed.length === 0) for (const key of oldKeys.filter(isListedFile)) await remove(bucket, key);
     for (const upload of listed) await upload.publish(ifTaken ?? raced(file));
     for (const key of oldLoose) {
       removed++;
@@ -65,5 +67,5 @@ export async function publishFolder(
     const message = `replacing it failed, and what it held may be incomplete now. Write it again. (${(cause as Error).message})`;
     throw new SerrateError('IO', message, { file }, { cause });
   }
-  await tidy(bucket, oldKeys.filter(isListedFile), 'what was replaced');
+  await tidy(bucket, oldListed, 'what was replaced');
 }
