@@ -86,7 +86,8 @@ Reading ReadFile(std::string_view text, const Dialect& dialect) {
   const auto ms = [](timespec time) {
     return static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_nsec) / 1e6;
   };
-  const FileStamp stamp{"/proc/self/fd/" + std::to_string(file), text.size(), ms(status.st_mtim), ms(status.st_ctim)};
+  const FileStamp stamp{
+      "/proc/self/fd/" + std::to_string(file), text.size(), ms(status.st_mtim), ms(status.st_ctim), 0, ""};
   return ReadAll(*OpenTextFile(stamp, 0, text.size(), dialect), nullptr);
 }
 

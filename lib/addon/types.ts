@@ -152,6 +152,9 @@ export interface FileStamp {
   sizeBytes: number;
   modifiedMs: number;
   changedMs: number;
+  inode: number;
+  /** Its mode, count of links, owner and group, apart by spaces. */
+  attributes: string;
 }
 
 /** Which rows of a split are wanted, counted from its first. A 0 in `mask`, which starts at `begin`, leaves one out. */

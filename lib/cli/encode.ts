@@ -1,7 +1,15 @@
-import { stat } from 'node:fs/promises';
 import { extname } from 'node:path';
 import { Command, Option } from 'commander';
-import { type BatchesOptions, openWriter, SerrateError, type Writer, type WriterOptions } from '../index.ts';
+import {
+  type BatchesOptions,
+  type Encoder,
+  openWriter,
+  SerrateError,
+  type Source,
+  type Spec,
+  type Writer,
+  type WriterOptions,
+} from '../index.ts';
 import { Spool } from '../loader/spool.ts';
 import { storageOf } from '../storage/storage.ts';
 import { partName } from '../writer/destination.ts';
@@ -33,11 +41,8 @@ async function outputPath({ out, format = defaultFormat(out), shard }: Flags): P
   return shard ? (await storageOf(out)).join(out, partName(shard.index, format ?? formatOfPath(out))) : out;
 }
 
-async function checkOutputs(paths: string[], flags: Flags): Promise<void> {
+async function checkOutputs(paths: string[], flags: Flags, spec: Spec | undefined): Promise<void> {
   const { spec: name, encoder, resume, saveEncoder, index } = flags;
-  // A spec in a pipe can be read only once, which is left to openEncoder.
-  const stats = name === undefined ? undefined : await stat(name).catch(() => undefined);
-  const spec = name === undefined || stats?.isFile() === false ? undefined : await readSpec(name);
   const inputs = [paths, resume, ...inputsOfSpecFlag(name, spec)];
   await refuseInputsAsOutputs([await outputPath(flags), index], [...inputs, encoder]);
   // An encoder may be saved over itself.
@@ -58,13 +63,11 @@ async function openOutput(flags: Flags): Promise<Writer | undefined> {
 
 /** Returns the lines of the summary. */
 async function run(
-  paths: string[],
+  { encoder, inputs }: { encoder: Encoder; inputs: Source },
   flags: Flags,
   options: BatchesOptions,
-  spool: Spool,
   writer?: Writer,
 ): Promise<string[]> {
-  const { encoder, inputs } = await openEncoder(paths, flags, spool);
   const startMs = performance.now();
   return withProgress('Encoding', async (onProgress) => {
     const loader = encoder.batches(inputs, { ...readOptions(flags), ...options, onProgress });
@@ -82,11 +85,12 @@ async function run(
 async function encode(paths: string[], flags: Flags): Promise<void> {
   const isForInference = (flags.format ?? (flags.out && formatOfExtension(flags.out))) === 'recordio';
   const options = await loaderOptions({ ...flags, mode: flags.mode ?? (isForInference ? 'predict' : undefined) });
-  await checkOutputs(paths, flags);
+  const spec = flags.spec === undefined ? undefined : await readSpec(flags.spec);
+  await checkOutputs(paths, flags, spec);
   const writer = await openOutput(flags);
   const spool = new Spool();
   try {
-    const summary = await run(paths, flags, options, spool, writer);
+    const summary = await run(await openEncoder(paths, spec, flags, spool), flags, options, writer);
     (writer === undefined ? console.log : console.error)(summary.join('\n'));
   } finally {
     await writer?.abort();

@@ -1,10 +1,17 @@
-import { createEncoder, type Encoder, type EncoderOptions, loadEncoder, SerrateError, type Source } from '../index.ts';
+import {
+  createEncoder,
+  type Encoder,
+  type EncoderOptions,
+  loadEncoder,
+  SerrateError,
+  type Source,
+  type Spec,
+} from '../index.ts';
 import type { Spool } from '../loader/spool.ts';
 import { firstToFit } from '../spec/features.ts';
 import { resolveSpec } from '../spec/resolve.ts';
 import { checkEncoderOutput, fitAndReport } from './fitting.ts';
 import { encoderOptions, type ReadFlags, readOptions } from './flags.ts';
-import { readSpec } from './spec-flag.ts';
 
 export interface EncoderFlags extends ReadFlags, EncoderOptions {
   encoder?: string;
@@ -18,6 +25,7 @@ export interface EncoderFlags extends ReadFlags, EncoderOptions {
 /** The encoder that the flags name, fitted on the inputs where it must be, and the inputs to read after that. */
 export async function openEncoder(
   inputs: string[],
+  spec: Spec | undefined,
   flags: EncoderFlags,
   spool: Spool,
 ): Promise<{ encoder: Encoder; inputs: Source }> {
@@ -26,7 +34,6 @@ export async function openEncoder(
   }
   const { saveEncoder, overwrite } = flags;
   if (saveEncoder !== undefined) await checkEncoderOutput(saveEncoder, overwrite);
-  const spec = flags.spec === undefined ? undefined : await readSpec(flags.spec);
   let encoder: Encoder;
   let rest: Source = inputs;
   if (spec === undefined) {

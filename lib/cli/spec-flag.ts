@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { dirname, isAbsolute, join, posix } from 'node:path';
+import { type JSONVisitor, printParseErrorCode, visit } from 'jsonc-parser';
 import { presets, SerrateError, type Spec } from '../index.ts';
 import { readBytes } from '../storage/contents.ts';
 import { storageOf } from '../storage/storage.ts';
@@ -55,19 +56,28 @@ async function readText(path: string): Promise<string> {
   return file === undefined ? refuse('there is no such file') : (await readBytes(file)).toString();
 }
 
+/** JSON.parse does not always say where. */
+function refuseSyntax(text: string, file: string, cause: unknown): never {
+  const onError: JSONVisitor['onError'] = (code, _offset, _length, line, character) => {
+    const problem = printParseErrorCode(code)
+      .replace(/\B[A-Z]/g, ' $&')
+      .toLowerCase();
+    const message = `the spec is not JSON at column ${character + 1}: ${problem}. Correct it.`;
+    throw new SerrateError('BAD_SPEC', message, { file, line: line + 1 }, { cause });
+  };
+  visit(text, { onError }, { disallowComments: true });
+  throw new SerrateError('BAD_SPEC', `the spec is not JSON: ${cause}. Correct it.`, { file }, { cause });
+}
+
 export async function readSpec(name: string): Promise<Spec> {
   if (Object.hasOwn(presets, name)) return presets[name as keyof typeof presets]();
-  const text = await readText(name);
+  const text = (await readText(name)).replace(/^\uFEFF/, '');
+  let spec: Spec;
   try {
-    const spec = JSON.parse(text.replace(/^\uFEFF/, ''));
-    rebase(spec, name);
-    return spec;
+    spec = JSON.parse(text);
   } catch (cause) {
-    throw new SerrateError(
-      'BAD_SPEC',
-      `the spec is not JSON: ${(cause as Error).message}. Correct it.`,
-      { file: name },
-      { cause },
-    );
+    refuseSyntax(text, name, cause);
   }
+  rebase(spec, name);
+  return spec;
 }

@@ -1,13 +1,11 @@
 import { Command } from 'commander';
 import { buildTree, type TreeOptions } from '../index.ts';
-import { refuseInputAsOutput } from '../storage/overlap.ts';
 import { addInputFlags, commaList, inputOptions, type ReadFlags, wholeNumber } from './flags.ts';
 import { grouped } from './progress.ts';
 
 async function saveTree(inputs: string[], flags: ReadFlags & Omit<TreeOptions, 'input'>): Promise<void> {
   const { id, category, attributes, numeric, fanOut, out, overwrite } = flags;
   const options = { id, category, attributes, numeric, fanOut, out, overwrite, input: inputOptions(flags) };
-  await refuseInputAsOutput(out as string, inputs);
   const tree = await buildTree(inputs, options);
   const nodeLevels: Int32Array = tree.getChild('tree_level')?.toArray();
   const levels = nodeLevels[nodeLevels.length - 1] + 1;

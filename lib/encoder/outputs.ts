@@ -87,7 +87,7 @@ function labelDetails({ type, value, atLeast, positive }: Label): Details {
   if (positive === undefined)
     return type === 'float32' ? { method: 'number' } : { method: 'label', labelMethod: 'integer' };
   return typeof positive[0] === 'string'
-    ? { method: 'label', labelMethod: 'positiveKeys', keys: positive as string[] }
+    ? { method: 'label', labelMethod: 'positiveKeys', keys: positive.map((key) => keyOf(key, 'auto') as string) }
     : { method: 'label', labelMethod: 'positiveNumbers', numbers: positive as number[] };
 }
 

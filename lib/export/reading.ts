@@ -2,7 +2,7 @@ import { addon } from '../addon/addon.ts';
 import { threadsFor } from '../addon/tuning.ts';
 import type { Handle, OutputPlan, ReadTuning } from '../addon/types.ts';
 import type { Batch } from '../batch/types.ts';
-import { labelColumnsOf, type Plan, type Selection } from '../encoder/plan.ts';
+import { columnKindsOf, labelColumnsOf, type Plan, type Selection } from '../encoder/plan.ts';
 import type { Runtime } from '../encoder/runtime.ts';
 import { SerrateError } from '../error.ts';
 import type { Part } from '../formats/part.ts';
@@ -41,6 +41,7 @@ export async function openWithEncoder(
   const parts = await job.open(source, {
     featureColumns: runtime.planFor(selection).inputs,
     labelColumns: [],
+    columnKinds: columnKindsOf(spec),
     input: spec.input,
   });
   const whole = runtime.planFor({ ...selection, absent: await absentFrom(parts, optionalColumnsOf(spec)) });

@@ -48,7 +48,7 @@ const optionsSchema = exportSchema.extend({
 });
 
 function asRating(output: OutputPlan): OutputPlan {
-  const ifMissing = 'the value is missing. Correct the row, or set onBadRow to "skip".';
+  const ifMissing = 'the value is missing. Correct the row.';
   const ifUnknown = 'is not an id, which is an integer from 0. Correct the row, or give a spec that numbers the keys.';
   return { ...output, ifMissing, ifUnknown, refusesMissing: true, ifLists: 'needs one value a row. Give a spec.' };
 }

@@ -54,7 +54,7 @@ function checkAlike(first: Columns, { file, kinds }: Columns): void {
 }
 
 function outputOf(name: string, kind: Kind, input: number): OutputPlan {
-  const ifMissing = 'the value is missing. Correct the row, set onBadRow to "skip", or give a spec with a "fill".';
+  const ifMissing = 'the value is missing. Correct the row, or give a spec with a "fill".';
   const common = { name, inputs: [input], ifMissing, refusesMissing: true };
   const integers = { ...common, method: 'label', labelMethod: 'integer', type: 'int64' } as const;
   const floats = { ...common, method: 'number', type: 'float32' } as const;

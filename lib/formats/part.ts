@@ -1,6 +1,7 @@
 import type { RecordBatch, Schema } from 'apache-arrow';
 import type { BatchDescription, NativeSplit } from '../addon/types.ts';
 import type { InputOptions } from '../spec/input-schema.ts';
+import type { DecimalMark } from './text/decimal-mark.ts';
 
 /** Where a format leaves the choice: small enough to mix well, large enough to read at full speed. Stored states depend on it. */
 export const BLOCK_ROWS = 8192;
@@ -93,6 +94,7 @@ export interface Part {
   /** For text. */
   readonly hasHeader?: boolean;
   readonly delimiter?: string;
+  readonly mark?: DecimalMark;
   /** Text must be counted before it has blocks. `key` names the file wherever the process runs. */
   readonly counting?: { key: string; checkpointRows?: number; blocksOf(count: TextCount): Block[] };
 }

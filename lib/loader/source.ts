@@ -41,11 +41,14 @@ async function openFiles(entries: FileList['entries'], purpose: Purpose): Promis
   files.sort((a, b) => (a.path < b.path ? -1 : Number(a.path > b.path)));
   const opened: Part[] = [];
   try {
-    return await mapFewAtOnce(files, async (file) => {
+    const parts = await mapFewAtOnce(files, async (file) => {
       const part = await openFile(file, purpose);
       opened.push(part);
       return part;
     });
+    const withComma = parts.find(({ mark }) => mark?.decimal === ',');
+    if (withComma) for (const { mark } of parts) mark?.refuseBeside?.(`${withComma.file} has decimal commas`);
+    return parts;
   } catch (error) {
     await closeParts(opened);
     throw error;

@@ -50,7 +50,7 @@ async function namesIn(folder: string, name: string): Promise<string[]> {
 
 /** Every folder above the files, by their paths and by where links to folders lead, with the names that it holds. */
 async function foldersAbove(files: readonly StoredFile[]): Promise<Map<string, Set<string>>> {
-  const paths = files.map(({ path, localPath }) => localPath ?? path);
+  const paths = files.map(({ path, stamp }) => stamp?.path ?? path);
   const oneAFolder = [...new Map(paths.map((path) => [dirname(path), path])).values()];
   const linked = await mapFewAtOnce(oneAFolder, async (path) =>
     path.startsWith('/') ? join(await realpath(dirname(path)).catch(failing('open it', path)), basename(path)) : path,

@@ -11,13 +11,13 @@ const SAMPLE_BYTES = 4096;
  * A digest of samples from a local file's start to its end, or of all of a small one. It shows most rewrites that keep
  * the size and the time. Any other file has an ETag for that, and gets an empty one.
  */
-export async function fingerprintOf({ path, localPath, sizeBytes }: StoredFile): Promise<string> {
-  if (localPath === undefined || sizeBytes === undefined) return '';
+export async function fingerprintOf({ path, stamp, sizeBytes }: StoredFile): Promise<string> {
+  if (stamp === undefined || sizeBytes === undefined) return '';
   const fail = failing('read it', path);
   const sampleBytes = Math.min(SAMPLE_BYTES, sizeBytes);
   const count = Math.min(SAMPLES, Math.ceil(sizeBytes / SAMPLE_BYTES));
   const samples = Buffer.alloc(count * sampleBytes);
-  const handle = await open(localPath).catch(fail);
+  const handle = await open(stamp.path).catch(fail);
   try {
     const reads = Array.from({ length: count }, (_, at) => {
       const position = Math.floor((at * (sizeBytes - sampleBytes)) / Math.max(count - 1, 1));

@@ -16,16 +16,19 @@ function refuseChanged(file: string): never {
   throw new SerrateError('IO', 'the file changed while it was read. Read it again once it is complete.', { file });
 }
 
-/** A file that has lost its last name was changed by that alone, and is still whole. */
-function checkStamp({ size, mtimeMs, ctimeMs, nlink }: Stats, stamp: FileStamp, file: string): void {
-  if (size !== stamp.sizeBytes || mtimeMs !== stamp.modifiedMs || (nlink > 0 && ctimeMs !== stamp.changedMs))
-    refuseChanged(file);
+const attributesOf = ({ mode, nlink, uid, gid }: Stats): string => `${mode} ${nlink} ${uid} ${gid}`;
+
+/** A new change time that neither its attributes nor its name explain means a write whose time was put back. */
+async function checkStamp(stats: Stats, stamp: FileStamp, file: string): Promise<void> {
+  if (stats.size !== stamp.sizeBytes || stats.mtimeMs !== stamp.modifiedMs) refuseChanged(file);
+  if (stats.ctimeMs === stamp.changedMs) return;
+  const wasMoved = (await stat(stamp.path).catch(() => undefined))?.ino !== stats.ino;
+  if (stats.ino !== stamp.inode || (!wasMoved && attributesOf(stats) === stamp.attributes)) refuseChanged(file);
 }
 
 /** For a reader that opens the file by itself. Call it after each read. */
-export async function checkUnchanged(stored: StoredFile): Promise<void> {
-  const stamp = stampOf(stored);
-  if (stamp) checkStamp(await stat(stamp.path).catch(failing('read it', stored.path)), stamp, stored.path);
+export async function checkUnchanged({ stamp, path }: StoredFile): Promise<void> {
+  if (stamp) await checkStamp(await stat(stamp.path).catch(failing('read it', path)), stamp, path);
 }
 
 async function fill(
@@ -42,7 +45,7 @@ async function fill(
     if (bytesRead === 0) refuseChanged(file);
     filled += bytesRead;
   }
-  checkStamp(await handle.stat().catch(fail), stamp, file);
+  await checkStamp(await handle.stat().catch(fail), stamp, file);
 }
 
 export async function* streamStamped(
@@ -77,19 +80,21 @@ async function* streamPipe(path: string): AsyncIterable<Uint8Array> {
   }
 }
 
-export function stampOf(stored: StoredFile): FileStamp | undefined {
-  return (stored as { stamp?: FileStamp }).stamp;
-}
-
-export function localFileOf(path: string, stats: Stats): StoredFile & { stamp?: FileStamp } {
+export function localFileOf(path: string, stats: Stats): StoredFile {
   const version = String(stats.mtimeMs);
   if (!stats.isFile()) return { path, sizeBytes: undefined, version, stream: () => streamPipe(path) };
-  const stamp = { path: resolve(path), sizeBytes: stats.size, modifiedMs: stats.mtimeMs, changedMs: stats.ctimeMs };
+  const stamp = {
+    path: resolve(path),
+    sizeBytes: stats.size,
+    modifiedMs: stats.mtimeMs,
+    changedMs: stats.ctimeMs,
+    inode: stats.ino,
+    attributes: attributesOf(stats),
+  };
   return {
     path,
     sizeBytes: stats.size,
     version,
-    localPath: stamp.path,
     stamp,
     stream: (begin, end) => streamStamped(stamp, path, begin, end),
     readInto: (bytes, begin) => readInto(stamp, path, bytes, begin),

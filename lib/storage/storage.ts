@@ -1,3 +1,4 @@
+import type { FileStamp } from '../addon/types.ts';
 import { SerrateError } from '../error.ts';
 import { localStorage } from './local.ts';
 
@@ -9,8 +10,8 @@ export interface StoredFile {
   readonly sizeBytes: number | undefined;
   /** Changes when the contents do: a time or an ETag. */
   readonly version: string;
-  /** Set where the addon can read it directly. */
-  readonly localPath?: string;
+  /** Set for a regular file on a disk, which the addon can read directly. */
+  readonly stamp?: FileStamp;
   /** The bytes [begin, end), in pieces that the caller may keep. It fails rather than give fewer. */
   stream(begin?: number, end?: number): AsyncIterable<Uint8Array>;
   /** Fills `bytes` from that place on, where that can be done with no copy. */

@@ -39,7 +39,8 @@ Dialect DialectIn(const Fields& split) {
 
 FileStamp FileIn(const Fields& split) {
   const Fields fields(split["local"]);
-  return {fields.Text("path"), fields.Count("sizeBytes"), fields.Number("modifiedMs"), fields.Number("changedMs")};
+  return {fields.Text("path"),        fields.Count("sizeBytes"), fields.Number("modifiedMs"),
+          fields.Number("changedMs"), fields.Number("inode"),    fields.Text("attributes")};
 }
 
 std::shared_ptr<SplitReader> OpenReader(const Fields& split, Inlet& inlet) {

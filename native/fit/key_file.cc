@@ -105,6 +105,8 @@ class KeyFileReader {
       key.clear();
       Expect('"');
       ReadString(key);
+      if (key.starts_with('(') && key.ends_with(",)"))
+        Refuse(Quoted(key) + " is a row of a DataFrame. Count the values of its column.");
       Expect(':');
       const int64_t count = ReadCount();
       if (count < 1 || count > std::exchange(last, count)) {

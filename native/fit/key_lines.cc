@@ -89,7 +89,7 @@ void ReadKeyLines(std::string_view text, const std::function<void(std::string_vi
                 "the file holds no keys. Write it again, or remove \"file\" to fit the vocabulary.");
   }
   const std::string_view rest = text.substr(first.data() + first.size() - text.data());
-  for (const char mark : {',', '\t', ';', ' '}) {
+  for (const char mark : {',', '\t', ';', '|', ' '}) {
     if (mark != ' ' && IsCountHeader(first, mark)) {
       AllLines(rest, [&](std::string_view line) {
         const std::optional<int64_t> count = CountAfter(line, mark);

@@ -24,22 +24,23 @@ uint32_t CountLines(const uint8_t* text, size_t size) {
 /// The lines of one row, with its quotes taken for ordinary characters.
 struct PlainLines {
   uint32_t filled = 0;
-  /// Those with as many cells as a row has.
+  /// Those with as many cells as a row may have.
   uint32_t whole = 0;
 
-  PlainLines(std::string_view row, std::string_view delimiter, uint32_t row_cells) {
+  PlainLines(std::string_view row, const Dialect& dialect, uint32_t row_cells) {
+    const std::string_view delimiter = dialect.delimiter;
     for (size_t at = 0, end = 0; at < row.size(); at = end + 1) {
       end = std::min(row.find_first_of("\r\n", at), row.size());
       const std::string_view line = row.substr(at, end - at);
       uint32_t cells = 1;
       for (size_t mark = 0; (mark = line.find(delimiter, mark)) != line.npos; mark += delimiter.size()) ++cells;
       filled += line.empty() ? 0 : 1;
-      whole += !line.empty() && cells == row_cells ? 1 : 0;
+      whole += !line.empty() && (dialect.fills_short_rows ? cells <= row_cells : cells == row_cells) ? 1 : 0;
     }
   }
 
-  /// A few ragged lines must not hide thousands of rows.
-  bool CouldBeRows() const { return filled > 1 && filled - whole <= filled / 10; }
+  /// Ragged lines must not hide the rows among them.
+  bool CouldBeRows() const { return whole > 1 && 2 * whole > filled; }
 };
 
 /// Walks the cells of a block. The block ends with a line end outside quotes, so no loop needs a bound.
@@ -175,10 +176,13 @@ void ScanAnyRows(std::span<uint8_t> text, const Dialect& dialect, Arena& arena, 
     std::optional<BrokenRow> broken;
     CellWalker::Cell cell;
     uint32_t cells = 0;
+    // A first cell in quotes, on one line, shows a writer that quotes.
+    bool is_first_quoted = false;
     escaped_cells.clear();
     for (; !cell.ends_row; ++cells) {
       cell = walker.Next();
       put(cells, cell.begin, cell.end);
+      if (cells == 0) is_first_quoted = cell.is_quoted && walker.line() == line;
       if (cell.may_have_escapes) escaped_cells.push_back(cells);
       if (cell.has_stray_text && !broken) {
         broken = {chunk.rows, BrokenRow::kTextAfterQuote, cells};
@@ -197,11 +201,12 @@ void ScanAnyRows(std::span<uint8_t> text, const Dialect& dialect, Arena& arena, 
     }
     if (broken || walker.line() > line + 1) {
       const std::string_view row = TextOf({text.data() + start, walker.at() - start});
-      const PlainLines lines(row, dialect.delimiter, row_cells);
-      if (dialect.quoting == Quoting::kAssumed && lines.CouldBeRows()) {
+      const PlainLines lines(row, dialect, row_cells);
+      if (dialect.quoting == Quoting::kAssumed && !is_first_quoted && lines.CouldBeRows()) {
         broken = {chunk.rows, BrokenRow::kSwallowedRows};
-      } else if (broken && broken->cause != BrokenRow::kNotUtf8 && !escaped_cells.empty() &&
-                 !dialect.has_backslash_escapes && row.find("\\\"") != row.npos) {
+      }
+      if (broken && broken->cause != BrokenRow::kNotUtf8 && !escaped_cells.empty() && !dialect.has_backslash_escapes &&
+          row.find("\\\"") != row.npos) {
         broken->cause = BrokenRow::kBackslash;
       }
       if (broken) broken->lines = lines.filled;

@@ -27,7 +27,17 @@ bool IsAt(const timespec& time, double ms) {
   return std::abs(static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_nsec) / 1e6 - ms) < 1e-3;
 }
 
-/// A file that has lost its last name was changed by that alone, and is still whole.
+/// Whether its attributes or its name explain a new change time. If not, it was written and its time put back.
+bool WasOnlyRelabelled(const struct stat& status, const FileStamp& stamp) {
+  std::string attributes = std::to_string(status.st_mode);
+  for (const uint64_t number : {uint64_t{status.st_nlink}, uint64_t{status.st_uid}, uint64_t{status.st_gid}}) {
+    (attributes += ' ') += std::to_string(number);
+  }
+  struct stat named = {};
+  const bool was_moved = stat(stamp.path.c_str(), &named) != 0 || named.st_ino != status.st_ino;
+  return static_cast<double>(status.st_ino) == stamp.inode && (was_moved || attributes != stamp.attributes);
+}
+
 bool Matches(const struct stat& status, const FileStamp& stamp) {
 #ifdef __APPLE__
   const auto [modified, changed] = std::pair(status.st_mtimespec, status.st_ctimespec);
@@ -35,7 +45,7 @@ bool Matches(const struct stat& status, const FileStamp& stamp) {
   const auto [modified, changed] = std::pair(status.st_mtim, status.st_ctim);
 #endif
   return static_cast<uint64_t>(status.st_size) == stamp.size_bytes && IsAt(modified, stamp.modified_ms) &&
-         (status.st_nlink == 0 || IsAt(changed, stamp.changed_ms));
+         (IsAt(changed, stamp.changed_ms) || WasOnlyRelabelled(status, stamp));
 }
 
 }  // namespace

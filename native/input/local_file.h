@@ -14,6 +14,9 @@ struct FileStamp {
   uint64_t size_bytes = 0;
   double modified_ms = 0;
   double changed_ms = 0;
+  double inode = 0;
+  /// Its mode, count of links, owner and group, apart by spaces.
+  std::string attributes;
 };
 
 /// A regular file, opened at the first read so that a long list of splits holds few descriptors. Safe from many

@@ -12,8 +12,7 @@ namespace serrate {
 /// What becomes of text such as `[7, 8]`.
 enum class Brackets : uint8_t { kPlainText, kRefused, kRead };
 
-/// The items of a list as JSON, Python or NumPy print one. They are apart by commas or white space, and each is bare,
-/// in quotes, or a list itself.
+/// The items of a list as JSON, Python, NumPy or Spark print one. Each is bare, in quotes, or a list itself.
 class ListReader {
  public:
   SERRATE_HOST_DEVICE static bool IsInBrackets(Bytes text) {
@@ -23,6 +22,7 @@ class ListReader {
   /// `list` is in brackets.
   SERRATE_HOST_DEVICE explicit ListReader(Bytes list) : at_(list.data + 1), end_(list.data + list.size - 1) {
     SkipSpaces();
+    splits_at_spaces_ = IsFromNumPy();
   }
 
   SERRATE_HOST_DEVICE bool HasMore() const { return at_ < end_ && !is_malformed_; }
@@ -34,7 +34,9 @@ class ListReader {
 
   /// Writes the next item, unless `to` is null, and returns its size. A list stays as it is, and a null is empty.
   SERRATE_HOST_DEVICE uint32_t Next(uint8_t* to) {
-    const uint32_t size = IsQuote(*at_) ? Unquote(to) : Copy(IsAtList() ? TakeList() : TakeBare(), to);
+    const bool is_wrapped = SkipScalarType();
+    const uint32_t size = IsQuote(*at_) ? Unquote(to) : Copy(IsAtList() ? TakeList() : TakeBare(is_wrapped), to);
+    if (is_wrapped) is_malformed_ = is_malformed_ || at_ == end_ || *at_++ != ')';
     const uint8_t* after = at_;
     SkipSpaces();
     if (at_ < end_ && *at_ == ',') ++at_;
@@ -55,15 +57,49 @@ class ListReader {
     while (at_ < end_ && *at_ <= ' ') ++at_;
   }
 
-  /// NumPy prints `...` for items that it leaves out, and `np.int64(7)` for one of its scalars in a Python list.
-  SERRATE_HOST_DEVICE Bytes TakeBare() {
-    Bytes item{at_};
-    for (; at_<end_&& * at_> ' ' && *at_ != ','; ++at_, ++item.size) {
-      is_malformed_ = is_malformed_ || *at_ == '[' || *at_ == ']' || *at_ == '(' || *at_ == '{';
-    }
+  /// NumPy sets items apart by white space alone, and quotes every word but these. In `[Sci Fi]` the space is text.
+  SERRATE_HOST_DEVICE bool IsFromNumPy() const {
     using parsing::Spells;
-    is_malformed_ = is_malformed_ || Spells(item, "...");
-    return Spells(item, "null") || Spells(item, "none") || Spells(item, "nan") ? Bytes{} : item;
+    for (ListReader rest = *this; rest.at_ < end_; rest.SkipSpaces()) {
+      if (IsQuote(*rest.at_) || rest.IsAtList()) return true;
+      Bytes word{rest.at_};
+      for (; rest.at_<end_&& * rest.at_> ' '; ++rest.at_, ++word.size) {
+        if (*rest.at_ == ',') return false;
+      }
+      const bool is_number = parsing::IsDigit(word.data[0]) || word.data[0] == '-' || word.data[0] == '.';
+      if (!is_number && !IsNull(word) && !Spells(word, "inf") && !Spells(word, "true") && !Spells(word, "false"))
+        return false;
+    }
+    return true;
+  }
+
+  SERRATE_HOST_DEVICE static bool IsNull(Bytes item) {
+    return parsing::Spells(item, "null") || parsing::Spells(item, "none") || parsing::Spells(item, "nan");
+  }
+
+  /// Passes the start of `np.int64(7)`, as Python prints one of NumPy's scalars.
+  SERRATE_HOST_DEVICE bool SkipScalarType() {
+    if (end_ - at_ < 3 || !parsing::Spells({at_, 3}, "np.")) return false;
+    const uint8_t* opening = at_;
+    while (opening < end_ && *opening != '(' && *opening != ',' && *opening > ' ') ++opening;
+    if (*opening != '(') return false;
+    at_ = opening + 1;
+    return true;
+  }
+
+  /// NumPy prints `...` for items that it leaves out, and `7.` for a whole float.
+  SERRATE_HOST_DEVICE Bytes TakeBare(bool is_wrapped) {
+    Bytes item{at_};
+    is_malformed_ = is_malformed_ || *at_ == '(' || *at_ == '{';
+    uint32_t digits = *at_ == '-' ? 1 : 0;
+    for (; at_ < end_ && *at_ != ',' && !(splits_at_spaces_ && *at_ <= ' ') && !(is_wrapped && *at_ == ')'); ++at_) {
+      is_malformed_ = is_malformed_ || *at_ == '[' || *at_ == ']';
+      digits += parsing::IsDigit(*at_) ? 1 : 0;
+      if (*at_ > ' ') item.size = static_cast<uint32_t>(at_ + 1 - item.data);
+    }
+    is_malformed_ = is_malformed_ || parsing::Spells(item, "...");
+    if (digits > 0 && item.size == digits + 1 && item.data[digits] == '.') --item.size;
+    return IsNull(item) ? Bytes{} : item;
   }
 
   SERRATE_HOST_DEVICE Bytes TakeList() {
@@ -103,7 +139,7 @@ class ListReader {
     const uint8_t letter = *at_++;
     const char* meanings = "\"\"''\\\\//b\bf\fn\nr\rt\t";
     for (; *meanings != 0; meanings += 2) {
-      if (*meanings == letter) return meanings[1];
+      if (static_cast<uint8_t>(*meanings) == letter) return meanings[1];
     }
     const uint32_t point = TakeHex(letter == 'x' ? 2 : letter == 'u' ? 4 : letter == 'U' ? 8 : 0);
     if (point >> 10 != 0xD800 >> 10 || end_ - at_ < 2 || at_[0] != '\\' || at_[1] != 'u') return point;
@@ -124,10 +160,11 @@ class ListReader {
 
   const uint8_t* at_;
   const uint8_t* end_;
+  bool splits_at_spaces_ = true;
   bool is_malformed_ = false;
 };
 
-/// Faults text that a separator would cut into pieces of a list. Text that starts with a word, as `[CLS]` does, passes.
+/// Faults text that a separator would cut into pieces of a list. Tokens such as `[CLS]` and `[1] a [2]` pass.
 struct RefuseBracketsKernel {
   Leaves leaves;
   Faults faults;
@@ -136,10 +173,15 @@ struct RefuseBracketsKernel {
     const Bytes text = leaves.TextAt(leaf);
     if (!ListReader::IsInBrackets(text)) return;
     ListReader reader(text);
-    uint32_t items = 0;
     const bool starts_with_word = reader.HasMore() && reader.IsAtWord();
-    for (; reader.HasMore(); ++items) reader.Next(nullptr);
-    if (!reader.is_malformed() && (!starts_with_word || items > 1))
+    while (reader.HasMore()) reader.Next(nullptr);
+    bool has_several = false;
+    bool closes_early = false;
+    for (uint32_t at = 1; at + 1 < text.size; ++at) {
+      has_several = has_several || text.data[at] == ',' || text.data[at] <= ' ';
+      closes_early = closes_early || text.data[at] == ']';
+    }
+    if ((!reader.is_malformed() || !closes_early) && (!starts_with_word || has_several))
       faults.Raise(leaf, Outcome::kBracketed, TextValue(text));
   }
 };

@@ -57,7 +57,7 @@ struct LabelKernel {
   SERRATE_HOST_DEVICE Outcome MatchKeys(uint32_t row, int64_t& label) const {
     KeyBuffer buffer;
     Bytes key;
-    const Outcome outcome = KeyRule{}.Read(leaves, row, buffer, key);
+    const Outcome outcome = KeyRule{.type = KeyType::kAuto}.Read(leaves, row, buffer, key);
     for (uint32_t i = 0; i < key_count && outcome == Outcome::kOk; ++i) {
       if (key == keys[i]) label = 1;
     }

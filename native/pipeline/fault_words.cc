@@ -101,7 +101,7 @@ std::string Word(const Plan& all, const OutputPlan& plan, Outcome outcome, const
       return Show(value) + R"( looks like a list. Set "bracketed" on feature )" + Quoted(plan.name) +
              " to true to read its items, or to false to split it as it stands.";
     case Outcome::kNotAList:
-      return Show(value) + R"( is not a whole list such as [7, 8] or ['a', 'b']. Correct it, or remove "bracketed".)";
+      return Show(value) + R"( is not a whole list such as [7, 8] or ['a', 'b']. Write it again with every item.)";
     case Outcome::kNestedList:
       return Show(value) + R"( holds lists. Flatten it, or give feature )" + Quoted(plan.name) +
              R"( a "sequence" and a "separator" or "width" for two levels.)";

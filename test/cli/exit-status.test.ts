@@ -13,6 +13,7 @@ const cwd = scratchFolder({
   'spec.json': JSON.stringify(denseSpec()),
   'misspelt.json': JSON.stringify(denseSpec({ fil: 0 })),
   'broken.json': '{"features": [',
+  'comma.json': '{\n  "features": [\n    {"name": "x" "kind": "dense"}\n  ]\n}',
   'damaged/manifest.json': '{',
 });
 
@@ -32,6 +33,7 @@ const FAILURES = [
   ['encode good.csv --spec spec.json --format yaml', BAD_USAGE, 'jsonl'],
   ['encode good.csv --spec misspelt.json', BAD_USAGE, /\bfil\b/],
   ['encode good.csv --spec broken.json', BAD_USAGE, 'broken.json'],
+  ['encode good.csv --spec comma.json', BAD_USAGE, /comma.json line 3: .*column 18: comma expected/],
   ['fit good.csv --spec spec.json', BAD_USAGE, '--out'],
   ['sample --rows many --out sample.tsv', BAD_USAGE, 'rows'],
 ];

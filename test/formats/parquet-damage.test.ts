@@ -1,11 +1,12 @@
-import { rmSync, truncateSync } from 'node:fs';
+import { rmSync, statSync, truncateSync } from 'node:fs';
 import { createEncoder, SerrateError } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { localFileOf } from '../../dist/storage/local.js';
 import { columnOf } from '../support/arrow-tables.ts';
 import { collect, denseOf } from '../support/batch-columns.ts';
 import { seededRandom } from '../support/click-log.ts';
-import { batchesFrom, openPart, parquetOf, recordBatchesOf, remoteFileOf } from '../support/columnar-files.ts';
+import { batchesFrom, openPart, parquetOf, recordBatchesOf } from '../support/columnar-files.ts';
 import { range } from '../support/numbered-sources.ts';
 import { assertRefused } from '../support/refusals.ts';
 import { scratchFile } from '../support/scratch.ts';
@@ -93,11 +94,11 @@ test('a loader goes on when another file brings its worker down', async () => {
 
 test('a file that shrinks or vanishes once it is open is an error that says so', async () => {
   for (const [change, expected] of [
-    [(path) => truncateSync(path, 100), { code: 'BAD_DATA', words: ['shrank'] }],
+    [(path) => truncateSync(path, 100), { code: 'IO', words: ['changed'] }],
     [rmSync, { code: 'IO', words: ['no such file'] }],
   ]) {
     const localPath = scratchFile('rows.parquet', sound);
-    const part = await openPart({ ...remoteFileOf(sound).file, path: localPath, localPath });
+    const part = await openPart(localFileOf(localPath, statSync(localPath)));
     change(localPath);
     await assertRefused(() => recordBatchesOf(part.read({ inputs: ['x'] })), { ...expected, file: localPath });
   }

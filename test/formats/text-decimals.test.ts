@@ -4,7 +4,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { collect, denseOf } from '../support/batch-columns.ts';
 import { assertRefused } from '../support/refusals.ts';
-import { scratchFile } from '../support/scratch.ts';
+import { scratchFile, scratchFolder } from '../support/scratch.ts';
 import { testEveryVariant } from '../support/variants.ts';
 
 const [price, views] = ['price', 'views'].map((name) => ({ name, kind: 'dense' }));
@@ -43,6 +43,13 @@ testEveryVariant('two marks in one file are refused, however far apart', async (
     const refusal = { code: 'BAD_DATA', line: 20_003, column: 'price', words: ['input.decimal'] };
     await assertRefused(() => viewsIn(text, spec, options), refusal);
   }
+});
+
+test('a file that shows no mark is in doubt beside one with decimal commas', async () => {
+  const folder = scratchFolder({ 'a.csv': 'price;views\n4,5;1.200\n', 'b.csv': 'price;views\n4;1.200\n' });
+  const encoder = await createEncoder({ features: [price, views] });
+  const refusal = { code: 'BAD_DATA', file: `${folder}/b.csv`, line: 2, words: ['a.csv', 'input.decimal'] };
+  await assertRefused(() => collect(encoder.batches(folder)), refusal);
 });
 
 test.run();

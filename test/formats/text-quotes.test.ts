@@ -1,12 +1,13 @@
 // Quotes that are no quoting, other writers' escapes, and delimiters that end a row or a file.
-import { fit } from 'serrate';
+import { fit, inferSpec, openWriter } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { collect, idsOf } from '../support/batch-columns.ts';
 import { atBlockSizes } from '../support/environment.ts';
 import { assertRefused } from '../support/refusals.ts';
 import { warningsOf } from '../support/sampling-assertions.ts';
-import { scratchFile } from '../support/scratch.ts';
+import { arrowOf } from '../support/sampling-specs.ts';
+import { scratchFile, scratchPath } from '../support/scratch.ts';
 import { testEveryVariant } from '../support/variants.ts';
 
 const features = [
@@ -112,8 +113,10 @@ testEveryVariant('a quoted cell whose lines could each be a row names quote', as
 });
 
 testEveryVariant("Spark's escapes name escape", async (options) => {
-  const file = scratchFile('rows.csv', 'n,text\n1,q\n2,"a \\"big\\" one"\n');
-  await assertRefused(() => rowsIn(file, {}, options), { code: 'BAD_DATA', file, line: 3, words: ['input.escape'] });
+  for (const rows of ['2,"a \\"big\\" one"\n', '2,"tv 55\\""\n3,q\n4,"tv 65\\""\n']) {
+    const file = scratchFile('rows.csv', `n,text\n1,q\n${rows}`);
+    await assertRefused(() => rowsIn(file, {}, options), { code: 'BAD_DATA', file, line: 3, words: ['input.escape'] });
+  }
 });
 
 testEveryVariant('a skip counts every line that it drops', async (options) => {
@@ -125,6 +128,25 @@ testEveryVariant('a skip counts every line that it drops', async (options) => {
   const warnings = await warningsOf(async () => assert.equal(idsOf(await collect(loader), 'n'), [[1], [5]]));
   assert.equal([encoder.inspect().rows, loader.stats.badRows], [898, 896]);
   assert.match(warnings.join(), '896');
+});
+
+test('ragged lines do not hide the rows among them', async () => {
+  for (const [lines, input] of [
+    ['2\tq\tx\n3\tq\n', {}],
+    ['2\n3\n4\n', { shortRows: 'fill' }],
+  ]) {
+    const file = scratchFile('rows.tsv', `n\ttext\n1\t"star\n${lines}5\ttv 55"\n`);
+    await assertRefused(() => rowsIn(file, input), { code: 'BAD_DATA', line: 2, words: ['input.quote'] });
+  }
+});
+
+test('cells of several lines that Serrate writes read back, and infer warns of them', async () => {
+  const path = scratchPath('rows.csv');
+  const writer = await openWriter(path);
+  await writer.write(arrowOf({ n: [1, null, null], text: ['Main St\nSpringfield, IL', 'a\n2,b', null] }));
+  await writer.close();
+  assert.equal(await rowsIn(path, {}), [[1, 'Main St\nSpringfield, IL'], ['a\n2,b'], []]);
+  assert.match((await warningsOf(() => inferSpec(scratchFile('rows.tsv', STRAY)))).join(), 'input.quote');
 });
 
 test.run();

@@ -1,5 +1,14 @@
 // A pass gives a file's old rows whole, or an error that names it: never some of each.
-import { readdirSync, readFileSync, renameSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  linkSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { createEncoder, SerrateError } from 'serrate';
 import { test } from 'uvu';
@@ -53,6 +62,22 @@ for (const form of ['text', 'gzip', 'Parquet', 'Arrow files']) {
       });
     }
   }
+}
+
+for (const form of ['text', 'gzip', 'Parquet', 'Arrow files']) {
+  test(`${form} that gets another mode and another link is read whole`, async () => {
+    const [path] = filesIn(numberedSource(form, [ROWS]));
+    const encoder = await createEncoder(numberedSpec, { threads: 1 });
+    const ids = [];
+    await withBlocks({ bytes: 256, rows: 16 }, async () => {
+      for await (const batch of encoder.batches(path, { batchSize: 10 })) {
+        if (ids.length === 0) chmodSync(path, 0o400);
+        if (ids.length === ROWS / 2) linkSync(path, `${path}.backup`);
+        ids.push(...denseOf(batch, 'id'));
+      }
+    });
+    assert.equal(ids, range(ROWS));
+  });
 }
 
 test.run();

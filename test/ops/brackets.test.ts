@@ -17,6 +17,11 @@ testEveryVariant('a separator that would cut up a list names bracketed', async (
   const refusal = { code: 'BAD_DATA', file, line: 2, column: 'x', words: ['"bracketed"'] };
   for (const feature of [{ separator: ',' }, { sequence: { delimiter: ',' } }, { sequence: {} }])
     await assertRefused(() => fit(sparseSpec(feature), file, options), refusal);
+  for (const x of ['[np.int64(7), np.int64(8)]', '[1, 2, ..., 9]', '[Sci Fi, Drama]'])
+    await assertRefused(() => fit(sparseSpec({ separator: ',' }), arrowOf({ x: [x] }), options), {
+      code: 'BAD_DATA',
+      words: ['"bracketed"'],
+    });
   const literal = await fit(sparseSpec({ separator: ',', bracketed: false }), file, options);
   assert.equal(literal.decode('x', [2, 3, 4, 5]), [' 8]', '[7', '[7]', '[]']);
 });
@@ -27,6 +32,21 @@ testEveryVariant('a token in brackets is no list', async (options) => {
 });
 
 const SAME = [
+  [
+    sparseSpec,
+    {},
+    ["[np.int64(7), np.str_('a'), np.float64(8.0)]", '[ 7. -8. nan]'],
+    [
+      [7, 'a', 8],
+      [7, -8, null],
+    ],
+  ],
+  [
+    sparseSpec,
+    {},
+    ["[Sci Fi, Children's (1995)]", '[12 Monkeys]', '[No.]'],
+    [['Sci Fi', "Children's (1995)"], ['12 Monkeys'], ['No.']],
+  ],
   [
     sparseSpec,
     { separator: ',' },
@@ -68,7 +88,7 @@ for (const [specOf, feature, texts, lists] of SAME) {
 
 testEveryVariant('text that is no whole list is a bad row', async (options) => {
   const encoder = await fit(sparseSpec({ bracketed: true }), arrowOf({ x: ['[1]'] }), options);
-  for (const x of ['[1, 2', '1, 2', "['a]", '[1 2 ... 8 9]', '[np.int64(7)]', '[[1], [2]]', '["\\q"]'])
+  for (const x of ['[1, 2', '1, 2', "['a]", '[1 2 ... 8 9]', '[np.int64(7]', '[(1, 2)]', '[[1], [2]]', '["\\q"]'])
     await assertRefused(() => encoder.encode(rowsOf({ x: ['[1]', x] })), { code: 'BAD_DATA', row: 1, column: 'x' });
 });
 

@@ -44,6 +44,7 @@ const REFUSED = {
   'keys and numbers with no header': ['drama,6\ncomedy,4\n', 'key,count'],
   'numbers and keys, as from uniq -c': ['  6 drama\n  4 comedy\n  1 war\n', 'key,count'],
   'a map of keys to ids': ['{"drama":0,"comedy":1}', '"values"'],
+  'the counts of a DataFrame': ['{"(102,)":6}', 'column'],
   'quoted keys': ['"drama"\n"comedy"\n', 'JSON'],
   'a line with no count': ['key,count\ndrama,6\ncomedy\n', 'line 3'],
 };

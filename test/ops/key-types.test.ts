@@ -89,4 +89,20 @@ test('an encoder that keeps keys exact still does when it is extended', async ()
   assert.equal(idsOf(await extended.encode(arrowOf({ x: ['41.0', '41'] })), 'x'), [[2], [3]]);
 });
 
+test('so does a new feature that shares its vocabulary', async () => {
+  const base = await fit(sparseSpec({ keyType: 'text' }), arrowOf({ x: ['41.0'] }));
+  const features = [
+    ...sparseSpec().features,
+    { name: 'y', kind: 'sparse', ids: { method: 'vocabulary', shareWith: 'x' } },
+  ];
+  const rows = arrowOf({ x: ['41.0'], y: ['41.0'] });
+  assert.equal([...(await fit({ features }, rows, { extend: base })).encodeSync(rows).sparse.values], [2, 2]);
+});
+
+testEveryVariant("a label's positive keys match 1.0 too", async (options) => {
+  const labels = [{ name: 'y', column: 'x', positive: ['1', '2.0'] }];
+  const encoder = await createEncoder({ labels, features: [{ name: 'x', kind: 'dense' }] }, options);
+  assert.equal([...(await encoder.encode(arrowOf({ x: ['1.0', '2', '0.0'] }))).labels.y], [1, 1, 0]);
+});
+
 test.run();

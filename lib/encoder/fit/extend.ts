@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { KeyType } from '../../addon/types.ts';
 import { SerrateError } from '../../error.ts';
-import { featureNamed, usesVocabulary } from '../../spec/features.ts';
+import { featureNamed, ownerOf, usesVocabulary } from '../../spec/features.ts';
 import type { Feature, ResolvedSpec } from '../../spec/schema.ts';
 import { type FittedFeature, fittedOf, type Model, type Vocabulary } from '../model.ts';
 
@@ -59,5 +59,8 @@ export function inherit(spec: ResolvedSpec, base: Model | undefined): Inheritanc
     const isClosed = usesVocabulary(feature) && feature.ids.isRelations && feature.ids.values !== undefined;
     if (vocabulary !== undefined && !isClosed) inheritance.vocabularies.set(feature.name, vocabulary);
   }
+  // Features that share a vocabulary must spell its keys alike.
+  for (const feature of base ? spec.features.filter(usesVocabulary) : [])
+    keepExactKeys(feature, ownerOf(spec, feature));
   return inheritance;
 }

@@ -9,6 +9,8 @@ import { resolveWithTables } from '../../spec/resolve.ts';
 import type { Spec } from '../../spec/schema.ts';
 import { completing } from '../../storage/contents.ts';
 import { writeManifest } from '../../storage/manifest.ts';
+import { refuseInputAsOutput } from '../../storage/overlap.ts';
+import { sourcesOfSpec } from '../../storage/spec-inputs.ts';
 import { type StagedFolder, storageOf } from '../../storage/storage.ts';
 import { type FitShardOptions, readOptions, schemas } from '../options.ts';
 import { writeModelFiles } from '../stored-model.ts';
@@ -57,6 +59,7 @@ export async function fitShard(
   const settings = readOptions(schemas.fitShard, options);
   const { shard, out, overwrite, signal, index, threads = availableParallelism() } = settings;
   signal?.throwIfAborted();
+  await refuseInputAsOutput(out, [source, ...sourcesOfSpec(spec)]);
   const folder = await (await storageOf(out)).createFolder(out, { overwrite, owns: isPartialFile });
   return completing(folder, async () => {
     const { fitting, parts } = await openFitting(given, source, inherit(given.spec, undefined), settings);

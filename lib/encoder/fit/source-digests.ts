@@ -1,12 +1,10 @@
 // What the shards of one fit must agree on. Stored parts depend on both digests.
 import { createHash } from 'node:crypto';
-import { stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { fingerprintOfPart, storedFileOf } from '../../formats/file.ts';
 import type { Part } from '../../formats/part.ts';
 import { mapFewAtOnce } from '../../loader/few-at-once.ts';
 import type { StoredFile } from '../../storage/storage.ts';
-import { failing } from '../../storage/system-error.ts';
 
 /** Every shard can afford to read this much that is not its own. */
 const MOST_COMPARED_BYTES = 64 << 20;
@@ -38,9 +36,7 @@ export async function digestContents(parts: readonly Part[], signal?: AbortSigna
     const file = storedFileOf(part);
     if (file === undefined) return null;
     if (isSmall) return checksumOf(file, signal);
-    if (file.localPath === undefined) return file.version;
-    const { mtimeMs } = await stat(file.localPath).catch(failing('open it', file.path));
-    return [Math.round(mtimeMs), await fingerprintOfPart(part)];
+    return file.stamp ? [Math.round(file.stamp.modifiedMs), await fingerprintOfPart(part)] : file.version;
   });
   return digestOf(marks);
 }

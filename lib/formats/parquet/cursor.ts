@@ -14,7 +14,7 @@ let cursorCount = 0;
 
 /** A worker reads a local file itself. The bytes of any other are fetched first, so that no worker waits for them. */
 async function excerptOf(stored: StoredFile, pieces: readonly Piece[]): Promise<Excerpt> {
-  const { localPath } = stored;
+  const localPath = stored.stamp?.path;
   const fetched = pieces.map((piece) => {
     if (piece instanceof Uint8Array) return piece.slice();
     return localPath === undefined ? readRange(stored, piece) : piece;

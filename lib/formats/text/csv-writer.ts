@@ -33,9 +33,11 @@ export class CsvWriter implements RowWriter {
   async write({ data, numRows }: RecordBatch): Promise<void> {
     const cells = data.children.map((column) => this.#cellsOf(column));
     for (let row = 0; row < numRows; row++) {
-      const line = cells.map((cell) => cell(row)).join(',');
-      // A row of nulls must not be a blank line, or bare delimiters, which readers may skip.
-      this.#pending += `${line.length < cells.length ? '""' : ''}${line}\n`;
+      const texts = cells.map((cell) => cell(row));
+      // A row of nulls must not pass for a blank line, nor the lines of a cell for rows. A quoted first cell tells both.
+      const isDoubtful = texts.every((text) => text === '') || texts.some((text) => /[\r\n]/.test(text));
+      if (isDoubtful && !texts[0]?.startsWith('"')) texts[0] = `"${texts[0] ?? ''}"`;
+      this.#pending += `${texts.join(',')}\n`;
       if (this.#pending.length >= PIECE_LENGTH) await this.#flush();
     }
     await this.#flush();

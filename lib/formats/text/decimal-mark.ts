@@ -11,6 +11,11 @@ const WITH_COMMA = /^[+-]?(?![1-9]\d{0,2},\d{3}$)\d*,\d+(e[+-]?\d+)?$/i;
 const WITH_POINT = /^[+-]?(?![1-9]\d{0,2}\.\d{3}$)[\d,]*\.\d+(e[+-]?\d+)?$/i;
 const EITHER = /^[+-]?[1-9]\d{0,2}\.\d{3}$/;
 
+export interface DecimalMark extends Pick<Dialect, 'decimal'> {
+  /** Where nothing settles the mark: throws for a number that a comma, shown at that place, would change. */
+  refuseBeside?(comma: string): never;
+}
+
 interface Cell {
   text: string;
   line: number;
@@ -26,7 +31,7 @@ export function findDecimalMark(
   { delimiter, columns = [] }: { delimiter: string; columns: readonly string[] | undefined },
   { featureColumns, labelColumns, columnKinds }: Purpose,
   file: string,
-): Dialect['decimal'] {
+): DecimalMark {
   const kinds = columnKinds ?? [...featureColumns, ...labelColumns].map((name) => ({ name, numbersApartBy: [] }));
   const cellsAt = (place: number, marks: readonly string[]): Cell[] =>
     records.flatMap(({ cells, line }) =>
@@ -39,16 +44,19 @@ export function findDecimalMark(
   );
   const showsComma = ({ text }: Cell): boolean =>
     GROUPED_WITH_COMMA.test(text) || (delimiter !== ',' && WITH_COMMA.test(text));
-  if (numbers.some(({ text }) => WITH_POINT.test(text))) return 'pointAssumed';
-  if (numbers.some(showsComma)) return ',';
+  if (numbers.some(({ text }) => WITH_POINT.test(text))) return { decimal: 'pointAssumed' };
+  if (numbers.some(showsComma)) return { decimal: ',' };
 
-  // A column that is not read may hold decimal commas, or lists.
   const doubtful = numbers.find(({ text }) => EITHER.test(text));
+  if (doubtful === undefined) return { decimal: 'pointAssumed' };
+  const refuseBeside = (comma: string): never => {
+    const message =
+      `the point in "${doubtful.text}" could mark decimals or thousands, as ${comma}. ` +
+      'Set input.decimal to "." for the first or "," for the second.';
+    throw new SerrateError('BAD_DATA', message, { file, line: doubtful.line, column: doubtful.column });
+  };
+  // A column that is not read may hold decimal commas, or lists.
   const read = new Set(kinds.flatMap(({ name }) => placesOf(name, columns)));
-  const other = doubtful && columns.flatMap((_, place) => (read.has(place) ? [] : cellsAt(place, []))).find(showsComma);
-  if (doubtful === undefined || other === undefined) return 'pointAssumed';
-  const message =
-    `the point in "${doubtful.text}" could mark decimals or thousands, as line ${other.line} has "${other.text}". ` +
-    'Set input.decimal to "." for the first or "," for the second.';
-  throw new SerrateError('BAD_DATA', message, { file, line: doubtful.line, column: doubtful.column });
+  const other = columns.flatMap((_, place) => (read.has(place) ? [] : cellsAt(place, []))).find(showsComma);
+  return other ? refuseBeside(`line ${other.line} has "${other.text}"`) : { decimal: 'pointAssumed', refuseBeside };
 }

@@ -1,12 +1,11 @@
 import type { Dialect } from '../../addon/types.ts';
 import { SerrateError } from '../../error.ts';
-import { stampOf } from '../../storage/local.ts';
 import { type Rereadable, takeBytes } from '../../storage/rereadable.ts';
 import type { StoredFile } from '../../storage/storage.ts';
 import { COLUMN_CURE, hasColumn, LABEL_CURE, matchColumns } from '../columns.ts';
 import { BLOCK_ROWS, type Block, type Part, type Purpose, type Split, type TextCount, type Wanted } from '../part.ts';
 import { asUtf8, encodingOf, inflated, isGzip } from './bytes.ts';
-import { findDecimalMark } from './decimal-mark.ts';
+import { type DecimalMark, findDecimalMark } from './decimal-mark.ts';
 import { endWithDelimiter, findLayout, type TextLayout, toBytes, toText } from './layout.ts';
 import { firstRecords, type TextRecord } from './records.ts';
 
@@ -21,7 +20,7 @@ const MOST_SAMPLE_BYTES = 64 << 20;
 const MOST_MARK_RECORDS = 1024;
 
 /** With what the rows of its head show. */
-type Layout = TextLayout & Pick<Dialect, 'decimal' | 'endsWithDelimiter'>;
+type Layout = TextLayout & DecimalMark & Pick<Dialect, 'endsWithDelimiter'>;
 
 function recordsIn(
   head: Buffer,
@@ -42,11 +41,13 @@ function recordsIn(
 
 function withRowsOf(head: Buffer, isWhole: boolean, layout: TextLayout, file: string, purpose: Purpose): Layout {
   const { decimal } = purpose.input;
-  const mayShowComma = decimal === undefined && head.includes(layout.delimiter === ',' ? '"' : ',');
-  const records = recordsIn(head, isWhole, layout, purpose, mayShowComma ? MOST_MARK_RECORDS : undefined);
+  // A number between commas has a comma only inside quotes.
+  const isOpen = decimal === undefined && (layout.delimiter !== ',' || head.includes('"'));
+  const isSearched = isOpen && /,|\d\.\d{3}/.test(head.toString('latin1'));
+  const records = recordsIn(head, isWhole, layout, purpose, isSearched ? MOST_MARK_RECORDS : undefined);
   return {
     ...layout,
-    decimal: decimal ?? (mayShowComma ? findDecimalMark(records, layout, purpose, file) : 'pointAssumed'),
+    ...(isSearched ? findDecimalMark(records, layout, purpose, file) : { decimal: decimal ?? 'pointAssumed' }),
     endsWithDelimiter: endWithDelimiter(records, layout.columns?.length ?? 0),
   };
 }
@@ -148,13 +149,13 @@ export async function openText(stored: StoredFile, bytes: Rereadable, start: Buf
     const split = { file, cells: layout.columns };
     if (encoding !== 'utf-8') return { ...split, native: place, data: () => utf8(bytes.read()) };
     const native = { ...place, isGzip: isCompressed };
-    const local = stampOf(stored);
+    const local = stored.stamp;
     if (local === undefined) return { ...split, native, data: () => bytes.read() };
     return { ...split, native: { ...native, local, endByte: stored.sizeBytes } };
   };
   const isSeekable = encoding === 'utf-8' && !isCompressed;
   const counting: Part['counting'] = {
-    key: stored.localPath ?? file,
+    key: stored.stamp?.path ?? file,
     checkpointRows: isSeekable ? BLOCK_ROWS : undefined,
     blocksOf: (count) =>
       isSeekable
@@ -170,6 +171,7 @@ export async function openText(stored: StoredFile, bytes: Rereadable, start: Buf
     columns: layout.columns,
     hasHeader: layout.headerLine !== undefined,
     delimiter: layout.delimiter,
+    mark: { decimal: layout.decimal, refuseBeside: layout.refuseBeside },
     ...(sizeBytes !== undefined && {
       identity: JSON.stringify([sizeBytes, version, encoding, layout.delimiter, layout.dataByte, ...quoting]),
       counting,

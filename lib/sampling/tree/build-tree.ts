@@ -7,6 +7,7 @@ import { numbersData } from '../../formats/arrow/lists.ts';
 import type { Source } from '../../loader/source.ts';
 import { type InputOptions, name } from '../../spec/input-schema.ts';
 import { completing } from '../../storage/contents.ts';
+import { refuseInputAsOutput } from '../../storage/overlap.ts';
 import { LEVEL_COLUMN, NODE_WEIGHT_COLUMN, PARENT_COLUMN, type RawTable } from '../table/raw-table.ts';
 import { readTable } from '../table/read-table.ts';
 import { integersOf, keyColumn } from './key-column.ts';
@@ -111,6 +112,7 @@ export async function buildTree(items: Source, options: TreeOptions): Promise<Ta
     return nodesOf(await readTable({ source: items, input }, { columns, cure, form: { kind: 'items', id } }), settings);
   };
   if (out === undefined) return build();
+  await refuseInputAsOutput(out, [items]);
   // First, so that no work ends in a refusal to save.
   return completing(await stageTreeFolder(out, overwrite), async (folder) => {
     const tree = await build();

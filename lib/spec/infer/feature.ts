@@ -101,7 +101,7 @@ export function draftFeature(column: SampledColumn, decimal?: DecimalMark): Draf
   if (column.shape === 'map') return draftIds(column, { rows: column.rows });
   if (shareOf(cells, isDateOrTime) >= NEARLY_ALL) return TIMES;
   if (shareOf(cells, (cell) => /^(\[.*\]|\{.*\})$/s.test(cell)) >= NEARLY_ALL) {
-    return 'it holds JSON or bracketed lists. Write the values with a bare separator, as in a|b.';
+    return 'it holds JSON or lists. For lists, add a feature with "bracketed": true.';
   }
   if (column.shape === 'scalar') {
     const numbers = numbersOf(cells, decimal);

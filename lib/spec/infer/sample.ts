@@ -88,6 +88,11 @@ export async function takeSample(parts: readonly Part[], given: InputOptions, ro
       input.shortRows = 'fill';
       warn('some rows have too few cells, so the draft sets input.shortRows to "fill". Remove that to refuse them.');
     }
+    if (input.quote === undefined && data.some((row) => row.some((cell) => cell.includes('\n')))) {
+      warn(
+        `${part.file} has cells of several lines. Set input.quote to "\\"" if it quotes its cells, or to "none" if not.`,
+      );
+    }
     append(columns, textColumns(names, data, input.missing));
     wanted -= data.length;
   }
