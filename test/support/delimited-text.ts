@@ -20,10 +20,11 @@ export function textOf(columns, rows, style = {}) {
   const { delimiter = ',', lineEnd = '\n', header = true, lastLineEnd = true, byteOrderMark = false } = style;
   const [quote, pad, blank] = [style.quotes, style.pads, style.blanks].map((choices = []) => cycle(choices));
 
-  const formatCell = (value) => {
+  const formatCell = (value, place, cells) => {
     const text = String(value ?? '');
-    const wouldBeBlankLine = columns.length === 1 && text === '';
-    const quoted = quote() || wouldBeBlankLine || needsQuotes(text, delimiter);
+    const isBare = place === 0 && cells.every((cell) => (cell ?? '') === '');
+    const wouldBeSkipped = isBare && (columns.length === 1 || cells === records.at(-1));
+    const quoted = quote() || wouldBeSkipped || needsQuotes(text, delimiter);
     const cell = quoted ? `"${text.replaceAll('"', '""')}"` : text;
     return pad() ? ` ${cell}  ` : cell;
   };
