@@ -31,7 +31,7 @@ const STEPS: Record<string, (job: Job) => Promise<unknown>> = {
 
 /** Every other column holds words, and the rest numbers. */
 async function jobOf(count: number, { scratch, threads }: Settings): Promise<Job & { bytes: number }> {
-  const names = Array.from({ length: count }, (_, at) => `f${at}`);
+  const names = Array.from({ length: count }, (_, at) => (at === 0 ? 'label' : `f${at}`));
   const lines = Array.from({ length: ROWS }, (_, row) => names.map((_, at) => (at % 2 ? `k${row % 5}` : row / 4)));
   const text = `${[names, ...lines].join('\n')}\n`;
   const folder = await mkdtemp(join(scratch, 'many-features-'));
@@ -47,12 +47,13 @@ function entrantOf(step: string, count: number): NodeEntrant<null> {
   return {
     name: nameOf(step, count),
     async setUp(_, settings) {
-      const job = await jobOf(Math.max(scaled(count, settings), 2), settings);
+      const features = Math.max(scaled(count, settings), 2);
+      const job = await jobOf(features, settings);
       return {
-        rows: ROWS,
+        rows: ROWS * features,
         bytes: job.bytes,
         warmUp: async () => STEPS[step](await jobOf(2, settings)),
-        run: () => STEPS[step](job).then(() => ROWS),
+        run: () => STEPS[step](job).then(() => ROWS * features),
       };
     },
   };
@@ -60,7 +61,7 @@ function entrantOf(step: string, count: number): NodeEntrant<null> {
 
 export const manyFeaturesCase: Case<null> = {
   name: 'many-features',
-  summary: 'each step on a few rows of very many features, at two sizes',
+  summary: 'each step on a few rows of very many features, at two sizes; a row here is one cell',
   prepare: async () => null,
   entrants: Object.keys(STEPS).flatMap((step) => [FEW, MANY].map((count) => entrantOf(step, count))),
   targets: Object.keys(STEPS).map((step) => atMostTimes(nameOf(step, MANY), 'seconds', nameOf(step, FEW), MOST_GROWTH)),

@@ -1,17 +1,7 @@
-import {
-  type Data,
-  type DataType,
-  Field,
-  makeData,
-  RecordBatch,
-  Schema,
-  Struct,
-  Table,
-  Utf8,
-  vectorFromArray,
-} from 'apache-arrow';
+import { type Data, type DataType, Field, makeData, Schema, Table, Utf8, vectorFromArray } from 'apache-arrow';
 import { type Place, SerrateError } from '../error.ts';
 import { offsetsOf } from '../formats/arrow/buffers.ts';
+import { recordBatchOf } from '../formats/arrow/record-batch-of.ts';
 import { type ArrowData, batchesOf, namesOf } from '../formats/arrow/record-batches.ts';
 import { canTake, type Picks, take, takenType } from '../formats/arrow/take.ts';
 import type { AnyType } from '../formats/arrow/types.ts';
@@ -81,7 +71,7 @@ function tableOf(columns: KeptColumn[]): Table {
   const schema = new Schema(fields);
   const batches = columns[0][1].map(({ length }, chunk) => {
     const children = columns.map(([, chunks]) => chunks[chunk]);
-    return new RecordBatch(schema, makeData({ type: new Struct(fields), length, nullCount: 0, children }));
+    return recordBatchOf(schema, children, length);
   });
   return new Table(schema, batches);
 }

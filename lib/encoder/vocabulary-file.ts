@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
-import { Binary, type Data, Field, Int64, makeData, RecordBatch, Schema, Struct } from 'apache-arrow';
+import { Binary, type Data, Field, Int64, makeData, type RecordBatch, Schema } from 'apache-arrow';
 import { addon } from '../addon/addon.ts';
 import { rethrowing } from '../addon/errors.ts';
 import type { Entries, Handle } from '../addon/types.ts';
 import { SerrateError } from '../error.ts';
+import { recordBatchOf } from '../formats/arrow/record-batch-of.ts';
 import { flowingSource } from '../formats/ipc/byte-source.ts';
 import { batchesInOwnFile } from '../formats/ipc/own-file.ts';
 import { IpcWriter } from '../formats/ipc/writer.ts';
@@ -36,7 +37,7 @@ function toRecordBatch({ offsets, bytes, ids, counts }: Entries, schema: Schema)
   const keys = makeData({ type: new Binary(), length, nullCount: 0, valueOffsets: offsets, data: bytes });
   const numbers = schema === SCHEMAS.counts ? [] : [makeData({ type: new Int64(), data: ids, nullCount: 0 })];
   const children = [keys, ...numbers, countsColumn(counts)];
-  return new RecordBatch(schema, makeData({ type: new Struct(schema.fields), length, nullCount: 0, children }));
+  return recordBatchOf(schema, children, length);
 }
 
 /** Where there are no ids, the counts stand in for them. */

@@ -1,5 +1,6 @@
-import { makeData, RecordBatch, type Schema, Struct, type Vector } from 'apache-arrow';
+import type { RecordBatch, Schema, Vector } from 'apache-arrow';
 import { checkAttached } from '../formats/arrow/attached.ts';
+import { recordBatchOf } from '../formats/arrow/record-batch-of.ts';
 
 /** It holds no dictionaries, views or fixed-size lists, at any depth. */
 export interface Column {
@@ -26,7 +27,7 @@ export function* recordBatchesOf(schema: Schema, columns: readonly Column[]): Ge
       const length = Math.min(end - begin, MOST_ROWS_AT_ONCE);
       const children = columns.map(({ vector }) => vector.slice(begin, begin + length).data[0]);
       for (const [at, data] of children.entries()) checkAttached(data, { column: columns[at].name });
-      yield new RecordBatch(schema, makeData({ type: new Struct(schema.fields), length, nullCount: 0, children }));
+      yield recordBatchOf(schema, children, length);
       begin += length;
     }
   }

@@ -51,7 +51,6 @@ class Ranker {
 
   Ranked Run() {
     counts_.has_spilled() ? RankOnDisk() : RankInMemory();
-    rare_->Prune();
     return {vocabulary_, distinct_keys_, candidate_keys_ - std::min<uint64_t>(candidate_keys_, room_), rare_};
   }
 

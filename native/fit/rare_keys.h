@@ -22,12 +22,10 @@ class RareKeys {
     if (!(entry < cutoff_)) return;
     if (key.record != nullptr) long_keys_.push_back({entry, std::string(TextOf(key.LongKey()))});
     entries_.push_back(entry);
-    if (entries_.size() == 2 * kMostKeys) Prune();
+    if (entries_.size() >= 2 * kMostKeys) Prune();
   }
 
   void Absorb(RareKeys other);
-  /// Keeps only the best. Call it after the last of the others.
-  void Prune();
 
   bool empty() const { return entries_.empty(); }
   /// By falling count. It is sorted only now, as few fits are ever extended.
@@ -50,10 +48,13 @@ class RareKeys {
     std::string bytes;
   };
 
+  /// Drops most of the entries that are not among the best, and none that is.
+  void Prune();
+
   std::vector<Entry> entries_;
   /// Those of the entries that a word does not spell.
   std::vector<LongKey> long_keys_;
-  /// The best entry that has been dropped.
+  /// Every entry that is left is better.
   Entry cutoff_{0, 0};
 };
 

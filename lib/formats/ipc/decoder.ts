@@ -1,5 +1,6 @@
-import { DataType, type Field, makeData, RecordBatch, type Schema, Struct, Vector } from 'apache-arrow';
+import { DataType, type Field, type RecordBatch, type Schema, Struct, Vector } from 'apache-arrow';
 import { readRecyclable } from '../arrow/read-buffers.ts';
+import { recordBatchOf } from '../arrow/record-batch-of.ts';
 import type { Message } from './body.ts';
 import { checkedRows, readColumns } from './columns.ts';
 
@@ -77,7 +78,7 @@ export class Decoder {
       return readRecyclable(async (allocate) => {
         const own: Message = { ...message, body: (ranges) => message.body(ranges, allocate) };
         const children = await readColumns(own, { types: this.#types, places, dictionaries, file: this.#file });
-        return new RecordBatch(schema, makeData({ type, length: rows, nullCount: 0, children }));
+        return recordBatchOf(schema, children, rows);
       });
     };
   }
