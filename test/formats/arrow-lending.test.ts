@@ -174,6 +174,20 @@ test('with copy, the caller may overwrite and transfer a buffer at once', async 
   assertCounts(await pending);
 });
 
+test('a generator that refills one array is an error, unless it is copied', async () => {
+  function* refilled() {
+    const data = new Int32Array(100);
+    for (let batch = 0; batch < 5; batch++)
+      yield recordBatchOf([['x', makeData({ type: new Int32(), data: data.fill(batch) })]]);
+  }
+  const refusal = { code: 'BAD_DATA', words: ['written to', 'copy'] };
+  await assertRefused(() => fit(sparseSpec(), refilled()), refusal);
+  const encoder = await createEncoder(denseSpec());
+  await assertRefused(() => collect(encoder.batches(refilled())), refusal);
+  const [{ dense }] = await collect(encoder.batches(refilled(), { copy: true }));
+  assert.equal([...new Set(dense.values)], [0, 1, 2, 3, 4]);
+});
+
 test('a shared buffer is read', async () => {
   const encoder = await createEncoder(denseSpec());
   assertCounts(await encoder.encode(countingBatch(new SharedArrayBuffer(BYTES))));
