@@ -144,6 +144,7 @@ export interface Dialect {
   quoting?: 'declared' | 'none';
   hasBackslashEscapes?: boolean;
   endsWithDelimiter?: boolean;
+  keepsBareEnd?: boolean;
 }
 
 /** A local file as it was when it was listed. */

@@ -22,6 +22,8 @@ export interface Purpose {
   labelColumns: readonly string[];
   /** To find a text file's decimal mark by. Without them, every column above is taken for one of numbers. */
   columnKinds?: readonly ColumnKind[];
+  /** Takes bare delimiters at the end of a text file for rows. */
+  keepsBareEnd?: boolean;
   /** Copies Arrow buffers instead of borrowing them. */
   copy?: boolean;
   /** Sees the schema of each of an iterable's record batches, and may throw. */

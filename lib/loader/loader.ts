@@ -111,7 +111,8 @@ export class SourceLoader implements Loader {
     const { threads } = runtime;
     const { batchSize, signal, onProgress, copy, keep } = settings;
     const input = { ...runtime.model.spec.input, ...settings.input };
-    const parts = await openSource(this.#source, { ...runtime.planFor(this.#selection).purpose, input, copy, threads });
+    const reading = { input, copy, threads, keepsBareEnd: this.#state.keepsBareEnd };
+    const parts = await openSource(this.#source, { ...runtime.planFor(this.#selection).purpose, ...reading });
     resources.parts = [...parts];
     if (stopped.aborted) return closeParts(parts).then(() => undefined);
     this.#isReadOnce = isReadOnce(parts);

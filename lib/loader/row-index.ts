@@ -95,7 +95,7 @@ export class RowIndex {
     const entries = await (this.#setting === undefined ? reading.catch(() => undefined) : reading);
     const entry = entries?.get(part.counting?.key ?? '');
     if (entry === undefined || entry.identity !== part.identity) return undefined;
-    return (entry.fingerprint ?? '') === (await fingerprintOfPart(part)) ? entry : undefined;
+    return entry.fingerprint === (await fingerprintOfPart(part)) ? entry : undefined;
   }
 
   /** Makes the splits of a whole part report their counts, for `record`. */

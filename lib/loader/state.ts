@@ -7,7 +7,7 @@ import type { Part } from '../formats/part.ts';
 import { mapFewAtOnce } from './few-at-once.ts';
 
 const FORMAT = 'serrate-loader-state';
-/** Stands for the rules of the plan as well as for these fields. Version 1 has the same rules, and no optional field. */
+/** Stands for the rules of the plan as well as for these fields. Version 1 has no optional field. */
 const VERSION = 2;
 
 const count = z.int().min(0);
@@ -23,6 +23,8 @@ const stateSchema = z.object({
   contents: z.array(z.string()).optional(),
   /** The default window shrinks for large rows, once the source is open. */
   isWindowProvisional: z.literal(true).optional(),
+  /** The pass began under version 1, which counted bare delimiters at the end of a text file as rows. */
+  keepsBareEnd: z.literal(true).optional(),
   /** Each stage dealt out the rows that those before it left. One rank's place is its `rows`, and that of several their `steps`. */
   stages: z.array(
     z.object({
@@ -77,7 +79,8 @@ export function readState(value: unknown): State {
     );
   }
   const state = stateSchema.safeParse(value);
-  if (state.success && (version === 1 || version === VERSION) && checksum === digestOf(state.data)) return state.data;
+  if (state.success && (version === 1 || version === VERSION) && checksum === digestOf(state.data))
+    return version === 1 ? { ...state.data, keepsBareEnd: true } : state.data;
   throw new SerrateError('INCOMPATIBLE', 'the state is damaged. Resume from another, or start the epoch afresh.');
 }
 

@@ -33,6 +33,7 @@ Dialect DialectIn(const Fields& split) {
           .quoting = fields.Choice<Quoting>("quoting", {"assumed", "declared", "none"}),
           .has_backslash_escapes = fields.Flag("hasBackslashEscapes"),
           .ends_with_delimiter = fields.Flag("endsWithDelimiter"),
+          .keeps_bare_end = fields.Flag("keepsBareEnd"),
           .instruction_set = InstructionSetIn(split),
           .block_bytes = split.Count("blockBytes")};
 }

@@ -30,6 +30,8 @@ struct Dialect {
   bool has_backslash_escapes = false;
   /// Every row has a delimiter after its last cell.
   bool ends_with_delimiter = false;
+  /// Lines of bare delimiters are rows at the end of a file too.
+  bool keeps_bare_end = false;
 
   InstructionSet instruction_set = InstructionSet::kPortable;
   /// How much to read at a time.

@@ -79,6 +79,7 @@ size_t RowCutter::FindBareEnd(std::span<const uint8_t> bytes) const {
 
 std::optional<Error> RowCutter::Cut(TextBuffer& buffer, TextSurvey& survey, bool is_last) {
   std::optional<Error> failure = CutWholeRows(buffer, survey, is_last);
+  if (dialect_.keeps_bare_end) return failure;
   const bool keeps_bare_end = failure || (is_last && !ends_file_);
   const size_t end = keeps_bare_end ? buffer.text().size() : FindBareEnd(buffer.text());
   const std::vector<uint8_t> bare(buffer.text().begin() + static_cast<ptrdiff_t>(end), buffer.text().end());

@@ -1,10 +1,12 @@
 // Loader states that a release stored resume where they stopped.
-import { readFileSync } from 'node:fs';
+import { readFileSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { createEncoder } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { collect, denseOf } from '../support/batch-columns.ts';
 import { ascending, numberedSpec, passesOver, range, sum } from '../support/numbered-sources.ts';
+import { scratchFile, scratchPath } from '../support/scratch.ts';
 import { testEveryVariant } from '../support/variants.ts';
 import { PART_ROWS, PASSES, sourceOf } from './stored/passes.ts';
 import { VERSIONS } from './stored/versions.ts';
@@ -33,5 +35,24 @@ for (const { name: version, folder } of VERSIONS) {
     }
   });
 }
+
+test('version 1 keeps the rows of bare delimiters that it counted, through a later state too', async () => {
+  const file = scratchFile('rows.csv', `id,guard\n${range(21, 1).join(',1\n')},1\n,\n,\n,\n`);
+  utimesSync(file, 1e9, 1e9);
+  const encoder = await createEncoder({ features: [numberedSpec.features[0]] });
+  const pass = { mode: 'train', batchSize: 4, shard: { index: 1, count: 2 }, index: scratchPath('index.json') };
+  await collect(encoder.batches(file, pass));
+  let resume = JSON.parse(
+    '{"format":"serrate-loader-state","version":1,"seed":0,"epoch":0,"windowRows":131072,"parts":["Cz0F9tjwdsB1"],' +
+      '"stages":[{"ranks":2,"batchSize":4,"dropRemainder":false,"steps":1,"rows":0}],"checksum":"r89yXpfSYmhG"}',
+  );
+  const batches = [];
+  for (const _step of [1, 2]) {
+    const loader = encoder.batches(file, { ...pass, resume });
+    for await (const batch of loader) if (batches.push(denseOf(batch, 'id'))) break;
+    resume = loader.state();
+  }
+  assert.equal(batches.map(String), ['14,16,18,19', '20,17,15']);
+});
 
 test.run();

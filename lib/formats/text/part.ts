@@ -71,7 +71,7 @@ function dialectOf(
   layout: Layout,
   columns: readonly string[],
   file: string,
-  { input, labelColumns, featureColumns }: Purpose,
+  { input, labelColumns, featureColumns, keepsBareEnd }: Purpose,
 ): Dialect {
   const names = layout.columns ?? [];
   const cure = (column: string): string => {
@@ -90,6 +90,7 @@ function dialectOf(
     quoting: input.quote && (input.quote === 'none' ? 'none' : 'declared'),
     hasBackslashEscapes: input.escape === 'backslash',
     endsWithDelimiter: layout.endsWithDelimiter,
+    keepsBareEnd,
   };
 }
 
@@ -155,7 +156,7 @@ export async function openText(stored: StoredFile, bytes: Rereadable, start: Buf
   };
   const isSeekable = encoding === 'utf-8' && !isCompressed;
   const counting: Part['counting'] = {
-    key: stored.stamp?.path ?? file,
+    key: (stored.stamp?.path ?? file) + (purpose.keepsBareEnd ? ' with its bare end' : ''),
     checkpointRows: isSeekable ? BLOCK_ROWS : undefined,
     blocksOf: (count) =>
       isSeekable
