@@ -35,7 +35,7 @@ for (const { name, folder } of VERSIONS) {
       targets: [{ click: [1, 0, 0, 1, 1], heavy: [0, 1, 0, 0, 1] }, { weight: [1, 2, 1, 1, 4] }],
       kept: { color: ['crimson', 'blue', 'red', 'green', ''] },
       items: [13, 10, 10, 10, 13, 11, 2, 3, 3, 3, 2, 2],
-      probabilities: [1, 4, 4, 4, 1, 2].map((orders) => orders / 8),
+      probabilities: [1 / 8, ...Array(3).fill(name === 'version-1' ? 4 / 8 : 1), 1 / 8, 2 / 8],
       hard: [0, 0, 0, 1],
     });
   });

@@ -31,7 +31,7 @@ test('a smaller encoder replaces a larger one entirely', async () => {
   const smaller = await fit({ features: [{ name: 'url', kind: 'sparse' }] }, table);
   await assertRefused(() => smaller.save(bucket.url('encoder')), { code: 'IO', words: ['exists already'] });
   await smaller.save(bucket.url('encoder'), { overwrite: true });
-  assert.equal(Object.keys(await bucket.contents('encoder/')), ['manifest.json', 'vocabulary-3.arrow']);
+  assert.equal(Object.keys(await bucket.contents('encoder/')), ['manifest.json', 'vocabulary-5.arrow']);
   assert.equal((await loadEncoder(bucket.url('encoder'))).tableSizes, smaller.tableSizes);
 });
 
