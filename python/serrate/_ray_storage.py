@@ -62,6 +62,13 @@ def refuse_existing(path: str) -> None:
             raise SerrateError(f"{path}: it exists already. Set overwrite (--overwrite) to replace it.")
 
 
+def is_half_written(path: str) -> bool:
+    """Whether the folder has files but not the manifest, which is written last."""
+    with _opened(path) as (system, within):
+        names = [file.base_name for file in system.get_file_info(fs.FileSelector(within, allow_not_found=True))]
+        return bool(names) and "manifest.json" not in names
+
+
 def estimate_files(pattern: str) -> int:
     """How many files a path, folder or glob names. The command's rules for globs are richer, so this may be off."""
     if pattern.startswith(S3) and os.environ.get("AWS_REQUEST_PAYER", "").lower() == "requester":

@@ -9,7 +9,7 @@ from typing import Any
 from serrate._command import DEFAULT_COMMAND, words_of
 from serrate._error import SerrateError
 from serrate._ray_job import SLIVERS, Job, check_counts, check_flags, work_folder
-from serrate._ray_storage import absolute, estimate_files, refuse_existing
+from serrate._ray_storage import absolute, estimate_files, is_half_written, refuse_existing
 from serrate._reader import FilePath
 
 __all__ = ["encode", "fit"]
@@ -23,6 +23,19 @@ def _spec_of(spec: FilePath | Mapping[str, Any]) -> tuple[list[str], str | None]
     if isinstance(spec, Mapping):
         return [], json.dumps(dict(spec))
     return [f"--spec={Path(spec).absolute() if Path(spec).is_file() else os.fspath(spec)}"], None
+
+
+def _merge(job: Job, parts: list[str], out: str, limit: str, *, overwrite: bool) -> None:
+    """Without `overwrite` it replaces only what a killed try left on S3, and never another job's encoder."""
+    merging = ["merge", limit, "--device=cpu", f"--out={out}"]
+    if not overwrite:
+        try:
+            job.run({"merge": merging}, parts)
+            return
+        except SerrateError:
+            if not any(job.ask(is_half_written, [out])):
+                raise
+    job.run({"merge": [*merging, "--overwrite"]}, parts)
 
 
 def fit(
@@ -49,8 +62,8 @@ def fit(
     if not overwrite:
         job.ask(refuse_existing, [out])
     spec_flags, spec_json = _spec_of(spec)
-    common = [f"--memory-limit={memory_limit}", "--overwrite"]
-    fitting = ["fit", *flags, *spec_flags, *common, f"--index={absolute(index or f'{work}/index.json')}"]
+    limit = f"--memory-limit={memory_limit}"
+    fitting = ["fit", *flags, *spec_flags, limit, "--overwrite", f"--index={absolute(index or f'{work}/index.json')}"]
     parts = [f"{work}/parts/{shard}" for shard in range(shards)]
     try:
         # With a file for each shard, nothing has to be counted.
@@ -65,7 +78,7 @@ def fit(
         job.remove(work)
         raise
     try:
-        job.run({"merge": ["merge", *common, "--device=cpu", f"--out={out}"]}, parts)
+        _merge(job, parts, out, limit, overwrite=overwrite)
     except SerrateError as error:
         raise SerrateError(f'{error} The parts are kept for "serrate merge {work}/parts".') from error.__cause__
     job.remove(work)
@@ -96,7 +109,7 @@ def encode(
         job.ask(refuse_existing, [out])
     reading = ["encode", *flags, f"--encoder={absolute(encoder)}"]
     reading += [f"--format={format}", f"--index={absolute(index or f'{work}/index.json')}"]
-    writing = [*reading, f"--out={out}", "--overwrite"]
+    writing = [*reading, f"--out={out}", *(["--overwrite"] if overwrite else [])]
     try:
         if shards > 1:
             counting = [*reading, "--out=-", f"--shard=0/{shards * SLIVERS}"]

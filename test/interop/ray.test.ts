@@ -100,11 +100,11 @@ async function driveWithKills(args, traps) {
   };
   const command = () => `--command=env AWS_ENDPOINT_URL=${process.env.AWS_ENDPOINT_URL} serrate`;
   const { runs } = await withProxy(choose, () => drive([...args, command()]));
-  for (const { step } of traps) {
+  for (const { step, tries = 2 } of traps) {
     const { pid, ...seen } = killed.get(step) ?? {};
     assert.equal(seen, { wasRunning: true, raced: false }, step);
     assert.not.ok(isRunning(pid), `${step} outlived its task`);
-    assert.is(runs.filter((run) => run.step === step).length, 2, step);
+    assert.is(runs.filter((run) => run.step === step).length, tries, step);
   }
 }
 
@@ -113,7 +113,8 @@ test('the result is the same when workers and commands are killed midway', async
   await driveWithKills(fitOn(bucket), [
     { step: 'fit 0/4', victim: 'worker', kind: 'part', path: /parts\/0\/counts-9/ },
     { step: 'fit 2/4', victim: 'command', kind: 'complete', path: /parts\/2\/counts-9/ },
-    { step: 'merge', victim: 'worker', kind: 'complete', path: /\/encoder\/manifest/ },
+    // The second try is refused, as the first left files, and the third replaces them.
+    { step: 'merge', victim: 'worker', kind: 'complete', path: /\/encoder\/manifest/, tries: 3 },
   ]);
   await driveWithKills(encodeOn(bucket), [
     { step: 'encode 1/4', victim: 'worker', kind: 'part', path: /part-00001/ },
@@ -147,6 +148,27 @@ print(open("uncounted").read().replace("\\n", ""))`;
   const [encoder, rows] = ['encoder', 'rows'].map((name) => contentsOf(join(cwd, 'out', name)));
   assertSame(encoder, rows, inOneProcess(join(cwd, 'clicks.csv'), join(cwd, 'spec.json')));
   assert.equal(readdirSync(join(cwd, 'out')).sort(), ['encoder', 'rows']);
+});
+
+test('what another job writes to the same place meanwhile is not replaced', async () => {
+  const cwd = scratchFolder({ 'ours.csv': clicks, 'theirs.csv': 'click,price,item\n1,2,other\n' });
+  writeFileSync(join(cwd, 'spec.json'), JSON.stringify(spec));
+  const theirs = inOneProcess(join(cwd, 'theirs.csv'), join(cwd, 'spec.json'));
+  // Each task is overtaken just before it starts.
+  const overtaking = `cd ${cwd}; case $1 in
+  merge) serrate fit theirs.csv --spec spec.json --out encoder;;
+  encode) serrate encode theirs.csv --encoder encoder --format csv --shard 0/1 --out rows;;
+esac; exec serrate "$@"`;
+  const script = `options = {"shards": 1, "command": ["sh", "-c", ${JSON.stringify(overtaking)}, "sh"]}
+try: serrate.ray.fit("ours.csv", spec, "encoder", **options)
+except serrate.SerrateError as error: print("refused", error)
+try: serrate.ray.encode("ours.csv", "encoder", "rows", format="csv", **options)
+except serrate.SerrateError as error: print("refused", error)`;
+  const { stdout } = await drive(python(script), { cwd });
+  assert.match(stdout, /^refused merge .*exists already/m);
+  assert.match(stdout, /^refused encode 0\/1 .*exists already/m);
+  assert.equal(contentsOf(join(cwd, 'encoder')), theirs.encoder);
+  assert.is(String(contentsOf(join(cwd, 'rows'))['part-00000.csv']), theirs.rows);
 });
 
 test('bad data and usage reach the caller and are not retried, and a failed merge keeps its parts', async () => {
