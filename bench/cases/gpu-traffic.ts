@@ -41,14 +41,14 @@ function entrantFor(form: FormName, mode: 'eval' | 'train'): NodeEntrant<Workloa
       return {
         rows,
         bytes,
-        // Beside a loader that has stalled, so that the pools come to hold enough for any pace of the consumer.
+        // A pass holds a block or two more when its consumer is late. Beside loaders that have stalled, the pools come to
+        // hold enough for any pace.
         async warmUp() {
-          const stalled = encoder.batches(source, options);
-          const { value: first } = await stalled[Symbol.asyncIterator]().next();
+          const stalled = [encoder.batches(source, options), encoder.batches(source, options)];
+          for (const loader of stalled) (await loader[Symbol.asyncIterator]().next()).value.release();
           await pass();
           await pass();
-          first.release();
-          await stalled.close();
+          for (const loader of stalled) await loader.close();
         },
         async run() {
           const [before, delivered, after] = [addon().readSimulation(), await pass(), addon().readSimulation()];

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { unlessAborted } from '../abort.ts';
 import { addon } from '../addon/addon.ts';
 import { handOver } from '../batch/device.ts';
@@ -152,6 +153,8 @@ export class SourceLoader implements Loader {
       { threads: feeding.threads, device: runtime.device },
       settings.prefetch,
     );
+    // A GPU starts at the first request. Rows that are in memory are pushed before that, so its first blocks are full.
+    if (feeding.tuning.isOnGpu) await setImmediate();
     return { run, stream: resources.stream, plan, keeping, steps: pass.steps };
   }
 

@@ -26,6 +26,7 @@ Batcher::Batcher(Engine engine, uint32_t threads, Schedule schedule, std::option
 }
 
 void Batcher::Ask(uint64_t number, Request request) {
+  is_started_ = true;
   requests_[number] = std::move(request);
   Drain();
 }
@@ -50,7 +51,7 @@ void Batcher::Finish(const std::optional<Error>& failure) {
 
 // Given threads to spare, a shuffle's next window fills while the last is handed out.
 bool Batcher::IsHungry() const {
-  if (is_finished_) return false;
+  if (!is_started_ || is_finished_) return false;
   if (is_on_gpu_ && held_rows_ * row_bytes_ < kGpuHeldBytesPerThread * threads_) return true;
   if (shuffler_) return shuffler_->held_windows() < (threads_ > 2 ? 2 : 1);
   return waiting_.size() < BatchesAhead(threads_);

@@ -86,6 +86,8 @@ class Batcher final : public Consumer {
   uint64_t cut_batches_ = 0;
   std::map<uint64_t, std::shared_ptr<Waiting>> waiting_;
   std::map<uint64_t, Request> requests_;
+  /// A GPU waits for the first request, by when there is enough input to fill its blocks.
+  bool is_started_ = !is_on_gpu_;
   bool is_finished_ = false;
   std::optional<Error> failure_;
 };
