@@ -11,7 +11,7 @@ import { filesIn, VERSIONS } from './stored/versions.ts';
 import { writeFixtures } from './stored/write-fixtures.ts';
 
 /** Digests follow the bytes that other libraries write, and a range means nothing where no statistic needs it. */
-const FREE_VALUES = ['sha256', 'checksum', 'parts', 'range'];
+const FREE_VALUES = ['sha256', 'checksum', 'parts', 'contents', 'range'];
 
 function contentsOfArrow(bytes, isInOrder = true) {
   const table = tableFromIPC(bytes);
