@@ -158,7 +158,7 @@ test('what another job writes to the same place meanwhile is not replaced', asyn
   const overtaking = `cd ${cwd}; case $1 in
   merge) serrate fit theirs.csv --spec spec.json --out encoder;;
   encode) serrate encode theirs.csv --encoder encoder --format csv --shard 0/1 --out rows;;
-esac; exec serrate "$@"`;
+esac 2>/dev/null; exec serrate "$@"`;
   const script = `options = {"shards": 1, "command": ["sh", "-c", ${JSON.stringify(overtaking)}, "sh"]}
 try: serrate.ray.fit("ours.csv", spec, "encoder", **options)
 except serrate.SerrateError as error: print("refused", error)
