@@ -100,6 +100,21 @@ test('the blocks of one long record batch keep their own rows, even where it is 
   assert.is(ids.length, 2 * rows - 3 * 3000);
 });
 
+test('numbering the blocks of a long record batch, out of order, is not taken for a refill', async () => {
+  const rows = 32 * 8192;
+  const table = arrow.makeTable({ id: Int32Array.from(range(rows)) });
+  let delivered = 0;
+  for await (const { dense, kept } of encoder.batches(table, {
+    shuffle: { rows: 1000 },
+    batchSize: 1000,
+    keep: ['id'],
+  })) {
+    assert.equal([...kept.getChild('id')], [...dense.values]);
+    delivered += kept.numRows;
+  }
+  assert.is(delivered, rows);
+});
+
 test('kept views hold only their own text', async () => {
   const table = tableOf(
     { id: 'int32', url: 'utf8View' },

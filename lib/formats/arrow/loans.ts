@@ -10,12 +10,13 @@ const isDetached = ({ byteLength }: ArrayBufferLike): boolean => byteLength === 
 /** Enough to see a column refilled, at a cost that does not follow its length. */
 const SAMPLED_ROWS = 8;
 
-/** The values or offsets of a few rows of each column, and of text the last byte. */
-function sampleOf({ rows, columns }: BatchDescription): unknown[] {
+/** The values or offsets of a few rows of each of the caller's columns, and of text the last byte. */
+function sampleOf({ rows, columns, borrowed }: LentBatch): unknown[] {
   const sample: unknown[] = [];
+  const callers = new Set(borrowed);
   for (const [format, , , , views] of columns) {
     const [first, bytes] = views as Uint8Array[];
-    if (format === 'b' || first === undefined) continue;
+    if (format === 'b' || first === undefined || !callers.has(first.buffer)) continue;
     for (let step = 0; step < SAMPLED_ROWS; step++) {
       const row = Math.floor((step * rows) / SAMPLED_ROWS);
       sample.push(first[row], format.length === 1 && bytes?.[Number(first[row + 1]) - 1]);
