@@ -42,7 +42,9 @@ if(SERRATE_PREBUILT)
 endif()
 
 if(SERRATE_SANITIZE)
-  target_compile_options(serrate PRIVATE -fsanitize=${SERRATE_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
+  # The vptr check needs type information, which V8's shared_ptr in a Pin is built without.
+  target_compile_options(serrate PRIVATE -fsanitize=${SERRATE_SANITIZE} -fno-sanitize=vptr -fno-sanitize-recover=all
+                                         -O1 -g1)
   # Node exports its own copies of some inline library functions, which are not instrumented.
   target_link_options(serrate PRIVATE -fsanitize=${SERRATE_SANITIZE} "LINKER:-Bsymbolic-functions")
 endif()
