@@ -42,7 +42,7 @@ function entrantFor(form: FormName, mode: 'eval' | 'train'): NodeEntrant<Workloa
         rows,
         bytes,
         // A pass holds a block or two more when its consumer is late. Beside loaders that have stalled, the pools come to
-        // hold enough for any pace.
+        // have room for that.
         async warmUp() {
           const stalled = [encoder.batches(source, options), encoder.batches(source, options)];
           for (const loader of stalled) (await loader[Symbol.asyncIterator]().next()).value.release();
