@@ -9,9 +9,10 @@ set(SERRATE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-# binding.gyp reads the same two lists.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS native/sources.txt native/flags.txt)
-file(STRINGS native/sources.txt sources)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS native/*.cc)
+list(FILTER sources EXCLUDE REGEX "/no_cuda.cc$")
+# binding.gyp reads the same flags.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS native/flags.txt)
 file(STRINGS native/flags.txt flags REGEX "^-")
 
 add_library(serrate SHARED ${sources})
@@ -60,7 +61,7 @@ endif()
 if(SERRATE_CUDA AND CMAKE_CUDA_COMPILER)
   set(CMAKE_CUDA_ARCHITECTURES ${SERRATE_CUDA_ARCHITECTURES})
   enable_language(CUDA)
-  target_sources(serrate PRIVATE native/backend/cuda/cuda_driver.cu)
+  target_sources(serrate PRIVATE native/backend/gpu/cuda_driver.cu)
   set_target_properties(serrate PROPERTIES CUDA_ARCHITECTURES "${SERRATE_CUDA_ARCHITECTURES}"
                                            CUDA_RUNTIME_LIBRARY Static CUDA_VISIBILITY_PRESET hidden)
   # CMake before 3.25.2 cannot ask nvcc for C++20. With no fused multiply-add, the GPU rounds as the CPU does.
@@ -71,5 +72,5 @@ if(SERRATE_CUDA AND CMAKE_CUDA_COMPILER)
     target_compile_options(serrate PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>")
   endif()
 else()
-  target_sources(serrate PRIVATE native/backend/cuda/no_cuda.cc)
+  target_sources(serrate PRIVATE native/backend/gpu/no_cuda.cc)
 endif()

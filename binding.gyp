@@ -1,4 +1,4 @@
-# Builds the CPU addon where there is no CMake, from the lists that CMakeLists.txt reads.
+# Builds the CPU addon where there is no CMake, with the flags that CMakeLists.txt reads.
 {
   'variables': {
     'flags': ['<!@(grep "^-" native/flags.txt)', '-fexceptions', '-frtti', '-fvisibility=hidden'],
@@ -6,7 +6,7 @@
   'targets': [
     {
       'target_name': 'serrate',
-      'sources': ['<!@(cat native/sources.txt)', 'native/backend/cuda/no_cuda.cc'],
+      'sources': ['<!@(find native -name "*.cc")'],
       'include_dirs': ['native', '<!(node -p "require(\'node-addon-api\').include_dir")'],
       'defines': ['NAPI_VERSION=8'],
       'cflags_cc!': ['-fno-exceptions', '-fno-rtti', '-std=gnu++17'],

@@ -24,8 +24,8 @@ function(add_fuzzer name)
   target_link_libraries(${name} PRIVATE core)
 endfunction()
 
-add_fuzzer(text input/any_rows input/byte_stream input/cells input/clean_rows input/gzip_stream input/local_file
-           input/row_cutter input/text_readers)
+add_fuzzer(text formats/text/any_rows formats/text/cells formats/text/clean_rows formats/text/row_cutter
+           formats/text/text_readers io/byte_stream io/gzip_stream io/local_file)
 target_link_libraries(text PRIVATE ZLIB::ZLIB)
-add_fuzzer(arrow input/arrow_import input/arrow_leaves)
+add_fuzzer(arrow formats/arrow/arrow_import formats/arrow/arrow_leaves)
 add_fuzzer(keys ops/vocabulary)

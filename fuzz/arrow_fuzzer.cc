@@ -3,7 +3,7 @@
 #include <string>
 
 #include "arrow_maker.h"
-#include "input/arrow_import.h"
+#include "formats/arrow/arrow_import.h"
 #include "require.h"
 
 namespace serrate {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "input/arrow_array.h"
+#include "formats/arrow/arrow_array.h"
 
 namespace serrate {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "input/lent_entries.h"
+#include "formats/arrow/lent_entries.h"
 #include "ops/vocabulary.h"
 #include "require.h"
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/utf8.h"
-#include "input/text_readers.h"
+#include "formats/text/text_readers.h"
 #include "require.h"
 
 namespace serrate {

@@ -1,13 +1,18 @@
 export type { DeviceArray, DeviceBatch } from './batch/device.ts';
 export type { Batch, Features } from './batch/types.ts';
-export { type Diagnosis, doctor } from './doctor.ts';
-export { createEncoder } from './encoder/create.ts';
-export type { Encoder } from './encoder/encoder.ts';
-export { fit } from './encoder/fit/fit.ts';
-export { fitShard } from './encoder/fit/fit-shard.ts';
-export { merge } from './encoder/fit/merge.ts';
-export type { Inspection } from './encoder/inspect.ts';
-export { loadEncoder } from './encoder/load.ts';
+export { SerrateError } from './core/error.ts';
+export { type Diagnosis, doctor } from './jobs/doctor.ts';
+export { createEncoder } from './jobs/encoder/create.ts';
+export type { Encoder } from './jobs/encoder/encoder.ts';
+export type { Inspection } from './jobs/encoder/inspect.ts';
+export { exportRecordIo, type RecordIoOptions } from './jobs/export/recordio.ts';
+export { exportTfRecord, type TfRecordOptions } from './jobs/export/tfrecord.ts';
+export { fit } from './jobs/fit/fit.ts';
+export { fitShard } from './jobs/fit/fit-shard.ts';
+export { merge } from './jobs/fit/merge.ts';
+export { type InferOptions, inferSpec } from './jobs/infer/infer.ts';
+export type { Loader } from './jobs/loader/loader.ts';
+export { openWriter } from './jobs/open-writer.ts';
 export type {
   BatchesOptions,
   EncodeOptions,
@@ -15,21 +20,15 @@ export type {
   FitOptions,
   FitShardOptions,
   MergeOptions,
-} from './encoder/options.ts';
-export { SerrateError } from './error.ts';
-export { exportRecordIo, type RecordIoOptions } from './export/recordio.ts';
-export { exportTfRecord, type TfRecordOptions } from './export/tfrecord.ts';
-export type { CustomSource } from './formats/custom.ts';
-export type { Loader } from './loader/loader.ts';
-export type { Progress } from './loader/run.ts';
-export type { Source } from './loader/source.ts';
-export type { LoaderState } from './loader/state.ts';
-export { buildTree, type TreeOptions } from './sampling/tree/build-tree.ts';
-export { type RetrieveOptions, retrieve } from './sampling/tree/retrieve.ts';
-export { type InferOptions, inferSpec } from './spec/infer/infer.ts';
+} from './jobs/options.ts';
+export type { Progress } from './jobs/pipeline/run.ts';
+export { loadEncoder } from './jobs/store/load.ts';
+export { buildTree, type TreeOptions } from './jobs/tree/build-tree.ts';
+export { type RetrieveOptions, retrieve } from './jobs/tree/retrieve.ts';
+export type { LoaderState } from './plan/shards/state.ts';
+export type { WriterOptions } from './sinks/options.ts';
+export type { Writer, Written } from './sinks/writer.ts';
 export type { InputOptions } from './spec/input-schema.ts';
 export { presets } from './spec/presets.ts';
 export type { Spec } from './spec/schema.ts';
-export { openWriter } from './writer/open.ts';
-export type { WriterOptions } from './writer/options.ts';
-export type { Writer, Written } from './writer/writer.ts';
+export type { CustomSource, Source } from './spec/source.ts';

@@ -1,8 +1,8 @@
 import { type Data, makeData, RecordBatch, type Table, Utf8, type Vector } from 'apache-arrow';
 import { addon } from '../../lib/addon/addon.ts';
-import { runtimeOf } from '../../lib/encoder/encoder.ts';
-import { loadEncoder } from '../../lib/encoder/load.ts';
-import { ArrowDescriber } from '../../lib/formats/arrow/description.ts';
+import { runtimeOf } from '../../lib/jobs/encoder/encoder.ts';
+import { loadEncoder } from '../../lib/jobs/store/load.ts';
+import { ArrowDescriber } from '../../lib/sources/arrow/description.ts';
 import type { Case, Trial } from '../case.ts';
 import { ID_COLUMNS } from '../criteo/record-batches.ts';
 import { arrowInput, type EncodingWorkload, encodingWorkload } from '../criteo/workload.ts';

@@ -14,7 +14,7 @@ interface ParquetWorkload extends EncodingWorkload {
 /** The public API always encodes, so this takes the reader from the built package. */
 async function decode({ path }: Input, threads: number): Promise<number> {
   const built = new URL('loader/source.js', import.meta.resolve('serrate'));
-  const { openSource }: typeof import('../../lib/loader/source.ts') = await import(built.href);
+  const { openSource }: typeof import('../../lib/sources/source.ts') = await import(built.href);
   const [part] = await openSource(path, { input: {}, featureColumns: [], labelColumns: [], threads });
   const splits = part.read({ inputs: part.columns ?? [] }).values();
   let rows = 0;

@@ -3,7 +3,7 @@ import { readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Spec } from 'serrate';
-import { scramble } from '../../lib/sample/random.ts';
+import { scramble } from '../../lib/jobs/generate/random.ts';
 import type { Case, Trial } from '../case.ts';
 import type { Input } from '../data/input.ts';
 import { hexKeys, KEY_BYTES } from '../scale/keys.ts';

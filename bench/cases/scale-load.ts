@@ -1,6 +1,6 @@
 import type { RecordBatch } from 'apache-arrow';
 import { type Batch, loadEncoder } from 'serrate';
-import { TABLE_SIZES } from '../../lib/sample/criteo-sample.ts';
+import { TABLE_SIZES } from '../../lib/jobs/generate/criteo-sample.ts';
 import type { Case, Trial } from '../case.ts';
 import { fittedEncoder } from '../data/fitted-encoder.ts';
 import { drainRows } from '../harness/drain.ts';

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import { presets } from 'serrate';
-import { criteoSample } from '../../lib/sample/criteo-sample.ts';
+import { criteoSample } from '../../lib/jobs/generate/criteo-sample.ts';
 import { arrowParts } from '../data/arrow-parts.ts';
 import { fittedEncoder } from '../data/fitted-encoder.ts';
 import type { FittedInputs, Input, Inputs } from '../data/input.ts';

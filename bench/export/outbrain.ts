@@ -1,8 +1,8 @@
 // Rows with the columns that the `outbrain` preset reads.
 import { presets, type WriterOptions } from 'serrate';
-import { numbersData } from '../../lib/formats/arrow/lists.ts';
-import { seededRandom } from '../../lib/sample/random.ts';
-import { Zipf } from '../../lib/sample/zipf.ts';
+import { numbersData } from '../../lib/arrow/lists.ts';
+import { seededRandom } from '../../lib/jobs/generate/random.ts';
+import { Zipf } from '../../lib/jobs/generate/zipf.ts';
 import type { Input } from '../data/input.ts';
 import { type Columns, int64Data, tableFile } from '../data/tables.ts';
 import type { Settings } from '../settings.ts';

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import type { Table } from 'apache-arrow';
 import { addon } from '../../lib/addon/addon.ts';
-import { findGpu } from '../../lib/encoder/devices.ts';
+import { findGpu } from '../../lib/jobs/encoder/devices.ts';
 import type { Case, Figures, Trial } from '../case.ts';
 import { arrowInput, type EncodingWorkload, encodingWorkload, textInput } from '../criteo/workload.ts';
 import { readArrowParts } from '../data/arrow-parts.ts';

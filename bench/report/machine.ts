@@ -1,6 +1,6 @@
 import { availableParallelism, cpus, totalmem } from 'node:os';
 import { doctor } from 'serrate';
-import { findGpu } from '../../lib/encoder/devices.ts';
+import { findGpu } from '../../lib/jobs/encoder/devices.ts';
 import { type Settings, SIMULATED } from '../settings.ts';
 
 export type Machine = ReturnType<typeof describeMachine>;

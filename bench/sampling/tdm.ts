@@ -1,9 +1,9 @@
 // Clicks with a history, and a binary tree over their items. `peers/tdm_numpy.py` checks the same rules.
 
 import type { Spec } from 'serrate';
-import { listsOf, numbersData } from '../../lib/formats/arrow/lists.ts';
-import { seededRandom } from '../../lib/sample/random.ts';
-import { Zipf } from '../../lib/sample/zipf.ts';
+import { listsOf, numbersData } from '../../lib/arrow/lists.ts';
+import { seededRandom } from '../../lib/jobs/generate/random.ts';
+import { Zipf } from '../../lib/jobs/generate/zipf.ts';
 import { fittedEncoder } from '../data/fitted-encoder.ts';
 import { type Columns, int64Data, keyOf, tableFile } from '../data/tables.ts';
 import type { Settings } from '../settings.ts';

@@ -2,9 +2,9 @@
 
 import { RecordBatch } from 'apache-arrow';
 import type { Spec } from 'serrate';
-import { listsOf } from '../../lib/formats/arrow/lists.ts';
-import { TABLE_SIZES } from '../../lib/sample/criteo-sample.ts';
-import { scramble } from '../../lib/sample/random.ts';
+import { listsOf } from '../../lib/arrow/lists.ts';
+import { TABLE_SIZES } from '../../lib/jobs/generate/criteo-sample.ts';
+import { scramble } from '../../lib/jobs/generate/random.ts';
 import { keyColumn } from './keys.ts';
 
 /** Ids 0 and 1 are padding and unknown keys. */

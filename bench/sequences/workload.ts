@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { type Data, Field, Int64, List, makeData, RecordBatch, Utf8 } from 'apache-arrow';
 import type { Spec } from 'serrate';
-import { scramble, seededRandom } from '../../lib/sample/random.ts';
-import { Zipf } from '../../lib/sample/zipf.ts';
+import { scramble, seededRandom } from '../../lib/jobs/generate/random.ts';
+import { Zipf } from '../../lib/jobs/generate/zipf.ts';
 import { arrowParts, readArrowParts } from '../data/arrow-parts.ts';
 import { fittedEncoder } from '../data/fitted-encoder.ts';
 import type { FittedInputs, Input } from '../data/input.ts';

@@ -2,8 +2,28 @@ import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { SerrateError } from '../error.ts';
-import type { Addon } from './calls.ts';
+import { SerrateError } from '../core/error.ts';
+import type { BatchCalls } from './batches.ts';
+import type { DeviceCalls } from './devices.ts';
+import type { FitCalls } from './fit.ts';
+import type { GraphCalls } from './graph.ts';
+import type { HandleCalls } from './handles.ts';
+import type { RecordCalls } from './records.ts';
+import type { SplitCalls } from './splits.ts';
+import type { TableCalls } from './tables.ts';
+import type { VocabularyCalls } from './vocabularies.ts';
+
+/** What native/binding exports. It reads the fields that these declare, and an absent one is zero, false or empty. */
+export interface Addon
+  extends BatchCalls,
+    DeviceCalls,
+    FitCalls,
+    GraphCalls,
+    HandleCalls,
+    RecordCalls,
+    SplitCalls,
+    TableCalls,
+    VocabularyCalls {}
 
 const PACKAGE = fileURLToPath(new URL('../..', import.meta.url));
 const PLATFORM = `${process.platform}-${process.arch}`;

@@ -1,4 +1,4 @@
-import { type ErrorCode, SerrateError } from '../error.ts';
+import { type ErrorCode, SerrateError } from '../core/error.ts';
 
 interface NativeError extends Error {
   nativeCode: ErrorCode;

@@ -1,4 +1,4 @@
-import type { ReadTuning } from './types.ts';
+import type { ReadTuning } from './splits.ts';
 
 /** A block of text and its cell spans stay in a core's L2 cache, and so does one column of an Arrow block. */
 const CPU_BLOCKS = { blockBytes: 256 << 10, blockRows: 8192 };

@@ -1,5 +1,5 @@
-import { BufferPool } from '../buffer-pool.ts';
-import { SerrateError } from '../error.ts';
+import { BufferPool } from '../core/buffer-pool.ts';
+import { SerrateError } from '../core/error.ts';
 
 /** Enough for the batches that a few loaders have in flight. */
 const MOST_IDLE_BUFFERS = 32;

@@ -1,4 +1,4 @@
-import type { OutputPlan } from '../addon/types.ts';
+import type { OutputPlan } from '../addon/graph.ts';
 import { type BatchShape, inputRowsOf } from './layout.ts';
 import type { Batch, Features } from './types.ts';
 

@@ -1,7 +1,7 @@
 import { addon } from '../addon/addon.ts';
+import type { DeviceResult } from '../addon/devices.ts';
 import { callNative } from '../addon/errors.ts';
-import type { DeviceResult } from '../addon/types.ts';
-import { SerrateError } from '../error.ts';
+import { SerrateError } from '../core/error.ts';
 import { takeBuffer } from './buffers.ts';
 import { type ArrayType, arraysOf, type BatchShape, batchOf, sizeBytesOf, type View } from './layout.ts';
 import type { Batch } from './types.ts';

@@ -1,5 +1,6 @@
-import type { BatchField, OutputPlan } from '../addon/types.ts';
-import { offsetsOf } from '../formats/arrow/buffers.ts';
+import type { OutputPlan } from '../addon/graph.ts';
+import type { BatchField } from '../addon/records.ts';
+import { offsetsOf } from '../arrow/buffers.ts';
 import type { BatchShape } from './layout.ts';
 import type { Batch, Features } from './types.ts';
 

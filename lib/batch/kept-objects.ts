@@ -12,8 +12,8 @@ import {
   TimestampMillisecond,
   Utf8,
 } from 'apache-arrow';
-import { SerrateError } from '../error.ts';
-import { cellReader, type Row } from '../formats/objects.ts';
+import { cellReader, type Row } from '../arrow/objects.ts';
+import { SerrateError } from '../core/error.ts';
 import type { Keep, KeptColumn } from './kept.ts';
 
 const SCALARS = { string: Utf8, number: Float64, bigint: Int64, boolean: Bool };

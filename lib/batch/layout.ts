@@ -1,5 +1,5 @@
-import type { OutputPlan, SamplingPlan } from '../addon/types.ts';
-import { warn } from '../error.ts';
+import type { OutputPlan, SamplingPlan } from '../addon/graph.ts';
+import { warn } from '../core/error.ts';
 import { reclaimBuffer, takeBuffer } from './buffers.ts';
 import type { Batch, Features, Sequence, SparseFeatures } from './types.ts';
 

@@ -10,10 +10,10 @@ import {
   type Writer,
   type WriterOptions,
 } from '../index.ts';
-import { Spool } from '../loader/spool.ts';
+import { Spool } from '../jobs/loader/spool.ts';
+import { partName } from '../sinks/destination.ts';
+import { FORMATS, formatOfExtension, formatOfPath } from '../sinks/options.ts';
 import { storageOf } from '../storage/storage.ts';
-import { partName } from '../writer/destination.ts';
-import { FORMATS, formatOfExtension, formatOfPath } from '../writer/options.ts';
 import { type EncoderFlags, openEncoder } from './encoder-flags.ts';
 import { addEncoderFlags, addMemoryFlag, addReadFlags, readOptions } from './flags.ts';
 import { inputsOfSpecFlag, refuseInputsAsOutputs } from './inputs.ts';

@@ -7,7 +7,7 @@ import {
   type Source,
   type Spec,
 } from '../index.ts';
-import type { Spool } from '../loader/spool.ts';
+import type { Spool } from '../jobs/loader/spool.ts';
 import { firstToFit } from '../spec/features.ts';
 import { resolveSpec } from '../spec/resolve.ts';
 import { checkEncoderOutput, fitAndReport } from './fitting.ts';

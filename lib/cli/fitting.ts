@@ -1,6 +1,7 @@
 // What the commands that make an encoder share.
-import { stageEncoderFolder } from '../encoder/save.ts';
+
 import { type Encoder, type FitOptions, fit, type Source, type Spec } from '../index.ts';
+import { stageEncoderFolder } from '../jobs/store/save.ts';
 import { describeSpeed, grouped, withProgress } from './progress.ts';
 
 /** So that hours of fitting do not end in a refusal to save. */

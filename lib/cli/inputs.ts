@@ -1,6 +1,6 @@
 import { presets, type Spec } from '../index.ts';
+import { sourcesOfSpec } from '../spec/named-sources.ts';
 import { refuseInputAsOutput } from '../storage/overlap.ts';
-import { sourcesOfSpec } from '../storage/spec-inputs.ts';
 
 /** The files that `--spec` has a command read: the spec's own, and those that it names. */
 export function inputsOfSpecFlag(name: string | undefined, spec: Spec | undefined): unknown[] {

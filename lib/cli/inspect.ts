@@ -1,6 +1,6 @@
 import { Command } from 'commander';
-import { writeValueCounts } from '../encoder/value-counts.ts';
 import { type Inspection, loadEncoder } from '../index.ts';
+import { writeValueCounts } from '../jobs/store/value-counts.ts';
 import { wholeNumber } from './flags.ts';
 import { grouped } from './progress.ts';
 

@@ -1,8 +1,8 @@
 import { Command } from 'commander';
-import { criteoSample } from '../sample/criteo-sample.ts';
+import { criteoSample } from '../jobs/generate/criteo-sample.ts';
+import { standardOutput } from '../sinks/standard-output.ts';
 import { completing } from '../storage/contents.ts';
 import { storageOf } from '../storage/storage.ts';
-import { standardOutput } from '../writer/standard-output.ts';
 import { wholeNumber } from './flags.ts';
 import { grouped } from './progress.ts';
 

@@ -1,4 +1,4 @@
-import { nearest } from '../nearest.ts';
+import { nearest } from '../core/nearest.ts';
 import { RELATIONS, relationsOf, sidesOf, withImplied } from './edge-features.ts';
 import { firstRepeat, INT32_TABLE_SIZE, type Refuse, refuseAt } from './refusal.ts';
 import type { Edges } from './sampling-schema.ts';

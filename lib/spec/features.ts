@@ -1,5 +1,5 @@
-import type { KeyType } from '../addon/types.ts';
-import { cached, placeIn } from '../cached.ts';
+import type { KeyType } from '../addon/vocabularies.ts';
+import { cached, placeIn } from '../core/cached.ts';
 import type { Feature, Label, ResolvedSpec, SparseFeature, VocabularyIds } from './schema.ts';
 
 export type VocabularyFeature = SparseFeature & { ids: VocabularyIds };

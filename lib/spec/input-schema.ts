@@ -1,7 +1,5 @@
 import { z } from 'zod';
 
-export const LARGEST_INT32 = 2 ** 31 - 1;
-
 export const name = z.string().min(1);
 export const positive = z.int().min(1);
 

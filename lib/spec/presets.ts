@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { validate } from '../validation.ts';
+import { validate } from '../core/validation.ts';
 import { outbrain } from './outbrain.ts';
 import type { FeatureSpec, SpecOfFeatures } from './schema.ts';
 

@@ -1,5 +1,5 @@
-import { SerrateError } from '../error.ts';
-import { describePath, type Path } from '../validation.ts';
+import { SerrateError } from '../core/error.ts';
+import { describePath, type Path } from '../core/validation.ts';
 
 /** Ids run from 0 to 2^31 - 1. */
 export const INT32_TABLE_SIZE = 2 ** 31;

@@ -1,4 +1,4 @@
-import { validate } from '../validation.ts';
+import { validate } from '../core/validation.ts';
 import { withImplied } from './edge-features.ts';
 import { vocabularyOwners } from './features.ts';
 import { checkRules } from './rules.ts';

@@ -1,4 +1,4 @@
-import { nearest } from '../nearest.ts';
+import { nearest } from '../core/nearest.ts';
 import { checkEdges } from './edge-rules.ts';
 import { featureNamed, isFed, keyOf, readsNumbers, usesVocabulary, type VocabularyFeature } from './features.ts';
 import { firstRepeat, INT32_TABLE_SIZE, type Refuse, refuseAt } from './refusal.ts';

@@ -1,5 +1,5 @@
-import { nearest } from '../nearest.ts';
-import type { Path } from '../validation.ts';
+import { nearest } from '../core/nearest.ts';
+import type { Path } from '../core/validation.ts';
 import { columnsOf, featureNamed, isFed } from './features.ts';
 import { firstRepeat, type Refuse, refuseAt } from './refusal.ts';
 import type { NegativeSampler, Sampler, SequenceSampler } from './sampling-schema.ts';

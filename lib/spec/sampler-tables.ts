@@ -1,5 +1,5 @@
-import type { Source } from '../loader/source.ts';
 import { type GivenSampler, isSource, type Sampler, type TreeSpec } from './sampling-schema.ts';
+import type { Source } from './source.ts';
 
 function mapTables(sampler: GivenSampler, change: (table: TreeSpec) => TreeSpec): Sampler {
   const changed = (table: Source | TreeSpec): TreeSpec => change(isSource(table) ? { source: table } : table);

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import type { Source } from '../loader/source.ts';
-import { inputSchema, keyType, LARGEST_INT32, name, positive } from './input-schema.ts';
+import { LARGEST_INT32 } from '../core/limits.ts';
+import { inputSchema, keyType, name, positive } from './input-schema.ts';
+import type { Source } from './source.ts';
 
 /** Keeping a row's negatives distinct takes time that grows with the square of their count. */
 const MOST_PER_LEVEL = 4096;

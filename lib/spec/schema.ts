@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { type InputOptions, inputSchema, keyType, LARGEST_INT32, name, positive } from './input-schema.ts';
+import { LARGEST_INT32 } from '../core/limits.ts';
+import { type InputOptions, inputSchema, keyType, name, positive } from './input-schema.ts';
 import { type Edges, edgesSchema, type Mask, maskSchema, type Sampler, samplerSchema } from './sampling-schema.ts';
 
 /** Each part multiplies the combinations of a row. */

@@ -1,4 +1,4 @@
-import { SerrateError } from '../error.ts';
+import { SerrateError } from '../core/error.ts';
 import { type Staged, type StoredFile, storageOf } from './storage.ts';
 
 export async function readBytes(file: StoredFile, begin?: number, end?: number): Promise<Buffer> {

@@ -5,7 +5,7 @@ import { chmod, chown, mkdir, readlink, realpath, rm } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { isMainThread } from 'node:worker_threads';
 import { addon } from '../addon/addon.ts';
-import type { Handle } from '../addon/types.ts';
+import type { Handle } from '../addon/handles.ts';
 import { atExit, cancelAtExit } from './exit.ts';
 
 const PERMISSION_BITS = 0o7777;

@@ -1,7 +1,7 @@
 import { type Dirent, renameSync } from 'node:fs';
 import { type FileHandle, link, mkdir, open, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { SerrateError } from '../error.ts';
+import { SerrateError } from '../core/error.ts';
 import { uninterrupted } from './exit.ts';
 import { type Access, asideOf, copyAccess, discard, targetOf } from './local-draft.ts';
 import { existsAlready, holdsForeign, notAFile, notAFolder, raced } from './refusals.ts';

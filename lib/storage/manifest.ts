@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { z } from 'zod';
-import { SerrateError } from '../error.ts';
+import { SerrateError } from '../core/error.ts';
 import { completing, readBytes } from './contents.ts';
 import type { StagedFolder, Storage, StoredFile } from './storage.ts';
 

@@ -2,7 +2,7 @@
 import { type BigIntStats, fstatSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import picomatch from 'picomatch';
-import { SerrateError } from '../error.ts';
+import { SerrateError } from '../core/error.ts';
 import { localStorage } from './local.ts';
 import { targetOf } from './local-draft.ts';
 import { type Storage, storageOf } from './storage.ts';

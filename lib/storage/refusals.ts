@@ -1,5 +1,5 @@
 // Why an output is not written, in the same words for every store.
-import { SerrateError } from '../error.ts';
+import { SerrateError } from '../core/error.ts';
 
 export function existsAlready(file: string): SerrateError {
   return new SerrateError('IO', 'it exists already. Set overwrite (--overwrite) to replace it.', { file });

@@ -1,5 +1,5 @@
-import type { FileStamp } from '../addon/types.ts';
-import { SerrateError } from '../error.ts';
+import type { FileStamp } from '../addon/splits.ts';
+import { SerrateError } from '../core/error.ts';
 import { localStorage } from './local.ts';
 
 /** A file as it was when it was found. */

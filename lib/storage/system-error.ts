@@ -1,5 +1,5 @@
 import { getSystemErrorMap } from 'node:util';
-import { SerrateError } from '../error.ts';
+import { SerrateError } from '../core/error.ts';
 
 const CURES: Record<string, string> = {
   ENOENT: 'Check the path.',

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "core/chunk.h"
-#include "pipeline/encoding.h"
-#include "pipeline/layout.h"
-#include "pipeline/program.h"
+#include "graph/encoding.h"
+#include "graph/layout.h"
+#include "graph/program.h"
 
 namespace serrate {
 
@@ -21,7 +21,7 @@ class Backend {
   virtual ~Backend() = default;
 
   /// An array is copied once at most, however often it is kept.
-  virtual Keeper keeper() = 0;
+  virtual ConstantUploader uploader() = 0;
   virtual std::shared_ptr<const Program> Compile(std::shared_ptr<const Plan> plan) = 0;
 
   /// The chunk must have columns, and wanted rows.
@@ -29,9 +29,9 @@ class Backend {
   /// Numbers the rows of the slices from 0, and returns those in `order`. There must be at least one slice.
   virtual std::shared_ptr<const EncodedChunk> Gather(std::span<const Slice> slices,
                                                      std::span<const uint32_t> order) = 0;
-  /// Samples successive batches, of which `first` is the first's occasion, and finds their layouts. A GPU assembles
+  /// Samples successive batches, of which `first` is the first's key, and finds their layouts. A GPU assembles
   /// them too.
-  virtual void Measure(const Program& program, std::span<MeasuredBatch* const> batches, const Occasion& first,
+  virtual void Measure(const Program& program, std::span<MeasuredBatch* const> batches, const DrawKey& first,
                        Destination destination) = 0;
   /// For a batch that is bound for the host. `host_buffer` holds at least the layout's size.
   virtual void Write(const Program& program, const MeasuredBatch& batch, uint8_t* host_buffer) = 0;

@@ -49,13 +49,13 @@ Napi::Value LoadTables(const Napi::CallbackInfo& call) {
                      catalog = call[3].IsUndefined() ? nullptr : Unwrap<Catalog>(call[3])] {
     ParallelFor(threads, vocabularies.size(), [&](size_t index) {
       try {
-        vocabularies[index]->View(backend->keeper().For(vocabularies[index]));
+        vocabularies[index]->View(backend->uploader().For(vocabularies[index]));
       } catch (Error& error) {
         error.input = static_cast<uint32_t>(index);
         throw;
       }
     });
-    if (catalog) catalog->View(backend->keeper().For(catalog));
+    if (catalog) catalog->View(backend->uploader().For(catalog));
     return nullptr;
   };
   return Environment::Of(call.Env()).RunAsync(call.Env(), call.Env().Undefined(), threads, work);

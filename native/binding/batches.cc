@@ -2,7 +2,7 @@
 #include "binding/exports.h"
 #include "binding/open_pipeline.h"
 #include "binding/read_arrow.h"
-#include "pipeline/batcher.h"
+#include "pipeline/batch_sink.h"
 #include "pipeline/inline_run.h"
 
 namespace serrate {
@@ -33,13 +33,13 @@ RandomKey KeyIn(const Napi::Value& path) {
   return key;
 }
 
-Occasion OccasionIn(const Fields& fields) {
-  Occasion occasion{KeyIn(fields["drawKey"]), fields.Count("step")};
-  if (!fields.Has("pairs")) return occasion;
+DrawKey DrawKeyIn(const Fields& fields) {
+  DrawKey draw_key{KeyIn(fields["drawKey"]), fields.Count("step")};
+  if (!fields.Has("pairs")) return draw_key;
   const Fields pairs(fields["pairs"]);
-  occasion.pairs = std::make_shared<Occasion::Pairs>(
-      Occasion::Pairs{CopyOf<uint32_t>(pairs["rows"]), CopyOf<uint32_t>(pairs["items"])});
-  return occasion;
+  draw_key.pairs = std::make_shared<DrawKey::Pairs>(
+      DrawKey::Pairs{CopyOf<uint32_t>(pairs["rows"]), CopyOf<uint32_t>(pairs["items"])});
+  return draw_key;
 }
 
 ShuffleOptions ShuffleIn(const Fields& fields) {
@@ -55,8 +55,8 @@ Napi::Value OpenBatcher(const Napi::CallbackInfo& call) {
   std::optional<ShuffleOptions> shuffle;
   if (options.Has("shuffle")) shuffle = ShuffleIn(Fields(options["shuffle"]));
   return OpenPipeline(call.Env(), options,
-                      std::make_unique<Batcher>(*Unwrap<Engine>(call[0]), options.Index("threads"), std::move(schedule),
-                                                std::move(shuffle), OccasionIn(options)));
+                      std::make_unique<BatchSink>(*Unwrap<Engine>(call[0]), options.Index("threads"),
+                                                  std::move(schedule), std::move(shuffle), DrawKeyIn(options)));
 }
 
 void Answer(Reply& reply, Delivery delivery, const std::shared_ptr<Backend>& backend) {
@@ -76,8 +76,8 @@ Napi::Value RequestBatch(const Napi::CallbackInfo& call) {
   const auto opened = Environment::Of(call.Env()).OpenPromise(call.Env(), call[2], /*is_awaited=*/true);
   const uint64_t number = CountIn(call[1]);
   const auto buffer = has_buffer ? std::optional(BytesIn(call[2])) : std::nullopt;
-  Unwrap<Pipeline>(call[0])->Change([&](Consumer& consumer) {
-    auto& batcher = dynamic_cast<Batcher&>(consumer);
+  Unwrap<Pipeline>(call[0])->Change([&](Sink& sink) {
+    auto& batcher = dynamic_cast<BatchSink&>(sink);
     batcher.Ask(number, {buffer, [reply = opened.reply, backend = batcher.backend()](Delivery delivery) {
                            Answer(*reply, std::move(delivery), backend);
                          }});
@@ -92,7 +92,7 @@ Napi::Value EncodeNow(const Napi::CallbackInfo& call) {
   const bool skips_bad_rows = options.Flag("skipsBadRows");
   const Destination destination = call[3].IsUndefined() ? Destination::kDevice : Destination::kHost;
   const MeasuredBatch batch =
-      EncodeInline(*engine, ArrowBatchesIn(call[1]), block_rows, skips_bad_rows, OccasionIn(options), destination);
+      EncodeInline(*engine, ArrowBatchesIn(call[1]), block_rows, skips_bad_rows, DrawKeyIn(options), destination);
   const auto& [backend, program] = engine->main;
   const Napi::Value layout = LayoutToJs(call.Env(), batch.layout, batch.input_rows);
   if (destination == Destination::kDevice) return DeviceBatchToJs(call.Env(), backend, batch.buffer, layout);

@@ -3,7 +3,7 @@
 #include "binding/handle.h"
 #include "binding/read_arrow.h"
 #include "binding/read_plan.h"
-#include "sampling/build_catalog.h"
+#include "pipeline/build_catalog.h"
 
 namespace serrate {
 namespace {

@@ -46,7 +46,7 @@ class DroppedBatches {
   size_t next_sweep_ = 0;
 };
 
-/// With the numbers of its layout, as lib/addon/types.ts declares a DeviceResult.
+/// With the numbers of its layout, as lib/addon/devices.ts declares a DeviceResult.
 Napi::Value DeviceBatchToJs(Napi::Env env, const std::shared_ptr<Backend>& backend, std::shared_ptr<Slab> buffer,
                             const Napi::Value& layout);
 

@@ -3,7 +3,7 @@
 #include "binding/exports.h"
 #include "binding/handle.h"
 #include "binding/read_arrow.h"
-#include "input/arrow_import.h"
+#include "formats/arrow/arrow_import.h"
 #include "pipeline/engine.h"
 
 namespace serrate {

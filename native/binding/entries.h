@@ -7,7 +7,7 @@
 
 #include "binding/values.h"
 #include "core/column.h"
-#include "input/lent_entries.h"
+#include "formats/arrow/lent_entries.h"
 
 namespace serrate {
 

@@ -26,7 +26,7 @@ inline InstructionSet InstructionSetIn(const Fields& fields) {
   return fields.Flag("portable") ? InstructionSet::kPortable : BestInstructionSet();
 }
 
-/// lib/addon/calls.ts declares and describes what these export.
+/// lib/addon declares and describes what these export.
 void ExportBackends(Napi::Object& exports);
 void ExportVocabularies(Napi::Object& exports);
 void ExportSplits(Napi::Object& exports);

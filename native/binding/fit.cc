@@ -2,7 +2,7 @@
 
 #include "binding/exports.h"
 #include "binding/open_pipeline.h"
-#include "fit/fitter.h"
+#include "pipeline/fit_sink.h"
 
 namespace serrate {
 namespace {
@@ -61,8 +61,8 @@ Napi::Value OpenFitter(const Napi::CallbackInfo& call) {
   };
   Napi::Object result = Napi::Object::New(env);
   result.Set("pipeline", OpenPipeline(env, options,
-                                      std::make_unique<Fitter>(*Unwrap<Engine>(call[0]), InstructionSetIn(options),
-                                                               fit->tally, on_done)));
+                                      std::make_unique<FitSink>(*Unwrap<Engine>(call[0]), InstructionSetIn(options),
+                                                                fit->tally, on_done)));
   result.Set("fit", Wrap(env, fit));
   result.Set("tallies", opened.promise);
   return result;

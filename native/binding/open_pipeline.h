@@ -12,10 +12,10 @@
 
 namespace serrate {
 
-inline Napi::Value OpenPipeline(Napi::Env env, const Fields& options, std::unique_ptr<Consumer> consumer) {
+inline Napi::Value OpenPipeline(Napi::Env env, const Fields& options, std::unique_ptr<Sink> sink) {
   const auto pipeline = std::make_shared<Pipeline>(
       Pipeline::Options{options.Index("threads"), options.Flag("skipsBadRows"), !options.Flag("cannotSkip")},
-      std::move(consumer));
+      std::move(sink));
   Environment::Of(env).Watch(pipeline);
   return Wrap(env, pipeline);
 }

@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "binding/values.h"
-#include "input/arrow_array.h"
+#include "formats/arrow/arrow_array.h"
 
 namespace serrate {
 

@@ -3,7 +3,7 @@
 #include <napi.h>
 
 #include "binding/values.h"
-#include "pipeline/plan.h"
+#include "graph/plan.h"
 
 namespace serrate {
 

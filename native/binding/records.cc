@@ -2,8 +2,8 @@
 
 #include "binding/environment.h"
 #include "binding/exports.h"
-#include "formats/recordio.h"
-#include "formats/tfrecord.h"
+#include "formats/records/recordio.h"
+#include "formats/records/tfrecord.h"
 
 namespace serrate {
 namespace {

@@ -2,9 +2,9 @@
 #include "binding/exports.h"
 #include "binding/handle.h"
 #include "binding/read_arrow.h"
-#include "input/arrow_reader.h"
-#include "input/row_filter.h"
-#include "input/text_readers.h"
+#include "formats/arrow/arrow_reader.h"
+#include "formats/row_filter.h"
+#include "formats/text/text_readers.h"
 
 namespace serrate {
 namespace {
@@ -17,7 +17,7 @@ struct Inlet {
   ArrowBatchReader descriptions;
 
   void Change(const std::function<void()>& change) const {
-    if (const std::shared_ptr<Pipeline> owner = pipeline.lock()) owner->Change([&](Consumer&) { change(); });
+    if (const std::shared_ptr<Pipeline> owner = pipeline.lock()) owner->Change([&](Sink&) { change(); });
   }
 };
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "fit/key_counter.h"
+#include "ops/key_counter.h"
 
 namespace serrate {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "backend/cpu/leaf_groups.h"
+#include "ops/leaf_groups.h"
 
 namespace serrate {
 

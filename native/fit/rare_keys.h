@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "fit/key_counter.h"
+#include "ops/key_counter.h"
 #include "ops/vocabulary.h"
 
 namespace serrate {

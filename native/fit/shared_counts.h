@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "fit/count_budget.h"
-#include "fit/key_counter.h"
 #include "fit/spilled_keys.h"
+#include "ops/key_counter.h"
 
 namespace serrate {
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "fit/key_counter.h"
 #include "fit/spill_file.h"
+#include "ops/key_counter.h"
 
 namespace serrate {
 

@@ -121,7 +121,7 @@ VocabularyView Vocabulary::View() const {
   return {buckets_.data(), buckets_.size(), records_.units().data()};
 }
 
-VocabularyView Vocabulary::View(const Keeper& keep) const {
+VocabularyView Vocabulary::View(const ConstantUploader& keep) const {
   const VocabularyView host = View();
   return {keep(host.buckets, host.bucket_count), host.bucket_count, keep(host.records, record_units())};
 }

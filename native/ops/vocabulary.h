@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/keep.h"
+#include "core/constant_uploader.h"
 #include "core/page_array.h"
 #include "ops/key_records.h"
 #include "ops/lookup.h"
@@ -46,7 +46,7 @@ class Vocabulary {
 
   /// Builds the table on first use. Throws if a key is there twice.
   VocabularyView View() const;
-  VocabularyView View(const Keeper& keep) const;
+  VocabularyView View(const ConstantUploader& keep) const;
 
  private:
   /// Fitted counts fall, so a long vocabulary has few runs.

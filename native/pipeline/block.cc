@@ -1,6 +1,6 @@
 #include "pipeline/block.h"
 
-#include "input/cells.h"
+#include "formats/text/cells.h"
 
 namespace serrate {
 namespace {
@@ -37,11 +37,11 @@ void Block::Attempt(const std::function<void()>& action) {
   }
 }
 
-void Block::Queue(Consumer& consumer) {
-  Attempt([&] { pending_ = consumer.Queue(chunks_); });
+void Block::Queue(Sink& sink) {
+  Attempt([&] { pending_ = sink.Queue(chunks_); });
 }
 
-Block::Products Block::Finish(Consumer& consumer) {
+Block::Products Block::Finish(Sink& sink) {
   std::vector<EncodedRows> encoded;
   if (pending_) Attempt([&] { encoded = std::exchange(pending_, nullptr)(); });
   const bool is_processed = !encoded.empty();
@@ -54,7 +54,7 @@ Block::Products Block::Finish(Consumer& consumer) {
         chunk.failure = device_failure_;
       } else if (!is_processed) {
         FindCells(chunk);
-        encoded[at] = consumer.Process(chunk);
+        encoded[at] = sink.Process(chunk);
       }
     } catch (const std::exception&) {
       chunk.failure = CurrentError();

@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "input/split_reader.h"
-#include "pipeline/consumer.h"
+#include "formats/split_reader.h"
+#include "pipeline/sink.h"
 #include "pipeline/split_progress.h"
 
 namespace serrate {
@@ -29,9 +29,9 @@ class Block {
   void Read(const Ticket& ticket, std::shared_ptr<Workspace> workspace, const std::function<void()>& on_ready);
   /// Whether a GPU has enough to go on with.
   bool IsFull() const;
-  /// Gives the chunks to a consumer on a GPU.
-  void Queue(Consumer& consumer);
-  Products Finish(Consumer& consumer);
+  /// Gives the chunks to a sink on a GPU.
+  void Queue(Sink& sink);
+  Products Finish(Sink& sink);
 
  private:
   void Attempt(const std::function<void()>& action);

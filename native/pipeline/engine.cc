@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "input/cells.h"
-#include "pipeline/fault_words.h"
+#include "formats/text/cells.h"
+#include "graph/error_messages.h"
 
 namespace serrate {
 namespace {
@@ -12,12 +12,12 @@ namespace {
 Error DescribeRow(const Runner& cpu, const Chunk& chunk, uint32_t row) {
   const auto broken = std::find_if(chunk.broken_rows.begin(), chunk.broken_rows.end(),
                                    [&](const BrokenRow& other) { return other.row == row; });
-  if (broken != chunk.broken_rows.end()) return WordBrokenRow(*broken);
+  if (broken != chunk.broken_rows.end()) return DescribeBrokenRow(*broken);
 
   Error error(ErrorCode::kDevice, R"(the GPU refused a row that the CPU accepts. Set device to "cpu".)");
   Fault fault;
   const auto word = [&](const std::vector<uint32_t>& bad_rows) {
-    if (!bad_rows.empty()) error = WordFault(cpu.program->plan(), fault);
+    if (!bad_rows.empty()) error = DescribeFault(cpu.program->plan(), fault);
   };
   cpu.backend->Encode(*cpu.program, chunk, {.rows = std::span(&row, 1), .first_fault = &fault, .inspect = word});
   if (error.code == ErrorCode::kDevice) throw std::move(error);
@@ -42,7 +42,7 @@ void AddBrokenRows(const Chunk& chunk, EncodedRows& encoded) {
 
 void DescribeBadRows(const Runner& cpu, const Chunk& chunk, EncodedRows& encoded) {
   AddBrokenRows(chunk, encoded);
-  for (size_t i = 0; i < std::min(encoded.bad_rows.size(), kWordedBadRows); ++i) {
+  for (size_t i = 0; i < std::min(encoded.bad_rows.size(), kDescribedBadRows); ++i) {
     const uint32_t row = chunk.wanted_rows ? (*chunk.wanted_rows)[encoded.bad_rows[i]] : encoded.bad_rows[i];
     Error& error = encoded.errors.emplace_back(DescribeRow(cpu, chunk, row));
     error.row = row;

@@ -17,7 +17,7 @@ struct Runner {
 };
 
 /// Only the first few bad rows of a run get a message. The rest are counted.
-constexpr size_t kWordedBadRows = 5;
+constexpr size_t kDescribedBadRows = 5;
 
 /// One plan on the processor that does the work, and on the CPU, which describes bad rows. They may be the same.
 /// Safe from many threads.

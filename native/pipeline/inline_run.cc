@@ -2,13 +2,13 @@
 
 #include <utility>
 
-#include "input/arrow_blocks.h"
+#include "formats/arrow/arrow_blocks.h"
 #include "pipeline/batch_cutter.h"
 
 namespace serrate {
 
 MeasuredBatch EncodeInline(const Engine& engine, std::span<const ArrowBatch> batches, uint32_t block_rows,
-                           bool skips_bad_rows, const Occasion& occasion, Destination destination) {
+                           bool skips_bad_rows, const DrawKey& draw_key, Destination destination) {
   Arena arena(MakeHostMemory());
   BatchCutter cutter({});
   for (const ArrowBlock& block : BlocksOf(batches, block_rows)) {
@@ -20,7 +20,7 @@ MeasuredBatch EncodeInline(const Engine& engine, std::span<const ArrowBatch> bat
   }
   MeasuredBatch batch(cutter.Take(/*is_last=*/true).value_or(CutBatch()).slices,
                       engine.main.program->operators().size());
-  engine.main.backend->Measure(*engine.main.program, std::array{&batch}, occasion, destination);
+  engine.main.backend->Measure(*engine.main.program, std::array{&batch}, draw_key, destination);
   return batch;
 }
 

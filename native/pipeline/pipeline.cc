@@ -18,19 +18,19 @@ constexpr size_t kGpuAheadBytesPerThread = size_t{64} << 20;
 
 void Pipeline::Add(std::shared_ptr<SplitReader> reader, SplitProgress start,
                    std::function<void(SplitProgress)> on_done) {
-  Change([&](Consumer&) {
+  Change([&](Sink&) {
     if (!is_finished_) splits_.push_back({std::move(reader), std::move(start), std::move(on_done)});
   });
 }
 
 void Pipeline::End() {
-  Change([&](Consumer&) { is_ended_ = true; });
+  Change([&](Sink&) { is_ended_ = true; });
 }
 
-void Pipeline::Change(const std::function<void(Consumer&)>& change) {
+void Pipeline::Change(const std::function<void(Sink&)>& change) {
   const std::lock_guard lock(mutex_);
   if (is_closed_) return;
-  change(*consumer_);
+  change(*sink_);
   Advance();
 }
 
@@ -55,7 +55,7 @@ void Pipeline::FreeIfIdle() {
   if (workers_ > 0) return;
   if (is_closed_) {
     splits_.clear();
-    consumer_.reset();
+    sink_.reset();
     workspaces_.reset();
     pinned_memory_.reset();
     host_memory_.reset();
@@ -78,9 +78,9 @@ Pipeline::Split* Pipeline::FindReadable() {
   return nullptr;
 }
 
-Pipeline::Split* Pipeline::FindWanted() { return !is_closed_ && consumer_->IsHungry() ? FindReadable() : nullptr; }
+Pipeline::Split* Pipeline::FindWanted() { return !is_closed_ && sink_->IsHungry() ? FindReadable() : nullptr; }
 
-bool Pipeline::HasWork() { return !is_closed_ && (consumer_->HasTask() || FindWanted() != nullptr); }
+bool Pipeline::HasWork() { return !is_closed_ && (sink_->HasTask() || FindWanted() != nullptr); }
 
 void Pipeline::Advance() {
   Commit();
@@ -105,7 +105,7 @@ void Pipeline::Work() {
   std::unique_ptr<Block> queued;
   while (queued || HasWork()) {
     try {
-      !is_closed_ && consumer_->HasTask() ? RunTask(lock) : RunBlocks(queued, lock);
+      !is_closed_ && sink_->HasTask() ? RunTask(lock) : RunBlocks(queued, lock);
       Commit();
       if (!queued && HasWork() && thread_pool::IsContended()) {
         thread_pool::Post(options_.threads, [self = shared_from_this()] { self->Work(); });
@@ -123,7 +123,7 @@ void Pipeline::Work() {
 }
 
 void Pipeline::RunTask(std::unique_lock<std::mutex>& lock) {
-  Consumer::Task task = consumer_->TakeTask();
+  Sink::Task task = sink_->TakeTask();
   Wake();
   lock.unlock();
   const std::function<void()> settle = task();
@@ -142,10 +142,10 @@ void Pipeline::RunBlocks(std::unique_ptr<Block>& queued, std::unique_lock<std::m
     lock.unlock();
   }
   if (IsOnGpu()) {
-    if (block) block->Queue(*consumer_);
+    if (block) block->Queue(*sink_);
     std::swap(block, queued);
   }
-  Block::Products products = block ? block->Finish(*consumer_) : Block::Products();
+  Block::Products products = block ? block->Finish(*sink_) : Block::Products();
   block.reset();
   lock.lock();
   for (auto& [slot, product] : products) {
@@ -210,19 +210,19 @@ void Pipeline::CommitProduct(Split& split, Product product) {
   }
   for (Error& error : encoded.errors) {
     split.progress.Place(error);
-    if (progress_.skipped.size() < kWordedBadRows) progress_.skipped.push_back(error);
+    if (progress_.skipped.size() < kDescribedBadRows) progress_.skipped.push_back(error);
   }
   if (product.failure) split.progress.Place(*product.failure);
   split.progress.Pass(product);
   progress_.rows += encoded.rows - encoded.bad_rows.size();
   progress_.bad_rows += encoded.bad_rows.size() + encoded.further_bad_lines;
   progress_.source_bytes += product.source_bytes;
-  if (encoded.rows > 0) consumer_->Accept(std::move(encoded));
+  if (encoded.rows > 0) sink_->Accept(std::move(encoded));
   if (product.failure) Finish(product.failure);
 }
 
 void Pipeline::Finish(const std::optional<Error>& failure) {
-  if (!std::exchange(is_finished_, true)) consumer_->Finish(failure);
+  if (!std::exchange(is_finished_, true)) sink_->Finish(failure);
 }
 
 }  // namespace serrate

@@ -10,15 +10,15 @@
 #include <vector>
 
 #include "core/object_pool.h"
-#include "input/split_reader.h"
+#include "formats/split_reader.h"
 #include "pipeline/block.h"
-#include "pipeline/consumer.h"
+#include "pipeline/sink.h"
 #include "pipeline/split_progress.h"
 
 namespace serrate {
 
-/// Reads splits on the shared pool, and hands their chunks to a consumer in order, in bounded memory. No thread waits
-/// inside it for the consumer or for pushed data: it goes back to the pool, and a later change wakes another.
+/// Reads splits on the shared pool, and hands their chunks to a sink in order, in bounded memory. No thread waits
+/// inside it for the sink or for pushed data: it goes back to the pool, and a later change wakes another.
 /// Safe from many threads. Callbacks run under its lock, so they must only pass a message on.
 class Pipeline : public std::enable_shared_from_this<Pipeline> {
  public:
@@ -38,18 +38,18 @@ class Pipeline : public std::enable_shared_from_this<Pipeline> {
     std::vector<Error> skipped;
   };
 
-  Pipeline(Options options, std::unique_ptr<Consumer> consumer)
-      : options_(options), consumer_(std::move(consumer)), pinned_memory_(consumer_->pinned_memory()) {}
+  Pipeline(Options options, std::unique_ptr<Sink> sink)
+      : options_(options), sink_(std::move(sink)), pinned_memory_(sink_->pinned_memory()) {}
 
   /// Appends a split. `on_done` is dropped uncalled if the pipeline stops first.
   void Add(std::shared_ptr<SplitReader> reader, SplitProgress start, std::function<void(SplitProgress)> on_done);
   /// No more splits will come.
   void End();
-  /// Changes the consumer or a reader under the lock, and starts the work that this allows. Does nothing once closed.
-  void Change(const std::function<void(Consumer&)>& change);
+  /// Changes the sink or a reader under the lock, and starts the work that this allows. Does nothing once closed.
+  void Change(const std::function<void(Sink&)>& change);
   Progress progress();
 
-  /// Stops, and once no thread is working frees the readers, the consumer and at last `lease`.
+  /// Stops, and once no thread is working frees the readers, the sink and at last `lease`.
   void Close(std::shared_ptr<const void> lease);
   void WaitUntilIdle();
 
@@ -82,7 +82,7 @@ class Pipeline : public std::enable_shared_from_this<Pipeline> {
   const Options options_;
   std::mutex mutex_;
   std::condition_variable became_idle_;
-  std::unique_ptr<Consumer> consumer_;
+  std::unique_ptr<Sink> sink_;
   /// Both are null on the CPU.
   std::shared_ptr<Memory> pinned_memory_;
   std::shared_ptr<Memory> host_memory_ = pinned_memory_ ? MakeHostMemory() : nullptr;

@@ -36,7 +36,7 @@ void Shuffler::Finish() {
 
 bool Shuffler::HasTask() const { return !is_abandoned_ && !unstarted_.empty(); }
 
-Consumer::Task Shuffler::TakeTask() {
+Sink::Task Shuffler::TakeTask() {
   std::optional<EncodedRows>* slot = &windows_[windows_.size() - unstarted_.size()];
   Window window = std::move(unstarted_.front());
   unstarted_.pop_front();

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/random.h"
-#include "pipeline/consumer.h"
+#include "pipeline/sink.h"
 
 namespace serrate {
 
@@ -31,7 +31,7 @@ class Shuffler {
   void Finish();
 
   bool HasTask() const;
-  Consumer::Task TakeTask();
+  Sink::Task TakeTask();
   /// The next window, once it is mixed.
   std::optional<EncodedRows> TakeMixed();
   /// After a task has failed: no window is handed on any more.

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/chunk.h"
-#include "core/keep.h"
+#include "core/constant_uploader.h"
 #include "sampling/item_weights.h"
 #include "sampling/user_items.h"
 
@@ -38,7 +38,7 @@ struct Catalog {
   UserItems positives;
   UserItems hard;
 
-  CatalogView View(const Keeper& keep) const {
+  CatalogView View(const ConstantUploader& keep) const {
     CatalogView view{{},
                      weights.View(keep),
                      keep(parents.data(), parents.size()),

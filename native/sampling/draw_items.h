@@ -106,7 +106,7 @@ template <Executor E>
 void DrawItems(const DrawContext<E>& context, ItemSet excluded, uint32_t count, DrawPlaces places) {
   if (count == 0) return;
   E& executor = context.executor;
-  const FirstDrawKernel first{context.catalog.weights, context.occasion.KeyFor(Occasion::kDraws), places};
+  const FirstDrawKernel first{context.catalog.weights, context.draw_key.KeyFor(DrawKey::kDraws), places};
   executor.ForEach(count, first);
   if (excluded.slots == nullptr) return;
   uint8_t* has_failed = NewFlag(executor);

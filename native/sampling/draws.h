@@ -19,7 +19,7 @@ struct DrawContext {
   Arena& arena;
   const Sampling& sampling;
   const CatalogView& catalog;
-  const Occasion& occasion;
+  const DrawKey& draw_key;
   uint32_t rows;
   /// Throws where that many rows and item rows would not fit int32 offsets. Call it before allocating for them.
   std::function<void(uint64_t rows, uint64_t item_rows)> admit;

@@ -72,8 +72,8 @@ Draws DrawEdgePairs(const DrawContext<E>& context, const uint32_t* relations) {
   context.admit(uint64_t{2} * context.rows, 0);
   Draws draws{{nullptr, context.rows}};
   if (sampling.count == 0) return draws;
-  const std::vector<PairedEdge> edges = ShuffleDonors(
-      Downloaded(executor, relations, context.rows), context.occasion.KeyFor(Occasion::kDraws), sampling.excludes_self);
+  const std::vector<PairedEdge> edges = ShuffleDonors(Downloaded(executor, relations, context.rows),
+                                                      context.draw_key.KeyFor(DrawKey::kDraws), sampling.excludes_self);
   const uint32_t numbers = CheckItemCount(uint64_t{4} * edges.size() * sampling.count);
   auto* pairs = context.arena.template Allocate<uint32_t>(numbers);
   executor.ForEach(static_cast<uint32_t>(edges.size()), EdgePairsKernel{Place(executor, edges.data(), edges.size()),

@@ -77,7 +77,7 @@ WeightsView ItemWeights::View() const {
   return {items_, starts_.size() == 0 ? items_ : starts_[items_], starts_.data(), aliases_.data(), least_};
 }
 
-WeightsView ItemWeights::View(const Keeper& keep) const {
+WeightsView ItemWeights::View(const ConstantUploader& keep) const {
   return {items_, View().total, keep(starts_.data(), starts_.size()), keep(aliases_.data(), aliases_.size()), least_};
 }
 

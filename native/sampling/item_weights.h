@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/keep.h"
+#include "core/constant_uploader.h"
 #include "core/page_array.h"
 #include "core/random.h"
 #include "ops/vocabulary.h"
@@ -68,7 +68,7 @@ class ItemWeights {
   ItemWeights(uint32_t items, std::span<const double> weights);
 
   WeightsView View() const;
-  WeightsView View(const Keeper& keep) const;
+  WeightsView View(const ConstantUploader& keep) const;
 
  private:
   void BuildAliases();

@@ -34,7 +34,7 @@ Selection Masked(const DrawContext<E>& context, const Draws& draws, Selection ro
                  uint32_t target_stride) {
   auto* masked = context.arena.template Allocate<uint32_t>(rows.count);
   context.executor.ForEach(rows.count,
-                           MaskKernel{rows, null_row, context.occasion.KeyFor(Occasion::kMasks),
+                           MaskKernel{rows, null_row, context.draw_key.KeyFor(DrawKey::kMasks),
                                       context.sampling.mask_probability, context.sampling.negative_mask_probability,
                                       draws.first_negative, target_stride, draws.target_rows, masked});
   return {masked, rows.count};

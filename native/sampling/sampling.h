@@ -50,7 +50,7 @@ struct Sampling {
 };
 
 /// What one batch's sampling depends on, besides its rows.
-struct Occasion {
+struct DrawKey {
   struct Pairs {
     std::vector<uint32_t> rows;
     std::vector<uint32_t> items;

@@ -72,7 +72,7 @@ Draws DrawTargets(const DrawContext<E>& context, const Column& sequences) {
       : exclude == Sampling::Exclude::kTarget ? ListExclusions(context, {.count = target_count}, targets, target_count)
                                               : ExclusionLists{};
   const OwnNegativesKernel draw{context.catalog.weights,
-                                context.occasion.KeyFor(Occasion::kDraws),
+                                context.draw_key.KeyFor(DrawKey::kDraws),
                                 target_rows,
                                 offsets,
                                 lists,

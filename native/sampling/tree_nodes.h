@@ -129,7 +129,7 @@ Draws DrawTreeNodes(const DrawContext<E>& context, const uint32_t* leaves) {
   const Catalog& tree = *sampling.catalog;
   std::vector<KeptLevel> levels;
   uint64_t negatives = 0;
-  for (const uint32_t level : DrawLevels(sampling, context.occasion.KeyFor(Occasion::kLevels))) {
+  for (const uint32_t level : DrawLevels(sampling, context.draw_key.KeyFor(DrawKey::kLevels))) {
     levels.push_back({level, tree.level_starts[level], tree.level_starts[level + 1], tree.drawable_nodes[level],
                       sampling.level_counts[level], CheckItemCount(negatives)});
     negatives += sampling.level_counts[level];
@@ -151,7 +151,7 @@ Draws DrawTreeNodes(const DrawContext<E>& context, const uint32_t* leaves) {
   }
   const WeightsView& weights = context.catalog.weights;
   executor.ForEach(rows,
-                   TreeNegativesKernel{blocks, weights, context.occasion.KeyFor(Occasion::kDraws),
+                   TreeNegativesKernel{blocks, weights, context.draw_key.KeyFor(DrawKey::kDraws),
                                        weights.starts == nullptr ? nullptr : Scratch<uint64_t>(executor, expanded)});
   const auto count = static_cast<uint32_t>(expanded);
   return {{blocks.origins, count}, {blocks.nodes, count}, rows * (1 + positives)};

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sampling/table_cells.h"
+#include "table/table_cells.h"
 
 namespace serrate {
 namespace {

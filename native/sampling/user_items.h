@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "input/arrow_array.h"
-#include "sampling/key_numbers.h"
+#include "formats/arrow/arrow_array.h"
+#include "table/key_numbers.h"
 
 namespace serrate {
 

@@ -3,7 +3,7 @@ import { promiseHooks } from 'node:v8';
 import { exportRecordIo, exportTfRecord, fit, retrieve } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { writeValueCounts } from '../../dist/encoder/value-counts.js';
+import { writeValueCounts } from '../../dist/jobs/store/value-counts.js';
 import { collect } from '../support/batch-columns.ts';
 import { clickRows, clickSpec, clickTable, clickText } from '../support/click-log.ts';
 import { ipcOf, parquetOf } from '../support/columnar-files.ts';

@@ -2,7 +2,7 @@
 import { fit, loadEncoder } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { writeValueCounts } from '../../dist/encoder/value-counts.js';
+import { writeValueCounts } from '../../dist/jobs/store/value-counts.js';
 import { columnOf } from '../support/arrow-tables.ts';
 import { assertBatch } from '../support/batch-assertions.ts';
 import { assertSameEncoder, CPU, digestsOf, savedFolder, vocabulary } from '../support/fitted-parts.ts';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { createEncoder, fit, loadEncoder } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { writeValueCounts } from '../../dist/encoder/value-counts.js';
+import { writeValueCounts } from '../../dist/jobs/store/value-counts.js';
 import { columnOf, tableOf } from '../support/arrow-tables.ts';
 import { assertBatch } from '../support/batch-assertions.ts';
 import { runSerrate } from '../support/processes.ts';

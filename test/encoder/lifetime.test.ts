@@ -1,7 +1,7 @@
 import { createEncoder, exportTfRecord, fit, loadEncoder } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { writeValueCounts } from '../../dist/encoder/value-counts.js';
+import { writeValueCounts } from '../../dist/jobs/store/value-counts.js';
 import { columnOf } from '../support/arrow-tables.ts';
 import { assertBatch, assertBatches } from '../support/batch-assertions.ts';
 import { collect, denseOf } from '../support/batch-columns.ts';

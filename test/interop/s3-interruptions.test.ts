@@ -6,7 +6,7 @@ import { tableFromArrays } from 'apache-arrow';
 import { buildTree, fit, fitShard, loadEncoder, merge } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { readTreeFolder } from '../../dist/sampling/tree/tree-folder.js';
+import { readTreeFolder } from '../../dist/jobs/tree/tree-folder.js';
 import { findInFolder, MANIFEST } from '../../dist/storage/manifest.js';
 import { s3Storage } from '../../dist/storage/s3/storage.js';
 import { ratingsTable, tfRecords, treeOf } from '../support/exports.ts';

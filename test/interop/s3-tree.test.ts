@@ -1,7 +1,7 @@
 import { buildTree } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { readTree } from '../../dist/sampling/tree/read-tree.js';
+import { readTree } from '../../dist/jobs/tree/read-tree.js';
 import { columnsOf } from '../support/raw-tables.ts';
 import { contentsOf, scratchFile, scratchPath } from '../support/scratch.ts';
 import { FIVE_ITEMS, FIVE_NODES, FIVE_OPTIONS, TORCH_NODES, torchEdges, UPWARD_EDGES } from '../support/trees.ts';

@@ -6,7 +6,7 @@ import { tableFromArrays, tableFromIPC } from 'apache-arrow';
 import { createEncoder, fit, fitShard, loadEncoder, merge } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { writeValueCounts } from '../../dist/encoder/value-counts.js';
+import { writeValueCounts } from '../../dist/jobs/store/value-counts.js';
 import { collect, idsOf } from '../support/batch-columns.ts';
 import { CPU, MIB, rewriteManifest, savedFolder, sha256Of, vocabulary } from '../support/fitted-parts.ts';
 import { range, sum } from '../support/numbered-sources.ts';

@@ -1,6 +1,6 @@
 // Looks into the copies that samplers keep of their tables.
 import { Vector } from 'apache-arrow';
-import { recordBatchesOf } from '../../dist/sampling/table/segment-rows.js';
+import { recordBatchesOf } from '../../dist/jobs/table/segment-rows.js';
 
 function plain(cell) {
   if (cell instanceof Vector) return [...cell].map(plain);

@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { AbortMultipartUploadCommand } from '@aws-sdk/client-s3';
-import { warn } from '../../error.ts';
+import { warn } from '../../core/error.ts';
 import { atExit, cancelAtExit } from '../exit.ts';
 import { type Bucket, SETTING } from './bucket.ts';
 import { statusOf } from './error.ts';

@@ -1,4 +1,4 @@
-import { SerrateError } from '../../error.ts';
+import { SerrateError } from '../../core/error.ts';
 
 /** What the SDK and Node's sockets throw. */
 interface Failure extends Error {

@@ -1,5 +1,5 @@
 import { GetObjectCommand, HeadObjectCommand, ListObjectsV2Command } from '@aws-sdk/client-s3';
-import { SerrateError } from '../../error.ts';
+import { SerrateError } from '../../core/error.ts';
 import type { Bucket } from './bucket.ts';
 import { statusOf } from './error.ts';
 

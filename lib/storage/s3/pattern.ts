@@ -1,5 +1,5 @@
 import picomatch from 'picomatch';
-import { SerrateError } from '../../error.ts';
+import { SerrateError } from '../../core/error.ts';
 import type { Bucket } from './bucket.ts';
 import { unlessDenied } from './error.ts';
 import { findObject, isFolderMarker, listObjects, type S3Object } from './objects.ts';

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Readable } from 'node:stream';
 import { GetObjectCommand } from '@aws-sdk/client-s3';
-import { SerrateError } from '../../error.ts';
+import { SerrateError } from '../../core/error.ts';
 import type { Bucket } from './bucket.ts';
 import { statusOf } from './error.ts';
 import type { S3Object } from './objects.ts';

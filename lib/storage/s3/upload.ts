@@ -7,7 +7,7 @@ import {
   type S3Client,
   UploadPartCommand,
 } from '@aws-sdk/client-s3';
-import { SerrateError } from '../../error.ts';
+import { SerrateError } from '../../core/error.ts';
 import { abortUpload, noteClosed, noteOpen, type UploadTarget } from './abandoned.ts';
 import type { Bucket } from './bucket.ts';
 import { isUnsupported, statusOf, wantsChecksum } from './error.ts';

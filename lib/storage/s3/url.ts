@@ -1,4 +1,4 @@
-import { SerrateError } from '../../error.ts';
+import { SerrateError } from '../../core/error.ts';
 
 export interface S3Url {
   bucket: string;

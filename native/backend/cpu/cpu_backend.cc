@@ -3,13 +3,13 @@
 #include <utility>
 
 #include "backend/backends.h"
-#include "backend/cpu/twins.h"
 #include "core/object_pool.h"
 #include "core/scan.h"
-#include "pipeline/assemble.h"
-#include "pipeline/encode.h"
-#include "pipeline/gather_slices.h"
-#include "sampling/expander.h"
+#include "graph/assemble.h"
+#include "graph/encode.h"
+#include "graph/expander.h"
+#include "graph/gather_slices.h"
+#include "ops/avx2.h"
 
 namespace serrate {
 namespace {
@@ -91,12 +91,12 @@ class CpuBackend final : public Backend {
  public:
   explicit CpuBackend(InstructionSet instruction_set) : instruction_set_(instruction_set) {}
 
-  Keeper keeper() override {
+  ConstantUploader uploader() override {
     return {nullptr, [](const std::shared_ptr<const void>&, const void* host, size_t) { return host; }};
   }
 
   std::shared_ptr<const Program> Compile(std::shared_ptr<const Plan> plan) override {
-    return std::make_shared<Program>(std::move(plan), Program::Loader{memory_, CpuExecutor::Copy, keeper()});
+    return std::make_shared<Program>(std::move(plan), Program::Loader{memory_, CpuExecutor::Copy, uploader()});
   }
 
   EncodedRows Encode(const Program& program, const Chunk& chunk, const EncodeOptions& options) override {
@@ -114,14 +114,14 @@ class CpuBackend final : public Backend {
     return gathered;
   }
 
-  void Measure(const Program& program, std::span<MeasuredBatch* const> batches, const Occasion& first,
+  void Measure(const Program& program, std::span<MeasuredBatch* const> batches, const DrawKey& first,
                Destination /*destination*/) override {
-    Occasion occasion = first;
+    DrawKey draw_key = first;
     for (MeasuredBatch* batch : batches) {
       const Lease lease(*this);
       MeasurePieces(lease.executor(), batch->pieces);
-      Expand(lease.executor(), program, occasion, *batch);
-      ++occasion.step;
+      Expand(lease.executor(), program, draw_key, *batch);
+      ++draw_key.step;
       batch->layout = LayOut(program.plan(), *batch);
     }
   }

@@ -8,7 +8,7 @@
 #include "backend/gpu/queued_block.h"
 #include "backend/gpu/send_arrow.h"
 #include "backend/gpu/send_text.h"
-#include "pipeline/gather_slices.h"
+#include "graph/gather_slices.h"
 
 namespace serrate {
 namespace {
@@ -46,7 +46,7 @@ void GpuBackend::FreeIdleMemory() {
   for (const auto& memory : {batch_memory_, streams_->device_memory, streams_->pinned_memory}) memory->FreeIdle();
 }
 
-Keeper GpuBackend::keeper() {
+ConstantUploader GpuBackend::uploader() {
   return {nullptr, [this](const std::shared_ptr<const void>& owner, const void* host, size_t size_bytes) {
             return Keep(owner, host, size_bytes);
           }};
@@ -71,7 +71,7 @@ std::shared_ptr<const Program> GpuBackend::Compile(std::shared_ptr<const Plan> p
     lease.executor().Upload(to, host, size_bytes);
     lease.executor().Complete();
   };
-  return std::make_shared<Program>(std::move(plan), Program::Loader{streams_->device_memory, upload, keeper()});
+  return std::make_shared<Program>(std::move(plan), Program::Loader{streams_->device_memory, upload, uploader()});
 }
 
 PendingRows GpuBackend::Queue(const Program& program, std::span<Chunk> chunks) {
@@ -91,16 +91,16 @@ std::shared_ptr<const EncodedChunk> GpuBackend::Gather(std::span<const Slice> sl
   return gathered;
 }
 
-void GpuBackend::Measure(const Program& program, std::span<MeasuredBatch* const> batches, const Occasion& first,
+void GpuBackend::Measure(const Program& program, std::span<MeasuredBatch* const> batches, const DrawKey& first,
                          Destination destination) {
   const StreamLease lease(*streams_);
   GpuExecutor& executor = lease.executor();
   for (MeasuredBatch* batch : batches) MeasurePieces(executor, batch->pieces);
   executor.Settle();
-  Occasion occasion = first;
+  DrawKey draw_key = first;
   for (MeasuredBatch* batch : batches) {
-    Expand(executor, program, occasion, *batch);
-    ++occasion.step;
+    Expand(executor, program, draw_key, *batch);
+    ++draw_key.step;
     batch->layout = LayOut(program.plan(), *batch);
     const size_t size_bytes = batch->layout.size_bytes;
     uint8_t* to = nullptr;

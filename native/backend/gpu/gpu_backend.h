@@ -20,11 +20,11 @@ class GpuBackend final : public Backend {
   explicit GpuBackend(std::unique_ptr<Driver> driver);
   ~GpuBackend() override;
 
-  Keeper keeper() override;
+  ConstantUploader uploader() override;
   std::shared_ptr<const Program> Compile(std::shared_ptr<const Plan> plan) override;
   EncodedRows Encode(const Program& program, const Chunk& chunk, const EncodeOptions& options) override;
   std::shared_ptr<const EncodedChunk> Gather(std::span<const Slice> slices, std::span<const uint32_t> order) override;
-  void Measure(const Program& program, std::span<MeasuredBatch* const> batches, const Occasion& first,
+  void Measure(const Program& program, std::span<MeasuredBatch* const> batches, const DrawKey& first,
                Destination destination) override;
   void Write(const Program& program, const MeasuredBatch& batch, uint8_t* host_buffer) override;
 

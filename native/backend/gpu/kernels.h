@@ -6,9 +6,9 @@
 
 #include "backend/gpu/cell_kernels.h"
 #include "backend/gpu/transfer_kernels.h"
-#include "pipeline/assemble.h"
-#include "pipeline/encode.h"
-#include "sampling/expander.h"
+#include "graph/assemble.h"
+#include "graph/encode.h"
+#include "graph/expander.h"
 
 namespace serrate {
 

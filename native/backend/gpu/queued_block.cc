@@ -4,7 +4,7 @@
 
 #include "backend/gpu/send_arrow.h"
 #include "backend/gpu/send_text.h"
-#include "input/cells.h"
+#include "formats/text/cells.h"
 
 namespace serrate {
 namespace {

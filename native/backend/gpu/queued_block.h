@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "backend/gpu/streams.h"
-#include "pipeline/encode.h"
+#include "graph/encode.h"
 
 namespace serrate {
 

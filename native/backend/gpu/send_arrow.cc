@@ -6,7 +6,7 @@
 #include <numeric>
 #include <type_traits>
 
-#include "input/arrow_array.h"
+#include "formats/arrow/arrow_array.h"
 
 namespace serrate {
 namespace {

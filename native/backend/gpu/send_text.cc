@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <string>
 
-#include "input/cells.h"
-#include "input/text_buffer.h"
+#include "formats/text/cells.h"
+#include "formats/text/text_buffer.h"
 
 namespace serrate {
 namespace {

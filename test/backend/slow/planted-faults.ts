@@ -1,6 +1,6 @@
 // Compiles faults into copies of the addon, and shows that the tests find each. `.ci/run planted` runs this.
 import { readFileSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { packageRoot, runProgram } from '../../support/processes.ts';
@@ -8,7 +8,9 @@ import { scratchFolder } from '../../support/scratch.ts';
 
 const BUILD = join(packageRoot, 'out/release');
 const commands = JSON.parse(readFileSync(join(BUILD, 'compile_commands.json'), 'utf8'));
-const sources = readFileSync(join(packageRoot, 'native/sources.txt'), 'utf8').trim().split('\n');
+const sources = commands
+  .map(({ file }) => relative(packageRoot, file))
+  .filter((file) => /(?<!no_cuda)\.cc$/.test(file));
 
 /** An edit is a source, what it holds, and what takes the place of that. */
 const FAULTS = {
@@ -21,11 +23,7 @@ const FAULTS = {
     tests: 'backend/stream-orders',
   },
   "an early reuse: the next block is read into a queued block's buffer": {
-    edit: [
-      'native/pipeline/block.cc',
-      'consumer.Queue(chunks_); });',
-      'consumer.Queue(chunks_); });\n  workspaces_.clear();',
-    ],
+    edit: ['native/pipeline/block.cc', 'sink.Queue(chunks_); });', 'sink.Queue(chunks_); });\n  workspaces_.clear();'],
     tests: 'backend/stream-orders',
   },
   'an exit that does not stop the threads': {
@@ -54,7 +52,7 @@ function addonWith(edits) {
   const untouched = sources.filter((source) => !edits.some(([edited]) => edited === source));
   const objects = [
     ...untouched.map((source) => `CMakeFiles/serrate.dir/${source}.o`),
-    ...[...edits, ['native/backend/cuda/no_cuda.cc']].map(compile),
+    ...[...edits, ['native/backend/gpu/no_cuda.cc']].map(compile),
   ];
   succeed(['c++', '-shared', '-Wl,-z,nodelete', ...objects, '-o', join(folder, 'serrate.node')], BUILD);
   return join(folder, 'serrate.node');

@@ -10,7 +10,7 @@ import { scratchPath } from '../../support/scratch.ts';
 import { copyProduct } from './product-copy.ts';
 
 const old = copyProduct();
-old.edit('dist/loader/loader.js', 'yield batch;', 'batch.labels.label[0] = 7; yield batch;');
+old.edit('dist/jobs/loader/loader.js', 'yield batch;', 'batch.labels.label[0] = 7; yield batch;');
 old.edit('dist/index.js', 'exportRecordIo', 'exportRecordIo as renamed');
 
 const clone = copyProduct();

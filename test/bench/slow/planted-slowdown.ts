@@ -31,7 +31,7 @@ test('native code that loses its vector instructions fails', () => {
 test('a JavaScript loop over the rows of each batch fails the paths that make batches, and no other', () => {
   const product = copyProduct();
   const loop = 'for (let row = 0; row < batch.rows; row++) globalThis.sum += batch.sparse.values[row] * 3;';
-  product.edit('dist/loader/loader.js', 'yield batch;', `globalThis.sum = 0; ${loop} yield batch;`);
+  product.edit('dist/jobs/loader/loader.js', 'yield batch;', `globalThis.sum = 0; ${loop} yield batch;`);
   expectVerdicts(product, 1, { arrow: 'GREW', fit: PASSED, tdm: 'GREW' });
 });
 

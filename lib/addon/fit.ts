@@ -1,0 +1,72 @@
+import type { Handle } from './handles.ts';
+import type { PipelineOptions } from './splits.ts';
+import type { Entries, Ranking } from './vocabularies.ts';
+
+export interface Ranked {
+  vocabulary: Handle<'vocabulary'>;
+  distinctKeys: number;
+  /** Those that were common enough, and found no room. */
+  refusedKeys: number;
+  rare?: Handle<'rareKeys'>;
+}
+
+export interface TallyRequest {
+  width?: number;
+  needsRange?: boolean;
+  /** The range is instead of the clipped values that float32 would move by a whole unit or more. */
+  needsRoundedRange?: boolean;
+  needsMatch?: boolean;
+  needsMoments?: boolean;
+  needsClippedMoments?: boolean;
+  needsHistogram?: boolean;
+  /** The number of the counts that its keys go to. */
+  vocabulary?: number;
+}
+
+/** What a fit saw of one feature. The statistics are of the values present. */
+export interface Tally {
+  values: number;
+  emptyLists: number;
+  /** For each position of a wide feature. */
+  missing: number[];
+  min: number;
+  max: number;
+  /** As native/fit/moments.h exports them. */
+  moments?: BigUint64Array;
+  clippedMoments?: BigUint64Array;
+  histogram?: Histogram;
+  /** For a sampler's keys: whether any was in its table. */
+  hasMatch?: boolean;
+}
+
+export interface Histogram {
+  /** Ascending pairs of value and count. */
+  bins: Float64Array;
+  droppedBits: number;
+}
+
+export interface CountOptions {
+  vocabularies: number;
+  threads: number;
+  portable: boolean;
+  memoryLimit?: number;
+  spillFolder?: string;
+}
+
+export interface FitCalls {
+  openFitter(
+    engine: Handle<'engine'>,
+    options: PipelineOptions & CountOptions & { features: TallyRequest[] },
+  ): { pipeline: Handle<'pipeline'>; fit: Handle<'fit'>; tallies: Promise<Tally[] | undefined> };
+  /** With no pipeline, for counts that were made elsewhere. */
+  newFit(options: CountOptions): Handle<'fit'>;
+  mergeHistograms(histograms: Histogram[]): Histogram;
+  addCounts(fit: Handle<'fit'>, vocabulary: number, entries: Entries): Promise<void>;
+  /** Ends the counting, and gives each vocabulary's count of parts. Each key is in one part. */
+  settleCounts(fit: Handle<'fit'>): Promise<number[]>;
+  readCounts(fit: Handle<'fit'>, vocabulary: number, part: number, pieceBytes: number): Promise<Entries[]>;
+  countKey(fit: Handle<'fit'>, vocabulary: number, key: string, count: number): void;
+  /** Uses the counts up. The fit's pipeline must be closed. */
+  rankKeys(fit: Handle<'fit'>, rankings: Ranking[]): Promise<Ranked[]>;
+  listRareKeys(rare: Handle<'rareKeys'>): Promise<Handle<'vocabulary'>>;
+}

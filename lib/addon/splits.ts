@@ -1,0 +1,96 @@
+import type { BatchDescription } from './arrow.ts';
+import type { Handle } from './handles.ts';
+
+export interface Dialect {
+  delimiter: string;
+  cellCount: number;
+  /** For each input column, its cell in a row. */
+  cells: number[];
+  decimal: 'pointAssumed' | 'either' | '.' | ',';
+  missing: string[];
+  /** How many of the last inputs `missing` does not apply to. */
+  verbatimInputs?: number;
+  fillsShortRows: boolean;
+  quoting?: 'declared' | 'none';
+  hasBackslashEscapes?: boolean;
+  endsWithDelimiter?: boolean;
+  keepsBareEnd?: boolean;
+}
+
+/** A local file as it was when it was listed. */
+export interface FileStamp {
+  path: string;
+  sizeBytes: number;
+  modifiedMs: number;
+  changedMs: number;
+  inode: number;
+  /** Its mode, count of links, owner and group, apart by spaces. */
+  attributes: string;
+}
+
+/** Which rows of a split are wanted, counted from its first. A 0 in `mask`, which starts at `begin`, leaves one out. */
+export interface RowFilter {
+  begin: number;
+  end: number;
+  mask?: Uint8Array;
+}
+
+/** Text where it has a dialect, otherwise Arrow. Unless it is `local`, its data is pushed. */
+export interface NativeSplit {
+  dialect?: Dialect;
+  local?: FileStamp;
+  /** For pushed text. */
+  stopsMidFile?: boolean;
+  isGzip?: boolean;
+  /** The place of its first row in the file. */
+  firstRow?: number;
+  firstLine?: number;
+  firstByte?: number;
+  endByte?: number;
+  /** Bytes to pass over at the start of a stream, after inflating. */
+  skippedBytes?: number;
+  filter?: RowFilter;
+  /** Asks for the byte and line of each row whose number is a multiple of this. */
+  checkpointRows?: number;
+}
+
+export interface SplitSummary {
+  endRow: number;
+  /** Pairs of byte and line. */
+  checkpoints: Float64Array;
+}
+
+export interface ReadTuning {
+  portable: boolean;
+  blockBytes: number;
+  blockRows: number;
+  /** A GPU takes many blocks at once, so more must be waiting. */
+  isOnGpu: boolean;
+}
+
+export interface PipelineOptions {
+  threads: number;
+  skipsBadRows: boolean;
+  /** The caller has no `onBadRow`, so no error advises it. */
+  cannotSkip?: boolean;
+}
+
+export interface SplitCalls {
+  /** Lets splits share Arrow dictionaries, each of which it keeps until it is dropped. */
+  newDictionaries(): Handle<'dictionaries'>;
+  /** `done` gives undefined if the pipeline is closed first. */
+  addSplit(
+    pipeline: Handle<'pipeline'>,
+    split: NativeSplit & ReadTuning & { number: number },
+    dictionaries?: Handle<'dictionaries'>,
+  ): { inlet: Handle<'inlet'>; done: Promise<SplitSummary | undefined> };
+  /** Settles once the data is no longer borrowed. */
+  push(inlet: Handle<'inlet'>, data: Uint8Array | BatchDescription): Promise<void>;
+  endInlet(inlet: Handle<'inlet'>): void;
+  endSplits(pipeline: Handle<'pipeline'>): void;
+  readProgress(
+    pipeline: Handle<'pipeline'>,
+    skippedSeen: number,
+  ): { rows: number; bytes: number; badRows: number; skipped: unknown[] };
+  closePipeline(pipeline: Handle<'pipeline'>): Promise<void>;
+}

@@ -1,0 +1,147 @@
+import type { ArrayDescription, BatchDescription } from '../addon/arrow.ts';
+import { SerrateError } from '../core/error.ts';
+import { placesOf } from './column-names.ts';
+
+/** A row for serving. An absent key is null. */
+export type Row = Readonly<Record<string, unknown>>;
+
+/** How the outputs of a plan use one column. */
+export interface ColumnUse {
+  name: string;
+  /** Whether its numbers become keys, which must be exact. */
+  holdsKeys: boolean;
+  isSequence: boolean;
+}
+
+/** One level of a column that is being described. */
+interface Source extends ColumnUse {
+  rowOf(item: number): number;
+}
+
+const isNull = (value: unknown): value is null | undefined => value === null || value === undefined;
+const isBytes = (value: unknown): value is Uint8Array => value instanceof Uint8Array;
+const isList = (value: unknown): value is ArrayLike<unknown> =>
+  Array.isArray(value) || (ArrayBuffer.isView(value) && !isBytes(value) && 'length' in value);
+
+export function isPlainObject(value: unknown): value is Row {
+  return typeof value === 'object' && value !== null && [Object.prototype, null].includes(Object.getPrototypeOf(value));
+}
+
+const isMap = (value: unknown): value is Map<unknown, unknown> | Row => value instanceof Map || isPlainObject(value);
+
+function refuse(source: Source, item: number, message: string): never {
+  throw new SerrateError('BAD_DATA', message, { row: source.rowOf(item), column: source.name });
+}
+
+function textOf(value: unknown, item: number, source: Source): string | Uint8Array {
+  if (typeof value === 'string' || isBytes(value)) return value;
+  if (isNull(value) || Number.isNaN(value)) return '';
+  if (typeof value === 'boolean') return value ? '1' : '0';
+  if (typeof value === 'number' && source.holdsKeys && !Number.isSafeInteger(value)) {
+    refuse(source, item, `${value} is not an integer that a number holds exactly. Pass ids as text or BigInt.`);
+  }
+  if (typeof value === 'number' || typeof value === 'bigint') return String(value);
+  return refuse(
+    source,
+    item,
+    `${Object.prototype.toString.call(value)} is not supported. Pass text, numbers, arrays or maps.`,
+  );
+}
+
+function describeTexts(values: readonly unknown[], source: Source): ArrayDescription {
+  const texts = values.map((value, item) => textOf(value, item, source));
+  const offsets = new Int32Array(texts.length + 1);
+  // One conversion for the whole column, where every character turns out to be one byte.
+  const joined = texts.every((text) => typeof text === 'string') ? texts.join('') : undefined;
+  let bytes = joined === undefined ? undefined : Buffer.from(joined);
+  let parts: readonly { length: number }[] = texts;
+  if (bytes === undefined || bytes.length !== joined?.length) {
+    const encoded = texts.map((text) => (isBytes(text) ? text : Buffer.from(text)));
+    bytes = Buffer.concat(encoded);
+    parts = encoded;
+  }
+  for (let item = 0; item < parts.length; item++) offsets[item + 1] = offsets[item] + parts[item].length;
+  return ['u', texts.length, 0, undefined, [offsets, bytes]];
+}
+
+function describeScalars(values: readonly unknown[], source: Source): ArrayDescription {
+  if (values.every(isNull)) return ['n', values.length, 0, undefined, []];
+  // A number just past 2^53 has been rounded to it, which the addon cannot know.
+  const isNumber = (value: unknown): boolean =>
+    typeof value === 'number' && !(source.holdsKeys && Math.abs(value) >= 2 ** 53);
+  if (!values.every((value) => isNull(value) || isNumber(value))) return describeTexts(values, source);
+  const numbers = new Float64Array(values.length);
+  for (let item = 0; item < values.length; item++) numbers[item] = (values[item] as number | null) ?? Number.NaN;
+  return ['g', values.length, 0, undefined, [numbers]];
+}
+
+function below(source: Source, offsets: Int32Array): Source {
+  return { ...source, rowOf: (item) => source.rowOf(offsets.findLastIndex((offset) => offset <= item)) };
+}
+
+function describeMaps(values: readonly unknown[], source: Source): ArrayDescription {
+  const offsets = new Int32Array(values.length + 1);
+  const keys: unknown[] = [];
+  const weights: unknown[] = [];
+  for (const [item, value] of values.entries()) {
+    if (!isNull(value) && !isMap(value))
+      refuse(source, item, 'other rows hold maps, and this one does not. Use one form.');
+    for (const [key, weight] of value instanceof Map ? value : Object.entries(value ?? {})) {
+      keys.push(key);
+      weights.push(weight);
+    }
+    offsets[item + 1] = keys.length;
+  }
+  const entries = below(source, offsets);
+  const children = [describeScalars(keys, entries), describeScalars(weights, { ...entries, holdsKeys: false })];
+  return ['+m', values.length, 0, undefined, [offsets], children];
+}
+
+/** A scalar among lists is a list of one. */
+function describeValues(values: readonly unknown[], source: Source, depth: number): ArrayDescription {
+  if (!values.some((value) => typeof value === 'object' && value !== null)) return describeScalars(values, source);
+  if (depth === 0 && values.some(isMap)) return describeMaps(values, source);
+  if (depth === 2 || !values.some(isList)) return describeScalars(values, source);
+  const offsets = new Int32Array(values.length + 1);
+  const items: unknown[] = [];
+  for (const [item, value] of values.entries()) {
+    if (isList(value)) for (let at = 0; at < value.length; at++) items.push(value[at]);
+    else if (typeof value === 'string' && value !== '' && depth === 0 && source.isSequence) {
+      refuse(source, item, 'other rows hold arrays, and this one holds text. Use one form for a sequence.');
+    } else if (!isNull(value) && value !== '') items.push(value);
+    offsets[item + 1] = items.length;
+  }
+  return ['+l', values.length, 0, undefined, [offsets], [describeValues(items, below(source, offsets), depth + 1)]];
+}
+
+/** Gives a column's cells, with undefined where a row lacks it. Keys match as a file's column names do. */
+export function cellReader(rows: readonly Row[]): (column: string) => unknown[] {
+  const keys: string[][] = [];
+  const find = (row: Row, at: number, column: string): unknown => {
+    keys[at] ??= Object.keys(row);
+    const places = placesOf(column, keys[at]);
+    if (places.length <= 1) return places.length === 0 ? undefined : row[keys[at][places[0]]];
+    throw new SerrateError('BAD_DATA', `${places.length} keys have this name. Rename all but one.`, {
+      row: at,
+      column,
+    });
+  };
+  return (column) => {
+    const isInherited = column in Object.prototype;
+    return Array.from(rows, (row, at) => {
+      const cell = isInherited && !Object.hasOwn(row, column) ? undefined : row[column];
+      return cell === undefined ? find(row, at, column) : cell;
+    });
+  };
+}
+
+/** Lays plain objects out as Arrow columns, so that they take the same path as any other rows. */
+export function describeObjects(
+  rows: readonly Row[],
+  columns: readonly ColumnUse[],
+  cellsOf = cellReader(rows),
+): BatchDescription {
+  const describe = (use: ColumnUse): ArrayDescription =>
+    describeValues(cellsOf(use.name), { ...use, rowOf: (row) => row }, 0);
+  return { rows: rows.length, columns: columns.map(describe) };
+}

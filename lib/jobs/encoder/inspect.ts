@@ -1,0 +1,68 @@
+import { addon } from '../../addon/addon.ts';
+import { fittedOf, type Model, type Statistics, tableSizeOf, vocabularyOf } from '../../plan/model.ts';
+import { namedFeatures } from '../../spec/edge-features.ts';
+import { usesVocabulary, type VocabularyFeature } from '../../spec/features.ts';
+import type { Feature } from '../../spec/schema.ts';
+import { keysOf, NO_COUNT } from './vocabularies.ts';
+
+/** A figure that does not apply, or that no fit has measured, is absent. */
+export interface FeatureInspection {
+  name: string;
+  kind: 'dense' | 'sparse';
+  method?: 'vocabulary' | 'hash' | 'identity' | 'buckets';
+  tableSize?: number;
+  /** The share of its values that were missing in the fit. An empty list counts as one. */
+  nullRate?: number;
+  /** The numbers that the spec left to the fit. */
+  fitted?: Statistics;
+  /** Of its vocabulary, which it may share: the keys kept, and the distinct keys that the latest fit saw. */
+  keys?: number;
+  distinctKeys?: number;
+  /** The shares of the counted values whose key was kept, and was not. */
+  coverage?: number;
+  rareRate?: number;
+  topKeys?: { key: string; id: number; count: number | null }[];
+}
+
+export interface Inspection {
+  /** That were fitted on; 0 for an encoder that saw no data. */
+  rows: number;
+  features: FeatureInspection[];
+}
+
+function inspectVocabulary(model: Model, feature: VocabularyFeature, top: number): Partial<FeatureInspection> {
+  const { handle, keys, largestId, keptCount, counted } = vocabularyOf(model, feature);
+  // The places of listed relations follow their names, as further keys.
+  const named = feature.ids.isRelations ? largestId + 1 : keys;
+  const entries = addon().mostCommonEntries(handle, Math.min(top, named));
+  const topKeys = keysOf(entries).map((key, at) => ({
+    key: key.toString(),
+    id: Number(entries.ids[at]),
+    count: entries.counts[at] === NO_COUNT ? null : Number(entries.counts[at]),
+  }));
+  const rates = counted?.values
+    ? { coverage: keptCount / counted.values, rareRate: (counted.values - keptCount) / counted.values }
+    : {};
+  return { keys: named, ...(counted && { distinctKeys: counted.distinctKeys }), ...rates, topKeys };
+}
+
+function inspectFeature(model: Model, feature: Feature, top: number): FeatureInspection {
+  const { values = 0, missing = 0, ...fitted } = fittedOf(model, feature) ?? {};
+  const tableSize = tableSizeOf(model, feature);
+  return {
+    name: feature.name,
+    kind: feature.kind,
+    ...(feature.kind === 'sparse' && { method: feature.ids.method }),
+    ...(tableSize !== undefined && { tableSize }),
+    ...(values + missing > 0 && { nullRate: missing / (values + missing) }),
+    ...(Object.keys(fitted).length > 0 && { fitted: structuredClone(fitted) }),
+    ...(usesVocabulary(feature) && inspectVocabulary(model, feature, top)),
+  };
+}
+
+export function inspect(model: Model, top: number): Inspection {
+  return {
+    rows: model.fitted?.rows ?? 0,
+    features: namedFeatures(model.spec).map((feature) => inspectFeature(model, feature, top)),
+  };
+}

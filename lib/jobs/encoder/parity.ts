@@ -1,0 +1,78 @@
+import { addon } from '../../addon/addon.ts';
+import type { OutputPlan, SamplingPlan } from '../../addon/graph.ts';
+import type { Handle } from '../../addon/handles.ts';
+import { describeObjects } from '../../arrow/objects.ts';
+import { SerrateError } from '../../core/error.ts';
+import type { Plan } from '../../plan/plan.ts';
+import { keysOf } from './vocabularies.ts';
+
+const ROWS = 512;
+const MOST_DRAWS = 8;
+/** Small and large, whole and not, so that every branch of the logarithm runs. */
+const NUMBERS = ['1', '2', '7', '0.001', '1e3', '260.5', '123456789', '0.75'];
+
+/** Values that the output accepts, so that few rows are lost to faults. */
+function tokensFor(output: OutputPlan): (string | Uint8Array)[] {
+  if (output.method === 'number' || output.method === 'buckets') return NUMBERS;
+  if (output.method === 'identity' || output.method === 'label') return ['0', output.idCount === 1 ? '0' : '1'];
+  const known = output.vocabulary ? keysOf(addon().mostCommonEntries(output.vocabulary, ROWS / 4)) : [];
+  if (output.ifUnknown !== undefined && known.length > 0) return known;
+  return [...known, '7', '12345678', '123456789012345678'];
+}
+
+function cellFor(output: OutputPlan, tokens: (string | Uint8Array)[], row: number): unknown {
+  const mayBeMissing = output.role !== 'label' && !output.refusesMissing;
+  if (row % 7 === 6 && mayBeMissing) return null;
+  const values = (count: number, from: number): unknown[] =>
+    Array.from({ length: count }, (_, at) => tokens[(from + at) % tokens.length]);
+  if (output.isWeighted) return new Map(values(2, row).map((token) => [token, row / 8]));
+  if (output.isSequence && output.role === 'key') return values(2, row);
+  if (output.isSequence) return [values(output.width ?? 1, row), values(output.width ?? 1, row + 1)];
+  if (output.role === 'dense' && output.width !== 1) return values(output.width ?? 1, row);
+  return output.role === 'sparse' && output.separator !== undefined ? values(row % 4, row) : values(1, row)[0];
+}
+
+/** Few draws, and no exclusion, which these rows could make leave nothing of a small table. */
+function modest(sampling: SamplingPlan): SamplingPlan {
+  const few = (count = 0): number => Math.min(count, MOST_DRAWS);
+  const { count, hardCount, levelCounts } = sampling;
+  const counts = { count: few(count), hardCount: few(hardCount), levelCounts: levelCounts?.map(few) };
+  return { ...sampling, ...counts, exclude: 'none', excludesPositives: false };
+}
+
+/**
+ * Encodes a small batch made from the plan and its vocabularies on both processors, and reads a small text on both.
+ * Throws if a byte differs.
+ */
+export function checkParity({ outputs, sampling }: Plan, gpu: Handle<'backend'>, cpu: Handle<'backend'>): void {
+  // Each output gets columns of its own, as two may want different values of one.
+  const columns: unknown[][] = [];
+  const apart = outputs.map((output) => {
+    const tokens = tokensFor(output);
+    const column = Array.from({ length: ROWS }, (_, row) => cellFor(output, tokens, row));
+    // Refusing unknown keys could leave no row to compare.
+    const unknownIds = output.ifUnknown === undefined ? output.unknownIds || 1 : 0;
+    return { ...output, unknownIds, inputs: output.inputs.map(() => columns.push(column) - 1) };
+  });
+  const rows = Array.from({ length: ROWS }, (_, row) => ({ ...columns.map((column) => column[row]) }));
+  const uses = columns.map((_, input) => ({ name: String(input), holdsKeys: false, isSequence: false }));
+  const batch = describeObjects(rows as unknown as Record<string, unknown>[], uses);
+
+  const encodeOn = (backend: Handle<'backend'>): Buffer => {
+    const engine = addon().compile(apart, backend, cpu, sampling && modest(sampling));
+    let bytes = new Uint8Array(0);
+    const allocate = (sizeBytes: number): Uint8Array => {
+      bytes = new Uint8Array(sizeBytes);
+      return bytes;
+    };
+    try {
+      const layout = addon().encodeNow(engine, [batch], { blockRows: ROWS, skipsBadRows: true }, allocate);
+      return Buffer.concat([new Uint8Array(layout.buffer), bytes]);
+    } finally {
+      addon().drop(engine);
+    }
+  };
+  if (!encodeOn(gpu).equals(encodeOn(cpu)) || !addon().findsCellsRightly(gpu)) {
+    throw new SerrateError('DEVICE', 'the GPU and the CPU encoded a test batch differently. Set device to "cpu".');
+  }
+}

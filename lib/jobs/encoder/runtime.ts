@@ -1,0 +1,175 @@
+import { availableParallelism } from 'node:os';
+import { addon } from '../../addon/addon.ts';
+import { callNative, fromNative, rethrowing } from '../../addon/errors.ts';
+import type { Handle } from '../../addon/handles.ts';
+import type { ReadTuning } from '../../addon/splits.ts';
+import { isSimdOff, readTuning, threadsFor } from '../../addon/tuning.ts';
+import { SerrateError } from '../../core/error.ts';
+import type { Model } from '../../plan/model.ts';
+import { labelColumnsOf, makePlan, type Plan, type Selection } from '../../plan/plan.ts';
+import type { EncoderSettings } from '../options.ts';
+import { demandsGpu, findGpu } from './devices.ts';
+import { holding, whenUnheld } from './holds.ts';
+import { checkParity } from './parity.ts';
+
+/** A server may ask for any subset of the features. */
+const MOST_PLANS = 64;
+/** A short key in its table and its list. The garbage collector needs only the order of magnitude. */
+const BYTES_PER_KEY = 26;
+
+/** A compiled plan, and how to feed it. */
+export interface Engine {
+  engine: Handle<'engine'>;
+  tuning: ReadTuning;
+  threads: number;
+}
+
+interface OpenGpu {
+  name: string;
+  backend: Handle<'backend'>;
+  isChecked: boolean;
+}
+
+/** A model on its processors: the tables, the check of the GPU, and the compiled plans. */
+export class Runtime {
+  readonly model: Model;
+  readonly threads: number;
+
+  readonly #device: string;
+  readonly #cpu: Handle<'backend'>;
+  readonly #claim: Handle<'claim'>;
+  /** Under `auto`, opened by the first call for device output. */
+  #gpu: OpenGpu | undefined;
+  readonly #plans = new Map<string, Plan>();
+  readonly #engines = new WeakMap<Plan, Handle<'engine'>>();
+  #warmingCpu: Promise<void> | undefined;
+  #warmingGpu: Promise<void> | undefined;
+  #isClosed = false;
+
+  constructor(model: Model, { device, threads }: EncoderSettings) {
+    this.model = model;
+    this.threads = threads ?? availableParallelism();
+    this.#device = device;
+    this.#cpu = addon().openBackend({ kind: 'cpu', portable: isSimdOff() });
+    const keys = [...model.vocabularies.values()].reduce((total, { keys }) => total + keys, 0);
+    this.#claim = addon().claimMemory(keys * BYTES_PER_KEY);
+    if (demandsGpu(device)) this.#openGpu();
+  }
+
+  get device(): string {
+    return this.#gpu?.name ?? 'cpu';
+  }
+
+  checkOpen(): void {
+    if (this.#isClosed) throw new SerrateError('BAD_OPTION', 'the encoder is closed. Load or create it again.');
+  }
+
+  /** Work that awaits anything goes through this, so that `close` cannot take its tables away. */
+  async use<T>(work: () => Promise<T>): Promise<T> {
+    this.checkOpen();
+    return holding(this.model, work);
+  }
+
+  planFor(selection: Selection): Plan {
+    const { mode, features, labelColumns, absent, keptText, keepsRowNumbers, output } = selection;
+    const key = JSON.stringify([mode, features, labelColumns, absent, keptText, keepsRowNumbers, output]);
+    const plan = this.#plans.get(key) ?? makePlan(this.model, selection);
+    if (this.#plans.set(key, plan).size > MOST_PLANS) this.#plans.delete(this.#plans.keys().next().value as string);
+    return plan;
+  }
+
+  /**
+   * Builds the tables, and readies the GPU if the plan or every plan needs it, once and off the event loop. Without
+   * it, `engineFor` does so on this thread.
+   */
+  async warm(plan?: Plan): Promise<void> {
+    this.#warmingCpu ??= addon().loadTables(this.#cpu, this.#vocabularies(), this.threads).catch(rethrowing());
+    await this.#warmingCpu;
+    if (!this.#needsGpu(plan) || this.#gpu?.isChecked) return;
+    this.#warmingGpu ??= this.#warmGpu().finally(() => {
+      this.#warmingGpu = undefined;
+    });
+    await this.#warmingGpu;
+  }
+
+  engineFor(plan: Plan): Engine {
+    const gpu = this.#needsGpu(plan) ? this.#checkedGpu() : undefined;
+    const engine =
+      this.#engines.get(plan) ??
+      callNative(() => addon().compile(plan.outputs, gpu?.backend ?? this.#cpu, this.#cpu, plan.sampling));
+    this.#engines.set(plan, engine);
+    const tuning = readTuning(gpu !== undefined);
+    return { engine, tuning, threads: threadsFor(tuning, this.threads) };
+  }
+
+  /** Work under way finishes first, and a pipeline keeps what it needs by itself. */
+  close(): void {
+    if (this.#isClosed) return;
+    this.#isClosed = true;
+    whenUnheld(this.model, () => this.#free());
+  }
+
+  #free(): void {
+    if (this.#gpu) addon().freeIdleMemory(this.#gpu.backend);
+    const engines = [...this.#plans.values()].map((plan) => this.#engines.get(plan));
+    const { catalog, nulls, popularity } = this.model;
+    const derived = [catalog, nulls, popularity?.handle, this.#cpu, this.#gpu?.backend, this.#claim];
+    for (const handle of [...engines, ...this.#vocabularies(), ...derived]) if (handle) addon().drop(handle);
+  }
+
+  /** Those that plans look keys up in, the largest first. */
+  #vocabularies(): Handle<'vocabulary'>[] {
+    const { vocabularies, tables } = this.model;
+    const own = [...vocabularies.values()].sort((a, b) => b.keys - a.keys).map(({ handle }) => handle);
+    return [tables?.keys, tables?.leafKeys, tables?.userKeys, ...own].filter((handle) => handle !== undefined);
+  }
+
+  /** For host batches a GPU would take the trainer's memory and pay two crossings, so `auto` leaves it alone. */
+  #needsGpu(plan: Plan | undefined): boolean {
+    return demandsGpu(this.#device) || plan?.isForDevice === true;
+  }
+
+  #openGpu(): OpenGpu {
+    if (this.#device === 'cpu') {
+      const message = 'output "device" needs a GPU, and device is "cpu". Leave device out, or use output "host".';
+      throw new SerrateError('DEVICE', message);
+    }
+    if (this.#gpu === undefined) {
+      const gpu = findGpu(this.#device);
+      this.#gpu = { name: gpu.name, backend: callNative(() => addon().openBackend(gpu)), isChecked: false };
+    }
+    return this.#gpu;
+  }
+
+  async #warmGpu(): Promise<void> {
+    const gpu = this.#openGpu();
+    await addon()
+      .loadTables(gpu.backend, this.#vocabularies(), 1, this.model.catalog)
+      .catch((error) => this.#refuseGpu(gpu, error, "cannot hold the encoder's tables"));
+    this.#checkedGpu();
+  }
+
+  #checkedGpu(): OpenGpu {
+    const gpu = this.#openGpu();
+    if (gpu.isChecked) return gpu;
+    try {
+      const plan = this.planFor({ mode: 'train', labelColumns: labelColumnsOf(this.model.spec) });
+      checkParity(plan, gpu.backend, this.#cpu);
+    } catch (error) {
+      this.#refuseGpu(gpu, error, 'failed its first check');
+    }
+    gpu.isChecked = true;
+    return gpu;
+  }
+
+  /** Under `auto` the encoder goes on giving host batches, and holds nothing on the GPU. */
+  #refuseGpu(gpu: OpenGpu, cause: unknown, failing: string): never {
+    const error = fromNative(cause);
+    if (!(error instanceof SerrateError) || error.code !== 'DEVICE') throw error;
+    if (this.#device === 'auto' && this.#gpu === gpu && !gpu.isChecked) {
+      addon().drop(gpu.backend);
+      this.#gpu = undefined;
+    }
+    throw new SerrateError('DEVICE', `${gpu.name} ${failing}: ${error.message}`);
+  }
+}

@@ -1,0 +1,93 @@
+import { addon } from '../../addon/addon.ts';
+import type { OutputPlan } from '../../addon/graph.ts';
+import type { Handle } from '../../addon/handles.ts';
+import type { ReadTuning } from '../../addon/splits.ts';
+import { threadsFor } from '../../addon/tuning.ts';
+import type { Batch } from '../../batch/types.ts';
+import { SerrateError } from '../../core/error.ts';
+import { columnKindsOf, labelColumnsOf, type Plan, type Selection } from '../../plan/plan.ts';
+import type { Part } from '../../sources/part.ts';
+import { absentFrom, totalBytesOf } from '../../sources/source.ts';
+import { optionalColumnsOf } from '../../spec/features.ts';
+import type { Source } from '../../spec/source.ts';
+import type { Runtime } from '../encoder/runtime.ts';
+import { BatchStream } from '../pipeline/batch-stream.ts';
+import { Run } from '../pipeline/run.ts';
+import type { ExportJob } from './job.ts';
+
+/** One split, with its columns checked and its plan compiled. */
+export interface Reading {
+  parts: Part[];
+  plan: Plan;
+  engine: Handle<'engine'>;
+  tuning: ReadTuning;
+}
+
+/** Adapts an encoder's plan to an export. */
+export interface Adaptation extends Pick<Selection, 'features'> {
+  /** Undefined leaves a label or weight out. */
+  adapt(output: OutputPlan): OutputPlan | undefined;
+  /** Label columns that need not exist. */
+  unread?: readonly string[];
+}
+
+export async function openWithEncoder(
+  job: ExportJob,
+  runtime: Runtime,
+  source: Source,
+  adaptation: Adaptation,
+): Promise<Reading> {
+  const { spec } = runtime.model;
+  const labelColumns = labelColumnsOf(spec).filter((column) => !adaptation.unread?.includes(column));
+  const selection = { mode: 'predict', features: adaptation.features, labelColumns } as const;
+  // No split may lack its labels, so they are needed like any feature.
+  const parts = await job.open(source, {
+    featureColumns: runtime.planFor(selection).inputs,
+    labelColumns: [],
+    columnKinds: columnKindsOf(spec),
+    input: spec.input,
+  });
+  const whole = runtime.planFor({ ...selection, absent: await absentFrom(parts, optionalColumnsOf(spec)) });
+  const outputs = whole.outputs.flatMap((output) => adaptation.adapt(output) ?? []);
+  const sampleWeightCount = outputs.filter(({ role, duty }) => role === 'label' && duty !== 'label').length;
+  const plan = { ...whole, outputs, sampleWeightCount };
+  for (const part of parts) part.read(plan);
+  await runtime.warm();
+  return { parts, plan, ...runtime.engineFor(plan) };
+}
+
+/** Hands each batch to `use`, which releases it, and returns the counts of rows. A quiet pass counts and warns of none. */
+export async function forEachBatch(
+  job: ExportJob,
+  { parts, plan, engine, tuning }: Reading,
+  batchRows: number,
+  use: (batch: Batch) => Promise<void> | void,
+  { isQuiet = false } = {},
+): Promise<{ rows: number; badRows: number }> {
+  const threads = threadsFor(tuning, job.threads);
+  const { onBadRow, signal, onProgress } = job.settings;
+  const splits = parts.flatMap((part) => part.read(plan));
+  const pipeline = addon().openBatcher(engine, { threads, batchRows, skipsBadRows: onBadRow === 'skip' });
+  const run = new Run(pipeline, splits, {
+    inputs: plan.inputs,
+    threads,
+    tuning,
+    signal,
+    onProgress: isQuiet ? undefined : onProgress,
+    totalBytes: totalBytesOf(parts),
+  });
+  try {
+    const stream = new BatchStream(run, plan, job);
+    for (let next = await stream.next(); next !== undefined; next = await stream.next()) await use(next.batch);
+    if (!isQuiet) run.report(true);
+    return { rows: run.rows, badRows: run.badRows };
+  } finally {
+    await run.close();
+  }
+}
+
+export function checkHasRows({ parts }: Reading, { rows, badRows }: { rows: number; badRows: number }): void {
+  if (rows > 0) return;
+  const cause = badRows > 0 ? `, as all ${badRows} were skipped as bad` : '';
+  throw new SerrateError('BAD_DATA', `train has no rows${cause}. Check the source.`, { file: parts[0]?.file });
+}

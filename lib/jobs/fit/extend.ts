@@ -1,0 +1,66 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { KeyType } from '../../addon/vocabularies.ts';
+import { SerrateError } from '../../core/error.ts';
+import { type FittedFeature, fittedOf, type Model, type Vocabulary } from '../../plan/model.ts';
+import { featureNamed, ownerOf, usesVocabulary } from '../../spec/features.ts';
+import type { Feature, ResolvedSpec } from '../../spec/schema.ts';
+
+/** What a new fit takes over from an earlier encoder, by feature name. */
+export interface Inheritance {
+  rows: number;
+  features: Map<string, FittedFeature | undefined>;
+  vocabularies: Map<string, Vocabulary>;
+  popularity?: Vocabulary;
+}
+
+/** The keys of a feature that give its ids and statistics their meaning. */
+function meaningOf(feature: Feature): Record<string, unknown> {
+  const {
+    column: _column,
+    separator: _separator,
+    bracketed: _bracketed,
+    sequence: _sequence,
+    maskable: _maskable,
+    ...meaning
+  } = feature;
+  if (!usesVocabulary(feature)) return meaning;
+  const { minCount: _minCount, maxSize: _maxSize, file: _file, ...ids } = feature.ids;
+  return { ...meaning, ids };
+}
+
+/** Keys that were counted exactly as they were written stay so where the spec has `auto`, or their ids would move. */
+function keepExactKeys(now: { keyType?: KeyType } | undefined, before: { keyType?: KeyType } | undefined): void {
+  if (now?.keyType === 'auto' && before?.keyType === 'text') now.keyType = 'text';
+}
+
+/** Features that `base` lacks are fitted afresh. One that it has must mean the same. It may change a `keyType` of `spec`. */
+export function inherit(spec: ResolvedSpec, base: Model | undefined): Inheritance {
+  const inheritance: Inheritance = {
+    rows: base?.fitted?.rows ?? 0,
+    features: new Map(),
+    vocabularies: new Map(),
+    popularity: base?.popularity,
+  };
+  keepExactKeys(spec.edges, base?.spec.edges);
+  keepExactKeys(spec.sampler, base?.spec.sampler);
+  for (const feature of spec.features) {
+    const earlier = base && featureNamed(base.spec, feature.name);
+    if (base === undefined || earlier === undefined) continue;
+    if (feature.kind === 'sparse' && earlier.kind === 'sparse') keepExactKeys(feature, earlier);
+    const [now, before] = [meaningOf(feature), meaningOf(earlier)];
+    const changed = Object.keys({ ...now, ...before }).find((key) => !isDeepStrictEqual(now[key], before[key]));
+    if (changed !== undefined) {
+      const message = `feature "${feature.name}" has another "${changed}" than in the encoder to extend. Restore it, or rename the feature to fit it afresh.`;
+      throw new SerrateError('INCOMPATIBLE', message);
+    }
+    inheritance.features.set(feature.name, fittedOf(base, earlier));
+    const vocabulary = base.vocabularies.get(feature.name);
+    // Listed relations say which table a node is of, so no new one can be added.
+    const isClosed = usesVocabulary(feature) && feature.ids.isRelations && feature.ids.values !== undefined;
+    if (vocabulary !== undefined && !isClosed) inheritance.vocabularies.set(feature.name, vocabulary);
+  }
+  // Features that share a vocabulary must spell its keys alike.
+  for (const feature of base ? spec.features.filter(usesVocabulary) : [])
+    keepExactKeys(feature, ownerOf(spec, feature));
+  return inheritance;
+}

@@ -1,0 +1,122 @@
+import { addon } from '../../addon/addon.ts';
+import type { Tally } from '../../addon/fit.ts';
+import type { Handle } from '../../addon/handles.ts';
+import type { Ranking } from '../../addon/vocabularies.ts';
+import { SerrateError, warn } from '../../core/error.ts';
+import { type FittedFeature, type Model, type Vocabulary, vocabularyTableSize } from '../../plan/model.ts';
+import { firstToFit, maskedFeatures, needsStatistics } from '../../spec/features.ts';
+import type { Feature } from '../../spec/schema.ts';
+import { rankingOf, vocabularyOver } from '../encoder/vocabularies.ts';
+import { prepareSampling } from '../table/prepare.ts';
+import { rowCountOf } from '../table/segment-rows.ts';
+import { refuseUnmatched } from '../table/tables.ts';
+import type { Inheritance } from './extend.ts';
+import type { Fitting } from './fitting.ts';
+import { fitStatistics } from './statistics.ts';
+import { type Counted, countedAs, countedFillOf, missingOf, rankCounts } from './tally.ts';
+import type { TableTally } from './tally-table.ts';
+
+function listing(rare: Handle<'rareKeys'>): Vocabulary['rare'] {
+  return async () => vocabularyOver(await addon().listRareKeys(rare));
+}
+
+async function rankVocabularies(
+  { draft, owners, inherited }: Fitting,
+  counted: Counted,
+  table: TableTally | undefined,
+): Promise<Pick<Model, 'vocabularies' | 'popularity'>> {
+  const requiredKeys = owners.map((): string[] => []);
+  for (const feature of maskedFeatures(draft.spec)) {
+    const [number, fill] = [countedAs(draft.spec, feature, owners), countedFillOf(feature)];
+    if (number !== undefined && fill !== undefined) requiredKeys[number].push(fill);
+  }
+  const rankings = await Promise.all(
+    owners.map(async ({ name, ids }, number): Promise<Ranking> => {
+      const base = inherited.vocabularies.get(name);
+      const carried = (await base?.rare?.())?.handle;
+      const extending = base && { base: base.handle, carried, firstId: vocabularyTableSize(ids, base) };
+      return { ...rankingOf(ids), requiredKeys: requiredKeys[number], ...table?.keys[number], ...extending };
+    }),
+  );
+  const { popularity: earlier } = inherited;
+  if (counted.values.length > owners.length)
+    rankings.push({ minCount: 1, firstId: earlier?.keys ?? 0, base: earlier?.handle });
+  const ranked = await rankCounts(counted, rankings);
+  const own = owners.map(({ name, ids }, number): [string, Vocabulary] => {
+    const { vocabulary, distinctKeys, refusedKeys, rare } = ranked[number];
+    const base = inherited.vocabularies.get(name);
+    if (base && refusedKeys > 0) {
+      const keys = `${refusedKeys} new ${refusedKeys === 1 ? 'key' : 'keys'}`;
+      warn(`the vocabulary of "${name}" is full at ${ids.maxSize} keys, and turned ${keys} away. Raise its "maxSize".`);
+    }
+    const values = (base?.counted?.values ?? 0) + counted.values[number] + (table?.keys[number].values ?? 0);
+    const isCountedWhole = base === undefined || base.counted !== undefined;
+    const kept = vocabularyOver(vocabulary, isCountedWhole ? { values, distinctKeys } : undefined);
+    return [name, { ...kept, rare: rare && listing(rare) }];
+  });
+  const items = ranked.at(owners.length);
+  return {
+    vocabularies: new Map([...draft.vocabularies, ...own]),
+    popularity: items && vocabularyOver(items.vocabulary),
+  };
+}
+
+function warnOfRounding({ name }: Feature, { min }: Tally): void {
+  warn(
+    `feature "${name}" has values that float32 cannot tell from their neighbours: ${min} becomes ${Math.fround(min)}. ` +
+      `To keep them apart, subtract an offset with "normalize": {"method": "zscore", "mean": ${min}, "std": 1}. ` +
+      'To keep whole numbers exact, make it sparse with "identity" ids, and set "idType" to "int64".',
+  );
+}
+
+function checkMatched({ spec: { sampler }, tables }: Model, { rows, unmatched }: Counted): void {
+  if (rows === 0 || tables === undefined || sampler?.type !== 'negative') return;
+  const { items, positives, hard } = tables.raw;
+  if (unmatched.includes('item')) refuseUnmatched(items, sampler.id, "the input's items");
+  const edges = [positives, hard].find((table) => table !== undefined && rowCountOf(table) > 0);
+  if (edges && unmatched.includes('user')) refuseUnmatched(edges, sampler.user ?? '', "the input's users");
+}
+
+function fitFeature(feature: Feature, tally: Tally, inherited: Inheritance): FittedFeature {
+  if (
+    feature.kind === 'dense' &&
+    feature.normalize === undefined &&
+    tally.min <= tally.max &&
+    Math.fround(tally.min) !== tally.min &&
+    Math.abs(tally.min) > 2 ** 24
+  )
+    warnOfRounding(feature, tally);
+  const earlier = inherited.features.get(feature.name);
+  // A table of a graph has an empty list on the edges of other tables.
+  const missing = missingOf(tally) + (feature.node ? 0 : tally.emptyLists);
+  return {
+    ...(earlier ?? (needsStatistics(feature) && fitStatistics(feature, tally))),
+    values: (earlier?.values ?? 0) + tally.values,
+    missing: (earlier?.missing ?? 0) + missing,
+  };
+}
+
+/** Turns what was counted into a model. `file` is named where there were no rows. */
+export async function finishFit(
+  fitting: Fitting,
+  counted: Counted,
+  table: TableTally | undefined,
+  file?: string,
+): Promise<Model> {
+  const { draft, inherited, settings } = fitting;
+  const { spec } = draft;
+  if (counted.rows === 0 && settings.extend === undefined && firstToFit(spec) !== undefined) {
+    const cause = counted.badRows > 0 ? `, as all ${counted.badRows} were skipped as bad` : '';
+    throw new SerrateError('BAD_DATA', `there are no rows to fit on${cause}. Check the source.`, { file });
+  }
+  checkMatched(draft, counted);
+  const tallies = new Map([...(table?.tallies ?? []), ...counted.tallies]);
+  const features = spec.features.map((feature) => fitFeature(feature, tallies.get(feature) as Tally, inherited));
+  const ranked = await rankVocabularies(fitting, counted, table);
+  for (const handle of table?.keys.flatMap(({ required, joined }) => [required, joined]) ?? [])
+    if (handle) addon().drop(handle);
+  return prepareSampling(
+    { ...draft, fitted: { rows: inherited.rows + counted.rows, features }, ...ranked },
+    settings.threads,
+  );
+}

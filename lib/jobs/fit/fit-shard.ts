@@ -1,0 +1,99 @@
+import { availableParallelism } from 'node:os';
+import { addon } from '../../addon/addon.ts';
+import { rethrowing } from '../../addon/errors.ts';
+import type { Handle } from '../../addon/handles.ts';
+import type { Entries } from '../../addon/vocabularies.ts';
+import { readOptions } from '../../core/validation.ts';
+import { closeParts } from '../../sources/source.ts';
+import { withoutImplied } from '../../spec/edge-features.ts';
+import { sourcesOfSpec } from '../../spec/named-sources.ts';
+import { resolveWithTables } from '../../spec/resolve.ts';
+import type { Spec } from '../../spec/schema.ts';
+import type { Source } from '../../spec/source.ts';
+import { completing } from '../../storage/contents.ts';
+import { writeManifest } from '../../storage/manifest.ts';
+import { refuseInputAsOutput } from '../../storage/overlap.ts';
+import { type StagedFolder, storageOf } from '../../storage/storage.ts';
+import { blameStaleCount } from '../loader/blocks.ts';
+import { type FitShardOptions, schemas } from '../options.ts';
+import { writeModelFiles } from '../store/stored-model.ts';
+import { BATCH_BYTES, writeEntries } from '../store/vocabulary-file.ts';
+import { inherit } from './extend.ts';
+import { openFitting, tallyInput } from './fitting.ts';
+import { isPartialFile, PARTIAL_FORMAT, type PartialFit, storeTally } from './partial.ts';
+import { shareOf } from './share.ts';
+import { digestContents, digestSource } from './source-digests.ts';
+import type { Counted } from './tally.ts';
+
+async function* countsOf(
+  fit: Handle<'fit'>,
+  number: number,
+  parts: number,
+  signal?: AbortSignal,
+): AsyncIterable<Entries> {
+  for (let part = 0; part < parts; part++) {
+    signal?.throwIfAborted();
+    yield* await addon().readCounts(fit, number, part, BATCH_BYTES).catch(rethrowing());
+  }
+}
+
+async function writeCounts(
+  { fit, values }: Counted,
+  folder: StagedFolder,
+  signal?: AbortSignal,
+): Promise<PartialFit['counts']> {
+  const counts: PartialFit['counts'] = [];
+  for (const [number, parts] of (await addon().settleCounts(fit).catch(rethrowing())).entries()) {
+    const file = `counts-${number}.arrow`;
+    const entries = countsOf(fit, number, parts, signal);
+    const sha256 = await completing(await folder.createFile(file), (output) => writeEntries(entries, output, 'counts'));
+    counts.push({ file, values: values[number], sha256 });
+  }
+  return counts;
+}
+
+/** Counts one share of a source, and writes a part for `merge`. Every shard is given the same spec and whole source. */
+export async function fitShard(
+  spec: Spec,
+  source: Source,
+  options: FitShardOptions,
+): Promise<{ rows: number; badRows: number }> {
+  const given = resolveWithTables(spec);
+  const settings = readOptions(schemas.fitShard, options);
+  const { shard, out, overwrite, signal, index, threads = availableParallelism() } = settings;
+  signal?.throwIfAborted();
+  await refuseInputAsOutput(out, [source, ...sourcesOfSpec(spec)]);
+  const folder = await (await storageOf(out)).createFolder(out, { overwrite, owns: isPartialFile });
+  return completing(folder, async () => {
+    const { fitting, parts } = await openFitting(given, source, inherit(given.spec, undefined), settings);
+    let counted: Counted | undefined;
+    try {
+      const { draft, absent } = fitting;
+      const counting = { index, threads, signal };
+      const share = await shareOf(parts, shard, counting);
+      const contents = await digestContents(parts, signal);
+      counted = await tallyInput(fitting, parts, share).catch((error) => blameStaleCount(error, parts, counting));
+      const { rows, badRows, unmatched, tallies } = counted;
+      await writeManifest(folder, PARTIAL_FORMAT, {
+        spec: withoutImplied(draft.spec),
+        shard,
+        source: digestSource(parts, { ...draft.spec.input, ...settings.input, onBadRow: settings.onBadRow }),
+        contents,
+        absent,
+        rows,
+        badRows,
+        unmatched,
+        tallies: draft.spec.features
+          .map((feature) => tallies.get(feature))
+          .map((tally) => (tally ? storeTally(tally) : null)),
+        counts: await writeCounts(counted, folder, signal),
+        // One copy is enough, and then the merge needs nothing but the parts.
+        ...(shard.index === 0 ? await writeModelFiles(draft, folder) : { vocabularies: [] }),
+      });
+      return { rows, badRows };
+    } finally {
+      if (counted !== undefined) addon().drop(counted.fit);
+      await closeParts(parts);
+    }
+  });
+}

@@ -1,0 +1,77 @@
+import { availableParallelism } from 'node:os';
+import { z } from 'zod';
+import { addon } from '../../addon/addon.ts';
+import type { Tally } from '../../addon/fit.ts';
+import type { Handle } from '../../addon/handles.ts';
+import { readOptions, validate } from '../../core/validation.ts';
+import type { Feature } from '../../spec/schema.ts';
+import { findInFolder } from '../../storage/manifest.ts';
+import { checkDevice } from '../encoder/devices.ts';
+import { type Encoder, encoderOver } from '../encoder/encoder.ts';
+import { Runtime } from '../encoder/runtime.ts';
+import { type MergeOptions, schemas } from '../options.ts';
+import { readModelFiles, readStoredSpec } from '../store/stored-model.ts';
+import { readEntries } from '../store/vocabulary-file.ts';
+import { inherit } from './extend.ts';
+import { type FoundPart, findParts } from './find-parts.ts';
+import { finishFit } from './finish.ts';
+import { fittingOf, tallyItems } from './fitting.ts';
+import { countOptions } from './memory.ts';
+import { mergeTallies } from './partial.ts';
+
+const pathsSchema = z.union(
+  [z.string().min(1), z.array(z.string().min(1)).min(1)],
+  'must be a path, or a list of them',
+);
+
+/** Reads as many files at once as there are threads. When it settles, none is being read. */
+async function addCounts(fit: Handle<'fit'>, parts: FoundPart[], threads: number, signal?: AbortSignal): Promise<void> {
+  const waiting = parts.flatMap((part) => part.counts.map((counts, number) => ({ ...part, ...counts, number })));
+  const work = async (): Promise<void> => {
+    for (let next = waiting.shift(); next !== undefined; next = waiting.shift()) {
+      const { storage, path, file, sha256, number } = next;
+      await readEntries(await findInFolder(storage, path, file), sha256, (entries) => {
+        signal?.throwIfAborted();
+        return addon().addCounts(fit, number, entries);
+      });
+    }
+  };
+  const workers = Array.from({ length: threads }, () => work().finally(() => waiting.splice(0)));
+  await Promise.allSettled(workers);
+  await Promise.all(workers);
+}
+
+/** The encoder that one fit of the whole source gives, from the parts that `fitShard` wrote. */
+export async function merge(parts: string | readonly string[], options?: MergeOptions): Promise<Encoder> {
+  const paths = [validate(pathsSchema, parts, 'BAD_OPTION', 'parts')].flat();
+  const settings = readOptions(schemas.merge, options);
+  const { threads = availableParallelism(), memoryLimit, signal } = settings;
+  checkDevice(settings.device);
+  signal?.throwIfAborted();
+  const found = await findParts(paths);
+  const [first] = found;
+  const spec = readStoredSpec(first.spec, first.path);
+  const fitting = fittingOf(await readModelFiles(spec, first, first), first.absent, inherit(spec, undefined), settings);
+  const sum = (countOf: (part: FoundPart) => number): number => found.reduce((total, part) => total + countOf(part), 0);
+  const tallies = spec.features.flatMap((feature, at): [Feature, Tally][] =>
+    first.tallies[at] === null ? [] : [[feature, mergeTallies(found.flatMap((part) => part.tallies[at] ?? []))]],
+  );
+  const fit = addon().newFit(countOptions(first.counts.length, threads, memoryLimit));
+  try {
+    await addCounts(fit, found, threads, signal);
+    const values = first.counts.map((_, number) => sum(({ counts }) => counts[number].values));
+    const counted = {
+      fit,
+      values,
+      unmatched: ['item', 'user'].filter((key) =>
+        found.every((part) => part.rows === 0 || part.unmatched.includes(key)),
+      ),
+      tallies: new Map(tallies),
+      rows: sum(({ rows }) => rows),
+      badRows: sum(({ badRows }) => badRows),
+    };
+    return encoderOver(new Runtime(await finishFit(fitting, counted, await tallyItems(fitting), first.path), settings));
+  } finally {
+    addon().drop(fit);
+  }
+}

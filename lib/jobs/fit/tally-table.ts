@@ -1,0 +1,67 @@
+import { addon } from '../../addon/addon.ts';
+import type { Tally } from '../../addon/fit.ts';
+import type { Ranking } from '../../addon/vocabularies.ts';
+import { placeIn } from '../../core/cached.ts';
+import type { Model } from '../../plan/model.ts';
+import { plainPlan } from '../../plan/plan.ts';
+import type { Tables } from '../../plan/tables.ts';
+import type { Split } from '../../sources/part.ts';
+import type { Feature } from '../../spec/schema.ts';
+import { rowCountOf } from '../table/segment-rows.ts';
+import { describeTable } from '../table/tables.ts';
+import { type PassOptions, type Request, rankCounts, tallySplits } from './tally.ts';
+
+/** What the item table adds to a fit. */
+export interface TableTally {
+  tallies: Map<Feature, Tally>;
+  /** For each vocabulary being counted: the table's keys, and the values that its joined features add. */
+  keys: (Pick<Ranking, 'required' | 'joined'> & { values: number })[];
+}
+
+/** The first row of each item. */
+function itemSplits({ raw: { items }, firstRows }: Tables, inputs: readonly string[]): Split[] {
+  const isFirst = new Uint8Array(rowCountOf(items));
+  for (const row of firstRows) isFirst[row] = 1;
+  let begin = 0;
+  return describeTable(items, inputs).map((batches, at) => {
+    const { file = "the sampler's table", firstRow, rows, lines } = items.segments[at];
+    const mask = isFirst.subarray(begin, begin + rows);
+    begin += rows;
+    const filter = mask.includes(0) ? { begin: 0, end: rows, mask } : undefined;
+    return { file, lineOf: (row) => lines?.lineOf(row), native: { firstRow, filter }, data: () => batches };
+  });
+}
+
+/** `requests` are those of the fed features. Their vocabularies are counted twice over, with the joined ones apart. */
+export async function tallyTable(
+  draft: Model,
+  tables: Tables,
+  { requests, vocabularies, joined }: { requests: Request[]; vocabularies: number; joined: readonly Feature[] },
+  { threads, signal, memoryLimit }: PassOptions,
+): Promise<TableTally> {
+  const plan = plainPlan(
+    draft,
+    requests.flatMap(({ feature }) => feature ?? []),
+  );
+  const apart = requests.map(({ vocabulary, ...request }) => ({
+    ...request,
+    vocabulary:
+      vocabulary === undefined ? undefined : 2 * vocabulary + Number(placeIn(joined, request.feature as Feature) >= 0),
+  }));
+  const wanted = { requests: apart, vocabularies: 2 * vocabularies };
+  const counted = await tallySplits(plan, itemSplits(tables, plan.inputs), wanted, {
+    threads,
+    signal,
+    memoryLimit,
+    cannotSkip: true,
+  });
+  const rankings = counted.values.map(() => ({ minCount: 1, firstId: 0 }));
+  const ranked = await rankCounts(counted, rankings).finally(() => addon().drop(counted.fit));
+  const keys = Array.from({ length: vocabularies }, (_, number) => {
+    const [required, own] = [0, 1]
+      .map((half) => ranked[2 * number + half])
+      .map((one) => (one.distinctKeys > 0 ? one.vocabulary : undefined));
+    return { required, joined: own, values: counted.values[2 * number + 1] };
+  });
+  return { tallies: counted.tallies, keys };
+}

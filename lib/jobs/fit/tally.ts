@@ -1,0 +1,115 @@
+import { availableParallelism } from 'node:os';
+import { addon } from '../../addon/addon.ts';
+import { callNative, rethrowing } from '../../addon/errors.ts';
+import type { Ranked, Tally, TallyRequest } from '../../addon/fit.ts';
+import type { OutputPlan } from '../../addon/graph.ts';
+import type { Handle } from '../../addon/handles.ts';
+import { readTuning } from '../../addon/tuning.ts';
+import type { Ranking } from '../../addon/vocabularies.ts';
+import { placeIn } from '../../core/cached.ts';
+import { warn } from '../../core/error.ts';
+import { fillKeyOf } from '../../plan/outputs.ts';
+import type { Plan } from '../../plan/plan.ts';
+import type { Split } from '../../sources/part.ts';
+import { ownerOf, usesVocabulary } from '../../spec/features.ts';
+import type { Feature, ResolvedSpec } from '../../spec/schema.ts';
+import { cpuEngineFor } from '../pipeline/cpu-engine.ts';
+import { Run, type RunOptions } from '../pipeline/run.ts';
+import { countOptions } from './memory.ts';
+
+/** What to gather about one of a plan's first outputs. */
+export interface Request extends TallyRequest {
+  /** Absent for a sampler's keys. */
+  feature?: Feature;
+  duty?: OutputPlan['duty'];
+}
+
+export interface Counted {
+  rows: number;
+  badRows: number;
+  tallies: Map<Feature, Tally>;
+  /** For each of the counts: the values that went into it. */
+  values: number[];
+  /** Those of a sampler's keys, `item` and `user`, that were looked for in its tables and never found. */
+  unmatched: string[];
+  /** The counts of the keys. The caller drops it. */
+  fit: Handle<'fit'>;
+}
+
+export interface PassOptions extends Pick<RunOptions, 'signal' | 'onProgress' | 'totalBytes' | 'onSplit'> {
+  threads?: number;
+  onBadRow?: 'error' | 'skip';
+  cannotSkip?: boolean;
+  memoryLimit?: number;
+}
+
+export const missingOf = ({ missing }: Tally): number => missing.reduce((total, count) => total + count, 0);
+
+/** The place of a feature's vocabulary among those being counted. */
+export function countedAs(spec: ResolvedSpec, feature: Feature, owners: readonly Feature[]): number | undefined {
+  const number = usesVocabulary(feature) ? placeIn(owners, ownerOf(spec, feature)) : -1;
+  return number < 0 ? undefined : number;
+}
+
+/** The key of a missing value. A cross has none, as it fills its parts. */
+export function countedFillOf(feature: Feature): string | undefined {
+  return feature.kind === 'sparse' && feature.columns === undefined ? fillKeyOf(feature) : undefined;
+}
+
+/** Missing values count as their feature's fill. Returns how many values each of the counts then has. */
+function countFills(fit: Handle<'fit'>, requests: Request[], tallies: Tally[], vocabularies: number): number[] {
+  const values = new Array<number>(vocabularies).fill(0);
+  for (const [at, { feature, vocabulary }] of requests.entries()) {
+    if (vocabulary === undefined) continue;
+    const fill = feature && countedFillOf(feature);
+    const filled = fill === undefined ? 0 : missingOf(tallies[at]);
+    if (fill !== undefined && filled > 0) callNative(() => addon().countKey(fit, vocabulary, fill, filled));
+    values[vocabulary] += tallies[at].values + filled;
+  }
+  return values;
+}
+
+/** One pass, with a plan whose fitted numbers and vocabularies are still absent. */
+export async function tallySplits(
+  plan: Plan,
+  splits: Iterable<Split>,
+  { requests, vocabularies }: { requests: Request[]; vocabularies: number },
+  { threads = availableParallelism(), onBadRow, cannotSkip, memoryLimit, ...options }: PassOptions,
+): Promise<Counted> {
+  const tuning = readTuning(false);
+  const engine = await cpuEngineFor(plan, threads);
+  const fitting = {
+    ...countOptions(vocabularies, threads, memoryLimit),
+    features: requests,
+    skipsBadRows: onBadRow === 'skip',
+    cannotSkip,
+  };
+  const { pipeline, fit, tallies } = addon().openFitter(engine, fitting);
+  addon().drop(engine);
+
+  const run = new Run(pipeline, splits, { ...options, inputs: plan.inputs, threads, tuning });
+  try {
+    const finished = (await run.settle(tallies)) as Tally[];
+    run.report(true);
+    if (run.badRows > 0) warn(`the fit skipped ${run.badRows} bad ${run.badRows === 1 ? 'row' : 'rows'}.`);
+    return {
+      rows: run.rows,
+      badRows: run.badRows,
+      tallies: new Map(requests.flatMap(({ feature }, at) => (feature ? [[feature, finished[at]]] : []))),
+      values: countFills(fit, requests, finished, vocabularies),
+      unmatched: requests.flatMap(({ duty }, at) => (duty && finished[at].hasMatch === false ? [duty] : [])),
+      fit,
+    };
+  } catch (error) {
+    addon().drop(fit);
+    throw error;
+  } finally {
+    await run.close();
+  }
+}
+
+/** Uses the counts up. */
+export async function rankCounts({ fit }: Counted, rankings: Ranking[]): Promise<Ranked[]> {
+  const rank = async () => addon().rankKeys(fit, rankings);
+  return rank().catch(rethrowing());
+}

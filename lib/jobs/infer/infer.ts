@@ -1,0 +1,70 @@
+import { z } from 'zod';
+import { SerrateError, warn } from '../../core/error.ts';
+import { readOptions } from '../../core/validation.ts';
+import { closeParts, openSource } from '../../sources/source.ts';
+import type { InputOptions } from '../../spec/input-schema.ts';
+import type { FeatureSpec, SpecOfFeatures } from '../../spec/schema.ts';
+import type { Source } from '../../spec/source.ts';
+import { schemas } from '../options.ts';
+import { draftFeature } from './feature.ts';
+import { findLabels } from './labels.ts';
+import { nameSuggests } from './names.ts';
+import { type Sample, takeSample } from './sample.ts';
+
+export interface InferOptions {
+  /** How to read the source. The draft repeats it. */
+  input?: InputOptions;
+  /** How many of the first rows to look at. Default 10,000. */
+  rows?: number;
+}
+
+/** All but sure to show what is in one row of a thousand. */
+const DEFAULT_ROWS = 10_000;
+
+const optionsSchema = z.strictObject({ input: schemas.read.shape.input, rows: z.int().min(1).default(DEFAULT_ROWS) });
+
+const UNFIT_LABEL =
+  'it is named as a label, but not every row has a number. Fill it, or derive a label with "positive".';
+
+function draftSpec(sample: Sample): SpecOfFeatures {
+  const { columns, input } = sample;
+  const labels = findLabels(sample);
+  const features: FeatureSpec[] = [];
+  for (const [place, column] of columns.entries()) {
+    if (labels.includes(column)) continue;
+    const isLabel = column.obstacle === undefined && nameSuggests('label', column.name);
+    const draft = isLabel ? UNFIT_LABEL : draftFeature(column, input.decimal);
+    if (typeof draft !== 'string') features.push(draft);
+    else warn(`left out column ${column.name === '' ? place : JSON.stringify(column.name)}: ${draft}`);
+  }
+  if (features.length === 0) {
+    throw new SerrateError(
+      'BAD_DATA',
+      'no column makes a feature. Check the input options, or write the spec by hand.',
+    );
+  }
+  if (labels.length === 0) warn('no column looks like a label. To train, name one in "labels".');
+  const spec = {
+    input: Object.keys(input).length > 0 ? input : undefined,
+    labels: labels.length > 0 ? labels.map(({ name }) => name) : undefined,
+    features,
+  };
+  // The round trip drops the keys that are undefined.
+  return JSON.parse(JSON.stringify(spec));
+}
+
+/**
+ * Drafts a spec from the first rows of a source, to be read and edited. Each column becomes a label or a feature, or is
+ * named in a warning. A stream or an iterable is used up.
+ */
+export async function inferSpec(source: Source, options?: InferOptions): Promise<SpecOfFeatures> {
+  const { input = {}, rows } = readOptions(optionsSchema, options);
+  const parts = await openSource(source, { input, featureColumns: [], labelColumns: [] });
+  const sample = await takeSample(parts, input, rows).finally(() => closeParts(parts));
+  if (sample.columns.every((column) => column.rows.length === 0 && column.obstacle === undefined)) {
+    throw new SerrateError('BAD_DATA', 'there are no rows to draft a spec from. Pass a source that has some.', {
+      file: parts[0]?.file,
+    });
+  }
+  return draftSpec(sample);
+}

@@ -1,0 +1,235 @@
+import { setImmediate } from 'node:timers/promises';
+import { addon } from '../../addon/addon.ts';
+import { handOver } from '../../batch/device.ts';
+import { withKept } from '../../batch/kept.ts';
+import type { Batch } from '../../batch/types.ts';
+import { unlessAborted } from '../../core/abort.ts';
+import { SerrateError } from '../../core/error.ts';
+import { mostRows } from '../../plan/arrange.ts';
+import { labelColumnsOf, type Plan, type Selection } from '../../plan/plan.ts';
+import { advance, startingState, stepsTaken } from '../../plan/shards/position.ts';
+import { drawKey } from '../../plan/shards/shard-plan.ts';
+import { type LoaderState, type State, writeState } from '../../plan/shards/state.ts';
+import type { Split } from '../../sources/part.ts';
+import { absentFrom, closeParts, openSource } from '../../sources/source.ts';
+import { optionalColumnsOf } from '../../spec/features.ts';
+import type { Source } from '../../spec/source.ts';
+import type { Runtime } from '../encoder/runtime.ts';
+import type { LoadSettings } from '../options.ts';
+import { BatchStream, type Delivered } from '../pipeline/batch-stream.ts';
+import { Run } from '../pipeline/run.ts';
+import { blameStaleCount, type Counting } from './blocks.ts';
+import { type Keeping, keepingFor } from './keeping.ts';
+import { isReadOnce, planPass, refuseReadOnce } from './pass.ts';
+import { Resources, weakly } from './resources.ts';
+
+export interface LoaderStats {
+  /** Handed over so far, before any sampling. */
+  rows: number;
+  batches: number;
+  /** Skipped under `onBadRow`, among the rows read so far. */
+  badRows: number;
+  /** Left out of this rank's share under `dropRemainder`. Known by the end of the pass. */
+  droppedRows: number;
+  /** How long the consumer has waited for batches. */
+  waitMs: number;
+}
+
+/** One pass over a source. */
+export interface Loader<Item = Batch> extends AsyncIterable<Item> {
+  readonly stats: Readonly<LoaderStats>;
+  /** The most rows that a batch, or its items, can have after sampling. */
+  readonly maxRows: number;
+  /** Where to resume from, counting the batches handed over so far. */
+  state(): LoaderState;
+  /** Ends the loop, and frees threads and files. Leaving the loop does the same, and so does dropping its iterator. */
+  close(): Promise<void>;
+}
+
+/** A pass that has started. */
+interface Reading {
+  run: Run;
+  stream: BatchStream;
+  plan: Plan;
+  keeping: Keeping;
+  /** Where ranks must agree on it. */
+  steps?: number;
+}
+
+function* prepared(splits: Iterable<Split>, keeping: Keeping): Iterable<Split> {
+  for (const split of splits) yield keeping.prepare(split);
+}
+
+export class SourceLoader implements Loader {
+  readonly stats: LoaderStats = { rows: 0, batches: 0, badRows: 0, droppedRows: 0, waitMs: 0 };
+  readonly maxRows: number;
+
+  readonly #runtime: Runtime;
+  readonly #source: Source;
+  readonly #settings: LoadSettings;
+  readonly #selection: Selection;
+  readonly #state: State;
+  /** Its `stop` is aborted by `close`, or by the caller's signal. */
+  readonly #resources = new Resources();
+  #isReadOnce = false;
+  #isStarted = false;
+
+  constructor(runtime: Runtime, source: Source, settings: LoadSettings) {
+    runtime.checkOpen();
+    this.#runtime = runtime;
+    this.#source = source;
+    this.#settings = settings;
+    const labelColumns = settings.mode === 'predict' ? undefined : labelColumnsOf(runtime.model.spec);
+    this.#selection = { mode: settings.mode, features: settings.features, labelColumns, output: settings.output };
+    this.#state = startingState(settings);
+    this.maxRows = mostRows(runtime.model, runtime.planFor(this.#selection).sampling, settings.batchSize);
+  }
+
+  [Symbol.asyncIterator](): AsyncIterator<Batch> {
+    if (this.#isStarted)
+      throw new SerrateError('BAD_OPTION', 'a loader makes one pass. Call batches again for the next.');
+    this.#isStarted = true;
+    return this.#resources.closeAfter(this.#iterate());
+  }
+
+  state(): LoaderState {
+    if (this.#isReadOnce) refuseReadOnce('state()');
+    return writeState(this.#state);
+  }
+
+  close(): Promise<void> {
+    return this.#resources.close();
+  }
+
+  get #counting(): Counting {
+    return { index: this.#settings.index, threads: this.#runtime.threads, signal: this.#resources.stop.signal };
+  }
+
+  async #open(): Promise<Reading | undefined> {
+    const runtime = this.#runtime;
+    const settings = this.#settings;
+    const resources = this.#resources;
+    const stopped = resources.stop.signal;
+    const { threads } = runtime;
+    const { batchSize, signal, onProgress, copy, keep } = settings;
+    const input = { ...runtime.model.spec.input, ...settings.input };
+    const reading = { input, copy, threads, keepsBareEnd: this.#state.keepsBareEnd };
+    const parts = await openSource(this.#source, { ...runtime.planFor(this.#selection).opening, ...reading });
+    resources.parts = [...parts];
+    if (stopped.aborted) return closeParts(parts).then(() => undefined);
+    this.#isReadOnce = isReadOnce(parts);
+
+    const keeping = keepingFor(keep, parts, this.#state);
+    const absent = await absentFrom(parts, optionalColumnsOf(runtime.model.spec));
+    const plan = runtime.planFor({ ...this.#selection, absent, ...keeping.selection });
+    const wanted = { inputs: plan.inputs, verbatimInputs: keeping.selection.keptText?.length, kept: keeping.columns };
+    const weighing = { runtime, plan, parts, keep, signal: stopped };
+    const pass = await planPass(weighing, wanted, this.#state, settings, this.#counting);
+    if (pass.steps && pass.totals.totalRows === 0)
+      await keeping.learnTypes?.(parts.flatMap((part) => part.read(wanted)));
+    this.stats.droppedRows = pass.droppedRows;
+    await runtime.warm(plan);
+    if (stopped.aborted) return undefined;
+
+    const { engine, ...feeding } = runtime.engineFor(plan);
+    const cutting = { ...pass.batcher, batchRows: batchSize, countsBadRows: settings.shard !== undefined };
+    const occasion = { drawKey: drawKey(this.#state, settings.shard?.index ?? 0), step: stepsTaken(this.#state) };
+    const pipeline = addon().openBatcher(engine, {
+      ...cutting,
+      ...occasion,
+      threads: feeding.threads,
+      skipsBadRows: settings.onBadRow === 'skip',
+    });
+    const run = new Run(pipeline, prepared(pass.splits, keeping), {
+      ...pass.totals,
+      inputs: plan.inputs,
+      ...feeding,
+      signal,
+      onProgress: onProgress && weakly(onProgress),
+    });
+    resources.run = run;
+    resources.stream = new BatchStream(
+      run,
+      plan,
+      { threads: feeding.threads, device: runtime.device },
+      settings.prefetch,
+    );
+    // A GPU starts at the first request. Rows that are in memory are pushed before that, so its first blocks are full.
+    if (feeding.tuning.isOnGpu) await setImmediate();
+    return { run, stream: resources.stream, plan, keeping, steps: pass.steps };
+  }
+
+  /** Opening may wait on a pipe or a server for as long as they like, so a stop does not wait for it. */
+  async #openUnlessStopped(): Promise<Reading | undefined> {
+    const { signal } = this.#settings;
+    signal?.throwIfAborted();
+    const { stop } = this.#resources;
+    if (stop.signal.aborted) return undefined;
+    const abort = (): void => stop.abort();
+    signal?.addEventListener('abort', abort);
+    try {
+      return await unlessAborted(
+        this.#runtime.use(() => this.#open()),
+        stop.signal,
+      ).catch((error) => (stop.signal.aborted ? undefined : Promise.reject(error)));
+    } finally {
+      signal?.removeEventListener('abort', abort);
+      signal?.throwIfAborted();
+    }
+  }
+
+  /** Whether a batch is what `dropRemainder` leaves out. */
+  #isRemainder({ inputRows, sourceRows }: Delivered, { steps }: Reading): boolean {
+    const { dropRemainder, shard, batchSize } = this.#settings;
+    if (steps !== undefined) return this.stats.batches >= steps;
+    return dropRemainder && (shard ? sourceRows : inputRows) < batchSize;
+  }
+
+  async #next(reading: Reading): Promise<Batch | undefined> {
+    const { run, stream, steps } = reading;
+    const { stats } = this;
+    let delivered = await stream.next();
+    // Reading on to the end still finds a bad row or a damaged file among the dropped rows.
+    for (; delivered !== undefined && this.#isRemainder(delivered, reading); delivered = await stream.next()) {
+      if (steps === undefined) stats.droppedRows += delivered.inputRows;
+      else stats.droppedRows -= delivered.sourceRows - delivered.inputRows;
+      delivered.batch.release();
+    }
+    if (run.isClosed) return void delivered?.batch.release();
+    return handOver(delivered?.batch, () => this.#account(delivered, reading));
+  }
+
+  /** Completes a batch and counts it. With none, the pass has ended. */
+  #account(delivered: Delivered | undefined, { run, plan, keeping }: Reading): Batch | undefined {
+    const { stats } = this;
+    if (delivered === undefined || delivered.sourceRows > delivered.inputRows || stats.batches === 0) {
+      run.report(delivered === undefined);
+      stats.badRows = run.badRows;
+    }
+    if (delivered === undefined) return undefined;
+    const batch = withKept(delivered.batch, plan, keeping.take(delivered), this.#settings.debug);
+    advance(this.#state, delivered.sourceRows);
+    stats.rows += delivered.inputRows;
+    stats.batches++;
+    return batch;
+  }
+
+  async *#iterate(): AsyncGenerator<Batch, void> {
+    try {
+      let waitStart = performance.now();
+      const reading = await this.#openUnlessStopped();
+      while (reading !== undefined) {
+        const batch = await this.#next(reading);
+        this.stats.waitMs += performance.now() - waitStart;
+        if (batch === undefined) return;
+        yield batch;
+        waitStart = performance.now();
+      }
+    } catch (error) {
+      await this.#resources.run?.close();
+      await blameStaleCount(error, this.#resources.parts, this.#counting);
+    } finally {
+      await this.close();
+    }
+  }
+}

@@ -1,0 +1,82 @@
+import { SerrateError } from '../../core/error.ts';
+import { stepsOf } from '../../plan/shards/schedule.ts';
+import { type Segment, splitOf } from '../../plan/shards/segments.ts';
+import { planShard, type RankPlan, windowKey } from '../../plan/shards/shard-plan.ts';
+import { checkSameParts, digestParts, type State } from '../../plan/shards/state.ts';
+import { sampleOfBlocks, sampleOfStream, windowRowsFor } from '../../plan/shards/window.ts';
+import type { Block, Part, Split, Wanted } from '../../sources/part.ts';
+import { totalBytesOf } from '../../sources/source.ts';
+import type { LoadSettings } from '../options.ts';
+import type { RunOptions } from '../pipeline/run.ts';
+import { blocksOf, type Counting } from './blocks.ts';
+import { rowBytesOf, type Weighing } from './row-bytes.ts';
+
+/** What one pass reads. */
+export interface Pass extends Omit<RankPlan, 'segments' | 'rows'> {
+  splits: Iterable<Split>;
+  totals: Pick<RunOptions, 'totalBytes' | 'totalRows'>;
+}
+
+export function isReadOnce(parts: readonly Part[]): boolean {
+  return parts.some(({ identity }) => identity === undefined);
+}
+
+export function refuseReadOnce(what: string): never {
+  throw new SerrateError(
+    'BAD_OPTION',
+    `${what} needs a source that can be read again. Use files, a Table or a custom source.`,
+  );
+}
+
+function* splitsOf(segments: Iterable<Segment>, wanted: Wanted): Iterable<Split> {
+  for (const segment of segments) yield splitOf(segment, wanted);
+}
+
+/** A batch of no rows has no mean loss, and a rank that skipped it would leave the others waiting. */
+function checkRowsGoRound(blocks: readonly Block[], { stages: [stage] }: State): void {
+  const rows = blocks.reduce((total, block) => total + block.rows, 0);
+  if (rows >= stepsOf(rows, stage) * stage.ranks) return;
+  const cure = rows < stage.ranks ? 'Use fewer ranks.' : 'Raise batchSize, or set dropRemainder.';
+  const cause = `${rows} rows in batches of ${stage.batchSize} leave some of ${stage.ranks} ranks a batch of no rows to train on.`;
+  throw new SerrateError('BAD_OPTION', `${cause} ${cure}`);
+}
+
+/**
+ * A plain pass reads the parts as they come. Any other needs their blocks, for which text must be counted. This also
+ * completes the state with what only the source can tell.
+ */
+export async function planPass(
+  weighing: Weighing,
+  wanted: Wanted,
+  state: State,
+  settings: LoadSettings,
+  counting: Counting,
+): Promise<Pass> {
+  const { parts } = weighing;
+  const { shard, resume, mode } = settings;
+  if (isReadOnce(parts) && (shard ?? resume) !== undefined) refuseReadOnce(shard ? 'shard' : 'resume');
+  const digests = await digestParts(parts);
+  checkSameParts(state, digests, parts);
+  Object.assign(state, digests);
+  const settleWindow = async (sample: Split[]): Promise<void> => {
+    state.windowRows = windowRowsFor(await rowBytesOf(weighing, sample));
+    delete state.isWindowProvisional;
+  };
+  // Every rank checks every part, so that all of them fail, and before any row is read.
+  const splits = parts.flatMap((part) => part.read(wanted));
+  if (isReadOnce(parts) || ((shard?.count ?? 1) === 1 && resume === undefined && state.windowRows === 0)) {
+    if (state.isWindowProvisional && splits.length > 0) {
+      const [sample, whole] = sampleOfStream(splits[0]);
+      splits[0] = whole;
+      await settleWindow([sample]);
+    }
+    const { windowRows } = state;
+    const batcher = windowRows === 0 ? {} : { shuffle: { windowRows, key: windowKey(state, 0, 0) } };
+    return { splits, batcher, droppedRows: 0, totals: { totalBytes: totalBytesOf(parts) } };
+  }
+  const blocks = await blocksOf(parts, counting);
+  if (mode === 'train' && resume === undefined) checkRowsGoRound(blocks, state);
+  if (state.isWindowProvisional) await settleWindow(sampleOfBlocks(blocks, wanted));
+  const { segments, rows, ...plan } = planShard(blocks, state, shard?.index ?? 0);
+  return { ...plan, splits: splitsOf(segments, wanted), totals: { totalRows: rows } };
+}

@@ -1,0 +1,149 @@
+import { createHash } from 'node:crypto';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { SplitSummary } from '../../addon/splits.ts';
+import { SerrateError, warn } from '../../core/error.ts';
+import { mapFewAtOnce } from '../../core/few-at-once.ts';
+import { fingerprintOfPart } from '../../sources/file.ts';
+import type { Part, Split, TextCount } from '../../sources/part.ts';
+import { completing, readBytes } from '../../storage/contents.ts';
+import { storageOf } from '../../storage/storage.ts';
+
+const FORMAT = 'serrate-index';
+const VERSION = 1;
+/** A smaller file is counted again in less time than it is worth littering the cache for. */
+const LEAST_CACHED_BYTES = 1 << 20;
+/** Covers the format and version, so that a data file named by mistake is not read whole. */
+const HEAD_BYTES = 64;
+
+const entrySchema = z.object({
+  key: z.string(),
+  identity: z.string(),
+  rows: z.int().min(0),
+  checkpoints: z.array(z.int().min(0)),
+  fingerprint: z.string().optional(),
+});
+const indexSchema = z.object({
+  format: z.literal(FORMAT),
+  version: z.literal(VERSION),
+  files: z.array(entrySchema),
+  sha256: z.string(),
+});
+type Entry = z.output<typeof entrySchema>;
+
+const checksumOf = (text: string): string => createHash('sha256').update(text).digest('hex');
+
+/** An index can always be made again, so a damaged one is as good as none. Any other file is never taken for one. */
+async function readEntries(path: string): Promise<Map<string, Entry>> {
+  const file = await (await storageOf(path)).find(path);
+  if (file === undefined) return new Map();
+  const head = (await readBytes(file, 0, Math.min(HEAD_BYTES, file.sizeBytes ?? 0))).toString();
+  const opening = `{"format":"${FORMAT}","version":`;
+  if (!head.startsWith(opening.slice(0, head.length))) {
+    throw new SerrateError('BAD_OPTION', 'index names a file that is no Serrate index. Name another.', { file: path });
+  }
+  if (Number.parseInt(head.slice(opening.length), 10) > VERSION) {
+    throw new SerrateError('INCOMPATIBLE', 'a newer Serrate wrote this index. Upgrade Serrate, or name another.', {
+      file: path,
+    });
+  }
+  const text = (await readBytes(file)).toString();
+  try {
+    const { files, sha256 } = indexSchema.parse(JSON.parse(text));
+    return new Map(sha256 === checksumOf(JSON.stringify(files)) ? files.map((entry) => [entry.key, entry]) : []);
+  } catch {
+    return new Map();
+  }
+}
+
+/** A later entry replaces an earlier one of the same key. */
+async function writeEntries(path: string, entries: Entry[]): Promise<void> {
+  const files = [...new Map(entries.map((entry) => [entry.key, entry])).values()];
+  const text = JSON.stringify({ format: FORMAT, version: VERSION, files, sha256: checksumOf(JSON.stringify(files)) });
+  await completing(await (await storageOf(path)).createFile(path, { overwrite: true }), (file) =>
+    file.write(Buffer.from(text)),
+  );
+}
+
+/** Undefined for a user with no home, as in a container that runs under a bare number. */
+function cacheFolder(): string | undefined {
+  try {
+    return process.env.XDG_CACHE_HOME || join(homedir(), '.cache');
+  } catch {
+    return undefined;
+  }
+}
+
+/** The counts of text files' rows: in the file that the user names, or else in one cache file for each. */
+export class RowIndex {
+  readonly #setting: string | false | undefined;
+  readonly #read = new Map<string, Promise<Map<string, Entry>>>();
+  readonly #watched = new WeakMap<Split, Part>();
+  readonly #counted = new Map<Part, Entry>();
+
+  constructor(setting: string | false | undefined) {
+    this.#setting = setting;
+  }
+
+  /** Undefined unless the file has been counted as it is now. */
+  async find(part: Part): Promise<TextCount | undefined> {
+    const path = this.#pathOf(part);
+    if (path === undefined || this.#counted.has(part)) return this.#counted.get(part);
+    const reading = this.#read.get(path) ?? readEntries(path);
+    this.#read.set(path, reading);
+    const entries = await (this.#setting === undefined ? reading.catch(() => undefined) : reading);
+    const entry = entries?.get(part.counting?.key ?? '');
+    if (entry === undefined || entry.identity !== part.identity) return undefined;
+    return entry.fingerprint === (await fingerprintOfPart(part)) ? entry : undefined;
+  }
+
+  /** Makes the splits of a whole part report their counts, for `record`. */
+  watch(part: Part, splits: Split[]): Split[] {
+    if (part.counting === undefined) return splits;
+    const [split] = splits;
+    const watched = { ...split, native: { ...split.native, checkpointRows: part.counting.checkpointRows } };
+    this.#watched.set(watched, part);
+    return [watched];
+  }
+
+  record(split: Split, { endRow, checkpoints }: SplitSummary): void {
+    const part = this.#watched.get(split);
+    if (part?.counting === undefined || part.identity === undefined) return;
+    this.#counted.set(part, {
+      key: part.counting.key,
+      identity: part.identity,
+      rows: endRow,
+      checkpoints: [...checkpoints],
+    });
+  }
+
+  /** Failing to keep counts loses only time, so it is a warning, and for the cache not even that. */
+  async save(): Promise<void> {
+    const byPath = new Map<string, [Part, Entry][]>();
+    for (const [part, entry] of this.#counted) {
+      const path = this.#pathOf(part);
+      if (path !== undefined) (byPath.get(path) ?? byPath.set(path, []).get(path))?.push([part, entry]);
+    }
+    for (const [path, counted] of byPath) {
+      try {
+        const entries = await mapFewAtOnce(counted, async ([part, entry]) => ({
+          ...entry,
+          fingerprint: await fingerprintOfPart(part),
+        }));
+        // A cache file has one entry and is Serrate's own, so whatever it holds is replaced.
+        const earlier = this.#setting === undefined ? [] : (await readEntries(path)).values();
+        await writeEntries(path, [...earlier, ...entries]);
+      } catch (error) {
+        if (this.#setting !== undefined) warn(`the row counts were not kept: ${(error as Error).message}`);
+      }
+    }
+  }
+
+  #pathOf({ counting, sizeBytes = 0 }: Part): string | undefined {
+    if (this.#setting !== undefined) return this.#setting || undefined;
+    if (counting === undefined || sizeBytes < LEAST_CACHED_BYTES) return undefined;
+    const folder = cacheFolder();
+    return folder && join(folder, 'serrate', 'index', `${checksumOf(counting.key)}.json`);
+  }
+}

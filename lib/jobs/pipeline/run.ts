@@ -1,0 +1,215 @@
+import { addon } from '../../addon/addon.ts';
+import type { BatchDescription } from '../../addon/arrow.ts';
+import { fromNative, isNativeError, type Names } from '../../addon/errors.ts';
+import type { Handle } from '../../addon/handles.ts';
+import type { ReadTuning, SplitSummary } from '../../addon/splits.ts';
+import { SerrateError, warn } from '../../core/error.ts';
+import { Loans } from '../../sources/arrow/loans.ts';
+import type { Split } from '../../sources/part.ts';
+
+export interface Progress {
+  rows: number;
+  /** Of the files as they are stored. */
+  bytes: number;
+  /** Where the size of every file is known. */
+  totalBytes?: number;
+  /** In its place where the rows have been counted: how many this pass will read. */
+  totalRows?: number;
+}
+
+export interface RunOptions {
+  inputs: readonly string[];
+  threads: number;
+  tuning: ReadTuning;
+  signal?: AbortSignal;
+  onProgress?(progress: Progress): void;
+  totalBytes?: number;
+  totalRows?: number;
+  onSplit?(split: Split, summary: SplitSummary): void;
+}
+
+type Piece = Uint8Array | BatchDescription;
+
+const PROGRESS_INTERVAL_MS = 100;
+/** Splits that wait in the pipeline, so that it goes on while this thread is busy. Those that are pushed hold data. */
+const SPLITS_AHEAD = 64;
+/** For each thread of a GPU: the dozen short splits that it joins, for two blocks under way and one to come. */
+const GPU_SPLITS_AHEAD = 48;
+/** Enough requests at once to hide a remote store's latency. */
+const LEAST_PUSHED_SPLITS = 4;
+/** How much of one split is pushed ahead, in the pipeline's blocks for each thread. A GPU has twice as many. */
+const BLOCKS_AHEAD = 8;
+
+function checkRowCount({ rows, native: { firstRow = 0, filter }, file }: Split, { endRow }: SplitSummary): void {
+  if (rows === undefined || endRow - firstRow === rows || endRow - firstRow >= (filter?.end ?? Infinity)) return;
+  const message = 'the file has changed since its rows were counted. Read it again once it is complete.';
+  throw new SerrateError('INCOMPATIBLE', message, { file });
+}
+
+/** Feeds splits to a native pipeline, words its errors and ends it. */
+export class Run {
+  readonly pipeline: Handle<'pipeline'>;
+  /** As of the last report. */
+  rows = 0;
+  badRows = 0;
+
+  readonly #options: RunOptions;
+  readonly #dictionaries = addon().newDictionaries();
+  readonly #loans = new Loans();
+  readonly #names = new Map<number, Names>();
+  /** The data being pushed, which is told at once when the run ends, even while it is waited on. */
+  readonly #pumped = new Set<AsyncIterator<unknown>>();
+  readonly #timer: NodeJS.Timeout | undefined;
+  readonly #abort = (): void => this.#fail(this.#options.signal?.reason);
+  #warnings = 0;
+  /** Of the finished splits whose bytes the addon does not see. */
+  #storedBytes = 0;
+  #failure: { error: unknown } | undefined;
+  #closing: Promise<void> | undefined;
+
+  constructor(pipeline: Handle<'pipeline'>, splits: Iterable<Split>, options: RunOptions) {
+    this.pipeline = pipeline;
+    this.#options = options;
+    if (options.onProgress)
+      this.#timer = setInterval(() => this.#guard(() => this.report()), PROGRESS_INTERVAL_MS).unref();
+    options.signal?.addEventListener('abort', this.#abort);
+    if (options.signal?.aborted) this.#abort();
+    this.#feed(splits).catch((error) => this.#fail(error));
+  }
+
+  get isClosed(): boolean {
+    return this.#closing !== undefined;
+  }
+
+  /** Awaits an answer of the pipeline's. Where the run was stopped by a failure, that is thrown instead. */
+  async settle<T>(answer: Promise<T>): Promise<T> {
+    const result = await this.receive(answer);
+    this.check();
+    return result;
+  }
+
+  /** For an answer that must be freed, which is given even after a failure. Call `check` once it has an owner. */
+  receive<T>(answer: Promise<T>): Promise<T> {
+    const checkLoans = (): void => this.#guard(() => this.#loans.check());
+    return answer.finally(checkLoans).catch((error) => {
+      this.check();
+      throw this.#worded(error);
+    });
+  }
+
+  check(): void {
+    if (this.#failure !== undefined) throw this.#failure.error;
+  }
+
+  /** Updates the counts, warns of newly skipped rows and tells `onProgress`. */
+  report(isFinal = false): void {
+    const { rows, bytes, badRows, skipped } = addon().readProgress(this.pipeline, this.#warnings);
+    this.rows = rows;
+    this.badRows = badRows;
+    this.#warnings += skipped.length;
+    for (const error of skipped) warn(`skipped ${(this.#worded(error) as Error).message}`);
+    const { totalBytes, totalRows, onProgress } = this.#options;
+    const read = isFinal ? (totalBytes ?? bytes) : Math.min(bytes + this.#storedBytes, totalBytes ?? Infinity);
+    onProgress?.({ rows, bytes: read, totalBytes, ...(totalRows !== undefined && { totalRows }) });
+  }
+
+  /** Settles once no thread is working for it and nothing is borrowed. */
+  close(): Promise<void> {
+    clearInterval(this.#timer);
+    this.#options.signal?.removeEventListener('abort', this.#abort);
+    for (const iterator of this.#pumped) iterator.return?.().catch(() => {});
+    addon().drop(this.#dictionaries);
+    this.#closing ??= addon().closePipeline(this.pipeline);
+    return this.#closing;
+  }
+
+  #worded(error: unknown): unknown {
+    const names = isNativeError(error) ? this.#names.get(error.split ?? -1) : undefined;
+    return fromNative(error, { ...names, inputs: this.#options.inputs });
+  }
+
+  #guard(action: () => void): void {
+    try {
+      action();
+    } catch (error) {
+      this.#fail(error);
+    }
+  }
+
+  #fail(error: unknown): void {
+    if (this.isClosed) return;
+    this.#failure = { error: this.#worded(error) };
+    this.close();
+  }
+
+  #splitsAhead({ data, isInMemory }: Split): number {
+    const { tuning, threads } = this.#options;
+    if (tuning.isOnGpu && (data === undefined || isInMemory)) return Math.max(SPLITS_AHEAD, GPU_SPLITS_AHEAD * threads);
+    return data ? Math.max(threads + 1, LEAST_PUSHED_SPLITS) : SPLITS_AHEAD;
+  }
+
+  async #feed(splits: Iterable<Split>): Promise<void> {
+    const { tuning, onSplit } = this.#options;
+    const open: Promise<void>[] = [];
+    let number = 0;
+    for (const split of splits) {
+      while (open.length >= this.#splitsAhead(split)) await open.shift();
+      if (this.isClosed) return;
+      const own = number++;
+      this.#names.set(own, { file: split.file, cells: split.cells, lineOf: split.lineOf });
+      const { inlet, done } = addon().addSplit(
+        this.pipeline,
+        { ...split.native, ...tuning, number: own },
+        split.isInMemory ? this.#dictionaries : undefined,
+      );
+      const state = { isDone: false };
+      const finish = (summary: SplitSummary | undefined): void => {
+        state.isDone = true;
+        if (summary === undefined) return;
+        this.#storedBytes += split.storedBytes ?? 0;
+        this.#guard(() => checkRowCount(split, summary));
+        this.#guard(() => onSplit?.(split, summary));
+        // Its skipped rows need its names.
+        if (addon().readProgress(this.pipeline, this.#warnings).skipped.length === 0) this.#names.delete(own);
+      };
+      open.push(done.then(finish));
+      if (split.data) this.#pump(this.#stoppable(split.data()), inlet, state).catch((error) => this.#fail(error));
+    }
+    addon().endSplits(this.pipeline);
+  }
+
+  async *#stoppable(data: AsyncIterable<Piece> | Iterable<Piece>): AsyncIterable<Piece> {
+    if (!(Symbol.asyncIterator in data)) return yield* data;
+    const iterator = data[Symbol.asyncIterator]();
+    this.#pumped.add(iterator);
+    try {
+      yield* { [Symbol.asyncIterator]: () => iterator };
+    } finally {
+      this.#pumped.delete(iterator);
+    }
+  }
+
+  async #pump(data: AsyncIterable<Piece>, inlet: Handle<'inlet'>, state: { isDone: boolean }): Promise<void> {
+    const { tuning, threads } = this.#options;
+    const blocksOf = (piece: Piece): number =>
+      Math.max(
+        'rows' in piece ? (piece.rows - (piece.begin ?? 0)) / tuning.blockRows : piece.length / tuning.blockBytes,
+        1 / BLOCKS_AHEAD,
+      );
+    const pushed: { used: Promise<void>; blocks: number }[] = [];
+    let blocks = 0;
+    for await (const piece of data) {
+      if (this.isClosed || state.isDone) return;
+      const onUsed = 'rows' in piece ? piece.onUsed : undefined;
+      const used = this.#loans.lend(piece, () => addon().push(inlet, piece));
+      pushed.push({ used: used.then(onUsed), blocks: blocksOf(piece) });
+      blocks += blocksOf(piece);
+      while (pushed.length > 1 && blocks - pushed[0].blocks >= BLOCKS_AHEAD * threads * (tuning.isOnGpu ? 2 : 1)) {
+        blocks -= pushed[0].blocks;
+        await pushed.shift()?.used;
+      }
+      if (this.isClosed || state.isDone) return;
+    }
+    addon().endInlet(inlet);
+  }
+}

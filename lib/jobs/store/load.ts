@@ -1,0 +1,46 @@
+import { availableParallelism } from 'node:os';
+import { addon } from '../../addon/addon.ts';
+import { rethrowing } from '../../addon/errors.ts';
+import { SerrateError } from '../../core/error.ts';
+import { readOptions } from '../../core/validation.ts';
+import { countPowerOf, needsStatistics, vocabularyOwners } from '../../spec/features.ts';
+import type { ResolvedSpec } from '../../spec/schema.ts';
+import { damaged, MANIFEST, readManifest } from '../../storage/manifest.ts';
+import { storageOf } from '../../storage/storage.ts';
+import { checkDevice } from '../encoder/devices.ts';
+import { type Encoder, warmEncoderOver } from '../encoder/encoder.ts';
+import { Runtime } from '../encoder/runtime.ts';
+import { type EncoderOptions, schemas } from '../options.ts';
+import { prepareSampling } from '../table/prepare.ts';
+import { ENCODER_FORMAT, type Manifest } from './manifest.ts';
+import { readModelFiles, readStoredSpec } from './stored-model.ts';
+
+function isComplete(spec: ResolvedSpec, { fitted, vocabularies, sampler }: Manifest): boolean {
+  return (
+    vocabularyOwners(spec).every(({ name }) => vocabularies.some(({ feature }) => feature === name)) &&
+    (fitted ? fitted.features.length === spec.features.length : !spec.features.some(needsStatistics)) &&
+    (spec.sampler === undefined || sampler !== undefined) &&
+    (countPowerOf(spec) === undefined || sampler?.popularity !== undefined)
+  );
+}
+
+/** Opens a folder that `save` wrote. */
+export async function loadEncoder(path: string, options?: EncoderOptions): Promise<Encoder> {
+  const settings = readOptions(schemas.encoder, options);
+  const { threads = availableParallelism() } = settings;
+  const storage = await storageOf(path);
+  checkDevice(settings.device);
+  const file = await storage.find(storage.join(path, MANIFEST));
+  if (file === undefined) {
+    throw new SerrateError('IO', `there is no ${MANIFEST} here. Name a folder that save or "serrate fit" wrote.`, {
+      file: path,
+    });
+  }
+  const manifest = await readManifest(file, ENCODER_FORMAT);
+  const spec = readStoredSpec(manifest.spec, file.path);
+  if (!isComplete(spec, manifest)) throw damaged(file.path, 'this file lacks what its spec needs');
+  const model = await readModelFiles(spec, manifest, { storage, path }, ({ handle }) =>
+    addon().compactVocabulary(handle, threads).catch(rethrowing()),
+  );
+  return warmEncoderOver(new Runtime(await prepareSampling({ ...model, fitted: manifest.fitted }, threads), settings));
+}

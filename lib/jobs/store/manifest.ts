@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import { MANIFEST } from '../../storage/manifest.ts';
+import { storedTableSchema, TABLE_FILE } from '../table/stored-table.ts';
+
+const count = z.number().min(0);
+const number = z.number().optional();
+
+const VOCABULARY_FILE = /^vocabulary-\d+\.arrow$/;
+
+const keysSchema = z.object({
+  file: z.string().regex(VOCABULARY_FILE),
+  keys: z.int().min(0),
+  counted: z.object({ values: count, distinctKeys: count }).optional(),
+  sha256: z.string(),
+});
+
+export const modelFilesSchema = z.object({
+  vocabularies: z.array(z.object({ feature: z.string(), ...keysSchema.shape, rare: keysSchema.optional() })),
+  sampler: z
+    .object({
+      items: storedTableSchema,
+      positives: storedTableSchema.optional(),
+      hard: storedTableSchema.optional(),
+      popularity: keysSchema.optional(),
+    })
+    .optional(),
+});
+
+const manifestSchema = z.object({
+  spec: z.unknown(),
+  fitted: z
+    .object({
+      rows: count,
+      features: z.array(
+        z.object({
+          fill: number,
+          mean: number,
+          std: number,
+          min: number,
+          max: number,
+          boundaries: z.array(z.number()).optional(),
+          values: count,
+          missing: count,
+        }),
+      ),
+    })
+    .optional(),
+  ...modelFilesSchema.shape,
+});
+
+export const ENCODER_FORMAT = { noun: 'encoder', version: 2, schema: manifestSchema };
+
+export type Manifest = z.output<typeof manifestSchema>;
+export type ModelFiles = z.output<typeof modelFilesSchema>;
+export type StoredVocabulary = z.output<typeof keysSchema>;
+
+export function isEncoderFile(name: string): boolean {
+  return name === MANIFEST || VOCABULARY_FILE.test(name) || TABLE_FILE.test(name);
+}

@@ -1,0 +1,23 @@
+import type { Model } from '../../plan/model.ts';
+import { withoutImplied } from '../../spec/edge-features.ts';
+import { completing } from '../../storage/contents.ts';
+import { writeManifest } from '../../storage/manifest.ts';
+import { type StagedFolder, storageOf } from '../../storage/storage.ts';
+import { holding } from '../encoder/holds.ts';
+import { ENCODER_FORMAT, isEncoderFile } from './manifest.ts';
+import { writeModelFiles } from './stored-model.ts';
+
+export async function writeModel(model: Model, folder: StagedFolder): Promise<void> {
+  const files = await writeModelFiles(model, folder);
+  await writeManifest(folder, ENCODER_FORMAT, { spec: withoutImplied(model.spec), fitted: model.fitted, ...files });
+}
+
+export async function stageEncoderFolder(path: string, overwrite: boolean): Promise<StagedFolder> {
+  return (await storageOf(path)).createFolder(path, { overwrite, owns: isEncoderFile });
+}
+
+export function saveModel(model: Model, path: string, overwrite: boolean): Promise<void> {
+  return holding(model, async () =>
+    completing(await stageEncoderFolder(path, overwrite), (folder) => writeModel(model, folder)),
+  );
+}

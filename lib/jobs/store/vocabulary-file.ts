@@ -1,0 +1,106 @@
+import { createHash } from 'node:crypto';
+import { Binary, type Data, Field, Int64, makeData, type RecordBatch, Schema } from 'apache-arrow';
+import { addon } from '../../addon/addon.ts';
+import { rethrowing } from '../../addon/errors.ts';
+import type { Handle } from '../../addon/handles.ts';
+import type { Entries } from '../../addon/vocabularies.ts';
+import { IpcWriter } from '../../arrow/ipc-writer.ts';
+import { recordBatchOf } from '../../arrow/record-batch-of.ts';
+import { SerrateError } from '../../core/error.ts';
+import type { Vocabulary } from '../../plan/model.ts';
+import { flowingSource } from '../../sources/ipc/byte-source.ts';
+import { batchesInOwnFile } from '../../sources/ipc/own-file.ts';
+import { damaged } from '../../storage/manifest.ts';
+import type { StagedFile, StoredFile } from '../../storage/storage.ts';
+import { entriesOf, NO_COUNT } from '../encoder/vocabularies.ts';
+import type { StoredVocabulary } from './manifest.ts';
+
+/** Well under the format's limit of 64 MiB, so that saving and loading need little memory beside the keys. */
+export const BATCH_BYTES = 4 << 20;
+
+const [KEY, ID, COUNT] = [
+  new Field('key', new Binary(), false),
+  new Field('id', new Int64(), false),
+  new Field('count', new Int64(), true),
+];
+/** Partial counts have no ids yet. */
+const SCHEMAS = { vocabulary: new Schema([KEY, ID, COUNT]), counts: new Schema([KEY, COUNT]) };
+
+function countsColumn(counts: BigInt64Array): Data<Int64> {
+  if (!counts.includes(NO_COUNT)) return makeData({ type: new Int64(), data: counts, nullCount: 0 });
+  const nullBitmap = new Uint8Array(Math.ceil(counts.length / 8));
+  for (const [at, count] of counts.entries()) if (count !== NO_COUNT) nullBitmap[at >> 3] |= 1 << (at & 7);
+  return makeData({ type: new Int64(), data: counts, nullBitmap });
+}
+
+function toRecordBatch({ offsets, bytes, ids, counts }: Entries, schema: Schema): RecordBatch {
+  const { length } = ids;
+  const keys = makeData({ type: new Binary(), length, nullCount: 0, valueOffsets: offsets, data: bytes });
+  const numbers = schema === SCHEMAS.counts ? [] : [makeData({ type: new Int64(), data: ids, nullCount: 0 })];
+  const children = [keys, ...numbers, countsColumn(counts)];
+  return recordBatchOf(schema, children, length);
+}
+
+/** Where there are no ids, the counts stand in for them. */
+function toEntries({ schema, data: { children, length } }: RecordBatch): Entries {
+  if (!Object.values(SCHEMAS).some(({ fields }) => fields.join() === schema.fields.join()))
+    throw new Error('it has other columns');
+  const [keys, ids, counts = ids] = children;
+  const known: BigInt64Array = counts.values.subarray(0, length);
+  const allCounts = counts.nullCount === 0 ? known : known.map((count, at) => (counts.getValid(at) ? count : NO_COUNT));
+  return { offsets: keys.valueOffsets, bytes: keys.values, ids: ids.values.subarray(0, length), counts: allCounts };
+}
+
+/** Returns the file's checksum. */
+export async function writeEntries(
+  pieces: AsyncIterable<Entries>,
+  file: StagedFile,
+  kind: keyof typeof SCHEMAS,
+): Promise<string> {
+  const hash = createHash('sha256');
+  const writer = new IpcWriter('file', SCHEMAS[kind], (bytes) => {
+    hash.update(bytes);
+    return file.write(bytes);
+  });
+  for await (const entries of pieces) await writer.write(toRecordBatch(entries, SCHEMAS[kind]));
+  await writer.finish();
+  return hash.digest('hex');
+}
+
+export function writeVocabulary(vocabulary: Vocabulary, file: StagedFile): Promise<string> {
+  return writeEntries(entriesOf(vocabulary, BATCH_BYTES), file, 'vocabulary');
+}
+
+async function* entriesIn(file: StoredFile): AsyncIterable<Entries> {
+  const pieces = file.stream()[Symbol.asyncIterator]();
+  try {
+    const source = flowingSource({ [Symbol.asyncIterator]: () => pieces });
+    for await (const batch of batchesInOwnFile(source, file.path)) yield toEntries(batch);
+  } catch (error) {
+    throw error instanceof SerrateError
+      ? error
+      : damaged(file.path, `this file holds no keys (${(error as Error).message})`);
+  } finally {
+    await pieces.return?.();
+  }
+}
+
+/** The checksum is settled before any entry is used. */
+export async function readEntries(
+  file: StoredFile,
+  sha256: string,
+  use: (entries: Entries) => Promise<void>,
+): Promise<void> {
+  const hash = createHash('sha256');
+  for await (const piece of file.stream()) hash.update(piece);
+  if (hash.digest('hex') !== sha256) throw damaged(file.path, 'this file does not match its checksum');
+  for await (const entries of entriesIn(file)) await use(entries).catch(rethrowing({ file: file.path }));
+}
+
+export async function readVocabulary(file: StoredFile, stored: StoredVocabulary): Promise<Handle<'vocabulary'>> {
+  const handle = addon().newVocabulary(Math.min(stored.keys, file.sizeBytes ?? 0));
+  await readEntries(file, stored.sha256, async (entries) => addon().appendEntries(handle, entries));
+  if (addon().describeVocabulary(handle).keys !== stored.keys)
+    throw damaged(file.path, 'this file has another count of keys');
+  return handle;
+}

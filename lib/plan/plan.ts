@@ -1,0 +1,137 @@
+import type { OutputPlan, SamplingPlan } from '../addon/graph.ts';
+import type { ColumnUse } from '../arrow/objects.ts';
+import type { BatchShape } from '../batch/layout.ts';
+import { cached, placeIn } from '../core/cached.ts';
+import { SerrateError } from '../core/error.ts';
+import { nearest } from '../core/nearest.ts';
+import type { ColumnKind, OpenOptions } from '../sources/part.ts';
+import { columnsOf, featureNamed, readsNumbers } from '../spec/features.ts';
+import type { Feature, Label, ResolvedSpec } from '../spec/schema.ts';
+import { type Arrangement, arrangeFeatures, type Mode } from './arrange.ts';
+import { arrangeEdges } from './arrange-edges.ts';
+import type { Model } from './model.ts';
+import { type Draft, draftFeature, draftLabel } from './outputs.ts';
+
+/** Which outputs a call wants. */
+export interface Selection {
+  mode: Mode;
+  features?: readonly string[];
+  /** The labels and weights that read these columns, or none, are given. Undefined gives no labels at all. */
+  labelColumns?: readonly string[];
+  /** Those of the spec's optional columns that the input lacks. */
+  absent?: readonly string[];
+  /** For a fit: a sampler's key columns that the input has, to be looked for in its tables. */
+  keyColumns?: readonly string[];
+  /** Columns of text files to pass through. */
+  keptText?: readonly string[];
+  /** Passes through one more int64 input, after those that `inputs` names. */
+  keepsRowNumbers?: boolean;
+  output?: 'host' | 'device';
+}
+
+/** A selection of a model as the addon runs it. */
+export interface Plan extends BatchShape {
+  outputs: OutputPlan[];
+  sampling?: SamplingPlan;
+  /** The columns that the outputs' `inputs` count in. */
+  inputs: string[];
+  uses: ColumnUse[];
+  opening: Pick<OpenOptions, 'featureColumns' | 'labelColumns' | 'columnKinds'>;
+}
+
+export function labelColumnsOf({ labels, sampleWeights }: ResolvedSpec): string[] {
+  return [...new Set([...labels, ...sampleWeights].flatMap(columnsOf))];
+}
+
+/** Of the whole spec, so that a file is read alike whichever features a call wants. */
+export const columnKindsOf = cached(({ features, labels, sampleWeights }: ResolvedSpec): ColumnKind[] => [
+  ...features.flatMap((feature) => {
+    const marks = [feature.sequence?.delimiter ?? [], feature.separator ?? []].flat();
+    const isPlain = readsNumbers(feature) && feature.bracketed !== true;
+    return columnsOf(feature).map((name) => ({ name, numbersApartBy: isPlain ? marks : undefined }));
+  }),
+  ...[...labels, ...sampleWeights].flatMap((label: Label) =>
+    columnsOf(label).map((name) => ({
+      name,
+      numbersApartBy: typeof label.positive?.[0] === 'string' ? undefined : [],
+    })),
+  ),
+]);
+
+export function findFeature(spec: ResolvedSpec, name: string): Feature {
+  const feature = featureNamed(spec, name);
+  if (feature !== undefined) return feature;
+  const guess = nearest(
+    String(name),
+    spec.features.map((other) => other.name),
+  );
+  throw new SerrateError('BAD_OPTION', `the spec has no feature "${name}". Did you mean "${guess}"?`);
+}
+
+function labelDrafts(labels: Label[], { labelColumns, absent = [] }: Selection): Draft[] {
+  const isAbsent = ({ isOptional, column = '' }: Label): boolean => isOptional === true && absent.includes(column);
+  return labels
+    .map((label) => draftLabel(isAbsent(label) ? { name: label.name, type: label.type, value: 1 } : label))
+    .filter(
+      ({ columns }) => labelColumns !== undefined && columns.every((column) => placeIn(labelColumns, column) >= 0),
+    );
+}
+
+function planOf(spec: ResolvedSpec, { drafts, sampling }: Arrangement, selection: Selection): Plan {
+  const labels = labelDrafts(spec.labels, selection).map((draft): Draft => ({ ...draft, duty: 'label' }));
+  const sampleWeights = labelDrafts(spec.sampleWeights, selection);
+  const all = [...drafts, ...labels, ...sampleWeights];
+  const { keptText = [], keepsRowNumbers } = selection;
+  const read = [...new Set(all.flatMap(({ columns }) => columns))];
+  const inputs = [...read, ...keptText];
+  // A sequence is checked against another only where both are read from the input.
+  const sequences = all.map(
+    ({ name, role, isSequence, columns }) => isSequence && role !== 'key' && columns.length > 0 && name,
+  );
+  const outputs = all.map(({ columns, alignedWith, ...output }): OutputPlan => {
+    const other = alignedWith === undefined || columns.length === 0 ? -1 : placeIn(sequences, alignedWith);
+    return {
+      ...output,
+      inputs: columns.map((column) => placeIn(read, column)),
+      ...(other >= 0 && { alignedWith: other }),
+    };
+  });
+  for (const [at, name] of keptText.entries())
+    outputs.push({ name, role: 'kept', method: 'text', type: 'bytes', inputs: [read.length + at] });
+  if (keepsRowNumbers)
+    outputs.push({ name: '', role: 'kept', method: 'label', type: 'int64', inputs: [inputs.length] });
+  const isForDevice = selection.output === 'device';
+  // Nothing there could make them on demand.
+  if (isForDevice) for (const output of outputs) output.hasLengths = true;
+  const readBy = (test: (draft: Draft) => unknown): Set<string> =>
+    new Set(drafts.filter(test).flatMap(({ columns }) => columns));
+  const keyed = readBy(({ method }) => method !== 'number' && method !== 'buckets');
+  const stepped = readBy(({ isSequence }) => isSequence);
+  const uses = inputs.map((name): ColumnUse => ({ name, holdsKeys: keyed.has(name), isSequence: stepped.has(name) }));
+  const featureColumns = [...new Set(drafts.flatMap(({ columns }) => columns))];
+  const opening = { featureColumns, labelColumns: labelColumnsOf(spec), columnKinds: columnKindsOf(spec) };
+  return {
+    outputs,
+    sampling,
+    isForDevice,
+    inputs,
+    uses,
+    opening,
+    idType: spec.idType,
+    sampleWeightCount: sampleWeights.length,
+  };
+}
+
+export function makePlan(model: Model, selection: Selection): Plan {
+  const { spec } = model;
+  const { mode, absent = [], keyColumns } = selection;
+  if (spec.edges !== undefined) return planOf(spec, arrangeEdges(model, spec.edges, mode), selection);
+  const chosen = new Set(selection.features?.map((name) => findFeature(spec, name)) ?? spec.features);
+  const features = spec.features.filter((feature) => chosen.has(feature));
+  return planOf(spec, arrangeFeatures(model, { features, mode, absent, keyColumns }), selection);
+}
+
+/** Some features alone, each read from its own columns. */
+export function plainPlan(model: Model, features: Feature[]): Plan {
+  return planOf(model.spec, { drafts: features.map((feature) => draftFeature(model, feature)) }, { mode: 'predict' });
+}

@@ -1,0 +1,111 @@
+import { Schema } from 'apache-arrow';
+import { type ArrowData, isArrow } from '../arrow/data.ts';
+import { IpcWriter } from '../arrow/ipc-writer.ts';
+import type { Batch } from '../batch/types.ts';
+import { SerrateError } from '../core/error.ts';
+import { BatchRows } from './batch-rows.ts';
+import { type Column, recordBatchesOf } from './column.ts';
+import { FixedSchema, refuseChange } from './fixed-schema.ts';
+import type { FormatWriter, RowWriter, Store, WholeBatch } from './format-writer.ts';
+import { checkBatch, labelledRowsOf } from './given-batch.ts';
+import { type ExtraColumns, extraColumns, tableColumns } from './given-columns.ts';
+import { ArrowBatchWriter, layoutOf } from './ipc/batch-writer.ts';
+import type { Format } from './options.ts';
+import { ParquetWriter } from './parquet/writer.ts';
+import { recordIoWriter } from './records/recordio.ts';
+import { CsvWriter } from './text/csv-writer.ts';
+import { jsonlBatchWriter, jsonlRowWriter } from './text/jsonl-writer.ts';
+
+export interface ContentSettings {
+  format: Format;
+  arrowForm: 'file' | 'stream';
+  escapeFormulas: boolean;
+}
+
+/** What goes into one file: holds every write to the shape of the first, and hands it to the format. */
+export class Contents {
+  rows = 0;
+
+  readonly #settings: ContentSettings;
+  readonly #store: Store;
+  readonly #schema = new FixedSchema();
+  readonly #batchRows = new BatchRows();
+  #rowWriter: RowWriter | undefined;
+  #batchWriter: FormatWriter<WholeBatch> | undefined;
+  #layout: Record<string, unknown> | undefined;
+
+  constructor(settings: ContentSettings, store: Store) {
+    this.#settings = settings;
+    this.#store = store;
+  }
+
+  get escapedCells(): number {
+    return this.#rowWriter?.escapedCells ?? 0;
+  }
+
+  async write(data: Batch | ArrowData, extra: ExtraColumns | undefined): Promise<void> {
+    if (isArrow(data)) {
+      await this.#writeRows([...tableColumns(data), ...extraColumns(extra, data.numRows)]);
+      this.rows += data.numRows;
+      return;
+    }
+    checkBatch(data);
+    const kept = data.kept === undefined ? [] : tableColumns(data.kept);
+    const added = extraColumns(extra, labelledRowsOf(data));
+    if (this.#keepsBatchesWhole) await this.#writeWhole(data, [...kept, ...added]);
+    else await this.#writeRows([...this.#batchRows.columnsOf(data, kept), ...added]);
+    this.rows += data.rows;
+  }
+
+  /** With nothing written, the file is still valid: it has no rows and no columns. */
+  async finish(): Promise<void> {
+    if (this.#rowWriter === undefined && this.#keepsBatchesWhole) return this.#openBatches().finish();
+    this.#rowWriter ??= await this.#openRows(new Schema([]));
+    return this.#rowWriter.finish();
+  }
+
+  async discard(): Promise<void> {
+    await this.#rowWriter?.discard?.();
+  }
+
+  get #keepsBatchesWhole(): boolean {
+    return this.#settings.format !== 'parquet' && this.#settings.format !== 'csv';
+  }
+
+  async #writeRows(given: Column[]): Promise<void> {
+    if (this.#batchWriter !== undefined) refuseChange('this is a table, but earlier writes were batches');
+    const { schema, columns } = this.#schema.conform(given);
+    this.#rowWriter ??= await this.#openRows(schema);
+    for (const batch of recordBatchesOf(schema, columns)) await this.#rowWriter.write(batch);
+  }
+
+  async #writeWhole(batch: Batch, given: Column[]): Promise<void> {
+    if (this.#rowWriter !== undefined) refuseChange('this is a batch, but earlier writes were tables');
+    const layout = layoutOf(batch);
+    this.#layout ??= layout;
+    for (const [field, first] of Object.entries(this.#layout)) {
+      const [now, before] = [layout[field], first].map((part) => JSON.stringify(part));
+      if (now !== before) refuseChange(`this batch has ${field} ${now}, but earlier ones had ${before}`);
+    }
+    const { schema, columns } = this.#schema.conform(given);
+    const kept = columns.length === 0 ? undefined : { schema, batches: [...recordBatchesOf(schema, columns)] };
+    await this.#openBatches().write({ batch, kept });
+  }
+
+  #openBatches(): FormatWriter<WholeBatch> {
+    const { format, arrowForm } = this.#settings;
+    if (format === 'recordio') this.#batchWriter ??= recordIoWriter(this.#store);
+    this.#batchWriter ??=
+      format === 'arrow' ? new ArrowBatchWriter(arrowForm, this.#store) : jsonlBatchWriter(this.#store);
+    return this.#batchWriter;
+  }
+
+  async #openRows(schema: Schema): Promise<RowWriter> {
+    const { format, arrowForm, escapeFormulas } = this.#settings;
+    if (format === 'recordio')
+      throw new SerrateError('BAD_OPTION', 'RecordIO holds encoded batches. Encode the table first.');
+    if (format === 'parquet') return ParquetWriter.open(schema, this.#store);
+    if (format === 'csv') return new CsvWriter(schema, this.#store, escapeFormulas);
+    return format === 'arrow' ? new IpcWriter(arrowForm, schema, this.#store) : jsonlRowWriter(schema, this.#store);
+  }
+}

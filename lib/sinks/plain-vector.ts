@@ -1,0 +1,54 @@
+import { Binary, Data, type DataType, Field, List, Type, Utf8, Vector, vectorFromArray } from 'apache-arrow';
+import { ownType } from '../arrow/own-type.ts';
+import { take, takenType } from '../arrow/take.ts';
+import type { AnyType } from '../arrow/types.ts';
+import { SerrateError } from '../core/error.ts';
+
+function plainType(type: DataType, column: string): DataType {
+  if (type.typeId === Type.Dictionary) return plainType((type as AnyType).dictionary, column);
+  if (type.typeId === Type.Utf8View) return new Utf8();
+  if (type.typeId === Type.BinaryView) return new Binary();
+  if (type.typeId === Type.Union || type.typeId === Type.Interval)
+    throw new SerrateError('BAD_DATA', `${type} cannot be written. Cast it, or leave it out.`, { column });
+  if (!type.children?.length) return ownType(type);
+  const children = type.children.map((child) => new Field(child.name, plainType(child.type, column), child.nullable));
+  if (type.typeId === Type.FixedSizeList) return new List(children[0]);
+  return Object.create(ownType(type), { children: { value: children } });
+}
+
+/** A slice of the library's own null array loses its count of nulls, which makes it invalid once written. */
+class Nulls extends Data {
+  override slice(_: number, length: number): Data {
+    return new Nulls(this.type, 0, length, length);
+  }
+}
+
+function decoded(data: Data): Data {
+  const items = Array.from({ length: data.length }, (_, row) => row);
+  return take(takenType(data.type as AnyType) as AnyType, { sources: items.map(() => data), items });
+}
+
+function plainData(data: Data, type: DataType): Data {
+  if (data.type.typeId === Type.Dictionary) return plainData(decoded(data), type);
+  if (type.typeId === Type.Null) return new Nulls(type, 0, data.length, data.length);
+  const isView = data.typeId === Type.Utf8View || data.typeId === Type.BinaryView;
+  if (isView) return vectorFromArray([...new Vector([data])], type).data[0];
+  const { offset, length, nullCount, stride, values, nullBitmap } = data;
+  const valueOffsets =
+    data.typeId === Type.FixedSizeList
+      ? Int32Array.from({ length: length + 1 }, (_, row) => row * stride)
+      : data.valueOffsets;
+  const children = data.children.map((child, at) => plainData(child, type.children[at].type));
+  return new Data(type, offset, length, nullCount, [valueOffsets, values, nullBitmap], children);
+}
+
+/**
+ * Rebuilds a column from any copy of apache-arrow, sharing its buffers. Dictionaries are decoded, since each write
+ * may bring another. Views and fixed-size lists become their ordinary kin, which every reader knows: pyarrow cannot
+ * read a null fixed-size list from Parquet.
+ */
+export function plainVector(type: DataType, chunks: readonly Data[], column: string): Vector {
+  const plain = plainType(type, column);
+  const filled = chunks.filter(({ length }) => length > 0);
+  return filled.length > 0 ? new Vector(filled.map((chunk) => plainData(chunk, plain))) : vectorFromArray([], plain);
+}

@@ -1,0 +1,85 @@
+import { promisify } from 'node:util';
+import { gzip } from 'node:zlib';
+import type { Records } from '../../addon/records.ts';
+import { returnBuffer } from '../../batch/buffers.ts';
+import type { Batch } from '../../batch/types.ts';
+import type { ExportJob } from '../../jobs/export/job.ts';
+import type { StagedFile } from '../../storage/storage.ts';
+import { recordBytes } from './records.ts';
+
+/** Some records, and the file in the export that they are appended to. */
+export interface Portion {
+  name: string;
+  records: Records;
+  /** Nothing more will come for the file. */
+  isLast?: boolean;
+}
+
+/** Fewer calls between zlib's thread and this one. */
+const GZIP_OPTIONS = { chunkSize: 1 << 20 };
+
+/** Serialises several batches at once, and appends their records to files in the order in which they came. */
+export class RecordFiles {
+  readonly #job: ExportJob;
+  readonly #isGzip: boolean;
+  readonly #open = new Map<string, StagedFile>();
+  /** One for each batch that is under way. */
+  readonly #turns: Promise<void>[] = [];
+
+  private constructor(job: ExportJob, isGzip: boolean) {
+    this.#job = job;
+    this.#isGzip = isGzip;
+  }
+
+  /** Completes the files that `fill` wrote to. When it settles, no work is under way. */
+  static async write<T>(job: ExportJob, isGzip: boolean, fill: (files: RecordFiles) => Promise<T>): Promise<T> {
+    const files = new RecordFiles(job, isGzip);
+    try {
+      const result = await fill(files);
+      await files.#turns.at(-1);
+      for (const name of [...files.#open.keys()]) await files.#commit(name);
+      return result;
+    } finally {
+      await Promise.allSettled(files.#turns);
+      await Promise.all([...files.#open.values()].map((file) => file.abort()));
+    }
+  }
+
+  /** Waits only while too much is under way. It releases the batch. */
+  async add(batch: Batch, portions: Portion[]): Promise<void> {
+    const contents = portions.map(({ records }) => this.#bytesOf(records));
+    const serialised = Promise.allSettled(contents).then(() => batch.release());
+    const earlier = this.#turns.at(-1);
+    const turn = serialised.then(async () => {
+      await earlier;
+      for (const [at, portion] of portions.entries()) await this.#append(portion, await contents[at]);
+    });
+    turn.catch(() => {}); // It is thrown when its turn comes.
+    this.#turns.push(turn);
+    if (this.#turns.length <= 2 * this.#job.threads) return;
+    await this.#turns[0];
+    this.#turns.shift();
+  }
+
+  /** Each portion is a gzip member of its own, so that they are compressed in parallel. */
+  async #bytesOf(records: Records): Promise<Uint8Array> {
+    const bytes = await recordBytes(records, this.#job.threads);
+    if (!this.#isGzip) return bytes;
+    const compressed = await promisify(gzip)(bytes, GZIP_OPTIONS);
+    returnBuffer(bytes.buffer as ArrayBuffer);
+    return compressed;
+  }
+
+  async #append({ name, isLast }: Portion, bytes: Uint8Array): Promise<void> {
+    const file = this.#open.get(name) ?? (await this.#job.folder.createFile(name));
+    this.#open.set(name, file);
+    await file.write(bytes);
+    if (!this.#isGzip) returnBuffer(bytes.buffer as ArrayBuffer);
+    if (isLast) await this.#commit(name);
+  }
+
+  async #commit(name: string): Promise<void> {
+    await this.#open.get(name)?.commit();
+    this.#open.delete(name);
+  }
+}

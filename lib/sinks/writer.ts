@@ -1,0 +1,108 @@
+import type { RecordBatch, Table } from 'apache-arrow';
+import type { Batch } from '../batch/types.ts';
+import { SerrateError } from '../core/error.ts';
+import { type ContentSettings, Contents } from './contents.ts';
+import type { Destination } from './destination.ts';
+import type { ExtraColumns } from './given-columns.ts';
+import { expectClose } from './unclosed.ts';
+
+export interface Written {
+  /** The paths that were completed. None for standard output. */
+  files: string[];
+  rows: number;
+  /** CSV cells that got an apostrophe, so that no spreadsheet runs them. */
+  escapedCells: number;
+}
+
+/** Calls run in the order they were made. The first failure discards the output, and every later call repeats it. */
+export interface Writer {
+  /** The first call fixes the schema. The data may be released or reused once it settles. */
+  write(data: Batch | Table | RecordBatch, extraColumns?: ExtraColumns): Promise<void>;
+  /** Completes the output. Until then nothing is under its name. */
+  close(): Promise<Written>;
+  /** Discards the output, unless it is complete. It never fails. */
+  abort(): Promise<void>;
+}
+
+function placed(error: unknown, file: string): SerrateError {
+  if (!(error instanceof SerrateError)) {
+    const reason = error instanceof Error ? error.message : error;
+    const message = `cannot write this data: ${reason}. Check the columns' types and values.`;
+    return new SerrateError('BAD_DATA', message, { file }, { cause: error });
+  }
+  if (error.file !== undefined) return error;
+  const { code, message, row, column } = error;
+  const separator = row !== undefined ? ' ' : column !== undefined ? ', ' : ': ';
+  return Object.assign(new SerrateError(code, file + separator + message), error, { file });
+}
+
+export class FileWriter implements Writer {
+  readonly #destination: Destination;
+  readonly #files: string[];
+  readonly #contents: Contents;
+  readonly #settle: () => void;
+  #queue: Promise<unknown> = Promise.resolve();
+  #failure: SerrateError | undefined;
+  #closing: Promise<Written> | undefined;
+  #isOver = false;
+
+  constructor(destination: Destination, files: string[], settings: ContentSettings) {
+    this.#destination = destination;
+    this.#files = files;
+    this.#contents = new Contents(settings, async (bytes) => {
+      if (this.#failure !== undefined) throw this.#failure;
+      if (bytes.length > 0) await destination.file.write(bytes);
+    });
+    this.#settle = expectClose(destination.path);
+  }
+
+  async write(data: Batch | Table | RecordBatch, extraColumns?: ExtraColumns): Promise<void> {
+    if (this.#closing !== undefined) throw this.#failure ?? this.#misuse('closed');
+    return this.#inTurn(() => this.#contents.write(data, extraColumns));
+  }
+
+  close(): Promise<Written> {
+    this.#closing ??= this.#inTurn(async () => {
+      await this.#contents.finish();
+      if (this.#failure !== undefined) throw this.#failure;
+      await this.#destination.file.commit();
+      this.#isOver = true;
+      this.#settle();
+      return { files: this.#files, rows: this.#contents.rows, escapedCells: this.#contents.escapedCells };
+    });
+    return this.#closing;
+  }
+
+  async abort(): Promise<void> {
+    if (!this.#isOver) this.#failure ??= this.#misuse('aborted');
+    this.#queue = this.#queue.then(() => this.#discard());
+    await this.#queue;
+  }
+
+  #misuse(state: string): SerrateError {
+    return new SerrateError('BAD_OPTION', `its writer was ${state}. Open another.`, { file: this.#destination.path });
+  }
+
+  #inTurn<T>(action: () => Promise<T>): Promise<T> {
+    const result = this.#queue.then(async () => {
+      try {
+        if (this.#failure !== undefined) throw this.#failure;
+        return await action();
+      } catch (error) {
+        this.#failure ??= placed(error, this.#destination.path);
+        await this.#discard();
+        throw this.#failure;
+      }
+    });
+    this.#queue = result.catch(() => {});
+    return result;
+  }
+
+  async #discard(): Promise<void> {
+    if (this.#isOver) return;
+    this.#isOver = true;
+    this.#settle();
+    await this.#contents.discard();
+    await this.#destination.file.abort();
+  }
+}

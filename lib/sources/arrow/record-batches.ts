@@ -1,0 +1,62 @@
+import type { RecordBatch, Schema } from 'apache-arrow';
+import type { BatchDescription } from '../../addon/arrow.ts';
+import { type ArrowData, batchesOf } from '../../arrow/data.ts';
+import type { OpenOptions, Split, Wanted } from '../part.ts';
+import { ArrowDescriber } from './description.ts';
+
+export function describerFor(
+  columns: readonly string[],
+  { labelColumns, copy }: OpenOptions,
+  file?: string,
+): ArrowDescriber {
+  return new ArrowDescriber(columns, labelColumns, copy ? 'copy' : 'later', file);
+}
+
+/** Throws where an input is absent from the schema, or of a type that cannot be read. */
+export function checkSchema(schema: Schema, { inputs }: Wanted, opening: OpenOptions, file?: string): void {
+  describerFor(inputs, opening, file).check(schema);
+}
+
+/** Some record batches of a source. */
+export interface BatchRun extends Pick<Split, 'file' | 'rows' | 'storedBytes'> {
+  /** Of its file, for errors. */
+  firstRow?: number;
+  /** Each must hold the wanted columns, in any order. */
+  batches(): AsyncIterable<ArrowData> | Iterable<ArrowData>;
+  /** For batches that were made for this reader alone: frees one. */
+  free?(batch: RecordBatch): void;
+}
+
+export function splitOver(
+  { batches, firstRow, free, ...split }: BatchRun,
+  { inputs, kept }: Wanted,
+  opening: OpenOptions,
+): Split {
+  async function* data(): AsyncIterable<BatchDescription> {
+    const describer = free
+      ? new ArrowDescriber(inputs, opening.labelColumns, 'own', split.file)
+      : describerFor(inputs, opening, split.file);
+    for await (const item of batches()) {
+      for (const batch of batchesOf(item))
+        yield { ...describer.describe(batch), onUsed: kept ? undefined : () => free?.(batch) };
+    }
+  }
+  return { ...split, native: { firstRow }, data };
+}
+
+/** The first record batches, cut to that many rows. */
+export async function sampleOf(
+  items: AsyncIterable<ArrowData> | Iterable<ArrowData>,
+  rows: number,
+): Promise<{ batches: RecordBatch[] }> {
+  const batches: RecordBatch[] = [];
+  let left = rows;
+  for await (const item of items) {
+    for (const batch of batchesOf(item)) {
+      if (left > 0) batches.push(batch.numRows > left ? batch.slice(0, left) : batch);
+      left -= batch.numRows;
+    }
+    if (left <= 0) break;
+  }
+  return { batches };
+}

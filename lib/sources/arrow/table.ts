@@ -1,0 +1,65 @@
+import type { BatchDescription } from '../../addon/arrow.ts';
+import { placesOf } from '../../arrow/column-names.ts';
+import { type ArrowData, batchesOf, namesOf } from '../../arrow/data.ts';
+import { isSupported } from '../../arrow/types.ts';
+import { BLOCK_ROWS, type Block, type OpenOptions, type Part, type Wanted } from '../part.ts';
+import { describerFor, sampleOf } from './record-batches.ts';
+
+/** The columns that may be read are described at once, so that any copy is made within the call that opened it. */
+export function openTable(table: ArrowData, opening: OpenOptions): Part {
+  const describeAll = (columns: readonly string[]): BatchDescription[] => {
+    const describer = describerFor(columns, opening);
+    describer.check(table.schema);
+    return batchesOf(table).map((batch) => describer.describe(batch));
+  };
+  const names = namesOf(table.schema);
+  const isReadable = (places: number[]): boolean =>
+    places.length === 1 && isSupported(table.schema.fields[places[0]].type);
+  const lent = [...opening.featureColumns, ...opening.labelColumns].filter((name) => isReadable(placesOf(name, names)));
+  const early = describeAll(lent);
+  const pick = (description: BatchDescription, inputs: readonly string[]): BatchDescription => ({
+    ...description,
+    columns: inputs.map((name) => description.columns[lent.indexOf(name)]),
+  });
+  const described = new WeakMap<Wanted, BatchDescription[]>();
+  const describe = (wanted: Wanted): BatchDescription[] => {
+    const { inputs } = wanted;
+    const isLent = inputs.every((name) => lent.includes(name));
+    const descriptions =
+      described.get(wanted) ?? (isLent ? early.map((one) => pick(one, inputs)) : describeAll(inputs));
+    described.set(wanted, descriptions);
+    return descriptions;
+  };
+
+  async function blocks(): Promise<Block[]> {
+    const all: Block[] = [];
+    let firstRow = 0;
+    for (const [at, batch] of early.entries()) {
+      for (let begin = 0; begin < batch.rows; begin += BLOCK_ROWS) {
+        const rows = Math.min(BLOCK_ROWS, batch.rows - begin);
+        const native = { firstRow: firstRow + begin };
+        const split: Block['split'] = (wanted) => ({
+          native,
+          rows,
+          isInMemory: true,
+          data: () => [{ ...describe(wanted)[at], begin, rows: begin + rows }],
+        });
+        all.push({ rows, split });
+      }
+      firstRow += batch.rows;
+    }
+    return all;
+  }
+
+  return {
+    columns: names,
+    schema: table.schema,
+    identity: JSON.stringify([names, early.map(({ rows }) => rows)]),
+    read(wanted) {
+      const descriptions = describe(wanted);
+      return [{ native: {}, data: () => descriptions }];
+    },
+    blocks,
+    sample: (rows) => sampleOf([table], rows),
+  };
+}

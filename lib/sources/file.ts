@@ -1,0 +1,70 @@
+import { SerrateError } from '../core/error.ts';
+import { fingerprintOf } from '../storage/fingerprint.ts';
+import { type Rereadable, rereadable, takeBytes } from '../storage/rereadable.ts';
+import type { StoredFile } from '../storage/storage.ts';
+import { openIpc } from './ipc/part.ts';
+import { openParquet } from './parquet/part.ts';
+import type { OpenOptions, Part } from './part.ts';
+import { openText } from './text/part.ts';
+
+type Format = NonNullable<OpenOptions['input']['format']>;
+
+/** Covers the signature of every format. */
+const SIGNATURE_BYTES = 16;
+const TEXT_CONTROLS = Buffer.from('\t\n\r');
+const FIRST_PRINTABLE = 32;
+
+const files = new WeakMap<Part, { file: StoredFile; fingerprint?: Promise<string> }>();
+
+/** Undefined for a part that is no file. */
+export function storedFileOf(part: Part): StoredFile | undefined {
+  return files.get(part)?.file;
+}
+
+/** Taken once for each opening. Empty for a part that is no local file. */
+export async function fingerprintOfPart(part: Part): Promise<string> {
+  const known = files.get(part);
+  if (known === undefined) return '';
+  known.fingerprint ??= fingerprintOf(known.file);
+  return known.fingerprint;
+}
+
+function formatOf(head: Buffer, path: string): Format {
+  const start = head.toString('latin1');
+  // A header may spell a signature too, as in "PAR1,PAR2".
+  const isBinary = head.some((byte) => byte < FIRST_PRINTABLE && !TEXT_CONTROLS.includes(byte));
+  if (isBinary && /^PAR[1E]/.test(start)) return 'parquet';
+  if (isBinary && /^(ARROW1|FEA1|\xff{4})/.test(start)) return 'arrow';
+  if (/\.(parquet|parq|pq)$/i.test(path)) return 'parquet';
+  return /\.(arrows?|feather|ipc)$/i.test(path) ? 'arrow' : 'text';
+}
+
+function openAs(
+  format: Format,
+  file: StoredFile,
+  bytes: Rereadable,
+  head: Buffer,
+  opening: OpenOptions,
+): Promise<Part> {
+  if (format === 'text') return openText(file, bytes, head, opening);
+  if (format === 'arrow') return openIpc(file, bytes, head, opening);
+  if (file.sizeBytes !== undefined) return openParquet(file, file.sizeBytes, opening);
+  const message =
+    'Parquet cannot be read from a pipe, as its index is at its end. Save it to a file, and pass the path.';
+  throw new SerrateError('BAD_OPTION', message, { file: file.path });
+}
+
+/** Finds a file's format, by `input.format`, or else content, or else name, and reads its head. */
+export async function openFile(file: StoredFile, opening: OpenOptions): Promise<Part> {
+  const bytes = rereadable(file);
+  try {
+    const { head } = await takeBytes(bytes.peek(), SIGNATURE_BYTES);
+    const part = await openAs(opening.input.format ?? formatOf(head, file.path), file, bytes, head, opening);
+    if (file.sizeBytes !== undefined) await bytes.close();
+    files.set(part, { file });
+    return part;
+  } catch (error) {
+    await bytes.close();
+    throw error;
+  }
+}

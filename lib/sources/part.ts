@@ -1,0 +1,103 @@
+import type { RecordBatch, Schema } from 'apache-arrow';
+import type { BatchDescription } from '../addon/arrow.ts';
+import type { NativeSplit } from '../addon/splits.ts';
+import type { InputOptions } from '../spec/input-schema.ts';
+import type { DecimalMark } from './text/decimal-mark.ts';
+
+/** Where a format leaves the choice: small enough to mix well, large enough to read at full speed. Stored states depend on it. */
+export const BLOCK_ROWS = 8192;
+
+/** What a column is read as. */
+export interface ColumnKind {
+  name: string;
+  /** Where it is read as numbers: the text between those of one cell. */
+  numbersApartBy?: readonly string[];
+}
+
+/** What a source is opened for. */
+export interface OpenOptions {
+  input: InputOptions;
+  /** The columns that features read, by which a header is known. */
+  featureColumns: readonly string[];
+  /** The label and weight columns, which a file with no header may lack all at once. */
+  labelColumns: readonly string[];
+  /** To find a text file's decimal mark by. Without them, every column above is taken for one of numbers. */
+  columnKinds?: readonly ColumnKind[];
+  /** Takes bare delimiters at the end of a text file for rows. */
+  keepsBareEnd?: boolean;
+  /** Copies Arrow buffers instead of borrowing them. */
+  copy?: boolean;
+  /** Sees the schema of each of an iterable's record batches, and may throw. */
+  checkSchema?(schema: Schema): void;
+  /** How many threads may decode it. */
+  threads?: number;
+}
+
+/** The columns to read. */
+export interface Wanted {
+  /** The plan's inputs, in its order. */
+  inputs: readonly string[];
+  /** For text: how many of the last inputs are passed through as they are written. */
+  verbatimInputs?: number;
+  /** For Arrow data: more columns, of any type, that each description's `source` must hold. */
+  kept?: readonly string[];
+}
+
+/** A run of rows for the pipeline. */
+export interface Split {
+  file?: string;
+  /** For text, the name of each cell of a row. */
+  cells?: readonly string[];
+  /** For Arrow data that was once text: the line of a row. */
+  lineOf?(row: number): number | undefined;
+  native: NativeSplit;
+  /** Where the addon cannot read it alone. Called once, when its turn nears, and left early if the run stops. */
+  data?(): AsyncIterable<Uint8Array | BatchDescription> | Iterable<BatchDescription>;
+  /** Its data is there already, so pushing it early takes no memory. */
+  isInMemory?: boolean;
+  /** For progress, where the addon does not see the stored bytes. */
+  storedBytes?: number;
+  /** How many rows it must have, where that is known. */
+  rows?: number;
+}
+
+/** Rows that can be read without those before them. Sharding, shuffling and resuming all work on blocks. */
+export interface Block {
+  readonly rows: number;
+  split(wanted: Wanted): Split;
+}
+
+/** What counting a text file found. */
+export interface TextCount {
+  rows: number;
+  /** The byte and line at which each block starts. */
+  checkpoints: number[];
+}
+
+/** One file, table or stream of a source, whose head has been read. */
+export interface Part {
+  readonly file?: string;
+  readonly sizeBytes?: number;
+  /** Undefined where it is so empty that it names none. */
+  readonly columns: readonly string[] | undefined;
+  /** For Arrow data, other than a custom source's. */
+  readonly schema?: Schema;
+  /** Changes whenever its rows may have. Undefined where it can be read only once, and so has no blocks. */
+  readonly identity?: string;
+
+  /** All its rows, in order. Throws where a column is absent or of a type that cannot be read. */
+  read(wanted: Wanted): Split[];
+  /** For Arrow data. The blocks are the same whenever the identity is. */
+  blocks?(): Promise<Block[]>;
+  /** The first rows, for a draft spec. Text starts with its header, where it has one. */
+  sample(rows: number): Promise<{ cells: string[][] } | { batches: RecordBatch[] }>;
+  /** Lets go of streams and threads. It may be called twice. */
+  close?(): Promise<void>;
+
+  /** For text. */
+  readonly hasHeader?: boolean;
+  readonly delimiter?: string;
+  readonly mark?: DecimalMark;
+  /** Text must be counted before it has blocks. `key` names the file wherever the process runs. */
+  readonly counting?: { key: string; checkpointRows?: number; blocksOf(count: TextCount): Block[] };
+}

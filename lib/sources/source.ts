@@ -1,0 +1,92 @@
+import { hasColumn } from '../arrow/column-names.ts';
+import { isArrow, namesOf } from '../arrow/data.ts';
+import { unlessAborted } from '../core/abort.ts';
+import { SerrateError } from '../core/error.ts';
+import { mapFewAtOnce } from '../core/few-at-once.ts';
+import type { Source } from '../spec/source.ts';
+import { type StoredFile, storageOf } from '../storage/storage.ts';
+import { isCustom, openCustom } from './arrow/custom.ts';
+import { openIterable } from './arrow/iterable.ts';
+import { openTable } from './arrow/table.ts';
+import { openFile } from './file.ts';
+import type { OpenOptions, Part } from './part.ts';
+import { refuseTables } from './table-formats.ts';
+
+/** A source of patterns and of files that no path leads to. Only Serrate makes one. */
+export class FileList {
+  readonly entries: readonly (string | StoredFile)[];
+
+  constructor(entries: readonly (string | StoredFile)[]) {
+    this.entries = entries;
+  }
+}
+
+async function openFiles(entries: FileList['entries'], opening: OpenOptions): Promise<Part[]> {
+  const listed: StoredFile[][] = [];
+  for (const entry of entries) if (typeof entry === 'string') listed.push(await (await storageOf(entry)).list(entry));
+  const found = listed.flat();
+  // One file that is asked for by name is what it is, wherever it lies.
+  if (found.length > 1 || found[0]?.path !== entries[0]) await refuseTables(found);
+  const files = [...found, ...entries.filter((entry) => typeof entry !== 'string')];
+  files.sort((a, b) => (a.path < b.path ? -1 : Number(a.path > b.path)));
+  const opened: Part[] = [];
+  try {
+    const parts = await mapFewAtOnce(files, async (file) => {
+      const part = await openFile(file, opening);
+      opened.push(part);
+      return part;
+    });
+    const withComma = parts.find(({ mark }) => mark?.decimal === ',');
+    if (withComma) for (const { mark } of parts) mark?.refuseBeside?.(`${withComma.file} has decimal commas`);
+    return parts;
+  } catch (error) {
+    await closeParts(opened);
+    throw error;
+  }
+}
+
+export async function closeParts(parts: readonly Part[]): Promise<void> {
+  await Promise.all(parts.map((part) => part.close?.()));
+}
+
+async function partsOf(source: Source, opening: OpenOptions): Promise<Part[]> {
+  if (source instanceof FileList) return openFiles(source.entries, opening);
+  if (typeof source === 'string') return openFiles([source], opening);
+  if (isArrow(source)) return [openTable(source, opening)];
+  if (typeof source === 'object' && source !== null && isCustom(source)) return [await openCustom(source, opening)];
+  if (Array.isArray(source) && source.length > 0) {
+    if (source.every((item) => typeof item === 'string')) return openFiles(source, opening);
+    if (source.every(isArrow)) return source.map((table) => openTable(table, opening));
+  }
+  if (typeof source === 'object' && source !== null && (Symbol.asyncIterator in source || Symbol.iterator in source)) {
+    return [await openIterable(source, opening)];
+  }
+  const message =
+    'the source is not one that Serrate reads. Pass paths, an Arrow Table, or an iterable of record batches.';
+  throw new SerrateError('BAD_OPTION', message);
+}
+
+/** Finds the parts of a source, in order, and reads their heads. */
+export function openSource(source: Source, opening: OpenOptions, signal?: AbortSignal): Promise<Part[]> {
+  return unlessAborted(partsOf(source, opening), signal, closeParts);
+}
+
+/** Undefined unless every part knows its size. */
+export function totalBytesOf(parts: readonly Part[]): number | undefined {
+  return parts.every(({ sizeBytes }) => sizeBytes !== undefined)
+    ? parts.reduce((total, { sizeBytes = 0 }) => total + sizeBytes, 0)
+    : undefined;
+}
+
+/** A custom source need not state its columns. Undefined where it has no rows to show them. */
+export async function columnNamesOf(part: Part): Promise<readonly string[] | undefined> {
+  if (part.columns?.length !== 0 || part.identity === undefined) return part.columns;
+  const sample = await part.sample(1);
+  return 'batches' in sample && sample.batches.length > 0 ? namesOf(sample.batches[0].schema) : undefined;
+}
+
+/** Those of the columns that no part has. */
+export async function absentFrom(parts: readonly Part[], wanted: readonly string[]): Promise<string[]> {
+  const names = wanted.length === 0 ? [] : await Promise.all(parts.map(columnNamesOf));
+  return wanted.filter((name) => !names.some((own = []) => hasColumn(name, own)));
+}

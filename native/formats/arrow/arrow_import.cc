@@ -1,0 +1,139 @@
+#include "formats/arrow/arrow_import.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/executor.h"
+#include "formats/arrow/arrow_buffers.h"
+#include "formats/arrow/arrow_leaves.h"
+
+namespace serrate {
+namespace {
+
+/// Some lists, with offsets that start at 0.
+struct Lists {
+  const uint32_t* offsets;
+  /// Where their items start in the child.
+  uint64_t first_item;
+};
+
+bool IsFixedSizeList(const ArrowArray& array) { return array.format.starts_with("+w:"); }
+uint64_t WidthOf(const ArrowArray& list) { return std::strtoull(list.format.c_str() + 3, nullptr, 10); }
+
+ArrowRange RangeOf(const ArrowArray& array, uint64_t begin, uint32_t count) {
+  if (begin + count > array.length) throw Malformed("an array is shorter than its parent says");
+  return {array, begin, count};
+}
+
+template <class Offset>
+Lists RebaseLists(const ArrowRange& range, Arena& arena) {
+  const Offset* offsets = OffsetsOf<Offset>(range, range.array.children[0].length);
+  CheckItemCount(offsets[range.count] - offsets[0]);
+  auto* rebased = arena.Allocate<uint32_t>(range.count + 1);
+  for (uint32_t i = 0; i <= range.count; ++i) rebased[i] = static_cast<uint32_t>(offsets[i] - offsets[0]);
+  return {rebased, static_cast<uint64_t>(offsets[0])};
+}
+
+Lists EvenLists(const ArrowRange& range, uint64_t width, Arena& arena) {
+  const ArrowRange items = RangeOf(range.array.children[0], range.begin * width, CheckItemCount(width * range.count));
+  auto* offsets = arena.Allocate<uint32_t>(range.count + 1);
+  for (uint32_t i = 0; i <= range.count; ++i) offsets[i] = static_cast<uint32_t>(i * width);
+  return {offsets, items.begin};
+}
+
+/// Allocates only once the buffers bear out the count of lists.
+Lists ImportLists(const ArrowRange& range, Arena& arena) {
+  if (range.count == 0) return EvenLists(range, 0, arena);
+  if (IsFixedSizeList(range.array)) return EvenLists(range, CheckItemCount(WidthOf(range.array)), arena);
+  return range.array.format == "+L" ? RebaseLists<int64_t>(range, arena) : RebaseLists<int32_t>(range, arena);
+}
+
+void ImportInto(Column& column, const ArrowRange& range, Arena& arena) {
+  const ArrowArray& array = range.array;
+  if (!array.format.starts_with('+')) {
+    column.leaves = ImportLeaves(range, arena);
+    return;
+  }
+  const bool is_map = array.format == "+m";
+  if (column.depth == column.levels.size() || array.children.size() != (is_map ? 2 : 1)) {
+    throw Malformed("its nesting does not match its type");
+  }
+  const Lists lists = ImportLists(range, arena);
+  const auto items_of = [&](size_t child) {
+    return RangeOf(array.children[child], lists.first_item, lists.offsets[range.count]);
+  };
+  column.levels[column.depth++] = {lists.offsets, range.count, ValidityOf(range)};
+  if (!is_map) return ImportInto(column, items_of(0), arena);
+  column.leaves = ImportLeaves(items_of(0), arena);
+  column.weights = ImportLeaves(items_of(1), arena);
+  column.weighted = true;
+}
+
+Column ImportColumn(const ArrowArray& array, uint32_t begin, uint32_t end, Arena& arena) {
+  Column column{.rows = end - begin};
+  ImportInto(column, RangeOf(array, begin, end - begin), arena);
+  return column;
+}
+
+/// The first row from which a column that failed as a whole cannot be imported.
+uint32_t FindBadRow(const ArrowArray& array, uint32_t begin, uint32_t end, Arena& arena) {
+  uint32_t good_end = begin;
+  while (end - good_end > 1) {
+    const uint32_t middle = good_end + (end - good_end) / 2;
+    try {
+      arena.Reset();
+      ImportColumn(array, begin, middle, arena);
+      good_end = middle;
+    } catch (const Error&) {
+      end = middle;
+    }
+  }
+  return good_end - begin;
+}
+
+/// An estimate from the first and last offset, which have not been checked yet.
+double BytesPerItem(const ArrowArray& array) {
+  if (array.buffers.empty() || array.length == 0) return 0;
+  const std::span<const uint8_t> first = array.buffers[0];
+  const std::string& format = array.format;
+  double below = 0;
+  for (const ArrowArray& child : array.children) below += BytesPerItem(child);
+  if (IsFixedSizeList(array)) return below * static_cast<double>(WidthOf(array));
+  if (format == "u" || format == "z" || format == "U" || format == "Z") below = 1;
+  const size_t offset_bytes = format == "U" || format == "Z" || format == "+L" ? 8 : 4;
+  if (below == 0 || first.size() < (size_t{array.length} + 1) * offset_bytes) return sizeof(uint64_t);
+  // The low halves of 64-bit offsets are near enough.
+  const uint32_t items =
+      LoadUnaligned<uint32_t>(&first[array.length * offset_bytes]) - LoadUnaligned<uint32_t>(first.data());
+  return static_cast<double>(offset_bytes) + below * items / array.length;
+}
+
+}  // namespace
+
+uint32_t BlockRowsOf(const ArrowBatch& batch, uint32_t most_rows) {
+  // Large enough that a column's table stays in cache for many lookups, yet far from the range of int32 offsets.
+  constexpr double kMostBlockBytes = 48 << 20;
+  double row_bytes = 1;
+  for (const ArrowArray& array : batch.columns) row_bytes += BytesPerItem(array);
+  return static_cast<uint32_t>(std::clamp<double>(kMostBlockBytes / row_bytes, 1, most_rows));
+}
+
+Chunk ImportRows(const ArrowBatch& batch, uint32_t begin, uint32_t end, Arena& arena) {
+  arena.Reset();
+  Chunk chunk;
+  chunk.rows = end - begin;
+  chunk.columns.reserve(batch.columns.size());
+  for (const ArrowArray& array : batch.columns) {
+    try {
+      chunk.columns.push_back(ImportColumn(array, begin, end, arena));
+      chunk.columns.back().leaves.decimal = batch.decimal;
+    } catch (Error& error) {
+      error.input = static_cast<uint32_t>(chunk.columns.size());
+      error.row = FindBadRow(array, begin, end, arena);
+      throw;
+    }
+  }
+  return chunk;
+}
+
+}  // namespace serrate

@@ -1,0 +1,77 @@
+#include "io/byte_stream.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace serrate {
+namespace {
+
+class FileStream final : public ByteStream {
+ public:
+  explicit FileStream(const FileStamp& file) : file_(file), size_bytes_(file.size_bytes) {}
+
+  bool IsReady() override { return true; }
+  bool HasEnded() override { return read_bytes_ == size_bytes_; }
+  uint64_t SourceBytes() override { return read_bytes_; }
+
+  size_t Read(std::span<uint8_t> to) override {
+    to = to.first(std::min<uint64_t>(to.size(), size_bytes_ - read_bytes_));
+    file_.Read(read_bytes_, to);
+    read_bytes_ += to.size();
+    return to.size();
+  }
+
+ private:
+  LocalFile file_;
+  const uint64_t size_bytes_;
+  uint64_t read_bytes_ = 0;
+};
+
+}  // namespace
+
+std::shared_ptr<ByteStream> OpenFileStream(const FileStamp& file) { return std::make_shared<FileStream>(file); }
+
+void PushedStream::Push(std::span<const uint8_t> bytes, std::shared_ptr<const void> lease) {
+  const std::lock_guard lock(mutex_);
+  if (!bytes.empty()) pieces_.push_back({bytes, std::move(lease)});
+}
+
+void PushedStream::End() {
+  const std::lock_guard lock(mutex_);
+  is_ended_ = true;
+}
+
+bool PushedStream::IsReady() {
+  const std::lock_guard lock(mutex_);
+  return is_ended_ || !pieces_.empty();
+}
+
+size_t PushedStream::MostBytes() {
+  const std::lock_guard lock(mutex_);
+  size_t size_bytes = 0;
+  for (const Piece& piece : pieces_) size_bytes += piece.bytes.size();
+  return size_bytes;
+}
+
+bool PushedStream::HasEnded() {
+  const std::lock_guard lock(mutex_);
+  return is_ended_ && pieces_.empty();
+}
+
+size_t PushedStream::Read(std::span<uint8_t> to) {
+  const std::lock_guard lock(mutex_);
+  size_t filled = 0;
+  while (filled < to.size() && !pieces_.empty()) {
+    std::span<const uint8_t>& bytes = pieces_.front().bytes;
+    const size_t size = std::min(bytes.size(), to.size() - filled);
+    std::memcpy(to.data() + filled, bytes.data(), size);
+    filled += size;
+    bytes = bytes.subspan(size);
+    if (bytes.empty()) pieces_.pop_front();
+  }
+  read_bytes_ += filled;
+  return filled;
+}
+
+}  // namespace serrate

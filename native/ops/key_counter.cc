@@ -1,0 +1,133 @@
+#include "ops/key_counter.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "ops/homes.h"
+
+namespace serrate {
+namespace {
+
+/// Far enough ahead to cover a miss to memory.
+constexpr size_t kPrefetchDistance = 32;
+/// In a fuller table, many probes would run on into a second cache line.
+constexpr size_t kMostTenthsFull = 7;
+
+}  // namespace
+
+KeyCounter::Slot KeyCounter::Find(uint64_t word, Bytes key) const {
+  for (size_t at = HomeOf(word);; at = (at + 1) & (lines_.size() - 1)) {
+    Line& line = lines_[at];
+    for (uint32_t slot = 0; slot < kSlots; ++slot) {
+      const uint64_t held = line.words[slot];
+      if (held == 0 || (held == word && (!IsLongWord(word) || records_[line.values[slot]].key() == key))) {
+        return {&line, slot};
+      }
+    }
+  }
+}
+
+int64_t KeyCounter::CountOf(Bytes key) const {
+  const uint64_t word = WordOf(key);
+  if (word == 0) return empty_key_count_.value_or(0);
+  const auto [line, slot] = Find(word, key);
+  if (line->words[slot] == 0) return 0;
+  return IsLongWord(word) ? records_[line->values[slot]].payload : line->values[slot];
+}
+
+void KeyCounter::Add(uint64_t word, Bytes key, int64_t count) {
+  if (word == 0) {
+    empty_key_count_ = empty_key_count_.value_or(0) + count;
+    return;
+  }
+  Reserve(1);
+  const auto [line, slot] = Find(word, key);
+  if (line->words[slot] == 0) {
+    line->values[slot] = IsLongWord(word) ? static_cast<int64_t>(records_.Append(key, 0)) : 0;
+    line->words[slot] = word;
+    ++used_slots_;
+  }
+  (IsLongWord(word) ? records_[line->values[slot]].payload : line->values[slot]) += count;
+}
+
+size_t KeyCounter::LinesFor(size_t more_keys) const {
+  size_t lines = lines_.size();
+  while ((used_slots_ + more_keys) * 10 > lines * kSlots * kMostTenthsFull) lines *= 2;
+  return lines;
+}
+
+uint64_t KeyCounter::BytesFor(size_t keys) const {
+  return LinesFor(keys) * sizeof(Line) + 2 * std::bit_floor(records_.units().size()) * sizeof(uint64_t);
+}
+
+void KeyCounter::Clear() {
+  std::fill(lines_.begin(), lines_.end(), Line{});
+  used_slots_ = 0;
+  empty_key_count_.reset();
+  records_ = {};
+}
+
+// Lines are chosen by a hash's high bits, so growing reads and writes both tables from front to back.
+void KeyCounter::Reserve(size_t keys) {
+  const size_t lines = LinesFor(keys);
+  if (lines == lines_.size()) return;
+  const PageArray<Line> old = std::exchange(lines_, PageArray<Line>(lines));
+  for (const Line& from : old) {
+    for (uint32_t slot = 0; slot < kSlots && from.words[slot] != 0; ++slot) {
+      size_t at = HomeOf(from.words[slot]);
+      while (lines_[at].words[kSlots - 1] != 0) at = (at + 1) & (lines_.size() - 1);
+      Line& to = lines_[at];
+      uint32_t free = 0;
+      for (uint32_t used = 0; used < kSlots - 1; ++used) free += to.words[used] == 0 ? 0 : 1;
+      to.words[free] = from.words[slot];
+      to.values[free] = from.values[slot];
+    }
+  }
+}
+
+#ifdef SERRATE_HAS_AVX2
+// The word 0 needs no branch: it finds a free slot, whose value means nothing.
+SERRATE_AVX2 void KeyCounter::AddWithAvx2(std::span<const uint64_t> words) {
+  Line* const lines = lines_.data();
+  const size_t last_line = lines_.size() - 1;
+  const size_t count = words.size();
+  const Homes homes(words.data(), static_cast<uint32_t>(count), lines_.size());
+  for (size_t at = 0; at < Homes::kAhead; ++at) __builtin_prefetch(lines + homes[at], 1);
+  size_t added = 0;
+  for (size_t at = 0; at < count; ++at) {
+    __builtin_prefetch(lines + homes[at + Homes::kAhead], 1);
+    const __m256i wanted = _mm256_set1_epi64x(static_cast<int64_t>(words[at]));
+    for (size_t home = homes[at];; home = (home + 1) & last_line) {
+      Line& line = lines[home];
+      const __m256i held = _mm256_load_si256(reinterpret_cast<const __m256i*>(line.words.data()));
+      const int hits = _mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpeq_epi64(held, wanted)));
+      if (hits != 0) {
+        ++line.values[_tzcnt_u32(hits)];
+        break;
+      }
+      const int frees = _mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpeq_epi64(held, _mm256_setzero_si256())));
+      if (frees != 0) {
+        line.words[_tzcnt_u32(frees)] = words[at];
+        line.values[_tzcnt_u32(frees)] = 1;
+        ++added;
+        break;
+      }
+    }
+  }
+  used_slots_ += added;
+}
+#endif
+
+void KeyCounter::AddExactWords(std::span<const uint64_t> words) {
+  Reserve(words.size());
+#ifdef SERRATE_HAS_AVX2
+  if (instruction_set_ == InstructionSet::kAvx2) return AddWithAvx2(words);
+#endif
+  for (size_t at = 0; at < words.size(); ++at) {
+    if (at + kPrefetchDistance < words.size()) Prefetch(words[at + kPrefetchDistance]);
+    if (words[at] != 0) Add(words[at], {}, 1);
+  }
+}
+
+}  // namespace serrate

@@ -1,0 +1,173 @@
+#include <bit>
+
+#include "ops/leaf_groups.h"
+#include "ops/text_lanes.h"
+
+namespace serrate {
+namespace {
+
+bool IsIrregular(uint64_t word) { return IsLongWord(word) || word == kBadWord; }
+
+/// The shared rule, for the leaves [begin, end) of a group.
+bool LoadPlainly(const LeafGroup& group, const KeyRule& rule, uint32_t begin, uint32_t end, uint64_t* words) {
+  bool has_irregular = false;
+  for (uint32_t at = begin; at < end; ++at) {
+    KeyBuffer buffer;
+    Bytes key;
+    const Outcome outcome = rule.Read(group.leaves, group.first + at, buffer, key);
+    words[at] = outcome == Outcome::kOk ? WordOf(key) : outcome == Outcome::kMissing ? 0 : kBadWord;
+    has_irregular = has_irregular || IsIrregular(words[at]);
+  }
+  return has_irregular;
+}
+
+#ifdef SERRATE_HAS_AVX2
+
+/// All ones in each byte that is NUL or a point. A key with either is left to the shared rule.
+SERRATE_AVX2 inline __m256i AwkwardBytes(__m256i bytes) {
+  return _mm256_or_si256(_mm256_cmpeq_epi8(bytes, _mm256_setzero_si256()),
+                         _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('.')));
+}
+
+/// Stores the words of four cells of up to 16 bytes, given their second 8 bytes too. Returns a bit for each that is
+/// neither short nor a number, whose word is then wrong.
+SERRATE_AVX2 inline uint32_t StoreMixedWords(const FourCells& cells, __m256i second, uint64_t* words) {
+  const __m256i zero = _mm256_setzero_si256();
+  const __m256i past = _mm256_sllv_epi64(_mm256_set1_epi8(-1), cells.bits);
+  const __m256i awkward = AwkwardBytes(_mm256_or_si256(cells.bytes, past));
+
+  // All 16 bytes shift up, until the last digit is the top one.
+  const __m256i first_digits = _mm256_xor_si256(cells.bytes, _mm256_set1_epi8('0'));
+  const __m256i shift = _mm256_sub_epi64(_mm256_set1_epi64x(128), cells.bits);
+  const __m256i upper = _mm256_sllv_epi64(first_digits, shift);
+  const __m256i lower =
+      _mm256_or_si256(_mm256_sllv_epi64(_mm256_xor_si256(second, _mm256_set1_epi8('0')), shift),
+                      _mm256_srlv_epi64(first_digits, _mm256_sub_epi64(cells.bits, _mm256_set1_epi64x(64))));
+  const __m256i leading_zero = _mm256_cmpeq_epi64(_mm256_slli_epi64(first_digits, 56), zero);
+  const __m256i strays =
+      _mm256_or_si256(_mm256_subs_epu8(_mm256_max_epu8(upper, lower), _mm256_set1_epi8(9)), leading_zero);
+  const __m256i number =
+      _mm256_add_epi64(_mm256_mul_epu32(JoinDigitLanes(upper), _mm256_set1_epi64x(kTenTo8)), JoinDigitLanes(lower));
+
+  const __m256i is_longer = _mm256_cmpgt_epi64(cells.bits, _mm256_set1_epi64x(64));
+  const __m256i word =
+      _mm256_blendv_epi8(_mm256_andnot_si256(past, cells.bytes), _mm256_slli_epi64(number, kTagWidth), is_longer);
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(words), word);
+  const __m256i is_right = _mm256_cmpeq_epi64(_mm256_blendv_epi8(awkward, strays, is_longer), zero);
+  return static_cast<uint32_t>(_mm256_movemask_pd(_mm256_castsi256_pd(is_right))) ^ 0xFU;
+}
+
+/// Stores the words of eight cells of up to 8 bytes. Returns false if one holds an awkward byte.
+SERRATE_AVX2 inline bool StoreShortWords(const FourCells& low, const FourCells& high, uint64_t* words) {
+  const __m256i past_low = _mm256_sllv_epi64(_mm256_set1_epi8(-1), low.bits);
+  const __m256i past_high = _mm256_sllv_epi64(_mm256_set1_epi8(-1), high.bits);
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(words), _mm256_andnot_si256(past_low, low.bytes));
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(words + 4), _mm256_andnot_si256(past_high, high.bytes));
+  const __m256i filled_low = _mm256_or_si256(low.bytes, past_low);
+  const __m256i filled_high = _mm256_or_si256(high.bytes, past_high);
+  // Letters and digits lie above both.
+  const __m256i below = _mm256_subs_epu8(_mm256_set1_epi8('.' + 1), _mm256_min_epu8(filled_low, filled_high));
+  return _mm256_testz_si256(below, below) != 0 ||
+         _mm256_movemask_epi8(_mm256_or_si256(AwkwardBytes(filled_low), AwkwardBytes(filled_high))) == 0;
+}
+
+SERRATE_AVX2 bool LoadText(const LeafGroup& group, const KeyRule& rule, uint64_t* words) {
+  const TextLanes lanes(group);
+  const uint32_t count = group.count;
+  bool has_irregular = false;
+  uint32_t at = 0;
+  for (; at + 8 <= count; at += 8) {
+    FourCells low;
+    FourCells high;
+    if (lanes.Load(at, low, high) && StoreShortWords(low, high, words + at)) continue;
+    uint32_t others = 0xFF;
+    if (lanes.Load(at, low, high, 16)) {
+      others = StoreMixedWords(low, lanes.LoadFour(at, 8), words + at) |
+               StoreMixedWords(high, lanes.LoadFour(at + 4, 8), words + at + 4) << 4;
+    }
+    for (; others != 0; others &= others - 1) {
+      const uint32_t other = at + std::countr_zero(others);
+      words[other] = WordOf(rule.KeyOf(lanes.TextAt(other)));
+      has_irregular |= IsLongWord(words[other]);
+    }
+  }
+  return LoadPlainly(group, rule, at, count, words) || has_irregular;
+}
+
+/// The decimal text of a number below 10^8. Each step halves every lane: 4 digits, then 2, then 1.
+/// A multiplication and a shift stand for each division, by 10^4, 100 and 10, and are exact in these ranges.
+uint64_t WordOfSmallInteger(uint64_t value) {
+  const uint64_t upper = (value * 109951163) >> 40;
+  const uint64_t fours = upper | (value - upper * 10000) << 32;
+  const uint64_t hundreds = ((fours * 10486) >> 20) & 0x0000007F0000007F;
+  const uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
+  const uint64_t tens = ((twos * 103) >> 10) & 0x000F000F000F000F;
+  const uint64_t digits = tens | (twos - tens * 10) << 8;
+  const int leading_zero_bits = std::countr_zero(digits | uint64_t{1} << 56) & 56;
+  return (digits | 0x3030303030303030) >> leading_zero_bits;
+}
+
+/// Stores the words of four integers of 9 to 16 digits. Returns a bit for each that is any other, whose word is then
+/// wrong.
+template <class T>
+SERRATE_AVX2 inline uint32_t StoreNumberWords(const T* values, uint64_t* words) {
+  const auto wide = [&](size_t at) { return static_cast<int64_t>(values[at]); };
+  const __m256i four = _mm256_setr_epi64x(wide(0), wide(1), wide(2), wide(3));
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(words), _mm256_slli_epi64(four, kTagWidth));
+  const __m256i others = _mm256_or_si256(_mm256_cmpgt_epi64(_mm256_set1_epi64x(kTenTo8), four),
+                                         _mm256_cmpgt_epi64(four, _mm256_set1_epi64x(kTenTo16 - 1)));
+  return static_cast<uint32_t>(_mm256_movemask_pd(_mm256_castsi256_pd(others)));
+}
+
+template <class T>
+SERRATE_AVX2 bool LoadIntegers(const LeafGroup& group, const KeyRule& rule, uint64_t* words) {
+  const Leaves leaves = group.leaves;
+  const uint32_t first = group.first;
+  const uint32_t count = group.count;
+  bool has_irregular = false;
+  const auto load = [&](uint32_t at, uint64_t value) {
+    if (value >= kTenTo16) {
+      has_irregular |= LoadPlainly(group, rule, at, at + 1, words);
+    } else {
+      words[at] = value < kTenTo8 ? WordOfSmallInteger(value) : value << kTagWidth;
+    }
+  };
+  if (leaves.indices == nullptr && leaves.validity.bits == nullptr) {
+    const T* values = leaves.As<T>() + first;
+    uint32_t at = 0;
+    for (; at + 4 <= count; at += 4) {
+      for (uint32_t others = StoreNumberWords(values + at, words + at); others != 0; others &= others - 1) {
+        const uint32_t other = at + std::countr_zero(others);
+        load(other, static_cast<uint64_t>(values[other]));
+      }
+    }
+    for (; at < count; ++at) load(at, static_cast<uint64_t>(values[at]));
+    return has_irregular;
+  }
+  for (uint32_t at = 0; at < count; ++at) {
+    const uint32_t entry = leaves.EntryOf(first + at);
+    words[at] = 0;
+    if (entry != kNoIndex) load(at, static_cast<uint64_t>(leaves.As<T>()[entry]));
+  }
+  return has_irregular;
+}
+
+#endif
+
+}  // namespace
+
+bool LoadWords([[maybe_unused]] InstructionSet instruction_set, const LeafGroup& group, const KeyRule& rule,
+               uint64_t* words) {
+#ifdef SERRATE_HAS_AVX2
+  if (instruction_set == InstructionSet::kAvx2) {
+    const LeafType type = group.leaves.type;
+    if (type == LeafType::kText && rule.type != KeyType::kInteger) return LoadText(group, rule, words);
+    if (type == LeafType::kInt32) return LoadIntegers<int32_t>(group, rule, words);
+    if (type == LeafType::kUint32) return LoadIntegers<uint32_t>(group, rule, words);
+    if (type == LeafType::kInt64 || type == LeafType::kUint64) return LoadIntegers<uint64_t>(group, rule, words);
+  }
+#endif
+  return LoadPlainly(group, rule, 0, group.count, words);
+}
+
+}  // namespace serrate

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "fit/tally.h"
+#include "pipeline/sink.h"
+
+namespace serrate {
+
+/// Runs the plan's operators on the CPU, so that it refuses the rows that encoding would, and tallies the rest.
+class FitSink final : public Sink {
+ public:
+  using OnDone = std::function<void(const std::optional<Error>&)>;
+
+  FitSink(Engine engine, InstructionSet instruction_set, std::shared_ptr<Tally> tally, OnDone on_done)
+      : engine_(std::move(engine)),
+        instruction_set_(instruction_set),
+        tally_(std::move(tally)),
+        on_done_(std::move(on_done)) {}
+
+  EncodedRows Process(const Chunk& chunk) override;
+  void Accept(EncodedRows /*rows*/) override {}
+  void Finish(const std::optional<Error>& failure) override { on_done_(failure); }
+
+ private:
+  void TallyColumns(const std::vector<Column>& shaped);
+
+  const Engine engine_;
+  const InstructionSet instruction_set_;
+  const std::shared_ptr<Tally> tally_;
+  const OnDone on_done_;
+  const std::shared_ptr<Memory> memory_ = MakeHostMemory();
+};
+
+}  // namespace serrate
