@@ -135,3 +135,10 @@ export function makePlan(model: Model, selection: Selection): Plan {
 export function plainPlan(model: Model, features: Feature[]): Plan {
   return planOf(model.spec, { drafts: features.map((feature) => draftFeature(model, feature)) }, { mode: 'predict' });
 }
+
+/** Passes the cells of some text columns through. */
+export function textPlan(inputs: readonly string[]): Pick<Plan, 'outputs'> {
+  return {
+    outputs: inputs.map((name, input) => ({ name, role: 'kept', method: 'text', type: 'bytes', inputs: [input] })),
+  };
+}

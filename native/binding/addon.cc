@@ -51,6 +51,7 @@ Napi::Object Init(Napi::Env env, Napi::Object exports) {
   ExportCounts(exports);
   ExportDevices(exports);
   ExportDrafts(exports);
+  ExportGraph(exports);
   ExportFit(exports);
   return exports;
 }

@@ -1,8 +1,8 @@
 #include "binding/environment.h"
 #include "binding/exports.h"
 #include "binding/handle.h"
+#include "binding/key_type.h"
 #include "binding/read_arrow.h"
-#include "binding/read_plan.h"
 #include "pipeline/build_catalog.h"
 
 namespace serrate {

@@ -36,6 +36,7 @@ void ExportRecords(Napi::Object& exports);
 void ExportCounts(Napi::Object& exports);
 void ExportDevices(Napi::Object& exports);
 void ExportDrafts(Napi::Object& exports);
+void ExportGraph(Napi::Object& exports);
 void ExportFit(Napi::Object& exports);
 
 }  // namespace serrate

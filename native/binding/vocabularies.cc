@@ -2,7 +2,7 @@
 #include "binding/environment.h"
 #include "binding/exports.h"
 #include "binding/handle.h"
-#include "binding/read_plan.h"
+#include "binding/key_type.h"
 #include "binding/read_ranking.h"
 #include "fit/key_file.h"
 

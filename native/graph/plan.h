@@ -116,6 +116,15 @@ struct Plan {
   std::vector<OutputPlan> outputs;
   Sampling sampling;
 
+  uint32_t InputCount() const {
+    uint32_t count = 0;
+    for (const OutputPlan& output : outputs) {
+      for (const uint32_t input : output.inputs) count = std::max(count, input + 1);
+    }
+    return count;
+  }
+  /// The input column that errors about an output name.
+  uint32_t InputOf(size_t output) const { return outputs[output].inputs[0]; }
   bool IsPlain() const { return sampling.kind == Sampling::kNone && !sampling.catalog && !sampling.nulls; }
 };
 

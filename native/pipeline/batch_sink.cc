@@ -139,7 +139,7 @@ Delivery BatchSink::Serve(uint64_t number, const Group& group, std::optional<std
     if (!asked.measured) {
       std::vector<MeasuredBatch*> batches;
       for (const std::shared_ptr<Waiting>& batch : group) {
-        batches.push_back(&batch->measured.emplace(std::move(batch->cut.slices), program->operators().size()));
+        batches.push_back(&batch->measured.emplace(std::move(batch->cut.slices), program->plan().outputs.size()));
       }
       backend->Measure(*program, batches, {first_.key, first_.step + number, first_.pairs},
                        buffer ? Destination::kHost : Destination::kDevice);

@@ -45,7 +45,7 @@ void CheckRepeatsAgree(const Plan& plan, std::span<const Slice> slices, const It
       for (size_t output = 0; index.first_rows[item] != number && output < plan.outputs.size(); ++output) {
         if (EncodedRow{slice.chunk->columns[output], row} == EncodedRow{items.columns[output], item}) continue;
         KeyBuffer buffer;
-        RefuseRow(number, plan.outputs[output].inputs[0],
+        RefuseRow(number, plan.InputOf(output),
                   DescribeConflict(index.keys->KeyAt(item, buffer), index.first_rows[item]));
       }
     }
@@ -84,12 +84,7 @@ std::shared_ptr<const EncodedChunk> EncodeItems(const Engine& engine, std::span<
 
 EncodedRows EncodeNulls(const Engine& engine) {
   Chunk chunk{.rows = 1};
-  for (const OutputPlan& output : engine.cpu.program->plan().outputs) {
-    for (const uint32_t input : output.inputs) {
-      chunk.columns.resize(std::max<size_t>(chunk.columns.size(), input + 1),
-                           {.rows = 1, .leaves = {.count = 1, .entry_count = 1}});
-    }
-  }
+  chunk.columns.resize(engine.cpu.program->plan().InputCount(), {.rows = 1, .leaves = {.count = 1, .entry_count = 1}});
   return engine.Encode(chunk);
 }
 

@@ -19,7 +19,7 @@ MeasuredBatch EncodeInline(const Engine& engine, std::span<const ArrowBatch> bat
     });
   }
   MeasuredBatch batch(cutter.Take(/*is_last=*/true).value_or(CutBatch()).slices,
-                      engine.main.program->operators().size());
+                      engine.main.program->plan().outputs.size());
   engine.main.backend->Measure(*engine.main.program, std::array{&batch}, draw_key, destination);
   return batch;
 }

@@ -8,8 +8,7 @@ import { firstToFit, maskedFeatures, needsStatistics } from '../../spec/features
 import type { Feature } from '../../spec/schema.ts';
 import { rankingOf, vocabularyOver } from '../encoder/vocabularies.ts';
 import { prepareSampling } from '../table/prepare.ts';
-import { rowCountOf } from '../table/segment-rows.ts';
-import { refuseUnmatched } from '../table/tables.ts';
+import { checkMatched } from '../table/tables.ts';
 import type { Inheritance } from './extend.ts';
 import type { Fitting } from './fitting.ts';
 import { fitStatistics } from './statistics.ts';
@@ -67,14 +66,6 @@ function warnOfRounding({ name }: Feature, { min }: Tally): void {
       `To keep them apart, subtract an offset with "normalize": {"method": "zscore", "mean": ${min}, "std": 1}. ` +
       'To keep whole numbers exact, make it sparse with "identity" ids, and set "idType" to "int64".',
   );
-}
-
-function checkMatched({ spec: { sampler }, tables }: Model, { rows, unmatched }: Counted): void {
-  if (rows === 0 || tables === undefined || sampler?.type !== 'negative') return;
-  const { items, positives, hard } = tables.raw;
-  if (unmatched.includes('item')) refuseUnmatched(items, sampler.id, "the input's items");
-  const edges = [positives, hard].find((table) => table !== undefined && rowCountOf(table) > 0);
-  if (edges && unmatched.includes('user')) refuseUnmatched(edges, sampler.user ?? '', "the input's users");
 }
 
 function fitFeature(feature: Feature, tally: Tally, inherited: Inheritance): FittedFeature {

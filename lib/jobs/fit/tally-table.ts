@@ -5,10 +5,8 @@ import { placeIn } from '../../core/cached.ts';
 import type { Model } from '../../plan/model.ts';
 import { plainPlan } from '../../plan/plan.ts';
 import type { Tables } from '../../plan/tables.ts';
-import type { Split } from '../../sources/part.ts';
 import type { Feature } from '../../spec/schema.ts';
-import { rowCountOf } from '../table/segment-rows.ts';
-import { describeTable } from '../table/tables.ts';
+import { itemSplits } from '../table/item-splits.ts';
 import { type PassOptions, type Request, rankCounts, tallySplits } from './tally.ts';
 
 /** What the item table adds to a fit. */
@@ -16,20 +14,6 @@ export interface TableTally {
   tallies: Map<Feature, Tally>;
   /** For each vocabulary being counted: the table's keys, and the values that its joined features add. */
   keys: (Pick<Ranking, 'required' | 'joined'> & { values: number })[];
-}
-
-/** The first row of each item. */
-function itemSplits({ raw: { items }, firstRows }: Tables, inputs: readonly string[]): Split[] {
-  const isFirst = new Uint8Array(rowCountOf(items));
-  for (const row of firstRows) isFirst[row] = 1;
-  let begin = 0;
-  return describeTable(items, inputs).map((batches, at) => {
-    const { file = "the sampler's table", firstRow, rows, lines } = items.segments[at];
-    const mask = isFirst.subarray(begin, begin + rows);
-    begin += rows;
-    const filter = mask.includes(0) ? { begin: 0, end: rows, mask } : undefined;
-    return { file, lineOf: (row) => lines?.lineOf(row), native: { firstRow, filter }, data: () => batches };
-  });
 }
 
 /** `requests` are those of the fed features. Their vocabularies are counted twice over, with the joined ones apart. */

@@ -5,6 +5,7 @@ import type { ItemIndex } from '../../addon/tables.ts';
 import { namesOf } from '../../arrow/data.ts';
 import { SerrateError } from '../../core/error.ts';
 import type { Path } from '../../core/validation.ts';
+import type { Model } from '../../plan/model.ts';
 import { columnKindsOf } from '../../plan/plan.ts';
 import { LEVEL_COLUMN, PARENT_COLUMN, type RawTable } from '../../plan/raw-table.ts';
 import type { RawTables, Tables } from '../../plan/tables.ts';
@@ -133,4 +134,16 @@ export async function openTables(
   if (positives && rowCountOf(positives) > 0 && tables.likedEdges === 0)
     refuseUnmatched(positives, sampler.id, "the item table's keys");
   return tables;
+}
+
+/** Refuses a fit in which none of the items, or none of the users, was found in the sampler's tables. */
+export function checkMatched(
+  { spec: { sampler }, tables }: Model,
+  { rows, unmatched }: { rows: number; unmatched: string[] },
+): void {
+  if (rows === 0 || tables === undefined || sampler?.type !== 'negative') return;
+  const { items, positives, hard } = tables.raw;
+  if (unmatched.includes('item')) refuseUnmatched(items, sampler.id, "the input's items");
+  const edges = [positives, hard].find((table) => table !== undefined && rowCountOf(table) > 0);
+  if (edges && unmatched.includes('user')) refuseUnmatched(edges, sampler.user ?? '', "the input's users");
 }

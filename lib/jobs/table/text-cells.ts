@@ -1,11 +1,11 @@
 import { addon } from '../../addon/addon.ts';
-import { callNative } from '../../addon/errors.ts';
-import type { OutputPlan } from '../../addon/graph.ts';
-import { isSimdOff, readTuning } from '../../addon/tuning.ts';
+import { readTuning } from '../../addon/tuning.ts';
 import { keptText } from '../../batch/kept.ts';
+import { textPlan } from '../../plan/plan.ts';
 import { RowLines } from '../../plan/row-lines.ts';
 import type { Part } from '../../sources/part.ts';
 import { BatchStream } from '../pipeline/batch-stream.ts';
+import { cpuEngineFor } from '../pipeline/cpu-engine.ts';
 import { Run, type RunOptions } from '../pipeline/run.ts';
 import { BATCH_ROWS, type Piece } from './segment-writer.ts';
 
@@ -27,11 +27,8 @@ export async function* textCells(
   const onSplit: RunOptions['onSplit'] = (_, { checkpoints }) => {
     for (let at = 0; 2 * at < checkpoints.length; at++) lines.add(at * checkpointRows, checkpoints[2 * at + 1]);
   };
-  const outputs = inputs.map(
-    (name, input): OutputPlan => ({ name, role: 'kept', method: 'text', type: 'bytes', inputs: [input] }),
-  );
-  const cpu = addon().openBackend({ kind: 'cpu', portable: isSimdOff() });
-  const engine = callNative(() => addon().compile(outputs, cpu, cpu));
+  const plan = textPlan(inputs);
+  const engine = await cpuEngineFor(plan, threads);
   const pipeline = addon().openBatcher(engine, {
     threads,
     skipsBadRows: false,
@@ -40,7 +37,7 @@ export async function* textCells(
   });
   const run = new Run(pipeline, splits, { inputs, threads, tuning: readTuning(false), signal, onSplit });
   try {
-    const stream = new BatchStream(run, { outputs, idType: 'int32', sampleWeightCount: 0 }, { threads });
+    const stream = new BatchStream(run, { ...plan, idType: 'int32', sampleWeightCount: 0 }, { threads });
     let firstRow = 0;
     for (let delivered = await stream.next(); delivered; delivered = await stream.next()) {
       const { batch, kept } = delivered;
@@ -52,6 +49,5 @@ export async function* textCells(
   } finally {
     await run.close();
     addon().drop(engine);
-    addon().drop(cpu);
   }
 }

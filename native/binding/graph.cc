@@ -1,7 +1,10 @@
-#include "binding/read_plan.h"
-
+#include "binding/environment.h"
+#include "binding/exports.h"
 #include "binding/handle.h"
+#include "binding/key_type.h"
 #include "binding/values.h"
+#include "core/thread_pool.h"
+#include "pipeline/engine.h"
 #include "sampling/catalog.h"
 
 namespace serrate {
@@ -83,10 +86,42 @@ Sampling SamplingIn(const Fields& fields) {
   };
 }
 
-}  // namespace
-
 Plan PlanIn(const Napi::Value& outputs, const Napi::Value& sampling) {
   return {ListIn(outputs, OutputIn), sampling.IsUndefined() ? Sampling{} : SamplingIn(Fields(sampling))};
+}
+
+Napi::Value LoadTables(const Napi::CallbackInfo& call) {
+  const uint32_t threads = IndexIn(call[2]);
+  const auto work = [backend = Unwrap<Backend>(call[0]), vocabularies = ListIn(call[1], Unwrap<Vocabulary>), threads,
+                     catalog = call[3].IsUndefined() ? nullptr : Unwrap<Catalog>(call[3])] {
+    ParallelFor(threads, vocabularies.size(), [&](size_t index) {
+      try {
+        vocabularies[index]->View(backend->uploader().For(vocabularies[index]));
+      } catch (Error& error) {
+        error.input = static_cast<uint32_t>(index);
+        throw;
+      }
+    });
+    if (catalog) catalog->View(backend->uploader().For(catalog));
+    return nullptr;
+  };
+  return Environment::Of(call.Env()).RunAsync(call.Env(), call.Env().Undefined(), threads, work);
+}
+
+Napi::Value Compile(const Napi::CallbackInfo& call) {
+  const auto plan = std::make_shared<const Plan>(PlanIn(call[0], call[3]));
+  const auto main = Unwrap<Backend>(call[1]);
+  const auto cpu = Unwrap<Backend>(call[2]);
+  const Runner on_cpu{cpu, cpu->Compile(plan)};
+  return Wrap(call.Env(),
+              std::make_shared<Engine>(Engine{main == cpu ? on_cpu : Runner{main, main->Compile(plan)}, on_cpu}));
+}
+
+}  // namespace
+
+void ExportGraph(Napi::Object& exports) {
+  Export<LoadTables>(exports, "loadTables");
+  Export<Compile>(exports, "compile");
 }
 
 }  // namespace serrate
