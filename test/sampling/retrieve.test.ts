@@ -1,3 +1,4 @@
+import { Binary, Table, vectorFromArray } from 'apache-arrow';
 import { createEncoder, retrieve } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -110,6 +111,25 @@ testEveryVariant("the scorer's batch has the user's features beside the node's, 
   }
 });
 
+test('keys that are not UTF-8 come back as JavaScript would decode them', async () => {
+  const pieces = ['41', '80', 'c3', 'c3a9', 'e0', 'e080', 'e282', 'e282ac', 'eda080', 'f09f', 'f09f98', 'f490', 'ff'];
+  const leaves = [...new Set(pieces.flatMap((a) => pieces.map((b) => a + b)))].map((hex) => Buffer.from(hex, 'hex'));
+  const root = Buffer.from('root');
+  const tree = new Table({
+    item: vectorFromArray([root, ...leaves], new Binary()),
+    tree_parent: vectorFromArray([null, ...leaves.map(() => root)], new Binary()),
+  });
+  const features = ['user', 'item'].map((name) => ({ name, kind: 'sparse', ids: { method: 'hash', buckets: 9 } }));
+  const encoder = await createEncoder(tdmSpec({ tree, negativesPerLevel: 1 }, { features }), { device: 'cpu' });
+  const score = ({ rows }, { keys }) => {
+    assert.equal(keys, leaves.map(String));
+    return new Float32Array(rows);
+  };
+  const best = await retrieve(encoder, { user: 1 }, { count: leaves.length, score });
+  assert.equal(Buffer.from(best.getChild('keys').data[0].children[0].values), Buffer.from(leaves.join('')));
+  assert.equal(listsOf(best, 'keys'), [leaves.map(String)]);
+});
+
 test('no users give an empty table', async () => {
   const best = await retrieve(binary, [], { count: 2, score: () => assert.unreachable('nothing to score') });
   assert.equal([best.numRows, best.schema.names], [0, ['keys', 'scores']]);
@@ -121,6 +141,8 @@ test('a scorer must give a number for each row', async () => {
     () => [1],
     (rows) => Array(rows + 1).fill(0),
     (rows) => Array(rows).fill(Number.NaN),
+    (rows) => new Float32Array(rows).fill(Number.NaN, 1),
+    (rows) => new BigInt64Array(rows),
     (rows) => Array(rows).fill('high'),
   ];
   for (const result of results) {

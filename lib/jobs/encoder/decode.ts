@@ -1,18 +1,12 @@
-import { isUtf8 } from 'node:buffer';
 import { addon } from '../../addon/addon.ts';
 import { callNative } from '../../addon/errors.ts';
 import { SerrateError } from '../../core/error.ts';
 import { type Model, tableSizeOf, vocabularyOf } from '../../plan/model.ts';
 import { findFeature } from '../../plan/plan.ts';
 import { usesVocabulary } from '../../spec/features.ts';
-import { keysOf } from './vocabularies.ts';
 
 /** Text, or the bytes of a key that is not UTF-8. */
 export type Key = string | Uint8Array | null;
-
-export function showKey(bytes: Buffer): string | Uint8Array {
-  return isUtf8(bytes) ? bytes.toString() : Uint8Array.from(bytes);
-}
 
 export function decode(model: Model, name: string, ids: ArrayLike<number | bigint>): Key[] {
   const feature = findFeature(model.spec, name);
@@ -26,14 +20,10 @@ export function decode(model: Model, name: string, ids: ArrayLike<number | bigin
     throw new SerrateError('BAD_OPTION', 'decode takes an array of ids. Wrap a single one in brackets.');
   }
   const size = tableSizeOf(model, feature) ?? 2 ** 63;
-  const checked = BigInt64Array.from(Array.from(ids), (id) => {
-    if ((typeof id === 'bigint' || Number.isSafeInteger(id)) && id >= 0 && id < size) return BigInt(id);
-    throw new SerrateError(
-      'BAD_OPTION',
-      `${id} is no id of feature "${name}". Pass integers from 0 and below ${size}.`,
-    );
-  });
-  if (!usesVocabulary(feature)) return Array.from(checked, String);
-  const entries = callNative(() => addon().findEntries(vocabularyOf(model, feature).handle, checked));
-  return keysOf(entries).map((key, at) => (entries.ids[at] < 0 ? null : showKey(key)));
+  const vocabulary = usesVocabulary(feature) ? vocabularyOf(model, feature).handle : undefined;
+  const list = ArrayBuffer.isView(ids) ? ids : Array.from(ids);
+  const keys = callNative(() => addon().decodeIds(list, { vocabulary, size }));
+  if (typeof keys !== 'number') return keys;
+  const message = `${list[keys]} is no id of feature "${name}". Pass integers from 0 and below ${size}.`;
+  throw new SerrateError('BAD_OPTION', message);
 }

@@ -3,7 +3,6 @@ import { fittedOf, type Model, type Statistics, tableSizeOf, vocabularyOf } from
 import { namedFeatures } from '../../spec/edge-features.ts';
 import { usesVocabulary, type VocabularyFeature } from '../../spec/features.ts';
 import type { Feature } from '../../spec/schema.ts';
-import { keysOf, NO_COUNT } from './vocabularies.ts';
 
 /** A figure that does not apply, or that no fit has measured, is absent. */
 export interface FeatureInspection {
@@ -25,21 +24,16 @@ export interface FeatureInspection {
 }
 
 export interface Inspection {
-  /** That were fitted on; 0 for an encoder that saw no data. */
+  /** The rows that the fit read; 0 for an encoder that saw no data. */
   rows: number;
   features: FeatureInspection[];
 }
 
 function inspectVocabulary(model: Model, feature: VocabularyFeature, top: number): Partial<FeatureInspection> {
   const { handle, keys, largestId, keptCount, counted } = vocabularyOf(model, feature);
-  // The places of listed relations follow their names, as further keys.
+  // Listed relations also have their numbers as keys, after their names. Those are not shown.
   const named = feature.ids.isRelations ? largestId + 1 : keys;
-  const entries = addon().mostCommonEntries(handle, Math.min(top, named));
-  const topKeys = keysOf(entries).map((key, at) => ({
-    key: key.toString(),
-    id: Number(entries.ids[at]),
-    count: entries.counts[at] === NO_COUNT ? null : Number(entries.counts[at]),
-  }));
+  const topKeys = addon().topKeys(handle, Math.min(top, named));
   const rates = counted?.values
     ? { coverage: keptCount / counted.values, rareRate: (counted.values - keptCount) / counted.values }
     : {};

@@ -8,7 +8,7 @@ import { isGiven, keyOf, type VocabularyFeature, vocabularyOwners } from '../../
 import type { ResolvedSpec, VocabularyIds } from '../../spec/schema.ts';
 import { readPath } from '../../storage/contents.ts';
 
-export const NO_COUNT = -1n;
+const NO_COUNT = -1n;
 
 export function vocabularyOver(handle: Handle<'vocabulary'>, counted?: Vocabulary['counted']): Vocabulary {
   return { handle, ...addon().describeVocabulary(handle), counted };
@@ -23,7 +23,7 @@ export function keysOf({ offsets, bytes, ids }: Entries): Buffer[] {
   return Array.from({ length: ids.length }, (_, at) => all.subarray(offsets[at], offsets[at + 1]));
 }
 
-/** All the entries in order, in pieces of about that size. */
+/** All the entries in order, in batches of about that size. */
 export async function* entriesOf({ handle, keys }: Vocabulary, sizeBytes: number): AsyncIterable<Entries> {
   for (let first = 0; first < keys; ) {
     const read = async (): Promise<Entries> => addon().readEntries(handle, first, sizeBytes);

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { Binary, type Data, Field, Int64, makeData, type RecordBatch, Schema } from 'apache-arrow';
+import { Binary, Field, Int64, makeData, type RecordBatch, Schema } from 'apache-arrow';
 import { addon } from '../../addon/addon.ts';
 import { rethrowing } from '../../addon/errors.ts';
 import type { Handle } from '../../addon/handles.ts';
@@ -12,7 +12,7 @@ import { flowingSource } from '../../sources/ipc/byte-source.ts';
 import { batchesInOwnFile } from '../../sources/ipc/own-file.ts';
 import { damaged } from '../../storage/manifest.ts';
 import type { StagedFile, StoredFile } from '../../storage/storage.ts';
-import { entriesOf, NO_COUNT } from '../encoder/vocabularies.ts';
+import { entriesOf } from '../encoder/vocabularies.ts';
 import type { StoredVocabulary } from './manifest.ts';
 
 /** Well under the format's limit of 64 MiB, so that saving and loading need little memory beside the keys. */
@@ -26,18 +26,11 @@ const [KEY, ID, COUNT] = [
 /** Partial counts have no ids yet. */
 const SCHEMAS = { vocabulary: new Schema([KEY, ID, COUNT]), counts: new Schema([KEY, COUNT]) };
 
-function countsColumn(counts: BigInt64Array): Data<Int64> {
-  if (!counts.includes(NO_COUNT)) return makeData({ type: new Int64(), data: counts, nullCount: 0 });
-  const nullBitmap = new Uint8Array(Math.ceil(counts.length / 8));
-  for (const [at, count] of counts.entries()) if (count !== NO_COUNT) nullBitmap[at >> 3] |= 1 << (at & 7);
-  return makeData({ type: new Int64(), data: counts, nullBitmap });
-}
-
 function toRecordBatch({ offsets, bytes, ids, counts }: Entries, schema: Schema): RecordBatch {
   const { length } = ids;
   const keys = makeData({ type: new Binary(), length, nullCount: 0, valueOffsets: offsets, data: bytes });
   const numbers = schema === SCHEMAS.counts ? [] : [makeData({ type: new Int64(), data: ids, nullCount: 0 })];
-  const children = [keys, ...numbers, countsColumn(counts)];
+  const children = [keys, ...numbers, makeData({ type: new Int64(), data: counts, ...addon().nullsOfCounts(counts) })];
   return recordBatchOf(schema, children, length);
 }
 
@@ -47,7 +40,7 @@ function toEntries({ schema, data: { children, length } }: RecordBatch): Entries
     throw new Error('it has other columns');
   const [keys, ids, counts = ids] = children;
   const known: BigInt64Array = counts.values.subarray(0, length);
-  const allCounts = counts.nullCount === 0 ? known : known.map((count, at) => (counts.getValid(at) ? count : NO_COUNT));
+  const allCounts = counts.nullCount === 0 ? known : addon().countsWithNulls(known, counts.nullBitmap);
   return { offsets: keys.valueOffsets, bytes: keys.values, ids: ids.values.subarray(0, length), counts: allCounts };
 }
 
