@@ -7,47 +7,49 @@ set(SERRATE_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "GPU architectu
 set(SERRATE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS native/*.cc)
-list(FILTER sources EXCLUDE REGEX "/no_cuda.cc$")
+list(FILTER sources EXCLUDE REGEX "/(no_cuda|binding/module).cc$")
 # binding.gyp reads the same flags.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS native/flags.txt)
 file(STRINGS native/flags.txt flags REGEX "^-")
 
-add_library(serrate SHARED ${sources})
-set_target_properties(serrate PROPERTIES PREFIX "" SUFFIX ".node" LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}")
-target_include_directories(serrate PRIVATE native)
-target_include_directories(serrate SYSTEM PRIVATE ${CMAKE_JS_INC})
+# All but the entry point, compiled once for both addons. They inherit its PUBLIC settings.
+add_library(objects OBJECT ${sources})
+target_include_directories(objects PUBLIC native)
+target_include_directories(objects SYSTEM PUBLIC ${CMAKE_JS_INC})
 if(SERRATE_NODE_INCLUDE)
   # For the header of the zlib that Node carries.
-  target_include_directories(serrate SYSTEM PRIVATE ${SERRATE_NODE_INCLUDE})
+  target_include_directories(objects SYSTEM PUBLIC ${SERRATE_NODE_INCLUDE})
 endif()
-target_compile_options(serrate PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
+target_compile_options(objects PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
 find_package(Threads REQUIRED)
-target_link_libraries(serrate PRIVATE Threads::Threads)
+target_link_libraries(objects PUBLIC Threads::Threads)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # Node unloads an addon when a worker ends, though other threads may still be leaving its code.
-  target_link_options(serrate PRIVATE "LINKER:-z,nodelete")
+  target_link_options(objects PUBLIC "LINKER:-z,nodelete")
 endif()
 
 if(SERRATE_PREBUILT)
   # The C++ library goes inside, as the system's may predate C++20. Only Node-API's entry points are exported, so
   # that this copy and Node's never mix.
   file(WRITE "${CMAKE_BINARY_DIR}/exports.map" "{ global: napi_register_module_v*; node_api_module_*; local: *; };")
-  target_link_options(serrate PRIVATE -static-libstdc++ -static-libgcc
-                                      "LINKER:--version-script=${CMAKE_BINARY_DIR}/exports.map")
+  target_link_options(objects PUBLIC -static-libstdc++ -static-libgcc
+                                     "LINKER:--version-script=${CMAKE_BINARY_DIR}/exports.map")
   # conda's compiler makes a library search its own folder at run time, unless the built-in rules are put back.
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -dumpspecs OUTPUT_FILE "${CMAKE_BINARY_DIR}/built-in.specs")
-  target_link_options(serrate PRIVATE "-specs=${CMAKE_BINARY_DIR}/built-in.specs")
+  target_link_options(objects PUBLIC "-specs=${CMAKE_BINARY_DIR}/built-in.specs")
 endif()
 
 if(SERRATE_SANITIZE)
   # The vptr check needs type information, which V8's shared_ptr in a Pin is built without.
-  target_compile_options(serrate PRIVATE -fsanitize=${SERRATE_SANITIZE} -fno-sanitize=vptr -fno-sanitize-recover=all
-                                         -O1 -g1)
+  target_compile_options(objects PUBLIC -fsanitize=${SERRATE_SANITIZE} -fno-sanitize=vptr -fno-sanitize-recover=all
+                                        -O1 -g1)
   # Node exports its own copies of some inline library functions, which are not instrumented.
-  target_link_options(serrate PRIVATE -fsanitize=${SERRATE_SANITIZE} "LINKER:-Bsymbolic-functions")
+  target_link_options(objects PUBLIC -fsanitize=${SERRATE_SANITIZE} "LINKER:-Bsymbolic-functions")
 endif()
 
 if(SERRATE_CUDA)
@@ -61,16 +63,29 @@ endif()
 if(SERRATE_CUDA AND CMAKE_CUDA_COMPILER)
   set(CMAKE_CUDA_ARCHITECTURES ${SERRATE_CUDA_ARCHITECTURES})
   enable_language(CUDA)
-  target_sources(serrate PRIVATE native/backend/gpu/cuda_driver.cu)
-  set_target_properties(serrate PROPERTIES CUDA_ARCHITECTURES "${SERRATE_CUDA_ARCHITECTURES}"
-                                           CUDA_RUNTIME_LIBRARY Static CUDA_VISIBILITY_PRESET hidden)
+  target_sources(objects PRIVATE native/backend/gpu/cuda_driver.cu)
+  set_target_properties(objects PROPERTIES CUDA_ARCHITECTURES "${SERRATE_CUDA_ARCHITECTURES}"
+                                           CUDA_VISIBILITY_PRESET hidden)
   # CMake before 3.25.2 cannot ask nvcc for C++20. With no fused multiply-add, the GPU rounds as the CPU does.
-  target_compile_options(serrate PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;-fmad=false;--expt-relaxed-constexpr>"
+  target_compile_options(objects PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;-fmad=false;--expt-relaxed-constexpr>"
                                          "$<$<COMPILE_LANGUAGE:CUDA>:--threads=0;-Werror=cross-execution-space-call>")
   if(NOT SERRATE_PREBUILT)
     # Lets compute-sanitizer name lines, by their paths on this machine.
-    target_compile_options(serrate PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>")
+    target_compile_options(objects PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>")
   endif()
 else()
-  target_sources(serrate PRIVATE native/backend/gpu/no_cuda.cc)
+  target_sources(objects PRIVATE native/backend/gpu/no_cuda.cc)
+endif()
+
+function(add_addon name)
+  add_library(${name} SHARED ${ARGN})
+  target_link_libraries(${name} PRIVATE objects)
+  set_target_properties(${name} PROPERTIES PREFIX "" SUFFIX ".node" LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}")
+endfunction()
+
+add_addon(serrate native/binding/module.cc)
+# An installed package has no tests.
+file(GLOB test_sources CONFIGURE_DEPENDS test/native/*.cc)
+if(test_sources)
+  add_addon(serrate_test ${test_sources})
 endif()

@@ -5,6 +5,7 @@ import { allCases, chooseCases } from './cases/index.ts';
 import { exitBy } from './command-line.ts';
 import { entrantsOf, runCase } from './harness/contest.ts';
 import { findPython } from './harness/python.ts';
+import { useTestAddonIfSimulating } from './harness/test-addon.ts';
 import { changesSince, readBaseline } from './report/baseline.ts';
 import { newReport, writeReport } from './report/report.ts';
 import { formatChanges, formatHeading, formatOutcome } from './report/text.ts';
@@ -46,6 +47,7 @@ async function run(settings: Flags & Settings): Promise<boolean> {
   return true;
 }
 
+useTestAddonIfSimulating();
 const peers = allCases.flatMap(({ entrants }) => entrants.filter(({ peer }) => peer));
 const flags = readFlags(
   allCases.map(({ name }) => name),

@@ -122,7 +122,8 @@ function buildBundle() {
   fs.rmSync(BUNDLE, { recursive: true, force: true });
   for (const path of ['package.json', 'LICENSE', 'bin', 'dist', 'examples', 'python/serrate']) ship(path);
   for (const folder of SOURCE_FOLDERS) shipCompiled(folder);
-  fs.cpSync(addon, join(BUNDLE, 'out/release/serrate.node'), { dereference: true });
+  for (const name of ['serrate.node', 'serrate_test.node'])
+    fs.cpSync(join(dirname(addon), name), join(BUNDLE, 'out/release', name), { dereference: true });
   fs.copyFileSync(join(ROOT, 'scripts/gpu-check.sh'), join(BUNDLE, 'run.sh'));
   shipPackages();
   shipNode();

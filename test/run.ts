@@ -1,8 +1,11 @@
 // Runs each test file whose path contains one of the arguments (all, given none) in a process of its own, so that a
 // crash costs one file. The last line of output is the tally. The files in interop/ need real peers and those in install/
 // compile, so they run only under `--interop` and `--install`, which their scripts pass.
+//
+// Files load the test addon, which lies beside the shipped one. Those in SHIPPED_TESTS load the shipped one, and under
+// `--shipped` all do.
 import { spawn } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { dirname, extname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -10,6 +13,8 @@ import { scratchFolder } from './support/scratch.ts';
 
 const SEPARATE_SUITES = ['interop', 'install'];
 const suite = SEPARATE_SUITES.find((name) => process.argv.includes(`--${name}`));
+/** The tests of what a user installs and reads. */
+const SHIPPED_TESTS = /^(docs|examples|install|package)\/|^interop\/docs\./;
 /** Ends a hung file. Far above what any file needs, even under a sanitizer. */
 const FILE_LIMIT_MS =
   (suite === 'install' ? 60 : 10) * 60_000 * Math.max(1, Number(process.env.SERRATE_TEST_RUNS) || 1);
@@ -24,7 +29,7 @@ const runner = fileURLToPath(import.meta.url);
 const folder = dirname(runner);
 
 function findFiles(args) {
-  const filters = args.filter((arg) => arg !== `--${suite}`);
+  const filters = args.filter((arg) => arg !== `--${suite}` && arg !== '--shipped');
   return readdirSync(folder, { recursive: true })
     .filter((file) => file.endsWith(`.test${extname(runner)}`))
     .filter((file) => SEPARATE_SUITES.find((name) => file.startsWith(`${name}/`)) === suite)
@@ -32,9 +37,20 @@ function findFiles(args) {
     .sort();
 }
 
+const usesTestAddon = (file) => !SHIPPED_TESTS.test(file) && !process.argv.includes('--shipped');
+
+async function findTestAddon() {
+  const { addonPath } = await import(new URL('addon/addon.js', import.meta.resolve('serrate')).href);
+  const path = join(dirname(addonPath() ?? 'out/release/serrate.node'), 'serrate_test.node');
+  if (existsSync(path)) return path;
+  console.log(`There is no ${path}. Run "npm run build", or give --shipped.`);
+  process.exit(1);
+}
+
 function runFile(file) {
+  const addon = usesTestAddon(file) ? { SERRATE_ADDON: testAddon } : {};
   const child = spawn(process.execPath, [...PRELOAD, ...process.execArgv, join(folder, file)], {
-    env: { ...process.env, FORCE_COLOR: '0', XDG_CACHE_HOME: scratchFolder() },
+    env: { ...process.env, ...addon, FORCE_COLOR: '0', XDG_CACHE_HOME: scratchFolder() },
     stdio: ['ignore', 'pipe', 'pipe'],
     timeout: FILE_LIMIT_MS,
     killSignal: 'SIGKILL',
@@ -63,6 +79,7 @@ function describe({ passed, failed, skipped }) {
 }
 
 const waiting = findFiles(process.argv.slice(2));
+const testAddon = waiting.some(usesTestAddon) ? await findTestAddon() : undefined;
 const tally = { passed: 0, failed: 0, skipped: 0 };
 
 async function runWaitingFiles() {

@@ -1,12 +1,12 @@
 // What the GPU is asked to do, as the simulated driver counts it. No clock is involved, so it needs no GPU.
 import { join } from 'node:path';
 import { type BatchesOptions, loadEncoder, presets } from 'serrate';
-import { addon } from '../../lib/addon/addon.ts';
 import type { Case, Figures, NodeEntrant } from '../case.ts';
 import { fittedEncoder } from '../data/fitted-encoder.ts';
 import type { Input } from '../data/input.ts';
 import { ARROW, TEXT } from '../gpu/criteo-cases.ts';
 import { drainRows } from '../harness/drain.ts';
+import { readTraffic, useTestAddonIfSimulating } from '../harness/test-addon.ts';
 import { SIMULATED } from '../settings.ts';
 import { boundOn, type Target } from '../target.ts';
 
@@ -31,6 +31,7 @@ function entrantFor(form: FormName, mode: 'eval' | 'train'): NodeEntrant<Workloa
     name: `${form} ${mode === 'train' ? 'in train' : 'in file order'}`,
     async setUp(workload, { scratch }) {
       process.env.SERRATE_TEST_GPU = SIMULATED;
+      useTestAddonIfSimulating();
       const { path, rows, bytes } = workload[form];
       const source = await FORMS[form].open(path);
       // With more threads, how the rows fall into blocks would depend on their timing.
@@ -51,7 +52,7 @@ function entrantFor(form: FormName, mode: 'eval' | 'train'): NodeEntrant<Workloa
           for (const loader of stalled) await loader.close();
         },
         async run() {
-          const [before, delivered, after] = [addon().readSimulation(), await pass(), addon().readSimulation()];
+          const [before, delivered, after] = [readTraffic(), await pass(), readTraffic()];
           figures = {
             [SENT]: (after.sentBytes - before.sentBytes) / bytes,
             [WAITS]: ((after.waits - before.waits) * PER_ROWS) / rows,

@@ -8,18 +8,6 @@ export interface DeviceResult {
   pointer: bigint;
 }
 
-/** What the process's simulated GPUs have been asked to do, as native/backend/simulated/simulated_driver.h counts it. */
-export interface Simulation {
-  sentBytes: number;
-  receivedBytes: number;
-  launches: number;
-  waits: number;
-  allocations: number;
-  heldBytes: number;
-  /** On this thread; -1 for none. */
-  currentGpu: number;
-}
-
 export interface CudaSurvey {
   built: boolean;
   devices: { index: number; name: string; memoryBytes: number }[];
@@ -30,11 +18,14 @@ export interface CudaSurvey {
 export interface DeviceCalls {
   hasAvx2(): boolean;
   surveyCuda(): CudaSurvey;
-  openBackend(options: { kind: string; index?: number; portable?: boolean; seed?: number }): Handle<'backend'>;
+  /** The names that `encoder.device` shows, by index. */
+  listGpus(): string[];
+  openBackend(options: { kind: 'cpu'; portable?: boolean } | { kind: 'cuda'; index: number }): Handle<'backend'>;
+  /** How many bytes of text, or rows of Arrow, a backend is given at a time. */
+  blockSizes(isOnGpu: boolean): { blockBytes: number; blockRows: number };
   /** Whether a GPU finds the cells of a sample text as the CPU does. */
   findsCellsRightly(gpu: Handle<'backend'>): boolean;
   freeIdleMemory(gpu: Handle<'backend'>): void;
-  readSimulation(): Simulation;
   download(memory: Handle<'deviceBatch'>, firstByte: number, host: Uint8Array): void;
   share(memory: Handle<'deviceBatch'>): { handle: Uint8Array; busId: string };
   /** For the benchmark, in seconds: so many runs of the operators over rows that are on the device already. */

@@ -37,7 +37,9 @@ Napi::Value ClaimMemory(const Napi::CallbackInfo& call) {
   return Wrap(call.Env(), std::make_shared<MemoryClaim>(call.Env(), static_cast<int64_t>(CountIn(call[0]))));
 }
 
-Napi::Object Init(Napi::Env env, Napi::Object exports) {
+}  // namespace
+
+Napi::Object InitAddon(Napi::Env env, Napi::Object exports) {
   Environment::Start(env);
   Export<Drop>(exports, "drop");
   Export<CanBorrow>(exports, "canBorrow");
@@ -55,9 +57,5 @@ Napi::Object Init(Napi::Env env, Napi::Object exports) {
   ExportFit(exports);
   return exports;
 }
-
-}  // namespace
-
-NODE_API_MODULE(serrate, Init)
 
 }  // namespace serrate

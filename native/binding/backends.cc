@@ -1,7 +1,7 @@
-#include "backend/backends.h"
+#include "binding/backends.h"
 
+#include "backend/backends.h"
 #include "backend/gpu/gpu_backend.h"
-#include "backend/simulated/simulated_driver.h"
 #include "binding/exports.h"
 #include "binding/handle.h"
 
@@ -28,24 +28,34 @@ Napi::Value Survey(const Napi::CallbackInfo& call) {
   return result;
 }
 
-Napi::Value OpenBackend(const Napi::CallbackInfo& call) {
-  const Fields fields(call[0]);
-  const std::string kind = fields.Text("kind");
-  if (kind == "cpu") return Wrap(call.Env(), MakeCpuBackend(InstructionSetIn(fields)));
-  const auto device = static_cast<int>(fields.Index("index"));
-  if (kind == "cuda") return Wrap<Backend>(call.Env(), std::make_shared<GpuBackend>(MakeCudaDriver(device)));
-  const auto defect =
-      fields.Choice<SimulatedDefect>("kind", {"simulated", "mismatching", "misreading", "failing", "small"});
-  return Wrap<Backend>(call.Env(),
-                       std::make_shared<GpuBackend>(MakeSimulatedDriver(device, defect, fields.Count("seed"))));
+}  // namespace
+
+Napi::Value ListGpus(const Napi::CallbackInfo& call) {
+  const std::vector<GpuInfo> gpus = SurveyCuda().devices;
+  return ToArray(call.Env(), gpus, [&](const GpuInfo& gpu) { return "cuda:" + std::to_string(&gpu - gpus.data()); });
 }
 
-}  // namespace
+Napi::Value OpenBackend(const Napi::CallbackInfo& call) {
+  const Fields fields(call[0]);
+  if (fields.Text("kind") == "cpu") return Wrap(call.Env(), MakeCpuBackend(InstructionSetIn(fields)));
+  const auto device = static_cast<int>(fields.Index("index"));
+  return Wrap<Backend>(call.Env(), std::make_shared<GpuBackend>(MakeCudaDriver(device)));
+}
+
+Napi::Value BlockSizes(const Napi::CallbackInfo& call) {
+  const BlockSize block = call[0].ToBoolean() ? kGpuBlock : kCpuBlock;
+  Napi::Object result = Napi::Object::New(call.Env());
+  result.Set("blockBytes", static_cast<double>(block.text_bytes));
+  result.Set("blockRows", block.arrow_rows);
+  return result;
+}
 
 void ExportBackends(Napi::Object& exports) {
   Export<HasAvx2>(exports, "hasAvx2");
   Export<Survey>(exports, "surveyCuda");
+  Export<ListGpus>(exports, "listGpus");
   Export<OpenBackend>(exports, "openBackend");
+  Export<BlockSizes>(exports, "blockSizes");
 }
 
 }  // namespace serrate

@@ -1,4 +1,3 @@
-#include "backend/simulated/simulated_driver.h"
 #include "binding/device_batch.h"
 #include "binding/exports.h"
 #include "binding/handle.h"
@@ -54,26 +53,12 @@ Napi::Value TimeUploads(const Napi::CallbackInfo& call) {
   return Napi::Number::New(call.Env(), GpuIn(call[0])->TimeUploads(CountIn(call[1]), IndexIn(call[2])));
 }
 
-Napi::Value ReadSimulation(const Napi::CallbackInfo& call) {
-  const Traffic traffic = SimulatedTraffic();
-  Napi::Object result = Napi::Object::New(call.Env());
-  result.Set("sentBytes", static_cast<double>(traffic.sent_bytes));
-  result.Set("receivedBytes", static_cast<double>(traffic.received_bytes));
-  result.Set("launches", static_cast<double>(traffic.launches));
-  result.Set("waits", static_cast<double>(traffic.waits));
-  result.Set("allocations", static_cast<double>(traffic.allocations));
-  result.Set("heldBytes", static_cast<double>(traffic.held_bytes));
-  result.Set("currentGpu", CurrentSimulatedGpu());
-  return result;
-}
-
 }  // namespace
 
 void ExportDevices(Napi::Object& exports) {
   Export<Download>(exports, "download");
   Export<Share>(exports, "share");
   Export<FindsCells>(exports, "findsCellsRightly");
-  Export<ReadSimulation>(exports, "readSimulation");
   Export<FreeIdleMemory>(exports, "freeIdleMemory");
   Export<TimeKernels>(exports, "timeKernels");
   Export<TimeUploads>(exports, "timeUploads");

@@ -26,6 +26,9 @@ inline InstructionSet InstructionSetIn(const Fields& fields) {
   return fields.Flag("portable") ? InstructionSet::kPortable : BestInstructionSet();
 }
 
+/// Sets up the addon for one Node environment, and exports every call.
+Napi::Object InitAddon(Napi::Env env, Napi::Object exports);
+
 /// lib/addon declares and describes what these export.
 void ExportBackends(Napi::Object& exports);
 void ExportVocabularies(Napi::Object& exports);

@@ -11,6 +11,7 @@ test('the last commit installs from a git URL, builds its addon and runs the mai
   const { addon, cuda } = project.doctor();
   assert.is(addon, join(project.home, 'out/release/serrate.node'));
   assert.ok(cuda.built);
+  for (const path of ['test', 'out/release/serrate_test.node']) assert.not.ok(existsSync(join(project.home, path)));
   assert.not.ok(existsSync(join(project.folder, 'node_modules/typescript')));
   assertMainJobRuns(project);
 });

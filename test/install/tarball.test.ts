@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { packageRoot } from '../support/processes.ts';
@@ -60,9 +60,24 @@ test('the main job runs on glibc 2.28', () => {
   assertMainJobRuns(bare, node);
 });
 
-test('the prebuilt addon passes the tests of bad input, of operators and of workers', () => {
-  const files = ['formats/text-errors', 'formats/gzip', 'ops/logarithm', 'ops/vocabulary', 'embedding/workers'];
-  runIn(packageRoot, [process.execPath, '--import', 'tsx', 'test/run.ts', ...files], { SERRATE_ADDON: addon });
+const RUN_TESTS = [process.execPath, '--import', 'tsx', 'test/run.ts'];
+const CPU_TESTS = ['formats/text-errors', 'formats/gzip', 'ops/logarithm', 'ops/vocabulary'];
+
+test('the prebuilt addon passes the tests of bad input and of operators', () => {
+  const variants = [...new Set([bare.doctor().instructionSet, 'portable'])].join();
+  runIn(packageRoot, [...RUN_TESTS, '--shipped', ...CPU_TESTS], {
+    SERRATE_ADDON: addon,
+    SERRATE_TEST_VARIANTS: variants,
+  });
+});
+
+test('its objects, in a test addon, pass those with small blocks and a simulated GPU, and the tests of workers', () => {
+  runIn(packageRoot, [...RUN_TESTS, ...CPU_TESTS, 'embedding/workers'], { SERRATE_ADDON: 'out/prebuild/serrate.node' });
+});
+
+test('the package holds no test addon', () => {
+  assert.equal(readdirSync(dirname(addon)), ['serrate.node']);
+  assert.not.ok(/simulat|SERRATE_TEST_/i.test(readFileSync(addon, 'latin1')));
 });
 
 test('the prebuilt addon holds no path of the machine that made it, and does not stay in the clone', () => {
@@ -77,6 +92,7 @@ test('where the prebuilt addon does not load and there is no CMake, node-gyp bui
   writeFileSync(join(project.home, PREBUILT), 'made for another system');
   project.run('npm', 'rebuild', 'serrate');
   assert.is(project.doctor().addon, join(project.home, 'build/Release/serrate.node'));
+  assert.not.ok(existsSync(join(project.home, 'build/Release/serrate_test.node')));
   assertMainJobRuns(project);
 });
 

@@ -7,6 +7,7 @@ import * as assert from 'uvu/assert';
 import { ratingsTable, recordIo, tfRecords, treeOf } from '../support/exports.ts';
 import { runSerrate } from '../support/processes.ts';
 import { scratchFile } from '../support/scratch.ts';
+import { withFastClock } from './support/clock.mjs';
 import { newBucket } from './support/s3-buckets.ts';
 import { faults, first, withProxy } from './support/s3-proxy.ts';
 
@@ -56,13 +57,15 @@ for (const [name, choose] of Object.entries({
   });
 }
 
+/** A claim lasts two seconds. */
+const withShortClaims = (action) => withFastClock(15, action);
+
 test('of exports that have no file in common, one succeeds, even if it takes longer than a claim lasts', async () => {
   const { url, contents } = await newBucket();
   const [train, exporters] = [ratingsTable(21), [tfRecords, recordIo]];
   const winner = await withProxy(
     ({ kind }) => kind === 'complete' && faults.after(() => sleep(1000)),
-    () => soleWinner(exporters.map((exporter) => exporter({ train, out: url('out') }))),
-    { SERRATE_TEST_STALL_MS: 2000 },
+    () => withShortClaims(() => soleWinner(exporters.map((exporter) => exporter({ train, out: url('out') })))),
   );
   assert.equal(await contents('out/'), treeOf((await exporters[winner]({ train })).out));
 });
@@ -82,13 +85,11 @@ test('encoders that replace one together leave one of them whole', async () => {
 test('the claim of a writer that died lapses', async () => {
   const { url, unfinished } = await newBucket();
   const isRelease = ({ kind, path }) => kind === 'abort' && path.endsWith('/claim');
-  await withProxy(
-    first(1, isRelease, faults.refuse(404, 'NoSuchUpload')),
-    async () => {
+  await withProxy(first(1, isRelease, faults.refuse(404, 'NoSuchUpload')), () =>
+    withShortClaims(async () => {
       await encoders[0].save(url('encoder'));
       await encoders[1].save(url('encoder'), { overwrite: true });
-    },
-    { SERRATE_TEST_STALL_MS: 2000 },
+    }),
   );
   assert.equal([await keyIn(url('encoder')), await unfinished()], [1, ['encoder/.serrate/claim']]);
 });

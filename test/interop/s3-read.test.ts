@@ -10,6 +10,7 @@ import { collect } from '../support/batch-columns.ts';
 import { CHILD_LIMIT_MS, packageRoot } from '../support/processes.ts';
 import { assertRefused, errorOf } from '../support/refusals.ts';
 import { until } from '../support/until.ts';
+import { withFastClock } from './support/clock.mjs';
 import { newBucket } from './support/s3-buckets.ts';
 import { faults, first, withProxy } from './support/s3-proxy.ts';
 
@@ -52,8 +53,7 @@ for (const [name, fault] of Object.entries({
   'an answer that never starts': () => {},
   'a busy store': faults.refuse(503, 'SlowDown'),
 })) {
-  test(`${name} is asked for again`, () =>
-    withProxy(first(2, isRead, fault), assertWhole, { SERRATE_TEST_STALL_MS: 1500 }));
+  test(`${name} is asked for again`, () => withProxy(first(2, isRead, fault), () => withFastClock(20, assertWhole)));
 }
 
 test('retries without progress are bounded', () =>
@@ -119,8 +119,11 @@ test('leaving a loop early lets the process exit in silence, though reads are un
   withProxy(
     (request) => isRead(request) && request.begin >= 8 * MIB && faults.stallAfter(10),
     async (seen) => {
+      // With its clock slowed, the child would be killed before it gave up on a stalled read.
       const script = `
         import { createEncoder } from 'serrate';
+        import { scaleClock } from './test/interop/support/clock.mjs';
+        scaleClock(30_000 / ${2 * CHILD_LIMIT_MS});
         const spec = { input: { columns: ['x'] }, features: [{ name: 'x', kind: 'dense' }] };
         const encoder = await createEncoder(spec, { threads: 1 });
         for await (const batch of encoder.batches('${bucket.url('large')}', { batchSize: 5 })) {
@@ -133,8 +136,6 @@ test('leaving a loop early lets the process exit in silence, though reads are un
       await readReaches(seen, 8 * MIB).finally(() => output.child.stdin.end());
       assert.equal({ ...(await output) }, { stdout: '5\n', stderr: '' });
     },
-    // The child would be killed before it gave up on a stalled read.
-    { SERRATE_TEST_STALL_MS: 2 * CHILD_LIMIT_MS },
   ));
 
 test.run();

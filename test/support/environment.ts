@@ -1,4 +1,4 @@
-// The product reads its test hooks from `process.env` whenever an encoder is made or a call starts.
+// The test addon reads its hooks from `process.env` whenever an encoder is made or a call starts.
 
 function assign(variables) {
   for (const [name, value] of Object.entries(variables)) {

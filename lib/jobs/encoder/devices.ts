@@ -1,19 +1,13 @@
 import { addon } from '../../addon/addon.ts';
 import { SerrateError } from '../../core/error.ts';
 
-/** A GPU that is there, and has not been checked yet. */
+/** A GPU that exists. Its results have not been compared with the CPU's yet. */
 export interface Gpu {
   /** As `encoder.device` shows it. */
   name: string;
-  kind: string;
+  kind: 'cuda';
   index: number;
-  /** For a simulated one: the order in which it runs its work. */
-  seed?: number;
 }
-
-/** The host stand-ins that tests choose with SERRATE_TEST_GPU. */
-const SIMULATIONS = ['simulated', 'mismatching', 'misreading', 'failing', 'small'];
-const SIMULATED_GPUS = 4;
 
 /** Launchers set LOCAL_RANK to -1 outside a distributed job, and some show each process only its own GPU. */
 function indexOfRank(gpus: number): number {
@@ -26,21 +20,18 @@ function indexOfRank(gpus: number): number {
 
 /** The GPU that a `device` option other than `cpu` stands for. Throws where there is none. */
 export function findGpu(device: string): Gpu {
-  const simulation = SIMULATIONS.find((kind) => kind === process.env.SERRATE_TEST_GPU);
-  const survey = simulation ? undefined : addon().surveyCuda();
-  const gpus = survey?.devices.length ?? SIMULATED_GPUS;
+  const names = addon().listGpus();
+  const gpus = names.length;
   const index = device === 'auto' ? indexOfRank(gpus) : Number(device.split(':')[1] ?? 0);
   if (index >= gpus) {
-    const reason = survey?.problem ?? `the GPUs are numbered 0 to ${gpus - 1}.`;
+    const reason = gpus === 0 ? addon().surveyCuda().problem : `the GPUs are numbered 0 to ${gpus - 1}.`;
     const [need, cure] =
       device === 'auto'
         ? ['output "device"', 'use output "host"']
         : [`device "${device}"`, 'set device to "cpu" or "auto"'];
     throw new SerrateError('DEVICE', `${need} needs a GPU, and ${reason} Or ${cure}.`);
   }
-  if (simulation === undefined) return { name: `cuda:${index}`, kind: 'cuda', index };
-  const seed = Number(process.env.SERRATE_TEST_GPU_SEED ?? 0);
-  return { name: index === 0 ? 'simulated' : `simulated:${index}`, kind: simulation, index, seed };
+  return { name: names[index], kind: 'cuda', index };
 }
 
 export function demandsGpu(device: string): boolean {

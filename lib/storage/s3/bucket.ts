@@ -21,7 +21,7 @@ const LONGEST_PAUSE_MS = 10_000;
 const FIRST_CREDENTIAL_WAIT_MS = 1000;
 const LONGEST_CREDENTIAL_WAIT_MS = 8000;
 /** The variables that decide how a bucket is reached. */
-export const SETTING = /^(AWS|SERRATE_TEST_STALL)_/;
+export const SETTING = /^AWS_/;
 
 export interface Errand {
   /** Completes "cannot …". */

@@ -2,7 +2,7 @@
 // A claim is an empty upload that is never completed: other writers can list it, and it leaves no object or version.
 import { ListMultipartUploadsCommand, type MultipartUpload } from '@aws-sdk/client-s3';
 import { type Bucket, pause } from './bucket.ts';
-import { stallMs } from './client.ts';
+import { STALL_MS } from './client.ts';
 import { isRefusal } from './error.ts';
 import { Upload } from './upload.ts';
 
@@ -36,7 +36,7 @@ async function acquire(bucket: Bucket, key: string): Promise<Upload | undefined>
         firstSeenMs.set(UploadId, seenMs);
         // By the store's clock, as this machine's may be wrong.
         const olderMs = Number(own?.Initiated) - Number(Initiated) || 0;
-        return Math.max(olderMs, performance.now() - seenMs) < stallMs();
+        return Math.max(olderMs, performance.now() - seenMs) < STALL_MS;
       };
       if (own === undefined || claims.filter((other) => other !== own && isLive(other)).length === 0) return claim;
     } catch (error) {
@@ -54,7 +54,7 @@ export async function whileClaimed(bucket: Bucket, key: string, work: () => Prom
   if (first === undefined) return work();
   const claims: Promise<Upload | undefined>[] = [Promise.resolve(first)];
   const renew = (): unknown => claims.push(Upload.start(bucket, key).catch(() => undefined));
-  const renewing = setInterval(renew, stallMs() / RENEWALS_PER_LEASE);
+  const renewing = setInterval(renew, STALL_MS / RENEWALS_PER_LEASE);
   try {
     await work();
   } finally {

@@ -4,7 +4,7 @@ import { loadConfig } from '@smithy/core/config';
 /** Any region's servers say where a bucket is, and other stores expect this one. */
 const FALLBACK_REGION = 'us-east-1';
 /** A healthy connection is never silent for this long. */
-const STALL_MS = 30_000;
+export const STALL_MS = 30_000;
 /** The SDK warns that its later releases drop Node 20. This package carries its own release. */
 const NO_VERSION_WARNING = 'AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED';
 const UNSIGNED: S3ClientConfig = {
@@ -19,10 +19,6 @@ export interface Route {
   isVirtualHost?: boolean;
   /** How long the credential service of a container or an instance may take to answer. */
   credentialWaitMs: number;
-}
-
-export function stallMs(): number {
-  return Number(process.env.SERRATE_TEST_STALL_MS) || STALL_MS;
 }
 
 function quietClient(config: S3ClientConfig): S3Client {
@@ -64,7 +60,7 @@ export async function createClient(route: Route, isSigned: boolean): Promise<S3C
     requestChecksumCalculation: checksums === 'when_supported' ? 'WHEN_SUPPORTED' : 'WHEN_REQUIRED',
     responseChecksumValidation: 'WHEN_REQUIRED',
     expectContinueHeader: false,
-    requestHandler: { connectionTimeout: stallMs(), socketTimeout: stallMs(), httpAgent: agent, httpsAgent: agent },
+    requestHandler: { connectionTimeout: STALL_MS, socketTimeout: STALL_MS, httpAgent: agent, httpsAgent: agent },
     ...(isSigned ? {} : UNSIGNED),
   });
   if (process.env.AWS_REQUEST_PAYER?.toLowerCase() === 'requester') {

@@ -10,7 +10,8 @@ const BUILD = join(packageRoot, 'out/release');
 const commands = JSON.parse(readFileSync(join(BUILD, 'compile_commands.json'), 'utf8'));
 const sources = commands
   .map(({ file }) => relative(packageRoot, file))
-  .filter((file) => /(?<!no_cuda)\.cc$/.test(file));
+  .filter((file) => /(?<!no_cuda|binding\/module)\.cc$/.test(file));
+const objectOf = (source) => `CMakeFiles/${source.startsWith('test/') ? 'serrate_test' : 'objects'}.dir/${source}.o`;
 
 /** An edit is a source, what it holds, and what takes the place of that. */
 const FAULTS = {
@@ -37,7 +38,7 @@ function succeed(command, cwd) {
   assert.is(status, 0, stderr);
 }
 
-/** An addon of the release build's objects, but for the sources that `edits` change, and with no CUDA. */
+/** A test addon of the release build's objects, but for the sources that `edits` change, and with no CUDA. */
 function addonWith(edits) {
   const folder = scratchFolder();
   const [flags] = commands.find(({ file }) => file.endsWith(sources[0])).command.match(/ -D.*(?= -o )/);
@@ -50,12 +51,9 @@ function addonWith(edits) {
     return `${copy}.o`;
   };
   const untouched = sources.filter((source) => !edits.some(([edited]) => edited === source));
-  const objects = [
-    ...untouched.map((source) => `CMakeFiles/serrate.dir/${source}.o`),
-    ...[...edits, ['native/backend/gpu/no_cuda.cc']].map(compile),
-  ];
-  succeed(['c++', '-shared', '-Wl,-z,nodelete', ...objects, '-o', join(folder, 'serrate.node')], BUILD);
-  return join(folder, 'serrate.node');
+  const objects = [...untouched.map(objectOf), ...[...edits, ['native/backend/gpu/no_cuda.cc']].map(compile)];
+  succeed(['c++', '-shared', '-Wl,-z,nodelete', ...objects, '-o', join(folder, 'serrate_test.node')], BUILD);
+  return join(folder, 'serrate_test.node');
 }
 
 /** The status of a run of some tests, and its tally. */

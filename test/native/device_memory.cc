@@ -1,4 +1,4 @@
-#include "backend/simulated/device_memory.h"
+#include "device_memory.h"
 
 #include <sys/mman.h>
 

@@ -1,4 +1,4 @@
-#include "backend/simulated/simulated_driver.h"
+#include "simulated_driver.h"
 
 #include <array>
 #include <atomic>
@@ -14,8 +14,8 @@
 #include <thread>
 
 #include "backend/gpu/kernels.h"
-#include "backend/simulated/device_memory.h"
 #include "core/scan.h"
+#include "device_memory.h"
 
 namespace serrate {
 namespace {

@@ -28,7 +28,7 @@ Traffic SimulatedTraffic();
 /// The simulated GPU that the calling thread has current, or -1.
 int CurrentSimulatedGpu();
 
-/// For tests and counts alone: a GPU on the host, which takes every liberty that a Driver has and refuses any call
+/// A GPU on the host, which takes every liberty that a Driver has and refuses any call
 /// that breaks its rules. With seed 0, work runs only once its own stream is waited for. With another, some runs
 /// sooner, in an order across streams that the seed decides. A kernel's indices run one at a time, in a mixed order.
 std::unique_ptr<Driver> MakeSimulatedDriver(int device, SimulatedDefect defect, uint64_t seed);
