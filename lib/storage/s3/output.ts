@@ -1,5 +1,5 @@
 import { uninterrupted } from '../exit.ts';
-import { renumberedAfter } from '../manifest.ts';
+import { renumberedAfter } from '../manifest-names.ts';
 import { existsAlready, holdsForeign, notAFile, notAFolder } from '../refusals.ts';
 import type { FolderOptions, StagedFile, StagedFolder } from '../storage.ts';
 import type { Bucket } from './bucket.ts';

@@ -1,7 +1,7 @@
 // S3 cannot swap folders, so a folder is replaced a file at a time, in an order that never mixes old and new.
 import { DeleteObjectCommand } from '@aws-sdk/client-s3';
 import { SerrateError, warn } from '../../core/error.ts';
-import { isListedFile, isManifest, listedAmong } from '../manifest.ts';
+import { isListedFile, isManifest, listedAmong } from '../manifest-names.ts';
 import { existsAlready, raced } from '../refusals.ts';
 import type { Bucket } from './bucket.ts';
 import type { Upload } from './upload.ts';
