@@ -114,6 +114,14 @@ test('serrate inspect --counts writes the kept keys in id order, and they give t
   assertBatch(await (await imported(folder, { method: 'vocabulary' })).encode(letters), await encoder.encode(letters));
 });
 
+test('a counts file of several chunks is spelt as JSON.stringify spells it', async () => {
+  const keys = Array.from({ length: 70_000 }, (_, at) => `${String.fromCharCode(at % 200)} key ${at}`);
+  const folder = scratchPath('counts');
+  await writeValueCounts(await createEncoder(sparseSpec({ ids: { method: 'vocabulary', values: keys } })), folder);
+  const pairs = keys.map((key) => JSON.stringify([key, null]));
+  assert.ok(readFileSync(join(folder, 'x-value_counts.json'), 'utf8') === `[\n${pairs.join(',\n')}\n]\n`);
+});
+
 test('a key that is not UTF-8 cannot be saved as counts', async () => {
   const encoder = await fit(sparseSpec(), columnOf('binary', [Uint8Array.of(0xff)]));
   await assertRefused(() => writeValueCounts(encoder, scratchPath('counts')), {

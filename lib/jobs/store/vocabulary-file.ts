@@ -18,6 +18,9 @@ import type { StoredVocabulary } from './manifest.ts';
 /** Well under the format's limit of 64 MiB, so that saving and loading need little memory beside the keys. */
 export const BATCH_BYTES = 4 << 20;
 
+/** A key's offset, id and count. */
+const LEAST_ENTRY_BYTES = 20;
+
 const [KEY, ID, COUNT] = [
   new Field('key', new Binary(), false),
   new Field('id', new Int64(), false),
@@ -46,7 +49,7 @@ function toEntries({ schema, data: { children, length } }: RecordBatch): Entries
 
 /** Returns the file's checksum. */
 export async function writeEntries(
-  pieces: AsyncIterable<Entries>,
+  batches: AsyncIterable<Entries>,
   file: StagedFile,
   kind: keyof typeof SCHEMAS,
 ): Promise<string> {
@@ -55,7 +58,7 @@ export async function writeEntries(
     hash.update(bytes);
     return file.write(bytes);
   });
-  for await (const entries of pieces) await writer.write(toRecordBatch(entries, SCHEMAS[kind]));
+  for await (const entries of batches) await writer.write(toRecordBatch(entries, SCHEMAS[kind]));
   await writer.finish();
   return hash.digest('hex');
 }
@@ -64,34 +67,54 @@ export function writeVocabulary(vocabulary: Vocabulary, file: StagedFile): Promi
   return writeEntries(entriesOf(vocabulary, BATCH_BYTES), file, 'vocabulary');
 }
 
-async function* entriesIn(file: StoredFile): AsyncIterable<Entries> {
-  const pieces = file.stream()[Symbol.asyncIterator]();
+async function* entriesIn(chunks: AsyncIterable<Uint8Array>, path: string): AsyncIterable<Entries> {
   try {
-    const source = flowingSource({ [Symbol.asyncIterator]: () => pieces });
-    for await (const batch of batchesInOwnFile(source, file.path)) yield toEntries(batch);
+    for await (const batch of batchesInOwnFile(flowingSource(chunks), path)) yield toEntries(batch);
   } catch (error) {
     throw error instanceof SerrateError
       ? error
-      : damaged(file.path, `this file holds no keys (${(error as Error).message})`);
-  } finally {
-    await pieces.return?.();
+      : damaged(path, `this file holds no keys (${(error as Error).message})`);
   }
 }
 
-/** The checksum is settled before any entry is used. */
+/**
+ * Streams the file once, hashing as it parses, so `use` sees entries before the checksum is known: if this throws,
+ * discard what it was given. A wrong checksum is reported ahead of whatever the damage did to the parser or to `use`.
+ */
 export async function readEntries(
   file: StoredFile,
   sha256: string,
   use: (entries: Entries) => Promise<void>,
 ): Promise<void> {
   const hash = createHash('sha256');
-  for await (const piece of file.stream()) hash.update(piece);
-  if (hash.digest('hex') !== sha256) throw damaged(file.path, 'this file does not match its checksum');
-  for await (const entries of entriesIn(file)) await use(entries).catch(rethrowing({ file: file.path }));
+  let isHashed = false;
+  async function* hashing(): AsyncGenerator<Uint8Array> {
+    for await (const chunk of file.stream()) {
+      hash.update(chunk);
+      yield chunk;
+    }
+    isHashed = true;
+  }
+  const chunks = hashing();
+  let refusal: SerrateError | undefined;
+  try {
+    for await (const entries of entriesIn(chunks, file.path)) await use(entries).catch(rethrowing({ file: file.path }));
+  } catch (error) {
+    if (error instanceof SerrateError) refusal = error;
+    else {
+      // An abort does not wait for the rest of the file.
+      await chunks.return(undefined);
+      throw error;
+    }
+  }
+  while (!(await chunks.next()).done);
+  // Where the stream itself failed, that is the refusal.
+  if (isHashed && hash.digest('hex') !== sha256) throw damaged(file.path, 'this file does not match its checksum');
+  if (refusal !== undefined) throw refusal;
 }
 
 export async function readVocabulary(file: StoredFile, stored: StoredVocabulary): Promise<Handle<'vocabulary'>> {
-  const handle = addon().newVocabulary(Math.min(stored.keys, file.sizeBytes ?? 0));
+  const handle = addon().newVocabulary(Math.min(stored.keys, (file.sizeBytes ?? 0) / LEAST_ENTRY_BYTES));
   await readEntries(file, stored.sha256, async (entries) => addon().appendEntries(handle, entries));
   if (addon().describeVocabulary(handle).keys !== stored.keys)
     throw damaged(file.path, 'this file has another count of keys');
