@@ -34,7 +34,7 @@ std::shared_ptr<ByteStream> OpenFileStream(const FileStamp& file) { return std::
 
 void PushedStream::Push(std::span<const uint8_t> bytes, std::shared_ptr<const void> lease) {
   const std::lock_guard lock(mutex_);
-  if (!bytes.empty()) pieces_.push_back({bytes, std::move(lease)});
+  if (!bytes.empty()) unread_.push_back({bytes, std::move(lease)});
 }
 
 void PushedStream::End() {
@@ -44,31 +44,31 @@ void PushedStream::End() {
 
 bool PushedStream::IsReady() {
   const std::lock_guard lock(mutex_);
-  return is_ended_ || !pieces_.empty();
+  return is_ended_ || !unread_.empty();
 }
 
 size_t PushedStream::MostBytes() {
   const std::lock_guard lock(mutex_);
   size_t size_bytes = 0;
-  for (const Piece& piece : pieces_) size_bytes += piece.bytes.size();
+  for (const LentBytes& lent : unread_) size_bytes += lent.bytes.size();
   return size_bytes;
 }
 
 bool PushedStream::HasEnded() {
   const std::lock_guard lock(mutex_);
-  return is_ended_ && pieces_.empty();
+  return is_ended_ && unread_.empty();
 }
 
 size_t PushedStream::Read(std::span<uint8_t> to) {
   const std::lock_guard lock(mutex_);
   size_t filled = 0;
-  while (filled < to.size() && !pieces_.empty()) {
-    std::span<const uint8_t>& bytes = pieces_.front().bytes;
+  while (filled < to.size() && !unread_.empty()) {
+    std::span<const uint8_t>& bytes = unread_.front().bytes;
     const size_t size = std::min(bytes.size(), to.size() - filled);
     std::memcpy(to.data() + filled, bytes.data(), size);
     filled += size;
     bytes = bytes.subspan(size);
-    if (bytes.empty()) pieces_.pop_front();
+    if (bytes.empty()) unread_.pop_front();
   }
   read_bytes_ += filled;
   return filled;

@@ -45,13 +45,13 @@ class PushedStream final : public ByteStream {
   uint64_t SourceBytes() override { return read_bytes_; }
 
  private:
-  struct Piece {
+  struct LentBytes {
     std::span<const uint8_t> bytes;
     std::shared_ptr<const void> lease;
   };
 
   std::mutex mutex_;
-  std::deque<Piece> pieces_;
+  std::deque<LentBytes> unread_;
   bool is_ended_ = false;
   uint64_t read_bytes_ = 0;
 };

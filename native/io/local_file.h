@@ -15,7 +15,7 @@ struct FileStamp {
   double modified_ms = 0;
   double changed_ms = 0;
   double inode = 0;
-  /// Its mode, count of links, owner and group, apart by spaces.
+  /// Its mode, count of links, owner and group, separated by spaces.
   std::string attributes;
 };
 

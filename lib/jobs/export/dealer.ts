@@ -1,32 +1,33 @@
 import { sharesOf } from '../../plan/shards/schedule.ts';
 
 /** Consecutive records that go to one part. */
-export interface Hand {
+export interface PartRecords {
   part: number;
   records: number;
   isLast: boolean;
 }
 
-/** Gives the hands for each next count of records. Parts never end up more than one record apart. */
-export type Dealer = (records: number) => Hand[];
+/** Divides the next count of records among the parts. Parts never end up more than one record apart. */
+export type Dealer = (records: number) => PartRecords[];
 
-/** Fills part after part, which takes knowing the total. */
+/** Fills part after part, so it needs the total in advance. */
 export function dealInOrder(total: number, parts: number): Dealer {
   const room = sharesOf(total, parts);
   let part = 0;
   return (count) => {
-    const hands: Hand[] = [];
+    const dealt: PartRecords[] = [];
     for (let left = count; left > 0 && part < parts; ) {
       const records = Math.min(left, room[part]);
       room[part] -= records;
       left -= records;
-      if (records > 0) hands.push({ part, records, isLast: room[part] === 0 });
+      if (records > 0) dealt.push({ part, records, isLast: room[part] === 0 });
       if (room[part] === 0) part++;
     }
-    return hands;
+    return dealt;
   };
 }
 
+/** Round-robin, for when the total is not known. */
 export function dealInTurn(parts: number): Dealer {
   let dealt = 0;
   return (count) => {

@@ -84,7 +84,7 @@ async function keptCell({ schema, batches }: KeptTable): Promise<Named> {
   return ['kept', makeData({ type: new Binary(), length: 1, valueOffsets: Int32Array.of(0, data.length), data })];
 }
 
-/** A batch a record batch, of one row whose cells are the batch's arrays, so that a reader can use them in place. */
+/** Each batch becomes a record batch of one row, whose cells are the batch's arrays: a reader can use them in place. */
 export class ArrowBatchWriter implements FormatWriter<WholeBatch> {
   readonly #form: 'file' | 'stream';
   readonly #store: Store;

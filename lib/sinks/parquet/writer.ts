@@ -79,9 +79,9 @@ export class ParquetWriter implements RowWriter {
       .setMaxRowGroupSize(GROUP_ROWS)
       .setMaxRowGroupBytes(GROUP_BYTES)
       .build();
-    for await (const piece of await transformParquetStream(batches, properties)) {
+    for await (const chunk of await transformParquetStream(batches, properties)) {
       if (this.#isDiscarded || this.#failure !== undefined) continue;
-      await store(piece).catch((error) => {
+      await store(chunk).catch((error) => {
         this.#failure = error;
       });
     }

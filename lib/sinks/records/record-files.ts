@@ -24,7 +24,7 @@ export class RecordFiles {
   readonly #isGzip: boolean;
   readonly #open = new Map<string, StagedFile>();
   /** One for each batch that is under way. */
-  readonly #turns: Promise<void>[] = [];
+  readonly #pendingWrites: Promise<void>[] = [];
 
   private constructor(job: ExportJob, isGzip: boolean) {
     this.#job = job;
@@ -36,11 +36,11 @@ export class RecordFiles {
     const files = new RecordFiles(job, isGzip);
     try {
       const result = await fill(files);
-      await files.#turns.at(-1);
+      await files.#pendingWrites.at(-1);
       for (const name of [...files.#open.keys()]) await files.#commit(name);
       return result;
     } finally {
-      await Promise.allSettled(files.#turns);
+      await Promise.allSettled(files.#pendingWrites);
       await Promise.all([...files.#open.values()].map((file) => file.abort()));
     }
   }
@@ -49,16 +49,16 @@ export class RecordFiles {
   async add(batch: Batch, portions: Portion[]): Promise<void> {
     const contents = portions.map(({ records }) => this.#bytesOf(records));
     const serialised = Promise.allSettled(contents).then(() => batch.release());
-    const earlier = this.#turns.at(-1);
-    const turn = serialised.then(async () => {
+    const earlier = this.#pendingWrites.at(-1);
+    const write = serialised.then(async () => {
       await earlier;
       for (const [at, portion] of portions.entries()) await this.#append(portion, await contents[at]);
     });
-    turn.catch(() => {}); // It is thrown when its turn comes.
-    this.#turns.push(turn);
-    if (this.#turns.length <= 2 * this.#job.threads) return;
-    await this.#turns[0];
-    this.#turns.shift();
+    write.catch(() => {}); // Its failure is thrown where it is awaited, later.
+    this.#pendingWrites.push(write);
+    if (this.#pendingWrites.length <= 2 * this.#job.threads) return;
+    await this.#pendingWrites[0];
+    this.#pendingWrites.shift();
   }
 
   /** Each portion is a gzip member of its own, so that they are compressed in parallel. */

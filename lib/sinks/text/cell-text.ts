@@ -16,7 +16,7 @@ export type CellText = (row: number) => string;
 /** A float32 needs at most nine digits, and shorter spellings than six are found by dropping zeros. */
 const FLOAT32_DIGITS = { fewest: 6, most: 9 };
 const DAY_MS = 86_400_000;
-/** Of a second, in each of Arrow's time units. */
+/** The decimal places of a second, for each of Arrow's time units. */
 const FRACTION_DIGITS = [0, 3, 6, 9];
 
 export function doubleText(value: number): string {

@@ -10,7 +10,7 @@ const SIGNED_NUMBER = /^[+-](?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 /** Semicolons and tabs too, as a spreadsheet that splits at them would otherwise start a cell in the middle. */
 const NEEDS_QUOTES = /^$|^\s|\s$|[",;\t\r\n]/;
 /** Lines are stored once they pass this many characters, far below the longest string. */
-const PIECE_LENGTH = 1 << 20;
+const FLUSH_LENGTH = 1 << 20;
 
 function quoted(text: string): string {
   return NEEDS_QUOTES.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
@@ -34,11 +34,11 @@ export class CsvWriter implements RowWriter {
     const cells = data.children.map((column) => this.#cellsOf(column));
     for (let row = 0; row < numRows; row++) {
       const texts = cells.map((cell) => cell(row));
-      // A row of nulls must not pass for a blank line, nor the lines of a cell for rows. A quoted first cell tells both.
+      // Quoting the first cell keeps a row of nulls from reading as a blank line, and a cell of several lines as rows.
       const isDoubtful = texts.every((text) => text === '') || texts.some((text) => /[\r\n]/.test(text));
       if (isDoubtful && !texts[0]?.startsWith('"')) texts[0] = `"${texts[0] ?? ''}"`;
       this.#pending += `${texts.join(',')}\n`;
-      if (this.#pending.length >= PIECE_LENGTH) await this.#flush();
+      if (this.#pending.length >= FLUSH_LENGTH) await this.#flush();
     }
     await this.#flush();
   }

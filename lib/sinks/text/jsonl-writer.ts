@@ -3,12 +3,12 @@ import type { FormatWriter, KeptTable, RowWriter, Store, WholeBatch } from '../f
 import { cellJson, type JsonStyle, objectJson } from './cell-json.ts';
 import { doubleText } from './cell-text.ts';
 
-/** A slice of an array at a time, as one string cannot hold a large batch. */
+/** Gives an array a slice at a time, as one string cannot hold a large batch. */
 const NUMBERS_AT_ONCE = 1 << 16;
 /** An int64 is a string, which no JSON reader rounds, and a float32 is the double that equals it. */
 const STYLE: JsonStyle = { quotesInt64: true, floatText: doubleText };
 
-function* piecesOf(value: unknown): Generator<string> {
+function* jsonChunksOf(value: unknown): Generator<string> {
   if (value instanceof Float32Array || value instanceof Int32Array || value instanceof BigInt64Array) {
     const quote = value instanceof BigInt64Array && value.length > 0 ? '"' : '';
     const comma = `${quote},${quote}`;
@@ -21,7 +21,7 @@ function* piecesOf(value: unknown): Generator<string> {
     yield '{';
     for (const [at, [key, field]] of Object.entries(value).entries()) {
       yield `${at > 0 ? ',' : ''}${JSON.stringify(key)}:`;
-      yield* piecesOf(field);
+      yield* jsonChunksOf(field);
     }
     yield '}';
   } else {
@@ -29,7 +29,7 @@ function* piecesOf(value: unknown): Generator<string> {
   }
 }
 
-function* keptPieces({ schema, batches }: KeptTable): Generator<string> {
+function* keptJsonChunks({ schema, batches }: KeptTable): Generator<string> {
   for (const [column, { name }] of schema.fields.entries()) {
     yield `${column > 0 ? ',' : ''}${JSON.stringify(name)}:[`;
     for (const [at, { data, numRows }] of batches.entries()) {
@@ -40,23 +40,23 @@ function* keptPieces({ schema, batches }: KeptTable): Generator<string> {
   }
 }
 
-function bytesOf(pieces: string[]): Buffer {
-  return Buffer.concat(pieces.map((piece) => Buffer.from(piece)));
+function bytesOf(chunks: string[]): Buffer {
+  return Buffer.concat(chunks.map((chunk) => Buffer.from(chunk)));
 }
 
-/** A line a batch, with its fields. `kept` holds an array for each column. */
+/** One line for each batch, with its fields. `kept` holds an array for each column. */
 export function jsonlBatchWriter(store: Store): FormatWriter<WholeBatch> {
   return {
     write({ batch: { kept: _, ...fields }, kept }) {
-      const unclosed = [...piecesOf(fields)].slice(0, -1);
-      const ending = kept === undefined ? ['}\n'] : [',"kept":{', ...keptPieces(kept), '}}\n'];
+      const unclosed = [...jsonChunksOf(fields)].slice(0, -1);
+      const ending = kept === undefined ? ['}\n'] : [',"kept":{', ...keptJsonChunks(kept), '}}\n'];
       return store(bytesOf([...unclosed, ...ending]));
     },
     finish: async () => {},
   };
 }
 
-/** A line a row, as an object. */
+/** One object for each row, on its own line. */
 export function jsonlRowWriter({ fields }: Schema, store: Store): RowWriter {
   const names = fields.map(({ name }) => name);
   return {

@@ -21,13 +21,13 @@ export function bodyInFile(stored: StoredFile, offset: number): Body {
   return async (ranges, allocate) => {
     const filled = ranges.filter(({ begin, end }) => end > begin);
     const joined = joinRanges(filled, GAP_BYTES);
-    const pieces = await Promise.all(
+    const chunks = await Promise.all(
       joined.map(({ begin, end }) => readRange(stored, { begin: offset + begin, end: offset + end }, allocate)),
     );
     return ranges.map(({ begin, end }) => {
       if (begin === end) return new Uint8Array(0);
       const at = joined.findIndex((range) => range.begin <= begin && end <= range.end);
-      return pieces[at].subarray(begin - joined[at].begin, end - joined[at].begin);
+      return chunks[at].subarray(begin - joined[at].begin, end - joined[at].begin);
     });
   };
 }

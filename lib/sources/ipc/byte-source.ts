@@ -64,20 +64,20 @@ export function flowingSource(bytes: AsyncIterable<Uint8Array>): ByteSource {
     return false;
   }
   async function take(sizeBytes: number): Promise<Uint8Array> {
-    const pieces: Uint8Array[] = [];
+    const chunks: Uint8Array[] = [];
     for (let left = sizeBytes; left > 0; ) {
       if (await isAtEnd()) throw new Error(ENDS_EARLY);
-      const piece = rest.subarray(0, left);
-      pieces.push(piece);
-      rest = rest.subarray(piece.length);
-      left -= piece.length;
+      const chunk = rest.subarray(0, left);
+      chunks.push(chunk);
+      rest = rest.subarray(chunk.length);
+      left -= chunk.length;
     }
     // A buffer of its own is aligned for any type.
     const taken = new Uint8Array(sizeBytes);
     let filled = 0;
-    for (const piece of pieces) {
-      taken.set(piece, filled);
-      filled += piece.length;
+    for (const chunk of chunks) {
+      taken.set(chunk, filled);
+      filled += chunk.length;
     }
     return taken;
   }

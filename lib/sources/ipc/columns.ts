@@ -64,7 +64,7 @@ export function checkedRows(types: readonly DataType[], message: Message): numbe
   return length;
 }
 
-export interface ColumnRequest {
+export interface WantedColumns {
   /** Of every column of the message, which `checkedRows` has passed. */
   types: readonly DataType[];
   places: readonly number[];
@@ -72,8 +72,8 @@ export interface ColumnRequest {
   file: string;
 }
 
-export async function readColumns(message: Message, request: ColumnRequest): Promise<Data[]> {
-  const { types, places, dictionaries, file } = request;
+export async function readColumns(message: Message, wanted: WantedColumns): Promise<Data[]> {
+  const { types, places, dictionaries, file } = wanted;
   const { layout, version } = message;
   const positions = positionsOf(types, message);
   const pick = <T>(items: T[], list: keyof Position): T[] =>

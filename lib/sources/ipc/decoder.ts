@@ -5,24 +5,24 @@ import type { Message } from './body.ts';
 import { checkedRows, readColumns } from './columns.ts';
 
 /** A dictionary as it stood at some point of a file: a message, and for a delta what it adds to. */
-interface Edition {
+interface DictionaryVersion {
   message: Message;
   type: DataType;
-  previous: Edition | undefined;
+  previous: DictionaryVersion | undefined;
   /** The dictionaries that its own values may use. */
-  inForce: Editions;
+  inForce: DictionaryVersions;
   values?: WeakRef<Vector>;
   loading?: Promise<Vector>;
 }
 
 /** By dictionary id. */
-type Editions = ReadonlyMap<number, Edition>;
+type DictionaryVersions = ReadonlyMap<number, DictionaryVersion>;
 
 /** A record batch that can be read without those before it. */
-export interface Located {
+export interface LocatedBatch {
   rows: number;
   message: Message;
-  inForce: Editions;
+  inForce: DictionaryVersions;
 }
 
 function dictionaryIdsOf(type: DataType): number[] {
@@ -45,8 +45,8 @@ export class Decoder {
   }
 
   /** Checks each message, reads no body, and leaves out record batches with no rows. */
-  async *locate(messages: AsyncIterable<Message>): AsyncIterable<Located> {
-    let inForce: Editions = new Map();
+  async *locate(messages: AsyncIterable<Message>): AsyncIterable<LocatedBatch> {
+    let inForce: DictionaryVersions = new Map();
     for await (const message of messages) {
       if (message.dictionary === undefined) {
         const rows = checkedRows(this.#types, message);
@@ -58,18 +58,18 @@ export class Decoder {
       if (type === undefined) throw new Error('a dictionary belongs to no column');
       checkedRows([type], message);
       const inner = dictionaryIdsOf(type);
-      const edition = {
+      const version = {
         message,
         type,
         previous: isDelta ? inForce.get(id) : undefined,
         inForce: new Map([...inForce].filter(([other]) => inner.includes(other))),
       };
-      inForce = new Map(inForce).set(id, edition);
+      inForce = new Map(inForce).set(id, version);
     }
   }
 
   /** A function that reads these columns of a record batch. */
-  reader(places: readonly number[]): (located: Located) => Promise<RecordBatch> {
+  reader(places: readonly number[]): (located: LocatedBatch) => Promise<RecordBatch> {
     const schema = this.#schema.selectAt([...places]);
     const type = new Struct(schema.fields);
     const ids = dictionaryIdsOf(type);
@@ -88,34 +88,34 @@ export class Decoder {
   }
 
   /** One that is absent is left out: a column that is all null needs none. */
-  async #dictionaries(ids: readonly number[], inForce: Editions): Promise<Map<number, Vector>> {
+  async #dictionaries(ids: readonly number[], inForce: DictionaryVersions): Promise<Map<number, Vector>> {
     const dictionaries = new Map<number, Vector>();
     for (const id of ids) {
-      const edition = inForce.get(id);
-      if (edition === undefined) continue;
-      const values = await this.#valuesOf(edition);
+      const version = inForce.get(id);
+      if (version === undefined) continue;
+      const values = await this.#valuesOf(version);
       dictionaries.set(id, values);
       this.#recent.set(id, values);
     }
     return dictionaries;
   }
 
-  async #valuesOf(edition: Edition): Promise<Vector> {
-    const known = edition.values?.deref();
+  async #valuesOf(version: DictionaryVersion): Promise<Vector> {
+    const known = version.values?.deref();
     if (known !== undefined) return known;
-    edition.loading ??= this.#load(edition).finally(() => {
-      edition.loading = undefined;
+    version.loading ??= this.#load(version).finally(() => {
+      version.loading = undefined;
     });
-    return edition.loading;
+    return version.loading;
   }
 
-  async #load(edition: Edition): Promise<Vector> {
-    const { message, type, previous, inForce } = edition;
+  async #load(version: DictionaryVersion): Promise<Vector> {
+    const { message, type, previous, inForce } = version;
     const dictionaries = await this.#dictionaries(dictionaryIdsOf(type), inForce);
     const earlier = previous === undefined ? [] : (await this.#valuesOf(previous)).data;
     const own = await readColumns(message, { types: [type], places: [0], dictionaries, file: this.#file });
     const values = new Vector([...earlier, ...own]);
-    edition.values = new WeakRef(values);
+    version.values = new WeakRef(values);
     return values;
   }
 }

@@ -3,7 +3,7 @@ import type { Schema } from 'apache-arrow';
 import { readRange } from '../../storage/ranges.ts';
 import type { StoredFile } from '../../storage/storage.ts';
 import { bodyInFile, type Message } from './body.ts';
-import { decodeBatchMessage, decodeFooter, type Entry, MOST_METADATA_BYTES } from './metadata.ts';
+import { decodeBatchMessage, decodeFooter, type MessageLocation, MOST_METADATA_BYTES } from './metadata.ts';
 import { metadataBytesOf, PREFIX_BYTES } from './stream-form.ts';
 
 export const FILE_MAGIC = 'ARROW1';
@@ -12,7 +12,11 @@ const TRAILER_BYTES = Uint32Array.BYTES_PER_ELEMENT + FILE_MAGIC.length;
 /** Enough to hide a remote store's latency, and few descriptors. */
 const HEADS_AT_ONCE = 16;
 
-async function messageAt(stored: StoredFile, { offset, headBytes }: Entry, dataEnd: number): Promise<Message> {
+async function messageAt(
+  stored: StoredFile,
+  { offset, headBytes }: MessageLocation,
+  dataEnd: number,
+): Promise<Message> {
   const end = offset + headBytes;
   if (!(offset >= 0 && headBytes > PREFIX_BYTES && headBytes <= MOST_METADATA_BYTES && end <= dataEnd))
     throw new Error('a message lies outside the file');

@@ -86,13 +86,13 @@ export function decodeBatchMessage(bytes: Uint8Array): BatchHeader {
 }
 
 /** Where a message of the file form lies. `headBytes` covers its prefix and metadata. */
-export interface Entry {
+export interface MessageLocation {
   offset: number;
   headBytes: number;
 }
 
 /** The dictionaries come first among the entries, as each holds for the whole file. */
-export function decodeFooter(bytes: Uint8Array): { schema: Schema; entries: Entry[] } {
+export function decodeFooter(bytes: Uint8Array): { schema: Schema; entries: MessageLocation[] } {
   const footer = StoredFooter.getRootAsFooter(new CheckedBuffer(bytes));
   const blocks = [
     ...Array.from({ length: footer.dictionariesLength() }, (_, at) => footer.dictionaries(at)),

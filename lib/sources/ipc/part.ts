@@ -10,7 +10,7 @@ import { wantedPlaces } from '../arrow/wanted-places.ts';
 import type { Block, OpenOptions, Part, Split, Wanted } from '../part.ts';
 import type { Message } from './body.ts';
 import { flowingSource, seekingSource } from './byte-source.ts';
-import { Decoder, type Located } from './decoder.ts';
+import { Decoder, type LocatedBatch } from './decoder.ts';
 import { FILE_MAGIC, openFileForm } from './file-form.ts';
 import { takeMessages, takeSchema } from './stream-form.ts';
 
@@ -19,13 +19,13 @@ const OLD_FEATHER_MAGIC = 'FEA1';
 /** What apache-arrow throws for a sound type that it lacks. */
 const LACKED_TYPE = /^Unrecognized type: "(ListView|LargeListView|RunEndEncoded)"/;
 
-interface Form {
+interface IpcForm {
   schema: Schema;
-  /** For a pipe, only once. */
+  /** For a pipe, it can be called only once. */
   messages(): AsyncIterable<Message>;
 }
 
-async function openForm(stored: StoredFile, bytes: Rereadable, head: Buffer): Promise<Form> {
+async function openForm(stored: StoredFile, bytes: Rereadable, head: Buffer): Promise<IpcForm> {
   const { sizeBytes, path: file } = stored;
   const start = head.toString('latin1');
   if (start.startsWith(OLD_FEATHER_MAGIC))
@@ -67,7 +67,10 @@ export async function openIpc(
   const decoder = new Decoder(schema, file);
   type Reader = ReturnType<Decoder['reader']>;
 
-  async function* batchesIn(all: AsyncIterable<Located> | Located[], read: Reader): AsyncIterable<RecordBatch> {
+  async function* batchesIn(
+    all: AsyncIterable<LocatedBatch> | LocatedBatch[],
+    read: Reader,
+  ): AsyncIterable<RecordBatch> {
     try {
       for await (const located of all) yield await read(located);
     } catch (error) {

@@ -5,21 +5,20 @@ import { readRange } from '../../storage/ranges.ts';
 import type { StoredFile } from '../../storage/storage.ts';
 import { failing } from '../../storage/system-error.ts';
 import { withBuffers } from './decoded.ts';
-import type { Piece } from './excerpt.ts';
-import { acquireThread } from './pool.ts';
-import type { Excerpt, Pace } from './protocol.ts';
-import type { Outcome, Thread } from './thread.ts';
+import type { ExcerptPart } from './excerpt.ts';
+import { acquireThread, type Outcome, type Thread } from './pool.ts';
+import type { DecodeSizes, Excerpt } from './protocol.ts';
 
 let cursorCount = 0;
 
 /** A worker reads a local file itself. The bytes of any other are fetched first, so that no worker waits for them. */
-async function excerptOf(stored: StoredFile, pieces: readonly Piece[]): Promise<Excerpt> {
+async function excerptOf(stored: StoredFile, parts: readonly ExcerptPart[]): Promise<Excerpt> {
   const localPath = stored.stamp?.path;
-  const fetched = pieces.map((piece) => {
-    if (piece instanceof Uint8Array) return piece.slice();
-    return localPath === undefined ? readRange(stored, piece) : piece;
+  const fetched = parts.map((part) => {
+    if (part instanceof Uint8Array) return part.slice();
+    return localPath === undefined ? readRange(stored, part) : part;
   });
-  return { pieces: await Promise.all(fetched), localPath };
+  return { parts: await Promise.all(fetched), localPath };
 }
 
 /** Damage is thrown as a plain Error. */
@@ -35,9 +34,9 @@ function ipcOf(outcome: Exclude<Outcome, { lost: true }>, file: string): Uint8Ar
 }
 
 /** The Arrow schema that parquet-wasm gives an excerpt. */
-export async function decodeSchema(stored: StoredFile, pieces: readonly Piece[]): Promise<Schema> {
+export async function decodeSchema(stored: StoredFile, parts: readonly ExcerptPart[]): Promise<Schema> {
   for (;;) {
-    const excerpt = await excerptOf(stored, pieces);
+    const excerpt = await excerptOf(stored, parts);
     const thread = acquireThread(1);
     const outcome = await thread.ask({ kind: 'schema', excerpt });
     thread.release();
@@ -46,7 +45,7 @@ export async function decodeSchema(stored: StoredFile, pieces: readonly Piece[])
 }
 
 export interface CursorOptions {
-  pace: Pace;
+  sizes: DecodeSizes;
   threads: number;
   /** Threads to avoid. */
   taken: readonly Thread[];
@@ -61,28 +60,28 @@ export class Cursor {
 
   readonly #id = cursorCount++;
   readonly #stored: StoredFile;
-  readonly #pieces: readonly Piece[];
+  readonly #parts: readonly ExcerptPart[];
   readonly #options: CursorOptions;
   #rows = 0;
   #isOpen = false;
   #isClosed = false;
 
-  constructor(stored: StoredFile, pieces: readonly Piece[], options: CursorOptions) {
+  constructor(stored: StoredFile, parts: readonly ExcerptPart[], options: CursorOptions) {
     this.#stored = stored;
-    this.#pieces = pieces;
+    this.#parts = parts;
     this.#options = options;
     this.thread = acquireThread(options.threads, options.taken);
   }
 
   /** Undefined at the end. One call at a time. Throws once it is closed. */
   async next(): Promise<RecordBatch | undefined> {
-    const { pace, threads } = this.#options;
+    const { sizes, threads } = this.#options;
     for (;;) {
       this.#checkOpen();
-      const excerpt = this.#isOpen ? undefined : await excerptOf(this.#stored, this.#pieces);
+      const excerpt = this.#isOpen ? undefined : await excerptOf(this.#stored, this.#parts);
       this.#checkOpen();
       this.#isOpen = true;
-      const scan = excerpt && { ...excerpt, ...pace, firstRow: this.#rows };
+      const scan = excerpt && { ...excerpt, ...sizes, firstRow: this.#rows };
       const outcome = await this.thread.ask({ kind: 'next', cursor: this.#id, scan });
       await checkUnchanged(this.#stored);
       this.#checkOpen();

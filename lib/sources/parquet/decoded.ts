@@ -4,7 +4,7 @@ import { MessageChannel, type MessagePort } from 'node:worker_threads';
 import type { RecordBatch } from 'apache-arrow';
 
 const buffers = new WeakMap<RecordBatch, ArrayBuffer[]>();
-let nowhere: MessagePort | undefined;
+let closedPort: MessagePort | undefined;
 
 /** Notes the buffers that only this batch uses. */
 export function withBuffers(batch: RecordBatch, own: ArrayBuffer[]): RecordBatch {
@@ -18,9 +18,9 @@ export function buffersOf(batch: RecordBatch): ArrayBuffer[] {
 
 /** Empties a batch that nothing reads any more. A buffer is freed at once when it is posted to a closed port. */
 export function free(batch: RecordBatch): void {
-  if (nowhere === undefined) {
-    nowhere = new MessageChannel().port1;
-    nowhere.close();
+  if (closedPort === undefined) {
+    closedPort = new MessageChannel().port1;
+    closedPort.close();
   }
-  nowhere.postMessage(undefined, buffersOf(batch).splice(0));
+  closedPort.postMessage(undefined, buffersOf(batch).splice(0));
 }

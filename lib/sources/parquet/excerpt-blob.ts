@@ -1,5 +1,5 @@
 import { closeSync, openSync, readSync } from 'node:fs';
-import type { Piece } from './excerpt.ts';
+import type { ExcerptPart } from './excerpt.ts';
 import type { Excerpt } from './protocol.ts';
 
 /** All that `ParquetFile.fromFile` uses of a Blob, though its documentation does not say so. */
@@ -8,8 +8,8 @@ export interface RangedBlob {
   slice(begin: number, end: number): { arrayBuffer(): Promise<ArrayBuffer> };
 }
 
-function sizeOf(piece: Piece): number {
-  return piece instanceof Uint8Array ? piece.length : piece.end - piece.begin;
+function sizeOf(part: ExcerptPart): number {
+  return part instanceof Uint8Array ? part.length : part.end - part.begin;
 }
 
 function readInto(target: Uint8Array, path: string, position: number): void {
@@ -26,18 +26,18 @@ function readInto(target: Uint8Array, path: string, position: number): void {
 }
 
 /** parquet-wasm loses the cause of a failed read, so `onError` is told first. */
-export function blobOf({ pieces, localPath = '' }: Excerpt, onError: (error: unknown) => void): RangedBlob {
+export function blobOf({ parts, localPath = '' }: Excerpt, onError: (error: unknown) => void): RangedBlob {
   function read(begin: number, end: number): ArrayBuffer {
     const bytes = new Uint8Array(end - begin);
     let start = 0;
-    for (const piece of pieces) {
-      const [from, to] = [Math.max(begin, start), Math.min(end, start + sizeOf(piece))];
+    for (const part of parts) {
+      const [from, to] = [Math.max(begin, start), Math.min(end, start + sizeOf(part))];
       if (from < to) {
         const target = bytes.subarray(from - begin, to - begin);
-        if (piece instanceof Uint8Array) target.set(piece.subarray(from - start, to - start));
-        else readInto(target, localPath, piece.begin + from - start);
+        if (part instanceof Uint8Array) target.set(part.subarray(from - start, to - start));
+        else readInto(target, localPath, part.begin + from - start);
       }
-      start += sizeOf(piece);
+      start += sizeOf(part);
     }
     return bytes.buffer;
   }
@@ -51,5 +51,5 @@ export function blobOf({ pieces, localPath = '' }: Excerpt, onError: (error: unk
       }
     },
   });
-  return { size: pieces.reduce((total, piece) => total + sizeOf(piece), 0), slice };
+  return { size: parts.reduce((total, part) => total + sizeOf(part), 0), slice };
 }

@@ -7,10 +7,10 @@ import { ARROW_SCHEMA_KEY, type Chunk, type Column, MAGIC } from './footer.ts';
 import { integerOf, listOf, structOf, THRIFT, textOf, type Value } from './thrift.ts';
 
 /** Bytes at hand, or a range of the real file. */
-export type Piece = Uint8Array<ArrayBuffer> | Range;
+export type ExcerptPart = Uint8Array<ArrayBuffer> | Range;
 
 /** A column of one row group, and the Arrow field to read it as. */
-export interface Selection {
+export interface SelectedColumn {
   column: Column;
   field: Field;
   chunks: Chunk[];
@@ -36,11 +36,11 @@ function movedChunk({ details }: Chunk, offset: number): Value {
   ]);
 }
 
-function piecesOf(
+function excerptParts(
   columns: readonly Column[],
   arrowSchema: string | undefined,
   { rows, rowGroups, pages }: { rows: number; rowGroups: Value[]; pages: Range[] },
-): Piece[] {
+): ExcerptPart[] {
   const root = structOf([
     [SCHEMA_ELEMENT.name, textOf('schema')],
     [SCHEMA_ELEMENT.childCount, integerOf(columns.length, THRIFT.i32)],
@@ -64,11 +64,11 @@ function piecesOf(
 }
 
 /** The schema alone. */
-export function schemaExcerpt(columns: readonly Column[], arrowSchema: string | undefined): Piece[] {
-  return piecesOf(columns, arrowSchema, { rows: 0, rowGroups: [], pages: [] });
+export function schemaExcerpt(columns: readonly Column[], arrowSchema: string | undefined): ExcerptPart[] {
+  return excerptParts(columns, arrowSchema, { rows: 0, rowGroups: [], pages: [] });
 }
 
-export function rowGroupExcerpt(selections: readonly Selection[], rows: number): Piece[] {
+export function rowGroupExcerpt(selections: readonly SelectedColumn[], rows: number): ExcerptPart[] {
   const chunks = selections.flatMap((selection) => selection.chunks);
   let offset = MAGIC.length;
   const moved = chunks.map((chunk) => {
@@ -84,5 +84,5 @@ export function rowGroupExcerpt(selections: readonly Selection[], rows: number):
   const schema = tableToIPC(new Table(new Schema(selections.map(({ field }) => field)), []), 'stream');
   const columns = selections.map(({ column }) => column);
   const contents = { rows, rowGroups: [rowGroup], pages: joinRanges(chunks, 0) };
-  return piecesOf(columns, Buffer.from(schema).toString('base64'), contents);
+  return excerptParts(columns, Buffer.from(schema).toString('base64'), contents);
 }

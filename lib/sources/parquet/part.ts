@@ -10,11 +10,10 @@ import { wantedPlaces } from '../arrow/wanted-places.ts';
 import type { Block, OpenOptions, Part, Wanted } from '../part.ts';
 import { type Cursor, decodeSchema } from './cursor.ts';
 import { free } from './decoded.ts';
-import { preferDictionary } from './dictionaries.ts';
 import { schemaExcerpt } from './excerpt.ts';
+import { preferDictionary, withoutViews } from './field-types.ts';
 import { chunksOf, type Footer, type RowGroup, readFooter } from './footer.ts';
 import { readRowGroup } from './row-group.ts';
-import { withoutViews } from './without-views.ts';
 
 /** The columns to decode. Those in `exact` reach the caller, so they keep one type in every row group. */
 interface Projection {

@@ -1,14 +1,14 @@
 // What crosses between the pool and a worker. A worker is sent one request at a time.
-import type { Piece } from './excerpt.ts';
+import type { ExcerptPart } from './excerpt.ts';
 
 export interface Excerpt {
-  pieces: Piece[];
-  /** The file that the ranges among the pieces are of. */
+  parts: ExcerptPart[];
+  /** The local file that the ranges among the parts refer to. */
   localPath?: string;
 }
 
 /** parquet-wasm decodes all that one call asks for before it gives any, so it is asked for a window at a time. */
-export interface Pace {
+export interface DecodeSizes {
   rows: number;
   batchRows: number;
   /** A multiple of `batchRows`. */
@@ -17,11 +17,11 @@ export interface Pace {
   windowBytes: number;
 }
 
-export interface Scan extends Excerpt, Pace {
+export interface Scan extends Excerpt, DecodeSizes {
   firstRow: number;
 }
 
-export type Request =
+export type WorkerRequest =
   | { kind: 'schema'; excerpt: Excerpt }
   /** The cursor's next record batch. The first request for a cursor holds its `scan`. */
   | { kind: 'next'; cursor: number; scan?: Scan }
@@ -34,4 +34,4 @@ export interface Failure {
 }
 
 /** `ipc` is an Arrow IPC stream, absent at a cursor's end. After a failure the worker must not be used again. */
-export type Reply = { ipc?: Uint8Array<ArrayBuffer> } | { failure: Failure };
+export type WorkerReply = { ipc?: Uint8Array<ArrayBuffer> } | { failure: Failure };

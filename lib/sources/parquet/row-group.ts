@@ -3,27 +3,30 @@ import { SerrateError } from '../../core/error.ts';
 import type { StoredFile } from '../../storage/storage.ts';
 import { Cursor } from './cursor.ts';
 import { buffersOf, withBuffers } from './decoded.ts';
-import { rowGroupExcerpt, type Selection } from './excerpt.ts';
-import { batchRowsOf, paceOf, sharesOf, storedBytesOf } from './shares.ts';
+import { rowGroupExcerpt, type SelectedColumn } from './excerpt.ts';
+import { batchRowsOf, decodeSizesOf, sharesOf, storedBytesOf } from './shares.ts';
 
 /** A worker holds a share's stored pages whole, among 4 GiB that it cannot exceed. */
 const MOST_SHARE_BYTES = 1 << 30;
 
-export interface Reading {
+export interface OpenParquetFile {
   stored: StoredFile;
   threads: number;
   /** Holds each cursor while it is in use, so that closing the file can end it. */
   cursors: Set<Cursor>;
 }
 
-function checkSize(share: readonly Selection[], file: string): void {
+function checkSize(share: readonly SelectedColumn[], file: string): void {
   if (storedBytesOf(share) <= MOST_SHARE_BYTES) return;
   const message = 'a row group holds over 1 GiB for one thread to decode. Write the file with smaller row groups.';
   throw new SerrateError('LIMIT', message, { file });
 }
 
 /** Puts the columns of the shares back in the order of `selections`. */
-function joiner(selections: readonly Selection[], shares: Selection[][]): (parts: RecordBatch[]) => RecordBatch {
+function joiner(
+  selections: readonly SelectedColumn[],
+  shares: SelectedColumn[][],
+): (parts: RecordBatch[]) => RecordBatch {
   const shared = new Map(shares.flat().map((selection, at) => [selection, at]));
   const order = selections.map((selection) => shared.get(selection) ?? 0);
   const schema = new Schema(selections.map(({ field }) => field));
@@ -38,12 +41,12 @@ function joiner(selections: readonly Selection[], shares: Selection[][]): (parts
 
 /** Gives exactly `rows` rows, or throws. Damage is thrown as a plain Error. */
 export async function* readRowGroup(
-  selections: readonly Selection[],
+  selections: readonly SelectedColumn[],
   rows: number,
-  { stored, threads, cursors }: Reading,
+  { stored, threads, cursors }: OpenParquetFile,
 ): AsyncIterable<RecordBatch> {
   const miscount = (): Error => new Error(`a row group does not hold the ${rows} rows that its footer counts`);
-  const isFlat = ({ field }: Selection): boolean => !field.type.children?.length;
+  const isFlat = ({ field }: SelectedColumn): boolean => !field.type.children?.length;
   if (selections.some((one) => isFlat(one) && one.chunks[0].values !== rows)) throw miscount();
   const shares = sharesOf(selections, threads);
   const join = joiner(selections, shares);
@@ -59,8 +62,8 @@ export async function* readRowGroup(
     for (const share of shares) {
       checkSize(share, stored.path);
       const taken = own.map(({ thread }) => thread);
-      const pace = paceOf(share, rows, batchRows);
-      const cursor = new Cursor(stored, rowGroupExcerpt(share, rows), { pace, threads, taken });
+      const sizes = decodeSizesOf(share, rows, batchRows);
+      const cursor = new Cursor(stored, rowGroupExcerpt(share, rows), { sizes, threads, taken });
       own.push(cursor);
       cursors.add(cursor);
     }

@@ -128,8 +128,8 @@ export function textOf(text: string): Value {
 }
 
 export function structOf(fields: Iterable<readonly [id: number, value: Value]>): Value {
-  const pieces = [...fields].flatMap(([id, { type, bytes }]) => [Uint8Array.of(type), varint(2 * id), bytes]);
-  return { type: THRIFT.struct, bytes: Buffer.concat([...pieces, Uint8Array.of(0)]) };
+  const encoded = [...fields].flatMap(([id, { type, bytes }]) => [Uint8Array.of(type), varint(2 * id), bytes]);
+  return { type: THRIFT.struct, bytes: Buffer.concat([...encoded, Uint8Array.of(0)]) };
 }
 
 export function listOf(structs: readonly Value[]): Value {

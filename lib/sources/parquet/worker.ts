@@ -5,7 +5,7 @@ import { constants, getPriority, setPriority } from 'node:os';
 import { parentPort } from 'node:worker_threads';
 import { initSync, ParquetFile, type RecordBatch } from 'parquet-wasm/esm';
 import { blobOf } from './excerpt-blob.ts';
-import type { Excerpt, Reply, Request, Scan } from './protocol.ts';
+import type { Excerpt, Scan, WorkerReply, WorkerRequest } from './protocol.ts';
 
 /** A quarter of all that WebAssembly can address. */
 const MOST_RESERVED_BYTES = 1 << 30;
@@ -13,7 +13,7 @@ const MOST_RESERVED_BYTES = 1 << 30;
 /** In steps of `nice`. Decoders run beside the addon's threads, and would keep the event loop waiting for a core. */
 const NICENESS = 8;
 
-interface Cursor {
+interface CursorState {
   scan: Scan;
   /** Where the next window starts. */
   row: number;
@@ -22,10 +22,10 @@ interface Cursor {
 
 const wasmPath = createRequire(import.meta.url).resolve('parquet-wasm/esm/parquet_wasm_bg.wasm');
 const wasm = initSync({ module: readFileSync(wasmPath) });
-const cursors = new Map<number, Cursor>();
+const cursors = new Map<number, CursorState>();
 
 /** Only Linux gives each thread a priority of its own. */
-function giveWay(): void {
+function lowerPriority(): void {
   if (process.platform !== 'linux') return;
   try {
     setPriority(Math.min(getPriority() + NICENESS, constants.priority.PRIORITY_LOW));
@@ -37,7 +37,7 @@ function giveWay(): void {
 function fail(error: unknown): void {
   const { message = String(error), errno, code, syscall } = (error ?? {}) as NodeJS.ErrnoException;
   const system = syscall === undefined ? undefined : { errno, code };
-  parentPort?.postMessage({ failure: { message, system } } satisfies Reply);
+  parentPort?.postMessage({ failure: { message, system } } satisfies WorkerReply);
 }
 
 /**
@@ -59,7 +59,7 @@ async function withFile<T>(excerpt: Excerpt, decodedBytes: number, use: (file: P
   return result;
 }
 
-async function decodeWindow({ scan, row }: Cursor): Promise<RecordBatch[]> {
+async function decodeWindow({ scan, row }: CursorState): Promise<RecordBatch[]> {
   const options = {
     batchSize: scan.batchRows,
     ...(row > 0 && { offset: row }),
@@ -72,7 +72,7 @@ async function decodeWindow({ scan, row }: Cursor): Promise<RecordBatch[]> {
   return batches;
 }
 
-async function answer(request: Request): Promise<Uint8Array | undefined> {
+async function answer(request: WorkerRequest): Promise<Uint8Array | undefined> {
   if (request.kind === 'schema') return withFile(request.excerpt, 0, async (file) => file.schema().intoIPCStream());
   if (request.kind === 'close') {
     for (const batch of cursors.get(request.cursor)?.decoded ?? []) batch.free();
@@ -80,7 +80,7 @@ async function answer(request: Request): Promise<Uint8Array | undefined> {
     return undefined;
   }
   if (request.scan) cursors.set(request.cursor, { scan: request.scan, row: request.scan.firstRow, decoded: [] });
-  const cursor = cursors.get(request.cursor) as Cursor;
+  const cursor = cursors.get(request.cursor) as CursorState;
   if (cursor.decoded.length === 0 && cursor.row < cursor.scan.rows) {
     cursor.decoded = await decodeWindow(cursor);
     cursor.row += cursor.scan.windowRows;
@@ -88,14 +88,14 @@ async function answer(request: Request): Promise<Uint8Array | undefined> {
   return cursor.decoded.shift()?.intoIPCStream();
 }
 
-giveWay();
+lowerPriority();
 // A trap inside one of parquet-wasm's promises rejects nothing: it is thrown from a microtask.
 process.on('uncaughtException', fail);
 process.on('unhandledRejection', fail);
 
-parentPort?.on('message', (request: Request) => {
+parentPort?.on('message', (request: WorkerRequest) => {
   answer(request).then((bytes) => {
     const ipc = bytes as Uint8Array<ArrayBuffer> | undefined;
-    parentPort?.postMessage({ ipc } satisfies Reply, ipc ? [ipc.buffer] : []);
+    parentPort?.postMessage({ ipc } satisfies WorkerReply, ipc ? [ipc.buffer] : []);
   }, fail);
 });

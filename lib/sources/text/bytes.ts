@@ -65,9 +65,9 @@ export async function* asUtf8(
   file: string,
 ): AsyncIterable<Uint8Array> {
   const decoder = new TextDecoder(encoding, { fatal: true });
-  const decode = (piece?: Uint8Array): Buffer => {
+  const decode = (chunk?: Uint8Array): Buffer => {
     try {
-      return Buffer.from(decoder.decode(piece, { stream: piece !== undefined }));
+      return Buffer.from(decoder.decode(chunk, { stream: chunk !== undefined }));
     } catch (cause) {
       throw new SerrateError(
         'BAD_DATA',
@@ -77,6 +77,6 @@ export async function* asUtf8(
       );
     }
   };
-  for await (const piece of bytes) yield decode(piece);
+  for await (const chunk of bytes) yield decode(chunk);
   yield decode();
 }

@@ -21,7 +21,7 @@ export interface TextLayout {
 }
 
 /** The head under one delimiter. */
-interface Reading {
+interface ParsedHead {
   delimiter: string;
   records: TextRecord[];
   /** The most common count of cells, and the share of rows that have it. */
@@ -33,7 +33,7 @@ export const toBytes = (text: string): string => Buffer.from(text).toString('lat
 export const toText = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
 const filledCells = ({ cells }: TextRecord): number => cells.filter((cell) => cell !== '').length;
 
-function readingOf(delimiter: string, records: TextRecord[]): Reading {
+function parsedHeadOf(delimiter: string, records: TextRecord[]): ParsedHead {
   const counts = new Map<number, number>();
   for (const { cells } of records) counts.set(cells.length, (counts.get(cells.length) ?? 0) + 1);
   const [usualCells, rows] = [...counts].sort((a, b) => b[1] - a[1] || b[0] - a[0])[0] ?? [0, 0];
@@ -41,7 +41,7 @@ function readingOf(delimiter: string, records: TextRecord[]): Reading {
 }
 
 /** The rows that could be a header: all above them look like titles, with fewer cells filled or a blank line below. */
-function headerCandidates({ records }: Reading): TextRecord[] {
+function headerCandidates({ records }: ParsedHead): TextRecord[] {
   let mostFilled = 0;
   return records.filter((record, at) => {
     const isSetApart = at === 0 || record.line > records[at - 1].endLine;
@@ -61,17 +61,17 @@ function best<T>(items: readonly T[], score: (item: T) => number[]): T {
 
 /** The row that names the most of `names`; among equals, the one that best fits the rows below. */
 function findHeader(
-  readings: Reading[],
+  parsedHeads: ParsedHead[],
   names: readonly string[],
-): { reading: Reading; header: TextRecord } | undefined {
-  const candidates = readings.flatMap((reading) => headerCandidates(reading).map((header) => ({ reading, header })));
-  return best(candidates, ({ reading, header }) => {
+): { parsed: ParsedHead; header: TextRecord } | undefined {
+  const candidates = parsedHeads.flatMap((parsed) => headerCandidates(parsed).map((header) => ({ parsed, header })));
+  return best(candidates, ({ parsed, header }) => {
     const cells = header.cells.map(toText);
-    const fits = cells.length === reading.usualCells;
+    const fits = cells.length === parsed.usualCells;
     const named = names.filter((name) => hasColumn(name, cells)).length;
     // Under a delimiter that splits nearly every row, ragged rows still beat one regular column.
-    const splits = cells.length > 1 && reading.usualCells > 1;
-    return [named, Number(splits), Number(fits), fits ? reading.regularity : 0, cells.length];
+    const splits = cells.length > 1 && parsed.usualCells > 1;
+    return [named, Number(splits), Number(fits), fits ? parsed.regularity : 0, cells.length];
   });
 }
 
@@ -82,11 +82,11 @@ export function endWithDelimiter(records: readonly TextRecord[], cellCount: numb
 
 /** For a file with no header, whose rows may lack exactly the label and weight columns. */
 function namelessLayout(
-  readings: Reading[],
+  parsedHeads: ParsedHead[],
   all: readonly string[],
   unlabelled: readonly string[],
 ): Pick<TextLayout, 'delimiter' | 'columns'> {
-  const { delimiter, records } = best(readings, ({ usualCells, regularity, records }) => [
+  const { delimiter, records } = best(parsedHeads, ({ usualCells, regularity, records }) => [
     Number(usualCells === all.length || usualCells === unlabelled.length || endWithDelimiter(records, all.length)),
     Number(usualCells > 1),
     regularity,
@@ -103,38 +103,38 @@ export function findLayout(head: Buffer, isWhole: boolean, file: string, opening
   const mark = text.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.length : 0;
   const declaration = /^"?sep=([^\r\n"]+)"?(?:\r\n|\r|\n)/i.exec(text.slice(mark, mark + 32));
   const start = { byte: mark + (declaration?.[0].length ?? 0), line: declaration ? 2 : 1 };
-  const read = (delimiter: string): Reading =>
-    readingOf(delimiter, firstRecords(text, start, { ...input, delimiter: toBytes(delimiter) }, isWhole));
+  const read = (delimiter: string): ParsedHead =>
+    parsedHeadOf(delimiter, firstRecords(text, start, { ...input, delimiter: toBytes(delimiter) }, isWhole));
   const known = input.delimiter ?? (declaration ? toText(declaration[1]) : undefined);
-  const readings = (known === undefined ? DELIMITERS : [known]).map(read);
-  const records = Math.max(...readings.map((reading) => reading.records.length));
+  const parsedHeads = (known === undefined ? DELIMITERS : [known]).map(read);
+  const records = Math.max(...parsedHeads.map((parsed) => parsed.records.length));
 
   const unlabelled = input.columns?.filter(
     (column) => !hasColumn(column, labelColumns) || hasColumn(column, opening.featureColumns),
   );
-  const found = findHeader(readings, input.columns ?? [...opening.featureColumns, ...labelColumns]);
+  const found = findHeader(parsedHeads, input.columns ?? [...opening.featureColumns, ...labelColumns]);
   const names = found?.header.cells.map(toText) ?? [];
   if (found !== undefined && (unlabelled ?? []).every((column) => hasColumn(column, names))) {
-    const { header, reading } = found;
+    const { header, parsed } = found;
     if (!header.cells.every((cell) => isUtf8(Buffer.from(cell, 'latin1')))) {
       const message = 'the header is not UTF-8. Set input.encoding, for example to "windows-1252".';
       throw new SerrateError('BAD_DATA', message, { file, line: header.line });
     }
     const place = { headerLine: header.line, dataByte: header.endByte, dataLine: header.endLine };
-    return { delimiter: reading.delimiter, columns: names, ...place, records };
+    return { delimiter: parsed.delimiter, columns: names, ...place, records };
   }
 
   const place = { dataByte: start.byte, dataLine: start.line, records };
   if (input.columns === undefined || unlabelled === undefined)
-    return { delimiter: readings[0].delimiter, columns: undefined, ...place };
+    return { delimiter: parsedHeads[0].delimiter, columns: undefined, ...place };
   const { length } = input.columns;
   const other =
     length > 1 &&
-    readings.every(({ usualCells }) => usualCells === 1) &&
+    parsedHeads.every(({ usualCells }) => usualCells === 1) &&
     DELIMITERS.map(read).find(({ usualCells }) => usualCells === length);
   if (other) {
     const message = `the cells are not separated by ${JSON.stringify(known)}. Set input.delimiter to ${JSON.stringify(other.delimiter)}.`;
     throw new SerrateError('BAD_DATA', message, { file, line: other.records[0].line });
   }
-  return { ...namelessLayout(readings, input.columns, unlabelled), ...place };
+  return { ...namelessLayout(parsedHeads, input.columns, unlabelled), ...place };
 }

@@ -18,7 +18,7 @@ function escaped(text: string): string {
 }
 
 /** How cells are set apart. */
-export interface Punctuation extends Pick<InputOptions, 'quote' | 'escape'> {
+export interface CellSyntax extends Pick<InputOptions, 'quote' | 'escape'> {
   delimiter: string;
 }
 
@@ -38,7 +38,7 @@ function afterClosingQuote(text: string, opening: number, escapes: RegExp): numb
 export function firstRecords(
   text: string,
   start: { byte: number; line: number },
-  { delimiter, quote, escape: style }: Punctuation,
+  { delimiter, quote, escape: style }: CellSyntax,
   isWhole: boolean,
   most = HEAD_RECORDS,
 ): TextRecord[] {

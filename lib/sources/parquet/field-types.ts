@@ -1,6 +1,7 @@
-import { Dictionary, Field, Int32 } from 'apache-arrow';
+// The Arrow types that columns are decoded as, where they differ from those that a file states.
+import { Binary, DataType, Dictionary, Field, Int32, Utf8 } from 'apache-arrow';
 import { TYPE } from '../../arrow/types.ts';
-import type { Selection } from './excerpt.ts';
+import type { SelectedColumn } from './excerpt.ts';
 import { CHUNK_DETAILS, PAGE_COUNT } from './field-ids.ts';
 import type { Chunk } from './footer.ts';
 import { readInteger, readList, readStruct } from './thrift.ts';
@@ -21,10 +22,23 @@ function hasOnlyIndices({ details }: Chunk): boolean {
 }
 
 /** Asks for text as a dictionary where it is stored as a small one: no key is then copied or looked up twice. */
-export function preferDictionary(selection: Selection): Selection {
+export function preferDictionary(selection: SelectedColumn): SelectedColumn {
   const { field, chunks } = selection;
   if (field.typeId !== TYPE.utf8 && field.typeId !== TYPE.binary) return selection;
   const [chunk] = chunks;
   if (chunk.plainBytes > MOST_BYTES_A_VALUE * chunk.values || !hasOnlyIndices(chunk)) return selection;
   return { ...selection, field: new Field(field.name, new Dictionary(field.type, new Int32()), field.nullable) };
+}
+
+function plainType(type: DataType): DataType {
+  if (type.typeId === TYPE.utf8View) return new Utf8();
+  if (type.typeId === TYPE.binaryView) return new Binary();
+  if (DataType.isDictionary(type))
+    return new Dictionary(plainType(type.dictionary), type.indices, type.id, type.isOrdered);
+  return type.children?.length ? Object.create(type, { children: { value: type.children.map(withoutViews) } }) : type;
+}
+
+/** parquet-wasm states the view types that a writer recorded, but decodes such columns as plain text and bytes. */
+export function withoutViews(field: Field): Field {
+  return field.clone({ type: plainType(field.type) });
 }
