@@ -11,7 +11,7 @@ import {
   shardOf,
 } from './flags.ts';
 import { inputsOfSpecFlag, refuseInputsAsOutputs } from './inputs.ts';
-import { describeSpeed, grouped, withProgress } from './progress.ts';
+import { counted, describeSpeed, withProgress } from './progress.ts';
 import { readSpec, SPEC_HELP } from './spec-flag.ts';
 
 interface Flags extends ReadFlags, EncoderOptions {
@@ -36,7 +36,7 @@ async function fitFiles(inputs: string[], flags: Flags): Promise<void> {
       fitShard(spec, inputs, { ...reading, shard, out, overwrite, threads, onProgress }),
     );
     return console.error(
-      `Counted ${grouped(rows)} rows ${describeSpeed(rows, startMs)}. Saved part ${shard.index} of ${shard.count} to ${out}.`,
+      `Counted ${counted(rows, 'row')} ${describeSpeed(rows, startMs)}. Saved part ${shard.index} of ${shard.count} to ${out}.`,
     );
   }
   await checkEncoderOutput(flags.out, flags.overwrite);

@@ -2,7 +2,7 @@
 
 import { type Encoder, type FitOptions, fit, type Source, type Spec } from '../index.ts';
 import { stageEncoderFolder } from '../jobs/store/save.ts';
-import { describeSpeed, grouped, withProgress } from './progress.ts';
+import { counted, describeSpeed, withProgress } from './progress.ts';
 
 /** So that hours of fitting do not end in a refusal to save. */
 export async function checkEncoderOutput(path: string, overwrite = false): Promise<void> {
@@ -11,7 +11,8 @@ export async function checkEncoderOutput(path: string, overwrite = false): Promi
 
 export function describeTables({ tableSizes }: Encoder): string {
   const sizes = Object.values(tableSizes);
-  return `${sizes.length} tables hold ${grouped(sizes.reduce((total, size) => total + size, 0))} ids`;
+  const ids = sizes.reduce((total, size) => total + size, 0);
+  return `${counted(sizes.length, 'table holds', 'tables hold')} ${counted(ids, 'id')}`;
 }
 
 export async function fitAndReport(spec: Spec, inputs: Source, options: FitOptions): Promise<Encoder> {
@@ -26,6 +27,6 @@ export async function fitAndReport(spec: Spec, inputs: Source, options: FitOptio
       },
     }),
   );
-  console.error(`Fitted on ${grouped(rows)} rows ${describeSpeed(rows, startMs)}; ${describeTables(encoder)}.`);
+  console.error(`Fitted on ${counted(rows, 'row')} ${describeSpeed(rows, startMs)}; ${describeTables(encoder)}.`);
   return encoder;
 }

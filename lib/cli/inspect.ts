@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import { type Inspection, loadEncoder } from '../index.ts';
 import { writeValueCounts } from '../jobs/store/value-counts.ts';
 import { wholeNumber } from './flags.ts';
-import { grouped } from './progress.ts';
+import { counted, grouped } from './progress.ts';
 
 interface Flags {
   json?: boolean;
@@ -41,7 +41,7 @@ function tabulate({ rows, features }: Inspection): string {
   const widths = table[0].map((_, column) => Math.max(...table.map((row) => row[column].length)));
   const align = (cell: string, column: number): string =>
     column >= 2 && column <= 5 ? cell.padStart(widths[column]) : cell.padEnd(widths[column]);
-  return [`Fitted on ${grouped(rows)} rows.`, '', ...table.map((row) => row.map(align).join('  ').trimEnd())].join(
+  return [`Fitted on ${counted(rows, 'row')}.`, '', ...table.map((row) => row.map(align).join('  ').trimEnd())].join(
     '\n',
   );
 }

@@ -3,7 +3,7 @@ import { type MergeOptions, merge } from '../index.ts';
 import { refuseInputAsOutput } from '../storage/overlap.ts';
 import { checkEncoderOutput, describeTables } from './fitting.ts';
 import { addEncoderFlags, addMemoryFlag, encoderOptions } from './flags.ts';
-import { grouped } from './progress.ts';
+import { counted } from './progress.ts';
 
 async function mergeParts(parts: string[], flags: MergeOptions & { out: string; overwrite?: boolean }): Promise<void> {
   const { out, overwrite, memoryLimit } = flags;
@@ -12,7 +12,9 @@ async function mergeParts(parts: string[], flags: MergeOptions & { out: string; 
   const encoder = await merge(parts, { ...encoderOptions(flags), memoryLimit });
   await encoder.save(out, { overwrite });
   const { rows } = encoder.inspect({ top: 0 });
-  console.error(`Merged the counts of ${grouped(rows)} rows; ${describeTables(encoder)}. Saved the encoder to ${out}.`);
+  console.error(
+    `Merged the counts of ${counted(rows, 'row')}; ${describeTables(encoder)}. Saved the encoder to ${out}.`,
+  );
 }
 
 const command = new Command('merge')

@@ -5,6 +5,11 @@ export function grouped(count: number): string {
   return Math.round(count).toLocaleString('en-US');
 }
 
+/** `1 row`, `1,024 rows`. */
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${grouped(count)} ${count === 1 ? noun : plural}`;
+}
+
 export function describeSpeed(rows: number, startMs: number): string {
   const seconds = (performance.now() - startMs) / 1000;
   return `in ${seconds.toFixed(2)} s (${grouped(rows / seconds)} rows/s)`;
@@ -21,11 +26,11 @@ export async function withProgress<T>(
     if (!process.stderr.isTTY) return;
     if (bar === undefined) {
       const format =
-        total === undefined ? `${verb} {rows} rows` : `${verb} [{bar}] {percentage}% {rows} rows, {eta_formatted} left`;
+        total === undefined ? `${verb} {rows}` : `${verb} [{bar}] {percentage}% {rows}, {eta_formatted} left`;
       bar = new SingleBar({ format, stream: process.stderr, clearOnComplete: true, barsize: 30, linewrap: true });
-      bar.start(total ?? 1, done, { rows: grouped(rows) });
+      bar.start(total ?? 1, done, { rows: counted(rows, 'row') });
     }
-    bar.update(done, { rows: grouped(rows) });
+    bar.update(done, { rows: counted(rows, 'row') });
   };
   try {
     return await work(show);

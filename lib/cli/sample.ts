@@ -4,7 +4,7 @@ import { standardOutput } from '../sinks/standard-output.ts';
 import { completing } from '../storage/contents.ts';
 import { storageOf } from '../storage/storage.ts';
 import { wholeNumber } from './flags.ts';
-import { grouped } from './progress.ts';
+import { counted } from './progress.ts';
 
 interface Flags {
   rows: number;
@@ -17,9 +17,9 @@ async function sample({ rows, seed, out, overwrite = false }: Flags): Promise<vo
   const isFile = out !== undefined && out !== '-';
   const output = isFile ? await (await storageOf(out)).createFile(out, { overwrite }) : standardOutput;
   await completing(output, async () => {
-    for (const piece of criteoSample({ rows, seed })) await output.write(piece);
+    for (const chunk of criteoSample({ rows, seed })) await output.write(chunk);
   });
-  if (isFile) console.error(`Wrote ${grouped(rows)} rows to ${out}.`);
+  if (isFile) console.error(`Wrote ${counted(rows, 'row')} to ${out}.`);
 }
 
 export const sampleCommand = new Command('sample')

@@ -1,5 +1,5 @@
 import type { Batch, Encoder, Features, Loader, Written } from '../index.ts';
-import { describeSpeed, grouped } from './progress.ts';
+import { counted, describeSpeed, grouped } from './progress.ts';
 
 const SHOWN_VALUES = 5;
 const OTHER_ARRAYS = [
@@ -24,14 +24,18 @@ function describeArray(values: Float32Array | Int32Array | BigInt64Array): strin
 
 function groupLines({ dense, sparse, sequences }: Features): Line[] {
   return [
-    ...(dense.keys.length > 0 ? [['dense', `${dense.keys.length} features, ${describeArray(dense.values)}`]] : []),
-    ...(sparse.keys.length > 0 ? [['sparse', `${sparse.keys.length} features, ${describeArray(sparse.values)}`]] : []),
+    ...(dense.keys.length > 0
+      ? [['dense', `${counted(dense.keys.length, 'feature')}, ${describeArray(dense.values)}`]]
+      : []),
+    ...(sparse.keys.length > 0
+      ? [['sparse', `${counted(sparse.keys.length, 'feature')}, ${describeArray(sparse.values)}`]]
+      : []),
     ...Object.entries(sequences).map(([name, { steps }]) => ['steps', `${name}, ${describeArray(steps)}`]),
   ];
 }
 
 function section(title: string, rows: number, lines: Line[]): string[] {
-  return [`${title}: ${grouped(rows)} rows`, ...lines.map(([kind, text]) => `  ${kind.padEnd(7)}${text}`)];
+  return [`${title}: ${counted(rows, 'row')}`, ...lines.map(([kind, text]) => `  ${kind.padEnd(7)}${text}`)];
 }
 
 export function describeBatch(batch: Batch): string {
@@ -50,7 +54,7 @@ export function describeBatch(batch: Batch): string {
 export function describeRun({ stats }: Loader, { device }: Encoder, startMs: number): string {
   const { rows, batches, badRows, droppedRows } = stats;
   return [
-    `Encoded ${grouped(rows)} rows into ${grouped(batches)} ${batches === 1 ? 'batch' : 'batches'} on ${device} ${describeSpeed(rows, startMs)}.`,
+    `Encoded ${counted(rows, 'row')} into ${counted(batches, 'batch', 'batches')} on ${device} ${describeSpeed(rows, startMs)}.`,
     ...(badRows > 0 ? [`Bad rows skipped: ${grouped(badRows)}.`] : []),
     ...(droppedRows > 0 ? [`Rows dropped from the remainder: ${grouped(droppedRows)}.`] : []),
   ].join(' ');
@@ -58,5 +62,5 @@ export function describeRun({ stats }: Loader, { device }: Encoder, startMs: num
 
 export function describeWritten({ files, rows, escapedCells }: Written): string[] {
   const escaped = `Cells escaped so that no spreadsheet runs them: ${grouped(escapedCells)}. --no-escape-formulas leaves them as they are.`;
-  return [...files.map((file) => `Wrote ${grouped(rows)} rows to ${file}.`), ...(escapedCells > 0 ? [escaped] : [])];
+  return [...files.map((file) => `Wrote ${counted(rows, 'row')} to ${file}.`), ...(escapedCells > 0 ? [escaped] : [])];
 }
