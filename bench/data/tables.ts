@@ -3,10 +3,10 @@ import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Data, Int64, makeData, RecordBatch, type Table, tableFromIPC } from 'apache-arrow';
 import { openWriter, type WriterOptions } from 'serrate';
-import { scramble } from '../../lib/jobs/generate/random.ts';
 import { cached } from '../harness/cache.ts';
 import type { Settings } from '../settings.ts';
 import type { Input } from './input.ts';
+import { scramble } from './random.ts';
 
 const PART_ROWS = 16_384;
 const WORD = 2 ** 32;

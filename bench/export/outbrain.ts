@@ -1,10 +1,10 @@
 // Rows with the columns that the `outbrain` preset reads.
 import { presets, type WriterOptions } from 'serrate';
 import { numbersData } from '../../lib/arrow/lists.ts';
-import { seededRandom } from '../../lib/jobs/generate/random.ts';
-import { Zipf } from '../../lib/jobs/generate/zipf.ts';
 import type { Input } from '../data/input.ts';
+import { seededRandom } from '../data/random.ts';
 import { type Columns, int64Data, tableFile } from '../data/tables.ts';
+import { Zipf } from '../data/zipf.ts';
 import type { Settings } from '../settings.ts';
 
 /** A column of the input, and the feature that it becomes. */

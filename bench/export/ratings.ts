@@ -1,10 +1,10 @@
 // Ratings of one to ten half stars, among about as many customers and products as MovieLens 25M has.
 import type { WriterOptions } from 'serrate';
 import { numbersData } from '../../lib/arrow/lists.ts';
-import { seededRandom } from '../../lib/jobs/generate/random.ts';
-import { Zipf } from '../../lib/jobs/generate/zipf.ts';
 import type { Input } from '../data/input.ts';
+import { seededRandom } from '../data/random.ts';
 import { type Columns, int64Data, tableFile } from '../data/tables.ts';
+import { Zipf } from '../data/zipf.ts';
 import type { Settings } from '../settings.ts';
 
 const CUSTOMERS = 160_000;

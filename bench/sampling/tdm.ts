@@ -2,10 +2,10 @@
 
 import type { Spec } from 'serrate';
 import { listsOf, numbersData } from '../../lib/arrow/lists.ts';
-import { seededRandom } from '../../lib/jobs/generate/random.ts';
-import { Zipf } from '../../lib/jobs/generate/zipf.ts';
 import { fittedEncoder } from '../data/fitted-encoder.ts';
+import { seededRandom } from '../data/random.ts';
 import { type Columns, int64Data, keyOf, tableFile } from '../data/tables.ts';
+import { Zipf } from '../data/zipf.ts';
 import type { Settings } from '../settings.ts';
 import { type Check, ensure } from './trial.ts';
 import { type SamplingWorkload, WARM_UP_BATCHES } from './workload.ts';

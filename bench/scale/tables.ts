@@ -4,7 +4,7 @@ import { RecordBatch } from 'apache-arrow';
 import type { Spec } from 'serrate';
 import { listsOf } from '../../lib/arrow/lists.ts';
 import { TABLE_SIZES } from '../../lib/jobs/generate/criteo-sample.ts';
-import { scramble } from '../../lib/jobs/generate/random.ts';
+import { scramble } from '../data/random.ts';
 import { keyColumn } from './keys.ts';
 
 /** Ids 0 and 1 are padding and unknown keys. */

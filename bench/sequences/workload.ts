@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { type Data, Field, Int64, List, makeData, RecordBatch, Utf8 } from 'apache-arrow';
 import type { Spec } from 'serrate';
-import { scramble, seededRandom } from '../../lib/jobs/generate/random.ts';
-import { Zipf } from '../../lib/jobs/generate/zipf.ts';
 import { arrowParts, readArrowParts } from '../data/arrow-parts.ts';
 import { fittedEncoder } from '../data/fitted-encoder.ts';
 import type { FittedInputs, Input } from '../data/input.ts';
+import { scramble, seededRandom } from '../data/random.ts';
+import { Zipf } from '../data/zipf.ts';
 import type { Settings } from '../settings.ts';
 
 /** `text` is utf8 with the steps joined by `;`, and `lists` is list<int64>. Both hold the same keys. */

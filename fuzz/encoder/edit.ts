@@ -1,5 +1,5 @@
 // A few random edits to a sound folder. Bytes changed blindly would seldom get past JSON.parse.
-import type { Random } from '../../lib/jobs/generate/random.ts';
+import type { Random } from '../../bench/data/random.ts';
 import type { Folder } from '../../test/support/signed-folder.ts';
 
 const EDIT_COUNTS = [1, 1, 2, 3];

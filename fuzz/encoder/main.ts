@@ -6,7 +6,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { Worker } from 'node:worker_threads';
 import { type Encoder, loadEncoder, SerrateError } from 'serrate';
-import { seededRandom } from '../../lib/jobs/generate/random.ts';
+import { seededRandom } from '../../bench/data/random.ts';
 import { writeSigned } from '../../test/support/signed-folder.ts';
 import { Editor } from './edit.ts';
 import { makeOriginals, ROWS } from './originals.ts';

@@ -59,7 +59,14 @@ Napi::Value WriteLater(const Napi::CallbackInfo& call) {
 
 }  // namespace
 
+void ExportCriteoSample(Napi::Object& exports);
+void ExportInfer(Napi::Object& exports);
+void ExportRowMasks(Napi::Object& exports);
+
 void ExportRecords(Napi::Object& exports) {
+  ExportCriteoSample(exports);
+  ExportInfer(exports);
+  ExportRowMasks(exports);
   Export<WriteNow>(exports, "writeRecordsNow");
   Export<WriteLater>(exports, "writeRecords");
 }

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { fit, presets } from 'serrate';
 import { test } from 'uvu';
@@ -41,6 +42,23 @@ test('the seed decides the sample', () => {
   const [first, same, other] = [7, 7, 8].map((seed) => readFileSync(sample(20, '--seed', seed), 'utf8'));
   assert.is(same, first);
   assert.is.not(other, first);
+});
+
+test("a seed's bytes never change, as the benchmark's baseline and the manual depend on them", () => {
+  const digestOf = (seed) =>
+    createHash('sha256')
+      .update(readFileSync(sample(20_000, '--seed', seed)))
+      .digest('hex');
+  assert.is(digestOf(0), '35d2766731826b8f192b33abf793fb79a0355517253868a140e1e17f3c7a4148');
+  assert.is(digestOf(2 ** 32 + 5), '93c5e774bd4653d7bf3cff5ec9981d2ddd37aa9b2991d1c06586e4279d47016b');
+});
+
+test('counts of one are reported in the singular', () => {
+  const [file, encoder] = [scratchPath('sample.tsv'), scratchPath('encoder')];
+  assert.match(runSerrate(['sample', '--rows', 1, '--out', file]).stderr, 'Wrote 1 row to');
+  const spec = scratchFile('spec.json', JSON.stringify({ features: [{ name: 'x', kind: 'sparse' }] }));
+  const { stderr } = runSerrate(['fit', scratchFile('x.csv', 'x\na\n'), '--spec', spec, '--out', encoder]);
+  assert.match(stderr, /Fitted on 1 row in .*; 1 table holds 3 ids/);
 });
 
 test('a sample does not replace a file unasked', () => {

@@ -149,6 +149,15 @@ test('Arrow types decide the shape', async () => {
   assert.equal(await inferSpec(table.batches.values()), spec);
 });
 
+test('text is a number where the encoder reads one, and a decimal mark leaves floats alone', async () => {
+  const table = new Table({
+    padded: vectorFromArray([' 1.5', '20 ', ' NA '], new Utf8()),
+    price: vectorFromArray([0.5, 2.25, 4], new Float32()),
+  });
+  assert.equal((await draft(table)).features, { padded: ZSCORE, price: ZSCORE });
+  assert.equal((await draft(table, { input: { decimal: ',' } })).features.price, ZSCORE);
+});
+
 test('no rows, no usable column and bad options are refused', async () => {
   await assertRefused(() => inferSpec(csv('a,b')), { code: 'BAD_DATA', words: ['no rows'] });
   await assertRefused(() => inferSpec(csv('day,click', '2020-01-01,1')), { code: 'BAD_DATA', words: ['no column'] });

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { addon } from '../../addon/addon.ts';
 import { SerrateError, warn } from '../../core/error.ts';
 import { readOptions } from '../../core/validation.ts';
 import { closeParts, openSource } from '../../sources/source.ts';
@@ -6,8 +7,8 @@ import type { InputOptions } from '../../spec/input-schema.ts';
 import type { FeatureSpec, SpecOfFeatures } from '../../spec/schema.ts';
 import type { Source } from '../../spec/source.ts';
 import { schemas } from '../options.ts';
+import { type SampledColumn, summarize } from './column.ts';
 import { draftFeature } from './feature.ts';
-import { findLabels } from './labels.ts';
 import { nameSuggests } from './names.ts';
 import { type Sample, takeSample } from './sample.ts';
 
@@ -26,14 +27,33 @@ const optionsSchema = z.strictObject({ input: schemas.read.shape.input, rows: z.
 const UNFIT_LABEL =
   'it is named as a label, but not every row has a number. Fill it, or derive a label with "positive".';
 
-function draftSpec(sample: Sample): SpecOfFeatures {
+/** The columns that are likely labels. Each has a number in every sampled row, since a missing label is an error. */
+async function findLabels({ columns, input, isNameless }: Sample): Promise<SampledColumn[]> {
+  const holding = async (kind: 'numbers' | 'flags', candidates: SampledColumn[], leastDistinct = 0) => {
+    const scalars = candidates.filter(({ obstacle, shape }) => obstacle === undefined && shape === 'scalar');
+    const summaries = await Promise.all(scalars.map((column) => summarize(column, { decimal: input.decimal })));
+    return scalars.filter(({ rows }, at) => {
+      const { numbers, distinct } = summaries[at];
+      return numbers.count === rows && (kind === 'numbers' || numbers.areFlags) && distinct >= leastDistinct;
+    });
+  };
+  if (isNameless) {
+    const ends = columns.length > 1 ? [columns[0], columns[columns.length - 1]] : [];
+    return [...(await holding('flags', ends, 2)), ...(await holding('flags', ends))].slice(0, 1);
+  }
+  const named = (hint: 'label' | 'outcome' | 'rating') => columns.filter(({ name }) => nameSuggests(hint, name));
+  const labels = [...(await holding('numbers', named('label'))), ...(await holding('flags', named('outcome')))];
+  return labels.length > 0 ? labels : holding('numbers', named('rating'));
+}
+
+async function draftSpec(sample: Sample): Promise<SpecOfFeatures> {
   const { columns, input } = sample;
-  const labels = findLabels(sample);
+  const labels = await findLabels(sample);
   const features: FeatureSpec[] = [];
   for (const [place, column] of columns.entries()) {
     if (labels.includes(column)) continue;
     const isLabel = column.obstacle === undefined && nameSuggests('label', column.name);
-    const draft = isLabel ? UNFIT_LABEL : draftFeature(column, input.decimal);
+    const draft = isLabel ? UNFIT_LABEL : await draftFeature(column, input.decimal);
     if (typeof draft !== 'string') features.push(draft);
     else warn(`left out column ${column.name === '' ? place : JSON.stringify(column.name)}: ${draft}`);
   }
@@ -61,10 +81,12 @@ export async function inferSpec(source: Source, options?: InferOptions): Promise
   const { input = {}, rows } = readOptions(optionsSchema, options);
   const parts = await openSource(source, { input, featureColumns: [], labelColumns: [] });
   const sample = await takeSample(parts, input, rows).finally(() => closeParts(parts));
-  if (sample.columns.every((column) => column.rows.length === 0 && column.obstacle === undefined)) {
+  if (sample.columns.every((column) => column.rows === 0 && column.obstacle === undefined)) {
     throw new SerrateError('BAD_DATA', 'there are no rows to draft a spec from. Pass a source that has some.', {
       file: parts[0]?.file,
     });
   }
-  return draftSpec(sample);
+  return draftSpec(sample).finally(() => {
+    for (const { chunks } of sample.columns) chunks.forEach(addon().drop);
+  });
 }

@@ -1,3 +1,4 @@
+import { addon } from '../../addon/addon.ts';
 import type { Block, Split, Wanted } from '../../sources/part.ts';
 import { shareStart } from './schedule.ts';
 
@@ -16,21 +17,21 @@ export interface Rows {
   slice(begin: number, end: number): Iterable<Segment>;
 }
 
-/** Pieces end to end. Only those that a slice reaches are made, and the latest is kept for the next slice. */
-export function joined(pieces: number, startOf: (piece: number) => number, make: (piece: number) => Rows): Rows {
-  let latest: { piece: number; rows: Rows } | undefined;
+/** Runs of rows, end to end. Only those that a slice reaches are made, and the latest is kept for the next slice. */
+export function joined(runs: number, startOf: (run: number) => number, make: (run: number) => Rows): Rows {
+  let latest: { run: number; rows: Rows } | undefined;
   return {
-    count: startOf(pieces),
+    count: startOf(runs),
     *slice(begin, end) {
       for (let at = begin; at < end; ) {
-        let piece = 0;
-        for (let beyond = pieces; beyond - piece > 1; ) {
-          const middle = Math.floor((piece + beyond) / 2);
-          if (startOf(middle) <= at) piece = middle;
+        let run = 0;
+        for (let beyond = runs; beyond - run > 1; ) {
+          const middle = Math.floor((run + beyond) / 2);
+          if (startOf(middle) <= at) run = middle;
           else beyond = middle;
         }
-        if (latest?.piece !== piece) latest = { piece, rows: make(piece) };
-        const [start, stop] = [startOf(piece), Math.min(startOf(piece + 1), end)];
+        if (latest?.run !== run) latest = { run, rows: make(run) };
+        const [start, stop] = [startOf(run), Math.min(startOf(run + 1), end)];
         yield* latest.rows.slice(at - start, stop - start);
         at = stop;
       }
@@ -57,20 +58,12 @@ export function runFor(rows: Rows, rank: number, ranks: number): Rows {
   };
 }
 
-/** A block that states no rows is in no share, yet must be read to be believed. So the ranks take those in turn. */
+/** A block that claims no rows is in no share, but must be read to check that claim. The ranks take those in turn. */
 export function emptySegmentsFor(blocks: readonly Block[], rank: number, ranks: number): Segment[] {
   return blocks
     .filter(({ rows }) => rows === 0)
     .filter((_, at) => at % ranks === rank)
     .map((block) => ({ block, begin: 0, end: 0, rows: 0 }));
-}
-
-/** How many places hold the first `kept` rows that a mask keeps. It keeps all beyond its end. */
-export function spanOf(mask: Uint8Array, kept: number): number {
-  let span = 0;
-  let left = kept;
-  for (; span < mask.length && left > 0; span++) left -= mask[span];
-  return span + left;
 }
 
 /** Leaves out each of the first rows that has a 0 in `keeps`. */
@@ -85,16 +78,8 @@ export function* without(segments: Iterable<Segment>, keeps: Uint8Array): Iterab
 }
 
 function thin(segment: Segment, keeps: Uint8Array): Segment {
-  const { mask: earlier = new Uint8Array() } = segment;
-  const mask = new Uint8Array(Math.max(spanOf(earlier, keeps.length), earlier.length)).fill(1);
-  mask.set(earlier);
-  let { rows } = segment;
-  for (let at = 0, position = 0; position < keeps.length; at++) {
-    if (mask[at] === 0) continue;
-    mask[at] = keeps[position++];
-    rows -= 1 - mask[at];
-  }
-  return { ...segment, mask, rows };
+  const { mask, droppedRows } = addon().combineMasks(segment.mask ?? new Uint8Array(), keeps);
+  return { ...segment, mask, rows: segment.rows - droppedRows };
 }
 
 export function splitOf({ block, begin, end, mask, rows }: Segment, wanted: Wanted): Split {

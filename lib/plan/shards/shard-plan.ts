@@ -1,7 +1,7 @@
 import { addon } from '../../addon/addon.ts';
 import type { BatcherOptions } from '../../addon/batches.ts';
 import type { Block } from '../../sources/part.ts';
-import { firstOrderOf, leftoverOf, type Place } from './leftover.ts';
+import { firstOrderOf, leftoverOf, type Progress } from './leftover.ts';
 import { batchesFrom, rowsAfter, stepsOf } from './schedule.ts';
 import { emptySegmentsFor, joined, type Rows, rowsOf, runFor, type Segment } from './segments.ts';
 import type { Stage, State } from './state.ts';
@@ -19,14 +19,14 @@ export interface RankPlan {
 }
 
 /** The third number of a random key, after seed and epoch. */
-const PURPOSE = { blockOrder: 0, windowOrder: 1, draws: 2 };
+const RANDOM_STREAM = { blockOrder: 0, windowOrder: 1, draws: 2 };
 
 export function drawKey({ seed, epoch }: Pick<State, 'seed' | 'epoch'>, rank: number): number[] {
-  return [seed, epoch, PURPOSE.draws, rank];
+  return [seed, epoch, RANDOM_STREAM.draws, rank];
 }
 
 export function windowKey({ seed, epoch }: State, stage: number, rank: number): number[] {
-  return [seed, epoch, PURPOSE.windowOrder, stage, rank];
+  return [seed, epoch, RANDOM_STREAM.windowOrder, stage, rank];
 }
 
 /** One rank has no steps to agree on, so it counts rows, and can fill a batch from beyond its skipped ones. */
@@ -35,7 +35,7 @@ function rowsRead(stage: Stage, shareRows: number, totalRows: number): number {
   return rowsAfter(stage.steps, shareRows, stepsOf(totalRows, stage), stage);
 }
 
-function placeOf(dealt: Rows, state: State, number: number, rank: number): [share: Rows, place: Place] {
+function progressOf(dealt: Rows, state: State, number: number, rank: number): [share: Rows, progress: Progress] {
   const stage = state.stages[number];
   const share = runFor(dealt, rank, stage.ranks);
   const readRows = rowsRead(stage, share.count, dealt.count);
@@ -50,7 +50,7 @@ function unreadAfter(dealt: Rows, state: State, number: number): Rows {
   return joined(
     stage.ranks,
     (rank) => Math.min(rank, longShares) * leftOfLong + Math.max(rank - longShares, 0) * leftOfShort,
-    (rank) => leftoverOf(...placeOf(dealt, state, number, rank)),
+    (rank) => leftoverOf(...progressOf(dealt, state, number, rank)),
   );
 }
 
@@ -58,7 +58,7 @@ function orderedRows(blocks: readonly Block[], { seed, epoch, windowRows }: Stat
   const filled = blocks.filter(({ rows }) => rows > 0);
   if (windowRows === 0) return rowsOf(filled);
   return rowsOf(
-    Array.from(addon().shuffledOrder([seed, epoch, PURPOSE.blockOrder], filled.length), (at) => filled[at]),
+    Array.from(addon().shuffledOrder([seed, epoch, RANDOM_STREAM.blockOrder], filled.length), (at) => filled[at]),
   );
 }
 
@@ -73,14 +73,14 @@ export function planShard(blocks: readonly Block[], state: State, rank: number):
   let dealt = orderedRows(blocks, state);
   for (let number = 0; number < last; number++) dealt = unreadAfter(dealt, state, number);
 
-  const [share, place] = placeOf(dealt, state, last, rank);
-  const left = leftoverOf(share, place);
+  const [share, progress] = progressOf(dealt, state, last, rank);
+  const left = leftoverOf(share, progress);
   function* segments(): Iterable<Segment> {
     yield* emptySegmentsFor(blocks, rank, stage.ranks);
     yield* left.slice(0, left.count);
   }
-  const { readRows, windowRows, key } = place;
-  const firstOrder = firstOrderOf(share, place);
+  const { readRows, windowRows, key } = progress;
+  const firstOrder = firstOrderOf(share, progress);
   const batcher =
     windowRows === 0
       ? {}
