@@ -46,7 +46,7 @@ export function remoteFileOf(bytes, failure = () => undefined) {
 
 /** Opens a file as a loader does, for the tests of what the public API does not show. */
 export async function openPart(file) {
-  const { openFile } = await import(new URL('formats/file.js', import.meta.resolve('serrate')).href);
+  const { openFile } = await import(new URL('sources/file.js', import.meta.resolve('serrate')).href);
   return openFile(file, { input: {}, featureColumns: [], labelColumns: [], threads: 2 });
 }
 
