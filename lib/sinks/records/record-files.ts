@@ -3,8 +3,7 @@ import { gzip } from 'node:zlib';
 import type { Records } from '../../addon/records.ts';
 import { returnBuffer } from '../../batch/buffers.ts';
 import type { Batch } from '../../batch/types.ts';
-import type { ExportJob } from '../../jobs/export/job.ts';
-import type { StagedFile } from '../../storage/storage.ts';
+import type { StagedFile, StagedFolder } from '../../storage/storage.ts';
 import { recordBytes } from './records.ts';
 
 /** Some records, and the file in the export that they are appended to. */
@@ -15,25 +14,31 @@ export interface Portion {
   isLast?: boolean;
 }
 
+/** Where the files go, and how many threads may serialise. */
+interface RecordOutput {
+  folder: StagedFolder;
+  threads: number;
+}
+
 /** Fewer calls between zlib's thread and this one. */
 const GZIP_OPTIONS = { chunkSize: 1 << 20 };
 
 /** Serialises several batches at once, and appends their records to files in the order in which they came. */
 export class RecordFiles {
-  readonly #job: ExportJob;
+  readonly #output: RecordOutput;
   readonly #isGzip: boolean;
   readonly #open = new Map<string, StagedFile>();
   /** One for each batch that is under way. */
   readonly #pendingWrites: Promise<void>[] = [];
 
-  private constructor(job: ExportJob, isGzip: boolean) {
-    this.#job = job;
+  private constructor(output: RecordOutput, isGzip: boolean) {
+    this.#output = output;
     this.#isGzip = isGzip;
   }
 
   /** Completes the files that `fill` wrote to. When it settles, no work is under way. */
-  static async write<T>(job: ExportJob, isGzip: boolean, fill: (files: RecordFiles) => Promise<T>): Promise<T> {
-    const files = new RecordFiles(job, isGzip);
+  static async write<T>(output: RecordOutput, isGzip: boolean, fill: (files: RecordFiles) => Promise<T>): Promise<T> {
+    const files = new RecordFiles(output, isGzip);
     try {
       const result = await fill(files);
       await files.#pendingWrites.at(-1);
@@ -56,14 +61,14 @@ export class RecordFiles {
     });
     write.catch(() => {}); // Its failure is thrown where it is awaited, later.
     this.#pendingWrites.push(write);
-    if (this.#pendingWrites.length <= 2 * this.#job.threads) return;
+    if (this.#pendingWrites.length <= 2 * this.#output.threads) return;
     await this.#pendingWrites[0];
     this.#pendingWrites.shift();
   }
 
   /** Each portion is a gzip member of its own, so that they are compressed in parallel. */
   async #bytesOf(records: Records): Promise<Uint8Array> {
-    const bytes = await recordBytes(records, this.#job.threads);
+    const bytes = await recordBytes(records, this.#output.threads);
     if (!this.#isGzip) return bytes;
     const compressed = await promisify(gzip)(bytes, GZIP_OPTIONS);
     returnBuffer(bytes.buffer as ArrayBuffer);
@@ -71,7 +76,7 @@ export class RecordFiles {
   }
 
   async #append({ name, isLast }: Portion, bytes: Uint8Array): Promise<void> {
-    const file = this.#open.get(name) ?? (await this.#job.folder.createFile(name));
+    const file = this.#open.get(name) ?? (await this.#output.folder.createFile(name));
     this.#open.set(name, file);
     await file.write(bytes);
     if (!this.#isGzip) returnBuffer(bytes.buffer as ArrayBuffer);
