@@ -27,5 +27,5 @@ endfunction()
 add_fuzzer(text formats/text/any_rows formats/text/cells formats/text/clean_rows formats/text/row_cutter
            formats/text/text_readers io/byte_stream io/gzip_stream io/local_file)
 target_link_libraries(text PRIVATE ZLIB::ZLIB)
-add_fuzzer(arrow formats/arrow/arrow_import formats/arrow/arrow_leaves)
+add_fuzzer(arrow formats/arrow/arrow_import formats/arrow/arrow_leaves formats/arrow/packed_rows)
 add_fuzzer(keys ops/vocabulary)

@@ -1,4 +1,5 @@
 import type { RecordBatch } from 'apache-arrow';
+import type { BatchField } from './records.ts';
 import type { Dialect } from './splits.ts';
 
 /** One Arrow array. The format is the C data interface's, and `firstBit` applies to bitmaps alone. */
@@ -18,9 +19,46 @@ export interface BatchDescription {
   begin?: number;
   rows: number;
   columns: ArrayDescription[];
+  /** How many of the last columns are kept. They may be of any type, and each cell becomes the bytes of a text. */
+  keptColumns?: number;
   /** For text that was read from a file. */
   decimal?: Dialect['decimal'];
   /** The addon reads neither. The second is for when it has finished with the buffers. */
   source?: RecordBatch;
   onUsed?(): void;
+}
+
+/** An array that the addon made. An empty buffer is undefined. */
+export type NativeArray = [
+  length: number,
+  nullCount: number,
+  validity: ArrayBuffer | undefined,
+  offsets: ArrayBuffer | undefined,
+  values: ArrayBuffer | undefined,
+  viewTexts: ArrayBuffer | undefined,
+  children: NativeArray[],
+];
+
+/** The cells of a kept column, end to end, as native/formats/arrow/packed_rows.h lays them out. */
+export interface PackedColumn {
+  type: ArrayDescription;
+  bytes: Uint8Array;
+  rows: number;
+}
+
+/** native/formats/debug_text.h describes it. */
+export interface DebugFeature extends BatchField {
+  steps?: Int32Array;
+  stepLengths?: Int32Array;
+  stepDelimiter?: string;
+}
+
+export interface ArrayCalls {
+  /** In these three, an error's `input` is the place of the column at fault. */
+  unpackRows(columns: PackedColumn[], threads: number): Promise<NativeArray[]>;
+  unpackRowsNow(columns: PackedColumn[]): NativeArray[];
+  copyArray(array: ArrayDescription, type: ArrayDescription): NativeArray;
+  debugText(features: DebugFeature[], rows: number): NativeArray;
+  /** Turns counts into their running totals, in place. */
+  accumulate(counts: Int32Array): Int32Array;
 }

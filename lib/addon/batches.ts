@@ -1,4 +1,4 @@
-import type { BatchDescription } from './arrow.ts';
+import type { ArrayCalls, BatchDescription } from './arrow.ts';
 import type { DeviceResult } from './devices.ts';
 import type { Handle } from './handles.ts';
 import type { PipelineOptions } from './splits.ts';
@@ -21,7 +21,7 @@ export interface BatcherOptions {
   shuffle?: { windowRows: number; key: number[]; firstWindow?: number; firstOrder?: Uint32Array };
 }
 
-export interface BatchCalls {
+export interface BatchCalls extends ArrayCalls {
   openBatcher(engine: Handle<'engine'>, options: PipelineOptions & BatcherOptions & DrawKey): Handle<'pipeline'>;
   /** Gives the layout of what was written; or the size of the buffer to ask again with; or undefined at the end. */
   requestBatch(

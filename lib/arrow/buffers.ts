@@ -1,4 +1,5 @@
 // How Arrow lays out the buffers of an array.
+import { addon } from '../addon/addon.ts';
 
 export const VIEW_BYTES = 16;
 export const INLINE_VIEW_BYTES = 12;
@@ -24,8 +25,13 @@ export function everyRow(length: number): Int32Array {
 
 export function offsetsOf(lengths: ArrayLike<number>): Int32Array {
   const offsets = new Int32Array(lengths.length + 1);
-  for (let at = 0; at < lengths.length; at++) offsets[at + 1] = offsets[at] + lengths[at];
-  return offsets;
+  offsets.set(lengths, 1);
+  return addon().accumulate(offsets);
+}
+
+/** The offsets of `count` lists of one length, in `offsets` where that is given. */
+export function evenOffsets(count: number, length: number, offsets = new Int32Array(count + 1)): Int32Array {
+  return addon().accumulate(offsets.fill(length).fill(0, 0, 1));
 }
 
 /** For a range that foreign offsets give. */

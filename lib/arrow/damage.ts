@@ -1,6 +1,6 @@
 import { type Place, SerrateError } from '../core/error.ts';
 
-/** Words what a reader of a binary format threw. A SerrateError, such as that of a failed read, stays as it is. */
+/** Turns what a reader of a binary format threw into a SerrateError. One that already is stays as it is. */
 export function asDamage(cause: unknown, format: 'Parquet' | 'Arrow', place: Place): SerrateError {
   if (cause instanceof SerrateError) return cause;
   const reason = cause instanceof Error ? cause.message : String(cause);

@@ -52,9 +52,17 @@ export function handOver<T extends Batch | undefined>(batch: Batch | undefined, 
   }
 }
 
-export function download({ memory }: DeviceResult, offsetBytes: number, host: Uint8Array): Uint8Array {
+function download({ memory }: DeviceResult, offsetBytes: number, host: Uint8Array): Uint8Array {
   callNative(() => addon().download(memory, offsetBytes, host));
   return host;
+}
+
+/** Gives bytes of a batch's buffer on the host, wherever that buffer is. */
+export function readerOf(buffer: ArrayBuffer | DeviceResult): (offsetBytes: number, sizeBytes: number) => Uint8Array {
+  return (offsetBytes, sizeBytes) =>
+    'layout' in buffer
+      ? download(buffer, offsetBytes, new Uint8Array(sizeBytes))
+      : new Uint8Array(buffer, offsetBytes, sizeBytes);
 }
 
 /** The loader and `encode` treat it as a batch, as they never read its arrays. */

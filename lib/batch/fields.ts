@@ -33,7 +33,7 @@ function sparseField({ sparse, rows }: Features, { name, isWeighted }: OutputPla
   };
 }
 
-/** For a batch with no sampled rows. They are in the order of the plan. */
+/** In the order of the plan. The field of an item feature has the rows of `items`. */
 export function fieldsOf(batch: Batch, { outputs }: BatchShape): Field[] {
   return outputs.flatMap((output): Field[] => {
     const { name, role, duty } = output;

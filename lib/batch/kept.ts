@@ -1,14 +1,10 @@
-import { type Data, type DataType, Field, makeData, Schema, Table, Utf8, vectorFromArray } from 'apache-arrow';
+import { type Data, Field, makeData, Schema, Table, Utf8 } from 'apache-arrow';
 import { offsetsOf } from '../arrow/buffers.ts';
 import { matchColumns } from '../arrow/column-names.ts';
-import { asDamage } from '../arrow/damage.ts';
 import { type ArrowData, batchesOf, namesOf } from '../arrow/data.ts';
 import { recordBatchOf } from '../arrow/record-batch-of.ts';
-import { canTake, type Picks, take, takenType } from '../arrow/take.ts';
-import type { AnyType } from '../arrow/types.ts';
-import { type Place, SerrateError } from '../core/error.ts';
-import { spellRows } from './debug.ts';
-import type { BatchShape, KeptArrays } from './layout.ts';
+import { debugText } from './debug.ts';
+import type { BatchShape, KeptBytes } from './layout.ts';
 import type { Batch } from './types.ts';
 
 /** The columns of one batch have chunks of the same lengths. */
@@ -23,7 +19,7 @@ export function placesToKeep(keep: readonly string[], names: readonly string[], 
 }
 
 /** Copies the cells, so that they outlast the batch's release. */
-export function keptText(name: string, { bytes, sizes = new Int32Array() }: KeptArrays): KeptColumn {
+export function keptText(name: string, { bytes, sizes }: KeptBytes): KeptColumn {
   const valueOffsets = offsetsOf(sizes);
   return [
     name,
@@ -31,6 +27,7 @@ export function keptText(name: string, { bytes, sizes = new Int32Array() }: Kept
   ];
 }
 
+/** Shares the caller's arrays. */
 export function keptOfArrow(data: ArrowData, keep: Keep): KeptColumn[] {
   const names = namesOf(data.schema);
   const kept = [...new Set(keep === 'all' ? names : keep)];
@@ -38,32 +35,6 @@ export function keptOfArrow(data: ArrowData, keep: Keep): KeptColumn[] {
     kept[at],
     batchesOf(data).map((batch) => batch.data.children[place]),
   ]);
-}
-
-/** The addon never sees a kept column, so this is where damage in one is found. */
-export function takeKept(column: string, type: DataType, picks: Picks): KeptColumn {
-  try {
-    return [column, [take(type as AnyType, picks)]];
-  } catch (cause) {
-    throw asDamage(cause, 'Arrow', { column });
-  }
-}
-
-/** Those rows of the columns, as one chunk. */
-export function keptAt(columns: KeptColumn[], rows: readonly number[]): KeptColumn[] {
-  const places = columns[0][1].flatMap(({ length }, chunk) => Array.from({ length }, (_, item) => ({ chunk, item })));
-  const items = rows.map((row) => places[row].item);
-  return columns.map(([name, chunks]): KeptColumn => {
-    if (chunks.length === 0) return [name, chunks];
-    checkTakeable(chunks[0].type, { column: name });
-    const sources = rows.map((row) => chunks[places[row].chunk]);
-    return takeKept(name, takenType(chunks[0].type as AnyType), { sources, items });
-  });
-}
-
-export function checkTakeable(type: DataType, place: Place): void {
-  if (canTake(type as AnyType)) return;
-  throw new SerrateError('BAD_DATA', `the type ${type} cannot be kept. Leave it out of keep.`, place);
 }
 
 function tableOf(columns: KeptColumn[]): Table {
@@ -80,10 +51,13 @@ function tableOf(columns: KeptColumn[]): Table {
 export function withKept(batch: Batch, shape: BatchShape, kept: KeptColumn[], debug = false): Batch {
   const columns = kept.filter(([name, chunks]) => chunks.length > 0 && !(debug && name === DEBUG_COLUMN));
   if (debug) {
-    const rows = spellRows(batch, shape);
-    const lengths = columns[0]?.[1].map(({ length }) => length) ?? [rows.length];
-    const chunkOf = (length: number): Data => vectorFromArray(rows.splice(0, length), new Utf8()).data[0];
-    columns.push([DEBUG_COLUMN, lengths.map(chunkOf)]);
+    const text = debugText(batch, shape);
+    let end = 0;
+    const chunks = columns[0]?.[1].map(({ length }) => {
+      end += length;
+      return text.slice(end - length, length);
+    });
+    columns.push([DEBUG_COLUMN, chunks ?? [text]]);
   }
   if (columns.length > 0) batch.kept = tableOf(columns);
   return batch;

@@ -1,4 +1,5 @@
 import type { OutputPlan, SamplingPlan } from '../addon/graph.ts';
+import { evenOffsets } from '../arrow/buffers.ts';
 import { warn } from '../core/error.ts';
 import { reclaimBuffer, takeBuffer } from './buffers.ts';
 import type { Batch, Features, Sequence, SparseFeatures } from './types.ts';
@@ -13,9 +14,10 @@ export interface BatchShape {
   sampleWeightCount: number;
 }
 
-export interface KeptArrays {
+/** The cells of one kept column, end to end, and the size of each. */
+export interface KeptBytes {
   bytes: Uint8Array;
-  sizes?: Int32Array;
+  sizes: Int32Array;
 }
 
 /** Where native/binding/batches.cc puts each number. A place takes two: its offset in bytes, or -1, and its count. */
@@ -57,8 +59,8 @@ export function sourceRowsOf(layout: Float64Array): number {
 
 /** Where each row has one id a key, most trainers never read these, so they are made on demand. */
 function defineUnitLengths(sparse: object, slots: number, buffers: ArrayBuffer[]): void {
-  const define = (name: string, length: number, fill: (array: Int32Array) => void): void => {
-    let array: Int32Array | undefined;
+  const define = (name: string, length: number, fill: (array: Int32Array<ArrayBuffer>) => void): void => {
+    let array: Int32Array<ArrayBuffer> | undefined;
     const get = (): Int32Array => {
       if (array !== undefined) return array;
       const isReleased = buffers.length === 0;
@@ -72,9 +74,7 @@ function defineUnitLengths(sparse: object, slots: number, buffers: ArrayBuffer[]
     Object.defineProperty(sparse, name, { enumerable: true, configurable: true, get });
   };
   define('lengths', slots, (array) => array.fill(1));
-  define('offsets', slots + 1, (array) => {
-    for (let slot = 0; slot <= slots; slot++) array[slot] = slot;
-  });
+  define('offsets', slots + 1, (array) => evenOffsets(slots, 1, array));
 }
 
 function featuresOf(
@@ -177,16 +177,15 @@ export function batchOf(shape: BatchShape, layout: Float64Array, buffer: ArrayBu
   });
 }
 
-/** For each kept output in order: its bytes, and for text the size of each cell. `read` gives bytes of the buffer. */
-export function keptArraysOf(
+/** For each kept output, in order. `read` gives bytes of the batch's buffer. */
+export function keptBytesOf(
   { outputs }: BatchShape,
   layout: Float64Array,
   read: (offsetBytes: number, sizeBytes: number) => Uint8Array,
-): KeptArrays[] {
-  return outputs.flatMap(({ role, type }, index): KeptArrays[] => {
+): KeptBytes[] {
+  return outputs.flatMap(({ role }, index): KeptBytes[] => {
     const at = AT.outputs + index * OF_OUTPUT.size;
     if (role !== 'kept') return [];
-    if (type !== 'bytes') return [{ bytes: read(layout[at], layout[at + 1] * ARRAYS[type].BYTES_PER_ELEMENT) }];
     const [offsetBytes, rows] = layout.subarray(at + OF_OUTPUT.steps);
     const { buffer, byteOffset } = read(offsetBytes, rows * Int32Array.BYTES_PER_ELEMENT);
     return [{ bytes: read(layout[at], layout[at + 1]), sizes: new Int32Array(buffer, byteOffset, rows) }];

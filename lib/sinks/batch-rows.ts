@@ -55,7 +55,7 @@ function requireOneIdEach(lengths: Int32Array, column: string): void {
   throw new SerrateError('BAD_DATA', message, { column });
 }
 
-/** Turns batches into a column a feature, a row a row. Columns may borrow the batch's memory. */
+/** Turns batches into flat tables, with a column for each feature. Columns may borrow the batch's memory. */
 export class BatchRows {
   readonly #forms = new Map<string, Form>();
   /** A batch with no rows cannot tell, so it follows the one before. */

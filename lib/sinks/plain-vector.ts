@@ -1,6 +1,7 @@
 import { Binary, Data, type DataType, Field, List, Type, Utf8, Vector, vectorFromArray } from 'apache-arrow';
+import { evenOffsets } from '../arrow/buffers.ts';
+import { copyAs, decodedType } from '../arrow/decode.ts';
 import { ownType } from '../arrow/own-type.ts';
-import { take, takenType } from '../arrow/take.ts';
 import type { AnyType } from '../arrow/types.ts';
 import { SerrateError } from '../core/error.ts';
 
@@ -23,22 +24,15 @@ class Nulls extends Data {
   }
 }
 
-function decoded(data: Data): Data {
-  const items = Array.from({ length: data.length }, (_, row) => row);
-  return take(takenType(data.type as AnyType) as AnyType, { sources: items.map(() => data), items });
-}
-
-function plainData(data: Data, type: DataType): Data {
-  if (data.type.typeId === Type.Dictionary) return plainData(decoded(data), type);
+function plainData(data: Data, type: DataType, column: string): Data {
+  if (data.type.typeId === Type.Dictionary)
+    return plainData(copyAs(decodedType(data.type), data, column), type, column);
   if (type.typeId === Type.Null) return new Nulls(type, 0, data.length, data.length);
   const isView = data.typeId === Type.Utf8View || data.typeId === Type.BinaryView;
-  if (isView) return vectorFromArray([...new Vector([data])], type).data[0];
+  if (isView) return copyAs(type, data, column);
   const { offset, length, nullCount, stride, values, nullBitmap } = data;
-  const valueOffsets =
-    data.typeId === Type.FixedSizeList
-      ? Int32Array.from({ length: length + 1 }, (_, row) => row * stride)
-      : data.valueOffsets;
-  const children = data.children.map((child, at) => plainData(child, type.children[at].type));
+  const valueOffsets = data.typeId === Type.FixedSizeList ? evenOffsets(length, stride) : data.valueOffsets;
+  const children = data.children.map((child, at) => plainData(child, type.children[at].type, column));
   return new Data(type, offset, length, nullCount, [valueOffsets, values, nullBitmap], children);
 }
 
@@ -50,5 +44,7 @@ function plainData(data: Data, type: DataType): Data {
 export function plainVector(type: DataType, chunks: readonly Data[], column: string): Vector {
   const plain = plainType(type, column);
   const filled = chunks.filter(({ length }) => length > 0);
-  return filled.length > 0 ? new Vector(filled.map((chunk) => plainData(chunk, plain))) : vectorFromArray([], plain);
+  return filled.length > 0
+    ? new Vector(filled.map((chunk) => plainData(chunk, plain, column)))
+    : vectorFromArray([], plain);
 }

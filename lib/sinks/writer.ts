@@ -1,10 +1,9 @@
 import type { RecordBatch, Table } from 'apache-arrow';
 import type { Batch } from '../batch/types.ts';
-import { SerrateError } from '../core/error.ts';
+import { SerrateError, warn } from '../core/error.ts';
 import { type ContentSettings, Contents } from './contents.ts';
 import type { Destination } from './destination.ts';
 import type { ExtraColumns } from './given-columns.ts';
-import { expectClose } from './unclosed.ts';
 
 export interface Written {
   /** The paths that were completed. None for standard output. */
@@ -24,7 +23,24 @@ export interface Writer {
   abort(): Promise<void>;
 }
 
-function placed(error: unknown, file: string): SerrateError {
+const unclosed = new Set<{ path: string }>();
+
+function warnOfUnclosed(): void {
+  for (const { path } of unclosed) warn(`${path} was not completed, as its writer was never closed. Call close().`);
+  unclosed.clear();
+}
+
+/** Warns if the program runs out of work before the returned function is called, as that output is then lost. */
+function expectClose(path: string): () => void {
+  const entry = { path };
+  if (unclosed.size === 0) process.once('beforeExit', warnOfUnclosed);
+  unclosed.add(entry);
+  return () => {
+    if (unclosed.delete(entry) && unclosed.size === 0) process.off('beforeExit', warnOfUnclosed);
+  };
+}
+
+function namingFile(error: unknown, file: string): SerrateError {
   if (!(error instanceof SerrateError)) {
     const reason = error instanceof Error ? error.message : error;
     const message = `cannot write this data: ${reason}. Check the columns' types and values.`;
@@ -58,11 +74,11 @@ export class FileWriter implements Writer {
 
   async write(data: Batch | Table | RecordBatch, extraColumns?: ExtraColumns): Promise<void> {
     if (this.#closing !== undefined) throw this.#failure ?? this.#misuse('closed');
-    return this.#inTurn(() => this.#contents.write(data, extraColumns));
+    return this.#enqueue(() => this.#contents.write(data, extraColumns));
   }
 
   close(): Promise<Written> {
-    this.#closing ??= this.#inTurn(async () => {
+    this.#closing ??= this.#enqueue(async () => {
       await this.#contents.finish();
       if (this.#failure !== undefined) throw this.#failure;
       await this.#destination.file.commit();
@@ -83,13 +99,13 @@ export class FileWriter implements Writer {
     return new SerrateError('BAD_OPTION', `its writer was ${state}. Open another.`, { file: this.#destination.path });
   }
 
-  #inTurn<T>(action: () => Promise<T>): Promise<T> {
+  #enqueue<T>(action: () => Promise<T>): Promise<T> {
     const result = this.#queue.then(async () => {
       try {
         if (this.#failure !== undefined) throw this.#failure;
         return await action();
       } catch (error) {
-        this.#failure ??= placed(error, this.#destination.path);
+        this.#failure ??= namingFile(error, this.#destination.path);
         await this.#discard();
         throw this.#failure;
       }

@@ -1,6 +1,7 @@
 import type { RecordBatch, Schema } from 'apache-arrow';
 import type { BatchDescription } from '../addon/arrow.ts';
 import type { NativeSplit } from '../addon/splits.ts';
+import type { KeptSchema } from '../batch/kept-schema.ts';
 import type { InputOptions } from '../spec/input-schema.ts';
 import type { DecimalMark } from './text/decimal-mark.ts';
 
@@ -41,7 +42,12 @@ export interface Wanted {
   verbatimInputs?: number;
   /** For Arrow data: more columns, of any type, that each description's `source` must hold. */
   kept?: readonly string[];
+  /** Where given, those columns follow the inputs in each description. */
+  keptSchema?: KeptSchema;
 }
+
+/** What is pushed to the addon at a time: some text, or some rows of a record batch. */
+export type SplitData = Uint8Array | BatchDescription;
 
 /** A run of rows for the pipeline. */
 export interface Split {
@@ -52,7 +58,7 @@ export interface Split {
   lineOf?(row: number): number | undefined;
   native: NativeSplit;
   /** Where the addon cannot read it alone. Called once, when its turn nears, and left early if the run stops. */
-  data?(): AsyncIterable<Uint8Array | BatchDescription> | Iterable<BatchDescription>;
+  data?(): AsyncIterable<SplitData> | Iterable<BatchDescription>;
   /** Its data is there already, so pushing it early takes no memory. */
   isInMemory?: boolean;
   /** For progress, where the addon does not see the stored bytes. */

@@ -1,3 +1,4 @@
+#include "binding/arrays.h"
 #include "binding/device_batch.h"
 #include "binding/exports.h"
 #include "binding/open_pipeline.h"
@@ -110,6 +111,7 @@ Napi::Value Shuffled(const Napi::CallbackInfo& call) {
 }  // namespace
 
 void ExportBatches(Napi::Object& exports) {
+  ExportArrays(exports);
   Export<OpenBatcher>(exports, "openBatcher");
   Export<RequestBatch>(exports, "requestBatch");
   Export<EncodeNow>(exports, "encodeNow");

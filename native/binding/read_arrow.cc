@@ -22,6 +22,7 @@ ArrowBatch ArrowBatchReader::Read(const Napi::Value& value) {
   is_partial_ = fields.Has("begin");
   ArrowBatch batch{begin, rows, ListIn(fields["columns"], [&](const Napi::Value& column) { return ReadArray(column); }),
                    DecimalIn(fields)};
+  batch.kept_columns = fields.Index("keptColumns");
   if (shared_) {
     shared_->all.insert(current_.begin(), current_.end());
     shared_->latest = current_;

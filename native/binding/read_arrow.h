@@ -27,9 +27,9 @@ class ArrowBatchReader {
   explicit ArrowBatchReader(std::shared_ptr<TableDictionaries> shared = nullptr) : shared_(std::move(shared)) {}
 
   ArrowBatch Read(const Napi::Value& value);
+  ArrowArray ReadArray(const Napi::Value& value);
 
  private:
-  ArrowArray ReadArray(const Napi::Value& value);
   std::shared_ptr<ArrowDictionary> FindKnown(uint64_t id) const;
 
   std::shared_ptr<TableDictionaries> shared_;

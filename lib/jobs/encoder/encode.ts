@@ -1,27 +1,28 @@
-import type { RecordBatch, Table } from 'apache-arrow';
+import type { Data, RecordBatch, Table } from 'apache-arrow';
 import { addon } from '../../addon/addon.ts';
 import type { BatchDescription } from '../../addon/arrow.ts';
 import type { DrawKey } from '../../addon/batches.ts';
+import type { DeviceResult } from '../../addon/devices.ts';
 import { callNative } from '../../addon/errors.ts';
 import { hasColumn } from '../../arrow/column-names.ts';
 import { batchesOf, isArrow, namesOf } from '../../arrow/data.ts';
 import { cellReader, describeObjects, type Row } from '../../arrow/objects.ts';
 import { takeBuffer } from '../../batch/buffers.ts';
-import { deviceBatchOf, handOver } from '../../batch/device.ts';
-import { type KeptColumn, keptAt, keptOfArrow, withKept } from '../../batch/kept.ts';
+import { deviceBatchOf, handOver, readerOf } from '../../batch/device.ts';
+import { type KeptColumn, keptOfArrow, withKept } from '../../batch/kept.ts';
 import { keptOfObjects } from '../../batch/kept-objects.ts';
-import { batchOf, inputRowsOf } from '../../batch/layout.ts';
+import { KeptSchema } from '../../batch/kept-schema.ts';
+import { batchOf, keptBytesOf } from '../../batch/layout.ts';
 import type { Batch } from '../../batch/types.ts';
 import { placeIn } from '../../core/cached.ts';
 import { SerrateError } from '../../core/error.ts';
 import { isSampling, type Mode } from '../../plan/arrange.ts';
-import { labelColumnsOf, type Plan } from '../../plan/plan.ts';
+import { labelColumnsOf, type Plan, type Selection } from '../../plan/plan.ts';
 import { drawKey } from '../../plan/shards/shard-plan.ts';
-import { originsOf } from '../../plan/tree-levels.ts';
 import { ArrowDescriber, type Lending } from '../../sources/arrow/description.ts';
 import { optionalColumnsOf } from '../../spec/features.ts';
 import type { EncodeSettings } from '../options.ts';
-import { BatchStream } from '../pipeline/batch-stream.ts';
+import { BatchStream, type StreamedBatch } from '../pipeline/batch-stream.ts';
 import { Run } from '../pipeline/run.ts';
 import type { Runtime } from './runtime.ts';
 
@@ -31,10 +32,18 @@ export type Rows = Table | RecordBatch | readonly object[] | object;
 /** A call's options, or those of a search, which names each row's user and node. */
 type Settings = Omit<EncodeSettings, 'mode'> & Pick<DrawKey, 'pairs'> & { mode?: Exclude<Mode, 'fit'> };
 
-interface Request {
+/** A call's rows, as the addon takes them. */
+interface DescribedRows {
+  selection: Selection;
   plan: Plan;
   batches: BatchDescription[];
   rows: number;
+}
+
+interface PreparedRows extends Omit<DescribedRows, 'selection'> {
+  kept: KeptColumn[];
+  /** Where the kept columns go through the addon, and are not shared with the caller. */
+  keptSchema?: KeptSchema;
 }
 
 export function asObjects(data: unknown): readonly Row[] {
@@ -55,52 +64,58 @@ function checkAlike(cells: readonly unknown[], column: string): void {
   throw new SerrateError('BAD_DATA', message, { row, column });
 }
 
-function requestFor(runtime: Runtime, data: Rows, { mode, features, output }: Settings, lending: Lending): Request {
-  const planWhere = (exists: (column: string) => boolean): Plan => {
+function describeRows(runtime: Runtime, data: Rows, settings: Settings, lending: Lending): DescribedRows {
+  const { mode, features, output } = settings;
+  const planWhere = (exists: (column: string) => boolean): Pick<DescribedRows, 'selection' | 'plan'> => {
     const { spec } = runtime.model;
     const all = labelColumnsOf(spec);
     const absent = optionalColumnsOf(spec).filter((column) => !exists(column));
     const labelColumns = mode === undefined ? all.filter(exists) : isSampling(mode) ? all : undefined;
-    return runtime.planFor({ mode: mode ?? 'predict', features, labelColumns, absent, output });
+    const selection = { mode: mode ?? 'predict', features, labelColumns, absent, output };
+    return { selection, plan: runtime.planFor(selection) };
   };
   if (isArrow(data)) {
     const names = namesOf(data.schema);
-    const plan = planWhere((column) => hasColumn(column, names));
+    const { selection, plan } = planWhere((column) => hasColumn(column, names));
     const describer = new ArrowDescriber(plan.inputs, plan.opening.labelColumns, lending);
     describer.check(data.schema);
-    return { plan, batches: batchesOf(data).map((batch) => describer.describe(batch)), rows: data.numRows };
+    return { selection, plan, batches: batchesOf(data).map((batch) => describer.describe(batch)), rows: data.numRows };
   }
   const rows = asObjects(data);
   const cellsOf = cellReader(rows);
-  const plan = planWhere((column) => cellsOf(column).some((cell) => cell !== undefined));
+  const { selection, plan } = planWhere((column) => cellsOf(column).some((cell) => cell !== undefined));
   for (const column of optionalColumnsOf(runtime.model.spec))
     if (placeIn(plan.inputs, column) >= 0) checkAlike(cellsOf(column), column);
-  return { plan, batches: [describeObjects(rows, plan.uses, cellsOf)], rows: rows.length };
+  return { selection, plan, batches: [describeObjects(rows, plan.uses, cellsOf)], rows: rows.length };
 }
 
-function keptOf(data: Rows, keep: EncodeSettings['keep']): KeptColumn[] {
-  if (keep === undefined) return [];
-  return isArrow(data) ? keptOfArrow(data, keep) : keptOfObjects(asObjects(data), keep);
+/** A tree sampler repeats each input row, so only there do kept columns go through the addon. */
+function prepare(runtime: Runtime, data: Rows, settings: Settings, lending: Lending): PreparedRows {
+  const { selection, plan, batches, rows } = describeRows(runtime, data, settings, lending);
+  const { keep } = settings;
+  const kept = keep === undefined ? [] : isArrow(data) ? keptOfArrow(data, keep) : keptOfObjects(asObjects(data), keep);
+  if (plan.sampling?.kind !== 'tdm' || !kept[0]?.[1].length) return { plan, batches, rows, kept };
+  const names = kept.map(([name]) => name);
+  const chunksAt = (at: number): Data[] => kept.map(([, chunks]) => chunks[at]);
+  const keptSchema = new KeptSchema(names);
+  keptSchema.addTypes(chunksAt(0).map(({ type }) => type));
+  const describer = new ArrowDescriber([], [], lending);
+  return {
+    plan: runtime.planFor({ ...selection, keptText: names }),
+    batches: batches.map((batch, at) => describer.withKept(batch, names, chunksAt(at))),
+    rows,
+    kept,
+    keptSchema,
+  };
 }
 
 function drawKeyOf({ seed = 0, epoch = 0, step, pairs }: Settings): DrawKey {
   return { drawKey: drawKey({ seed, epoch }, 0), step, pairs };
 }
 
-/** A tree's rows repeat the kept columns of their input rows. */
-function finished(batch: Batch, plan: Plan, kept: KeptColumn[], { debug }: Settings): Batch {
-  const { kind, keptLevels = 0 } = plan.sampling ?? {};
-  const isRepeated = kind === 'tdm' && kept.length > 0;
-  return handOver(batch, () => {
-    const columns = isRepeated ? keptAt(kept, originsOf(inputRowsOf(batch), batch.rows, keptLevels)) : kept;
-    return withKept(batch, plan, columns, debug);
-  });
-}
-
 export function encodeNow(runtime: Runtime, data: Rows, settings: Settings): Batch {
   runtime.checkOpen();
-  const { plan, batches } = requestFor(runtime, data, settings, 'now');
-  const kept = keptOf(data, settings.keep);
+  const { plan, batches, kept, keptSchema } = prepare(runtime, data, settings, 'now');
   const { engine, tuning } = runtime.engineFor(plan);
   let buffer: ArrayBuffer | undefined;
   const allocate = (sizeBytes: number): Uint8Array => {
@@ -108,12 +123,17 @@ export function encodeNow(runtime: Runtime, data: Rows, settings: Settings): Bat
     return new Uint8Array(buffer);
   };
   const options = plan.sampling === undefined ? tuning : { ...tuning, ...drawKeyOf(settings) };
+  const complete = (batch: Batch, layout: Float64Array, written: ArrayBuffer | DeviceResult): Batch =>
+    handOver(batch, () => {
+      const columns = keptSchema?.unpackNow(keptBytesOf(plan, layout, readerOf(written))) ?? kept;
+      return withKept(batch, plan, columns, settings.debug);
+    });
   if (plan.isForDevice) {
     const result = callNative(() => addon().encodeNow(engine, batches, options), plan);
-    return finished(deviceBatchOf(plan, result, runtime.device), plan, kept, settings);
+    return complete(deviceBatchOf(plan, result, runtime.device), result.layout, result);
   }
   const layout = callNative(() => addon().encodeNow(engine, batches, options, allocate), plan);
-  return finished(batchOf(plan, layout, buffer as ArrayBuffer), plan, kept, settings);
+  return complete(batchOf(plan, layout, buffer as ArrayBuffer), layout, buffer as ArrayBuffer);
 }
 
 export function encodeLater(runtime: Runtime, data: Rows, settings: Settings): Promise<Batch> {
@@ -122,8 +142,7 @@ export function encodeLater(runtime: Runtime, data: Rows, settings: Settings): P
 
 /** Only within `Runtime.use`. Any copy of the buffers is made before the first await. */
 export async function encodeOnPool(runtime: Runtime, data: Rows, settings: Settings, firstRow = 0): Promise<Batch> {
-  const { plan, batches, rows } = requestFor(runtime, data, settings, settings.copy ? 'copy' : 'later');
-  const kept = keptOf(data, settings.keep);
+  const { plan, batches, rows, kept, keptSchema } = prepare(runtime, data, settings, settings.copy ? 'copy' : 'later');
   await runtime.warm(plan);
   const { engine, tuning, threads } = runtime.engineFor(plan);
   const pipeline = addon().openBatcher(engine, {
@@ -141,7 +160,9 @@ export async function encodeOnPool(runtime: Runtime, data: Rows, settings: Setti
     tuning,
   });
   try {
-    return finished((await new BatchStream(run, plan, runtime, 0).next())?.batch as Batch, plan, kept, settings);
+    const stream = new BatchStream(run, plan, { threads: runtime.threads, device: runtime.device, keptSchema }, 0);
+    const { batch, unpacked = kept } = (await stream.next()) as StreamedBatch;
+    return handOver(batch, () => withKept(batch, plan, unpacked, settings.debug));
   } finally {
     await run.close();
   }

@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { addon } from '../../addon/addon.ts';
 import { handOver } from '../../batch/device.ts';
-import { withKept } from '../../batch/kept.ts';
+import { keptText, withKept } from '../../batch/kept.ts';
 import type { Batch } from '../../batch/types.ts';
 import { unlessAborted } from '../../core/abort.ts';
 import { SerrateError } from '../../core/error.ts';
@@ -10,16 +10,15 @@ import { labelColumnsOf, type Plan, type Selection } from '../../plan/plan.ts';
 import { advance, startingState, stepsTaken } from '../../plan/shards/position.ts';
 import { drawKey } from '../../plan/shards/shard-plan.ts';
 import { type LoaderState, type State, writeState } from '../../plan/shards/state.ts';
-import type { Split } from '../../sources/part.ts';
 import { absentFrom, closeParts, openSource } from '../../sources/source.ts';
 import { optionalColumnsOf } from '../../spec/features.ts';
 import type { Source } from '../../spec/source.ts';
 import type { Runtime } from '../encoder/runtime.ts';
 import type { LoadSettings } from '../options.ts';
-import { BatchStream, type Delivered } from '../pipeline/batch-stream.ts';
+import { BatchStream, type StreamedBatch } from '../pipeline/batch-stream.ts';
 import { Run } from '../pipeline/run.ts';
 import { blameStaleCount, type Counting } from './blocks.ts';
-import { type Keeping, keepingFor } from './keeping.ts';
+import { readKeptTypes, resolveKeep, wantedFor } from './keep.ts';
 import { isReadOnce, planPass, refuseReadOnce } from './pass.ts';
 import { Resources, weakly } from './resources.ts';
 
@@ -47,17 +46,13 @@ export interface Loader<Item = Batch> extends AsyncIterable<Item> {
 }
 
 /** A pass that has started. */
-interface Reading {
+interface RunningPass {
   run: Run;
   stream: BatchStream;
   plan: Plan;
-  keeping: Keeping;
+  keptNames: readonly string[];
   /** Where ranks must agree on it. */
   steps?: number;
-}
-
-function* prepared(splits: Iterable<Split>, keeping: Keeping): Iterable<Split> {
-  for (const split of splits) yield keeping.prepare(split);
 }
 
 export class SourceLoader implements Loader {
@@ -105,7 +100,7 @@ export class SourceLoader implements Loader {
     return { index: this.#settings.index, threads: this.#runtime.threads, signal: this.#resources.stop.signal };
   }
 
-  async #open(): Promise<Reading | undefined> {
+  async #open(): Promise<RunningPass | undefined> {
     const runtime = this.#runtime;
     const settings = this.#settings;
     const resources = this.#resources;
@@ -113,34 +108,33 @@ export class SourceLoader implements Loader {
     const { threads } = runtime;
     const { batchSize, signal, onProgress, copy, keep } = settings;
     const input = { ...runtime.model.spec.input, ...settings.input };
-    const reading = { input, copy, threads, keepsBareEnd: this.#state.keepsBareEnd };
-    const parts = await openSource(this.#source, { ...runtime.planFor(this.#selection).opening, ...reading });
+    const opening = { input, copy, threads, keepsBareEnd: this.#state.keepsBareEnd };
+    const parts = await openSource(this.#source, { ...runtime.planFor(this.#selection).opening, ...opening });
     resources.parts = [...parts];
     if (stopped.aborted) return closeParts(parts).then(() => undefined);
     this.#isReadOnce = isReadOnce(parts);
 
-    const keeping = keepingFor(keep, parts, this.#state);
+    const kept = resolveKeep(keep, parts);
     const absent = await absentFrom(parts, optionalColumnsOf(runtime.model.spec));
-    const plan = runtime.planFor({ ...this.#selection, absent, ...keeping.selection });
-    const wanted = { inputs: plan.inputs, verbatimInputs: keeping.selection.keptText?.length, kept: keeping.columns };
-    const weighing = { runtime, plan, parts, keep, signal: stopped };
-    const pass = await planPass(weighing, wanted, this.#state, settings, this.#counting);
-    if (pass.steps && pass.totals.totalRows === 0)
-      await keeping.learnTypes?.(parts.flatMap((part) => part.read(wanted)));
+    const plan = runtime.planFor({ ...this.#selection, absent, keptText: kept.names });
+    const wanted = wantedFor(plan.inputs, kept);
+    const source = { runtime, plan, parts, signal: stopped };
+    const pass = await planPass(source, wanted, this.#state, settings, this.#counting);
+    if (kept.keptSchema && pass.steps && pass.totals.totalRows === 0) await readKeptTypes(parts, wanted);
     this.stats.droppedRows = pass.droppedRows;
     await runtime.warm(plan);
     if (stopped.aborted) return undefined;
 
     const { engine, ...feeding } = runtime.engineFor(plan);
     const cutting = { ...pass.batcher, batchRows: batchSize, countsBadRows: settings.shard !== undefined };
-    const occasion = { drawKey: drawKey(this.#state, settings.shard?.index ?? 0), step: stepsTaken(this.#state) };
+    const draws = { drawKey: drawKey(this.#state, settings.shard?.index ?? 0), step: stepsTaken(this.#state) };
     const pipeline = addon().openBatcher(engine, {
       ...cutting,
-      ...occasion,
+      ...draws,
       threads: feeding.threads,
       skipsBadRows: settings.onBadRow === 'skip',
     });
-    const run = new Run(pipeline, prepared(pass.splits, keeping), {
+    const run = new Run(pipeline, pass.splits, {
       ...pass.totals,
       inputs: plan.inputs,
       ...feeding,
@@ -151,16 +145,16 @@ export class SourceLoader implements Loader {
     resources.stream = new BatchStream(
       run,
       plan,
-      { threads: feeding.threads, device: runtime.device },
+      { threads: feeding.threads, device: runtime.device, keptSchema: kept.keptSchema },
       settings.prefetch,
     );
     // A GPU starts at the first request. Rows that are in memory are pushed before that, so its first blocks are full.
     if (feeding.tuning.isOnGpu) await setImmediate();
-    return { run, stream: resources.stream, plan, keeping, steps: pass.steps };
+    return { run, stream: resources.stream, plan, keptNames: kept.names, steps: pass.steps };
   }
 
   /** Opening may wait on a pipe or a server for as long as they like, so a stop does not wait for it. */
-  async #openUnlessStopped(): Promise<Reading | undefined> {
+  async #openUnlessStopped(): Promise<RunningPass | undefined> {
     const { signal } = this.#settings;
     signal?.throwIfAborted();
     const { stop } = this.#resources;
@@ -179,37 +173,38 @@ export class SourceLoader implements Loader {
   }
 
   /** Whether a batch is what `dropRemainder` leaves out. */
-  #isRemainder({ inputRows, sourceRows }: Delivered, { steps }: Reading): boolean {
+  #isRemainder({ inputRows, sourceRows }: StreamedBatch, { steps }: RunningPass): boolean {
     const { dropRemainder, shard, batchSize } = this.#settings;
     if (steps !== undefined) return this.stats.batches >= steps;
     return dropRemainder && (shard ? sourceRows : inputRows) < batchSize;
   }
 
-  async #next(reading: Reading): Promise<Batch | undefined> {
-    const { run, stream, steps } = reading;
+  async #next(running: RunningPass): Promise<Batch | undefined> {
+    const { run, stream, steps } = running;
     const { stats } = this;
-    let delivered = await stream.next();
+    let streamed = await stream.next();
     // Reading on to the end still finds a bad row or a damaged file among the dropped rows.
-    for (; delivered !== undefined && this.#isRemainder(delivered, reading); delivered = await stream.next()) {
-      if (steps === undefined) stats.droppedRows += delivered.inputRows;
-      else stats.droppedRows -= delivered.sourceRows - delivered.inputRows;
-      delivered.batch.release();
+    for (; streamed !== undefined && this.#isRemainder(streamed, running); streamed = await stream.next()) {
+      if (steps === undefined) stats.droppedRows += streamed.inputRows;
+      else stats.droppedRows -= streamed.sourceRows - streamed.inputRows;
+      streamed.batch.release();
     }
-    if (run.isClosed) return void delivered?.batch.release();
-    return handOver(delivered?.batch, () => this.#account(delivered, reading));
+    if (run.isClosed) return void streamed?.batch.release();
+    return handOver(streamed?.batch, () => this.#account(streamed, running));
   }
 
   /** Completes a batch and counts it. With none, the pass has ended. */
-  #account(delivered: Delivered | undefined, { run, plan, keeping }: Reading): Batch | undefined {
+  #account(streamed: StreamedBatch | undefined, { run, plan, keptNames }: RunningPass): Batch | undefined {
     const { stats } = this;
-    if (delivered === undefined || delivered.sourceRows > delivered.inputRows || stats.batches === 0) {
-      run.report(delivered === undefined);
+    if (streamed === undefined || streamed.sourceRows > streamed.inputRows || stats.batches === 0) {
+      run.report(streamed === undefined);
       stats.badRows = run.badRows;
     }
-    if (delivered === undefined) return undefined;
-    const batch = withKept(delivered.batch, plan, keeping.take(delivered), this.#settings.debug);
-    advance(this.#state, delivered.sourceRows);
-    stats.rows += delivered.inputRows;
+    if (streamed === undefined) return undefined;
+    const kept = streamed.unpacked ?? keptNames.map((name, at) => keptText(name, streamed.kept[at]));
+    const batch = withKept(streamed.batch, plan, kept, this.#settings.debug);
+    advance(this.#state, streamed.sourceRows);
+    stats.rows += streamed.inputRows;
     stats.batches++;
     return batch;
   }
@@ -217,9 +212,9 @@ export class SourceLoader implements Loader {
   async *#iterate(): AsyncGenerator<Batch, void> {
     try {
       let waitStart = performance.now();
-      const reading = await this.#openUnlessStopped();
-      while (reading !== undefined) {
-        const batch = await this.#next(reading);
+      const running = await this.#openUnlessStopped();
+      while (running !== undefined) {
+        const batch = await this.#next(running);
         this.stats.waitMs += performance.now() - waitStart;
         if (batch === undefined) return;
         yield batch;

@@ -9,7 +9,7 @@ import { totalBytesOf } from '../../sources/source.ts';
 import type { LoadSettings } from '../options.ts';
 import type { RunOptions } from '../pipeline/run.ts';
 import { blocksOf, type Counting } from './blocks.ts';
-import { rowBytesOf, type Weighing } from './row-bytes.ts';
+import { type PlannedSource, rowBytesOf } from './row-bytes.ts';
 
 /** What one pass reads. */
 export interface Pass extends Omit<RankPlan, 'segments' | 'rows'> {
@@ -46,20 +46,20 @@ function checkRowsGoRound(blocks: readonly Block[], { stages: [stage] }: State):
  * completes the state with what only the source can tell.
  */
 export async function planPass(
-  weighing: Weighing,
+  source: PlannedSource,
   wanted: Wanted,
   state: State,
   settings: LoadSettings,
   counting: Counting,
 ): Promise<Pass> {
-  const { parts } = weighing;
+  const { parts } = source;
   const { shard, resume, mode } = settings;
   if (isReadOnce(parts) && (shard ?? resume) !== undefined) refuseReadOnce(shard ? 'shard' : 'resume');
   const digests = await digestParts(parts);
   checkSameParts(state, digests, parts);
   Object.assign(state, digests);
   const settleWindow = async (sample: Split[]): Promise<void> => {
-    state.windowRows = windowRowsFor(await rowBytesOf(weighing, sample));
+    state.windowRows = windowRowsFor(await rowBytesOf(source, sample));
     delete state.isWindowProvisional;
   };
   // Every rank checks every part, so that all of them fail, and before any row is read.

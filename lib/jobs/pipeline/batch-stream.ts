@@ -1,26 +1,32 @@
 import { addon } from '../../addon/addon.ts';
+import type { DeviceResult } from '../../addon/devices.ts';
 import { returnBuffer, takeBuffer } from '../../batch/buffers.ts';
-import { deviceBatchOf, download } from '../../batch/device.ts';
+import { deviceBatchOf, readerOf } from '../../batch/device.ts';
+import type { KeptColumn } from '../../batch/kept.ts';
+import type { KeptSchema } from '../../batch/kept-schema.ts';
 import {
   type BatchShape,
   batchOf,
   inputRowsOf,
-  type KeptArrays,
-  keptArraysOf,
+  type KeptBytes,
+  keptBytesOf,
   sizeBytesOf,
   sourceRowsOf,
 } from '../../batch/layout.ts';
 import type { Batch } from '../../batch/types.ts';
 import type { Run } from './run.ts';
 
-export interface Delivered {
+export interface StreamedBatch {
   batch: Batch;
   /** Before sampling. */
   inputRows: number;
   /** With the bad rows that were skipped. */
   sourceRows: number;
   sizeBytes: number;
-  kept: KeptArrays[];
+  /** They last until the batch is released. */
+  kept: KeptBytes[];
+  /** The same as Arrow columns, where the stream has their schema. */
+  unpacked?: KeptColumn[];
 }
 
 /** Jagged batches differ in size, so buffers are this much larger than the last need. */
@@ -33,8 +39,10 @@ export class BatchStream {
   readonly #run: Run;
   readonly #shape: BatchShape;
   readonly #device: string;
+  readonly #threads: number;
+  readonly #keptSchema: KeptSchema | undefined;
   readonly #prefetch: () => number;
-  readonly #requests: Promise<Delivered | undefined>[] = [];
+  readonly #requests: Promise<StreamedBatch | undefined>[] = [];
   #requested = 0;
   #bufferBytes = 0;
 
@@ -42,10 +50,12 @@ export class BatchStream {
   constructor(
     run: Run,
     shape: BatchShape,
-    { threads, device = 'cpu' }: { threads: number; device?: string },
+    { threads, device = 'cpu', keptSchema }: { threads: number; device?: string; keptSchema?: KeptSchema },
     prefetch?: number,
   ) {
     this.#device = device;
+    this.#threads = threads;
+    this.#keptSchema = keptSchema;
     this.#run = run;
     this.#shape = shape;
     const fitting = (): number =>
@@ -54,7 +64,7 @@ export class BatchStream {
   }
 
   /** Undefined at the end, or once the run is closed. One call at a time. */
-  async next(): Promise<Delivered | undefined> {
+  async next(): Promise<StreamedBatch | undefined> {
     while (this.#requests.length <= this.#prefetch()) {
       const request = this.#shape.isForDevice
         ? this.#requestOnDevice(this.#requested++)
@@ -62,10 +72,10 @@ export class BatchStream {
       request.catch(() => {}); // It is thrown when its turn comes.
       this.#requests.push(request);
     }
-    const delivered = await this.#requests.shift();
-    if (this.#run.isClosed) delivered?.batch.release();
+    const streamed = await this.#requests.shift();
+    if (this.#run.isClosed) streamed?.batch.release();
     this.#run.check();
-    return this.#run.isClosed ? undefined : delivered;
+    return this.#run.isClosed ? undefined : streamed;
   }
 
   /** Once the run is closed: releases the batches that were made ahead. */
@@ -75,40 +85,33 @@ export class BatchStream {
     }
   }
 
-  #delivered(
-    batch: Batch,
-    layout: Float64Array,
-    read: (offsetBytes: number, sizeBytes: number) => Uint8Array,
-  ): Delivered {
-    const kept = keptArraysOf(this.#shape, layout, read);
-    return {
-      batch,
-      inputRows: inputRowsOf(batch),
-      sourceRows: sourceRowsOf(layout),
-      sizeBytes: sizeBytesOf(layout),
-      kept,
-    };
+  async #complete(batch: Batch, layout: Float64Array, buffer: ArrayBuffer | DeviceResult): Promise<StreamedBatch> {
+    try {
+      const kept = keptBytesOf(this.#shape, layout, readerOf(buffer));
+      const unpacked = this.#keptSchema && (await this.#keptSchema.unpack(kept, this.#threads));
+      const [sourceRows, sizeBytes] = [sourceRowsOf(layout), sizeBytesOf(layout)];
+      return { batch, inputRows: inputRowsOf(batch), sourceRows, sizeBytes, kept, unpacked };
+    } catch (error) {
+      batch.release();
+      throw error;
+    }
   }
 
-  async #requestOnDevice(number: number): Promise<Delivered | undefined> {
+  async #requestOnDevice(number: number): Promise<StreamedBatch | undefined> {
     const result = await this.#run.receive(addon().requestBatch(this.#run.pipeline, number));
     if (result === undefined) return undefined;
     this.#bufferBytes = sizeBytesOf(result.layout);
-    const read = (offsetBytes: number, sizeBytes: number): Uint8Array =>
-      download(result, offsetBytes, new Uint8Array(sizeBytes));
-    return this.#delivered(deviceBatchOf(this.#shape, result, this.#device), result.layout, read);
+    return this.#complete(deviceBatchOf(this.#shape, result, this.#device), result.layout, result);
   }
 
-  async #request(number: number): Promise<Delivered | undefined> {
+  async #request(number: number): Promise<StreamedBatch | undefined> {
     for (let leastBytes = 0; ; ) {
       const buffer = takeBuffer(Math.max(this.#bufferBytes, leastBytes));
       const answer = await this.#run.settle(addon().requestBatch(this.#run.pipeline, number, new Uint8Array(buffer)));
       if (typeof answer === 'object') {
         // One outsized batch must not set the size for good.
         if (2 * sizeBytesOf(answer) < this.#bufferBytes) this.#bufferBytes = Math.ceil(this.#bufferBytes / SLACK);
-        const read = (offsetBytes: number, sizeBytes: number): Uint8Array =>
-          new Uint8Array(buffer, offsetBytes, sizeBytes);
-        return this.#delivered(batchOf(this.#shape, answer, buffer), answer, read);
+        return this.#complete(batchOf(this.#shape, answer, buffer), answer, buffer);
       }
       returnBuffer(buffer);
       if (answer === undefined) return undefined;

@@ -1,11 +1,10 @@
 import { addon } from '../../addon/addon.ts';
-import type { BatchDescription } from '../../addon/arrow.ts';
 import { fromNative, isNativeError, type Names } from '../../addon/errors.ts';
 import type { Handle } from '../../addon/handles.ts';
 import type { ReadTuning, SplitSummary } from '../../addon/splits.ts';
 import { SerrateError, warn } from '../../core/error.ts';
 import { Loans } from '../../sources/arrow/loans.ts';
-import type { Split } from '../../sources/part.ts';
+import type { Split, SplitData } from '../../sources/part.ts';
 
 export interface Progress {
   rows: number;
@@ -28,8 +27,6 @@ export interface RunOptions {
   onSplit?(split: Split, summary: SplitSummary): void;
 }
 
-type Piece = Uint8Array | BatchDescription;
-
 const PROGRESS_INTERVAL_MS = 100;
 /** Splits that wait in the pipeline, so that it goes on while this thread is busy. Those that are pushed hold data. */
 const SPLITS_AHEAD = 64;
@@ -46,7 +43,7 @@ function checkRowCount({ rows, native: { firstRow = 0, filter }, file }: Split, 
   throw new SerrateError('INCOMPATIBLE', message, { file });
 }
 
-/** Feeds splits to a native pipeline, words its errors and ends it. */
+/** Feeds splits to a native pipeline, puts file and column names into its errors, and ends it. */
 export class Run {
   readonly pipeline: Handle<'pipeline'>;
   /** As of the last report. */
@@ -93,7 +90,7 @@ export class Run {
     const checkLoans = (): void => this.#guard(() => this.#loans.check());
     return answer.finally(checkLoans).catch((error) => {
       this.check();
-      throw this.#worded(error);
+      throw this.#withNames(error);
     });
   }
 
@@ -107,7 +104,7 @@ export class Run {
     this.rows = rows;
     this.badRows = badRows;
     this.#warnings += skipped.length;
-    for (const error of skipped) warn(`skipped ${(this.#worded(error) as Error).message}`);
+    for (const error of skipped) warn(`skipped ${(this.#withNames(error) as Error).message}`);
     const { totalBytes, totalRows, onProgress } = this.#options;
     const read = isFinal ? (totalBytes ?? bytes) : Math.min(bytes + this.#storedBytes, totalBytes ?? Infinity);
     onProgress?.({ rows, bytes: read, totalBytes, ...(totalRows !== undefined && { totalRows }) });
@@ -123,7 +120,7 @@ export class Run {
     return this.#closing;
   }
 
-  #worded(error: unknown): unknown {
+  #withNames(error: unknown): unknown {
     const names = isNativeError(error) ? this.#names.get(error.split ?? -1) : undefined;
     return fromNative(error, { ...names, inputs: this.#options.inputs });
   }
@@ -138,7 +135,7 @@ export class Run {
 
   #fail(error: unknown): void {
     if (this.isClosed) return;
-    this.#failure = { error: this.#worded(error) };
+    this.#failure = { error: this.#withNames(error) };
     this.close();
   }
 
@@ -178,7 +175,7 @@ export class Run {
     addon().endSplits(this.pipeline);
   }
 
-  async *#stoppable(data: AsyncIterable<Piece> | Iterable<Piece>): AsyncIterable<Piece> {
+  async *#stoppable(data: AsyncIterable<SplitData> | Iterable<SplitData>): AsyncIterable<SplitData> {
     if (!(Symbol.asyncIterator in data)) return yield* data;
     const iterator = data[Symbol.asyncIterator]();
     this.#pumped.add(iterator);
@@ -189,21 +186,21 @@ export class Run {
     }
   }
 
-  async #pump(data: AsyncIterable<Piece>, inlet: Handle<'inlet'>, state: { isDone: boolean }): Promise<void> {
+  async #pump(data: AsyncIterable<SplitData>, inlet: Handle<'inlet'>, state: { isDone: boolean }): Promise<void> {
     const { tuning, threads } = this.#options;
-    const blocksOf = (piece: Piece): number =>
+    const blocksOf = (item: SplitData): number =>
       Math.max(
-        'rows' in piece ? (piece.rows - (piece.begin ?? 0)) / tuning.blockRows : piece.length / tuning.blockBytes,
+        'rows' in item ? (item.rows - (item.begin ?? 0)) / tuning.blockRows : item.length / tuning.blockBytes,
         1 / BLOCKS_AHEAD,
       );
     const pushed: { used: Promise<void>; blocks: number }[] = [];
     let blocks = 0;
-    for await (const piece of data) {
+    for await (const item of data) {
       if (this.isClosed || state.isDone) return;
-      const onUsed = 'rows' in piece ? piece.onUsed : undefined;
-      const used = this.#loans.lend(piece, () => addon().push(inlet, piece));
-      pushed.push({ used: used.then(onUsed), blocks: blocksOf(piece) });
-      blocks += blocksOf(piece);
+      const onUsed = 'rows' in item ? item.onUsed : undefined;
+      const used = this.#loans.lend(item, () => addon().push(inlet, item));
+      pushed.push({ used: used.then(onUsed), blocks: blocksOf(item) });
+      blocks += blocksOf(item);
       while (pushed.length > 1 && blocks - pushed[0].blocks >= BLOCKS_AHEAD * threads * (tuning.isOnGpu ? 2 : 1)) {
         blocks -= pushed[0].blocks;
         await pushed.shift()?.used;

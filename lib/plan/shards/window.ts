@@ -1,6 +1,5 @@
 // The size of the default shuffle window. It follows from the source and the plan alone, so all ranks find the same.
-import type { BatchDescription } from '../../addon/arrow.ts';
-import type { Block, Split, Wanted } from '../../sources/part.ts';
+import type { Block, Split, SplitData, Wanted } from '../../sources/part.ts';
 import { splitOf } from './segments.ts';
 
 /** Sixteen blocks are mixed at a time, in about 20 MB of Criteo rows. */
@@ -33,13 +32,12 @@ export function sampleOfBlocks(blocks: readonly Block[], wanted: Wanted): Split[
 export function sampleOfStream(split: Split): [sample: Split, whole: Split] {
   const native = { ...split.native, filter: { begin: 0, end: SAMPLE_ROWS } };
   if (split.data === undefined) return [{ ...split, native }, split];
-  type Piece = Uint8Array | BatchDescription;
   const data = split.data();
-  const source: AsyncIterator<Piece> | Iterator<Piece> =
+  const source: AsyncIterator<SplitData> | Iterator<SplitData> =
     Symbol.asyncIterator in data ? data[Symbol.asyncIterator]() : data[Symbol.iterator]();
-  const taken: Promise<IteratorResult<Piece>>[] = [];
+  const taken: Promise<IteratorResult<SplitData>>[] = [];
 
-  async function* sample(): AsyncIterable<Piece> {
+  async function* sample(): AsyncIterable<SplitData> {
     for (;;) {
       const next = Promise.resolve(source.next());
       taken.push(next);
@@ -48,7 +46,7 @@ export function sampleOfStream(split: Split): [sample: Split, whole: Split] {
       yield 'rows' in value ? { ...value, onUsed: undefined } : value;
     }
   }
-  const whole: AsyncIterableIterator<Piece> = {
+  const whole: AsyncIterableIterator<SplitData> = {
     [Symbol.asyncIterator]: () => whole,
     next: async () => taken.shift() ?? source.next(),
     return: async () => (await source.return?.()) ?? { done: true, value: undefined },

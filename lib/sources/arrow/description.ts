@@ -1,10 +1,12 @@
-import type { Data, RecordBatch, Schema, Vector } from 'apache-arrow';
+import type { Data, RecordBatch, Schema } from 'apache-arrow';
 import { addon } from '../../addon/addon.ts';
 import type { ArrayDescription, BatchDescription } from '../../addon/arrow.ts';
 import { checkAttached } from '../../arrow/attached.ts';
 import { COLUMN_CURE, hasColumn, LABEL_CURE, matchColumns } from '../../arrow/column-names.ts';
-import { type AnyType, isSupported, listFormat, scalarFormat, TYPE } from '../../arrow/types.ts';
+import { ArrayDescriber, NO_BYTES } from '../../arrow/describe.ts';
+import { isSupported } from '../../arrow/types.ts';
 import { isBatchBuffer } from '../../batch/buffers.ts';
+import type { KeptSchema } from '../../batch/kept-schema.ts';
 import { SerrateError } from '../../core/error.ts';
 
 /**
@@ -21,12 +23,8 @@ export interface LentBatch extends BatchDescription {
   borrowed: readonly ArrayBufferLike[];
 }
 
-const EMPTY = new Uint8Array(0);
-/** Over all describers, as the addon knows a dictionary by its number across splits. */
-let dictionaryCount = 0;
-
-function copyOf<T extends ArrayBufferView>(view: T): T {
-  return new Uint8Array(view.buffer, view.byteOffset, view.byteLength).slice() as ArrayBufferView as T;
+function copyOf(view: Uint8Array): Uint8Array {
+  return new Uint8Array(view.buffer, view.byteOffset, view.byteLength).slice();
 }
 
 /** No pin stops a resizable buffer from shrinking, or a batch's from being used again once it is released. */
@@ -37,7 +35,7 @@ function canBorrow(buffer: ArrayBufferLike): boolean {
 function buffersOf(arrays: readonly ArrayDescription[], buffers = new Set<ArrayBufferLike>()): Set<ArrayBufferLike> {
   for (const [, , , validity, views, children, , dictionaryParts] of arrays) {
     if (validity !== undefined) buffers.add(validity.buffer);
-    for (const view of views) if (view !== EMPTY) buffers.add(view.buffer);
+    for (const view of views) if (view !== NO_BYTES) buffers.add(view.buffer);
     if (children !== undefined) buffersOf(children, buffers);
     if (dictionaryParts !== undefined) buffersOf(dictionaryParts, buffers);
   }
@@ -50,7 +48,7 @@ export class ArrowDescriber {
   readonly #labelColumns: readonly string[];
   readonly #lending: Lending;
   readonly #file: string | undefined;
-  readonly #dictionaries = new WeakMap<Vector, [id: number, parts: ArrayDescription[]]>();
+  readonly #arrays = new ArrayDescriber((view) => this.#lend(view));
   #schema: Schema | undefined;
   #places: number[] = [];
 
@@ -77,62 +75,33 @@ export class ArrowDescriber {
     this.#schema = schema;
   }
 
-  describe(batch: RecordBatch): LentBatch {
+  describe(batch: RecordBatch, kept?: KeptSchema): LentBatch {
     this.check(batch.schema);
-    const columns = this.#places.map((place, input) => {
-      const data = batch.data.children[place];
-      if (this.#lending !== 'own') checkAttached(data, { file: this.#file, column: this.#columns[input] });
-      return this.#array(data);
-    });
-    const borrowed = this.#lending === 'later' ? [...buffersOf(columns)] : [];
-    return { source: batch, rows: batch.numRows, columns, borrowed };
+    const columns = this.#places.map((place, input) =>
+      this.#arrays.describeInput(this.#attached(batch.data.children[place], this.#columns[input])),
+    );
+    const inputs = { source: batch, rows: batch.numRows, columns, borrowed: this.#borrowedBy(columns) };
+    return kept ? this.withKept(inputs, kept.names, kept.columnsIn(batch, this.#file)) : inputs;
   }
 
-  #lend<T extends ArrayBufferView>(view: T | undefined): T | Uint8Array {
-    if (!ArrayBuffer.isView(view) || view.byteLength === 0) return EMPTY;
+  /** Adds arrays of any type, as the last columns. */
+  withKept(batch: BatchDescription & Partial<LentBatch>, names: readonly string[], arrays: Data[]): LentBatch {
+    const kept = arrays.map((data, at) => this.#arrays.describe(this.#attached(data, names[at])));
+    const borrowed = [...(batch.borrowed ?? []), ...this.#borrowedBy(kept)];
+    return { ...batch, columns: [...batch.columns, ...kept], keptColumns: kept.length, borrowed };
+  }
+
+  #attached(data: Data, column: string): Data {
+    if (this.#lending !== 'own') checkAttached(data, { file: this.#file, column });
+    return data;
+  }
+
+  #borrowedBy(arrays: ArrayDescription[]): ArrayBufferLike[] {
+    return this.#lending === 'later' ? [...buffersOf(arrays)] : [];
+  }
+
+  #lend(view: Uint8Array): Uint8Array {
     if (this.#lending === 'now' || this.#lending === 'own') return view;
     return this.#lending === 'later' && canBorrow(view.buffer) ? view : copyOf(view);
-  }
-
-  /** apache-arrow slices every buffer but its bitmaps, to which `offset` applies. */
-  #array(data: Data): ArrayDescription {
-    const type = data.type as AnyType;
-    const { length, offset = 0, nullBitmap } = data;
-    const hasNulls = type.typeId !== TYPE.null && nullBitmap?.length > 0 && data.nullCount !== 0;
-    const validity = hasNulls ? this.#lend(nullBitmap) : undefined;
-    if (type.typeId === TYPE.dictionary) {
-      const format = scalarFormat(type.indices) ?? '';
-      return [format, length, offset, validity, [this.#lend(data.values)], [], ...this.#dictionary(data.dictionary)];
-    }
-    const format = scalarFormat(type);
-    if (format !== undefined) {
-      const isView = format[0] === 'v';
-      const own = isView
-        ? [data.values, ...data.variadicBuffers]
-        : 'uUzZ'.includes(format)
-          ? [data.valueOffsets, data.values]
-          : [data.values];
-      return [format, length, offset, validity, own.map((buffer) => this.#lend(buffer))];
-    }
-    const children = type.typeId === TYPE.map ? data.children[0].children : data.children;
-    const nested = type.typeId === TYPE.map ? '+m' : (listFormat(type) ?? '');
-    return [
-      nested,
-      length,
-      offset,
-      validity,
-      [this.#lend(data.valueOffsets)],
-      children.map((child) => this.#array(child)),
-    ];
-  }
-
-  #dictionary(dictionary: Vector | undefined): [id: number, parts: ArrayDescription[]] {
-    if (dictionary === undefined) return [0, []];
-    const known = this.#dictionaries.get(dictionary) ?? [
-      ++dictionaryCount,
-      dictionary.data.map((part) => this.#array(part)),
-    ];
-    this.#dictionaries.set(dictionary, known);
-    return known;
   }
 }

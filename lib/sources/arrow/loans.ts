@@ -1,6 +1,6 @@
-import type { BatchDescription } from '../../addon/arrow.ts';
 import { detachedError } from '../../arrow/attached.ts';
 import { SerrateError } from '../../core/error.ts';
+import type { SplitData } from '../part.ts';
 import type { LentBatch } from './description.ts';
 
 type Borrowed = LentBatch['borrowed'];
@@ -41,17 +41,17 @@ export class Loans {
   readonly #open = new Map<Borrowed, number>();
   #failure: (() => SerrateError) | undefined;
 
-  /** `push` hands the piece to the addon, and settles once that has finished with it. */
-  lend(piece: Uint8Array | BatchDescription, push: () => Promise<void>): Promise<void> {
-    const { borrowed = [] } = piece as Partial<LentBatch>;
+  /** `push` hands the data to the addon, and settles once that has finished with it. */
+  lend(data: SplitData, push: () => Promise<void>): Promise<void> {
+    const { borrowed = [] } = data as Partial<LentBatch>;
     if (borrowed.length === 0) return push();
     if (borrowed.some(isDetached)) throw detachedError();
-    const sample = sampleOf(piece as LentBatch);
+    const sample = sampleOf(data as LentBatch);
     const used = push();
     this.#open.set(borrowed, (this.#open.get(borrowed) ?? 0) + 1);
     return used.then(() => {
       this.#end(borrowed);
-      if (sampleOf(piece as LentBatch).some((value, at) => !Object.is(value, sample[at])))
+      if (sampleOf(data as LentBatch).some((value, at) => !Object.is(value, sample[at])))
         this.#failure ??= overwrittenError;
     });
   }

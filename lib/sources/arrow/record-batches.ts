@@ -29,7 +29,7 @@ export interface BatchRun extends Pick<Split, 'file' | 'rows' | 'storedBytes'> {
 
 export function splitOver(
   { batches, firstRow, free, ...split }: BatchRun,
-  { inputs, kept }: Wanted,
+  { inputs, kept, keptSchema }: Wanted,
   opening: OpenOptions,
 ): Split {
   async function* data(): AsyncIterable<BatchDescription> {
@@ -38,7 +38,10 @@ export function splitOver(
       : describerFor(inputs, opening, split.file);
     for await (const item of batches()) {
       for (const batch of batchesOf(item))
-        yield { ...describer.describe(batch), onUsed: kept ? undefined : () => free?.(batch) };
+        yield {
+          ...describer.describe(batch, keptSchema),
+          onUsed: kept && !keptSchema ? undefined : () => free?.(batch),
+        };
     }
   }
   return { ...split, native: { firstRow }, data };

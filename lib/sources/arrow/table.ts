@@ -21,12 +21,18 @@ export function openTable(table: ArrowData, opening: OpenOptions): Part {
     ...description,
     columns: inputs.map((name) => description.columns[lent.indexOf(name)]),
   });
+  const describeWanted = ({ inputs, keptSchema }: Wanted): BatchDescription[] => {
+    const isLent = inputs.every((name) => lent.includes(name));
+    const descriptions = isLent ? early.map((one) => pick(one, inputs)) : describeAll(inputs);
+    if (keptSchema === undefined) return descriptions;
+    const describer = describerFor([], opening);
+    return batchesOf(table).map((batch, at) =>
+      describer.withKept(descriptions[at], keptSchema.names, keptSchema.columnsIn(batch)),
+    );
+  };
   const described = new WeakMap<Wanted, BatchDescription[]>();
   const describe = (wanted: Wanted): BatchDescription[] => {
-    const { inputs } = wanted;
-    const isLent = inputs.every((name) => lent.includes(name));
-    const descriptions =
-      described.get(wanted) ?? (isLent ? early.map((one) => pick(one, inputs)) : describeAll(inputs));
+    const descriptions = described.get(wanted) ?? describeWanted(wanted);
     described.set(wanted, descriptions);
     return descriptions;
   };

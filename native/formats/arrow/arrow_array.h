@@ -59,6 +59,10 @@ struct ArrowBatch {
   DecimalMark decimal = DecimalMark::kPointAssumed;
   /// Keeps the buffers alive.
   std::shared_ptr<const void> lease;
+  /// How many of the last columns are kept. They may be of any type, and are imported as packed rows.
+  uint32_t kept_columns = 0;
+
+  bool IsKept(size_t column) const { return column + kept_columns >= columns.size(); }
 };
 
 }  // namespace serrate

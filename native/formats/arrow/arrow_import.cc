@@ -6,6 +6,7 @@
 #include "core/executor.h"
 #include "formats/arrow/arrow_buffers.h"
 #include "formats/arrow/arrow_leaves.h"
+#include "formats/arrow/packed_rows.h"
 
 namespace serrate {
 namespace {
@@ -91,13 +92,24 @@ uint32_t FindBadRow(const ArrowArray& array, uint32_t begin, uint32_t end, Arena
   return good_end - begin;
 }
 
-/// An estimate from the first and last offset, which have not been checked yet.
-double BytesPerItem(const ArrowArray& array) {
+/// An estimate from the first and last offset, which have not been checked yet. A kept item has its dictionary's entry
+/// or its view's text copied into it.
+double BytesPerItem(const ArrowArray& array, bool is_kept) {
   if (array.buffers.empty() || array.length == 0) return 0;
   const std::span<const uint8_t> first = array.buffers[0];
   const std::string& format = array.format;
   double below = 0;
-  for (const ArrowArray& child : array.children) below += BytesPerItem(child);
+  if (is_kept && array.dictionary) {
+    for (const ArrowArray& part : array.dictionary->parts) below = std::max(below, BytesPerItem(part, is_kept));
+    return below;
+  }
+  if (is_kept && format.starts_with('v')) {
+    for (const std::span<const uint8_t> buffer : array.buffers) below += static_cast<double>(buffer.size());
+    return below / array.length;
+  }
+  if (format.starts_with("w:")) return static_cast<double>(first.size()) / array.length;
+  for (const ArrowArray& child : array.children) below += std::min<double>(BytesPerItem(child, is_kept), kMaxItems);
+  if (format == "+s") return below;
   if (IsFixedSizeList(array)) return below * static_cast<double>(WidthOf(array));
   if (format == "u" || format == "z" || format == "U" || format == "Z") below = 1;
   const size_t offset_bytes = format == "U" || format == "Z" || format == "+L" ? 8 : 4;
@@ -114,7 +126,7 @@ uint32_t BlockRowsOf(const ArrowBatch& batch, uint32_t most_rows) {
   // Large enough that a column's table stays in cache for many lookups, yet far from the range of int32 offsets.
   constexpr double kMostBlockBytes = 48 << 20;
   double row_bytes = 1;
-  for (const ArrowArray& array : batch.columns) row_bytes += BytesPerItem(array);
+  for (size_t at = 0; at < batch.columns.size(); ++at) row_bytes += BytesPerItem(batch.columns[at], batch.IsKept(at));
   return static_cast<uint32_t>(std::clamp<double>(kMostBlockBytes / row_bytes, 1, most_rows));
 }
 
@@ -124,12 +136,14 @@ Chunk ImportRows(const ArrowBatch& batch, uint32_t begin, uint32_t end, Arena& a
   chunk.rows = end - begin;
   chunk.columns.reserve(batch.columns.size());
   for (const ArrowArray& array : batch.columns) {
+    const bool is_kept = batch.IsKept(chunk.columns.size());
     try {
-      chunk.columns.push_back(ImportColumn(array, begin, end, arena));
+      chunk.columns.push_back(is_kept ? Column{.rows = chunk.rows, .leaves = PackRows(array, begin, end, arena)}
+                                      : ImportColumn(array, begin, end, arena));
       chunk.columns.back().leaves.decimal = batch.decimal;
     } catch (Error& error) {
       error.input = static_cast<uint32_t>(chunk.columns.size());
-      error.row = FindBadRow(array, begin, end, arena);
+      if (!is_kept) error.row = FindBadRow(array, begin, end, arena);
       throw;
     }
   }

@@ -1,0 +1,115 @@
+#include "binding/arrays.h"
+
+#include <numeric>
+
+#include "binding/environment.h"
+#include "binding/exports.h"
+#include "binding/read_arrow.h"
+#include "formats/arrow/packed_rows.h"
+#include "formats/debug_text.h"
+
+namespace serrate {
+namespace {
+
+Napi::Value BufferToJs(Napi::Env env, const GrowingBuffer& buffer) {
+  if (buffer.size() == 0) return env.Undefined();
+  auto copy = Napi::ArrayBuffer::New(env, buffer.size());
+  std::memcpy(copy.Data(), buffer.data(), buffer.size());
+  return copy;
+}
+
+Napi::Value ArrayToJs(Napi::Env env, const UnpackedArray& array) {
+  const std::vector<Napi::Value> items = {
+      Napi::Number::New(env, array.length),
+      Napi::Number::New(env, array.null_count),
+      BufferToJs(env, array.validity),
+      BufferToJs(env, array.offsets),
+      BufferToJs(env, array.values),
+      BufferToJs(env, array.view_texts),
+      ToArray(env, array.children, [&](const UnpackedArray& child) { return ArrayToJs(env, child); })};
+  return ToArray(env, items, [](const Napi::Value& item) { return item; });
+}
+
+ArrowArray ArrayIn(const Napi::Value& description) { return ArrowBatchReader().ReadArray(description); }
+
+struct PackedColumn {
+  ArrowArray type;
+  std::span<const uint8_t> bytes;
+  uint32_t rows;
+};
+
+PackedColumn PackedColumnIn(const Napi::Value& value) {
+  const Fields fields(value);
+  return {ArrayIn(fields["type"]), BytesIn(fields["bytes"]), fields.Index("rows")};
+}
+
+Environment::Make UnpackAll(const std::vector<PackedColumn>& columns) {
+  const auto arrays = std::make_shared<std::vector<UnpackedArray>>();
+  try {
+    for (const auto& [type, bytes, rows] : columns) arrays->push_back(UnpackRows(type, bytes, rows));
+  } catch (Error& error) {
+    error.input = static_cast<uint32_t>(arrays->size());
+    throw;
+  }
+  return [arrays](Napi::Env env) {
+    return ToArray(env, *arrays, [&](const UnpackedArray& array) { return ArrayToJs(env, array); });
+  };
+}
+
+Napi::Value UnpackNow(const Napi::CallbackInfo& call) { return UnpackAll(ListIn(call[0], PackedColumnIn))(call.Env()); }
+
+Napi::Value UnpackLater(const Napi::CallbackInfo& call) {
+  const auto work = [columns = ListIn(call[0], PackedColumnIn)] { return UnpackAll(columns); };
+  return Environment::Of(call.Env()).RunAsync(call.Env(), call[0], IndexIn(call[1]), work);
+}
+
+Napi::Value CopyArray(const Napi::CallbackInfo& call) {
+  try {
+    return ArrayToJs(call.Env(), CopyAs(ArrayIn(call[1]), ArrayIn(call[0])));
+  } catch (Error& error) {
+    error.input = 0;
+    throw;
+  }
+}
+
+template <class T>
+std::span<const T> ItemsOrNone(const Fields& fields, const char* name) {
+  return fields.Has(name) ? ItemsIn<T>(fields[name]) : std::span<const T>();
+}
+
+DebugFeature DebugFeatureIn(const Napi::Value& value) {
+  const Fields fields(value);
+  const napi_typedarray_type type = fields["values"].As<Napi::TypedArray>().TypedArrayType();
+  const LeafType leaf_type = type == napi_int32_array      ? LeafType::kInt32
+                             : type == napi_bigint64_array ? LeafType::kInt64
+                                                           : LeafType::kFloat32;
+  return {{fields.Text("name"), leaf_type, BytesIn(fields["values"]), ItemsOrNone<int32_t>(fields, "offsets"),
+           fields.Index("stride", 1), fields.Index("width", 1)},
+          ItemsOrNone<float>(fields, "weights"),
+          ItemsOrNone<int32_t>(fields, "steps"),
+          ItemsOrNone<int32_t>(fields, "stepLengths"),
+          fields.Text("stepDelimiter")};
+}
+
+Napi::Value MakeDebugText(const Napi::CallbackInfo& call) {
+  return ArrayToJs(call.Env(), DebugText(ListIn(call[0], DebugFeatureIn), IndexIn(call[1])));
+}
+
+Napi::Value Accumulate(const Napi::CallbackInfo& call) {
+  const std::span<uint8_t> bytes = BytesIn(call[0]);
+  const std::span counts(reinterpret_cast<uint32_t*>(bytes.data()), bytes.size() / sizeof(uint32_t));
+  std::partial_sum(counts.begin(), counts.end(), counts.begin());
+  return call[0];
+}
+
+}  // namespace
+
+void ExportArrays(Napi::Object& exports) {
+  Export<UnpackNow>(exports, "unpackRowsNow");
+  Export<UnpackLater>(exports, "unpackRows");
+  Export<CopyArray>(exports, "copyArray");
+  Export<MakeDebugText>(exports, "debugText");
+  Export<Accumulate>(exports, "accumulate");
+}
+
+}  // namespace serrate
