@@ -1,9 +1,11 @@
 // Whatever import accepts can be read in full, and each row reads the same alone. What it refuses, it refuses at the
-// first bad row.
+// first bad row. A kept column unpacks to the values that it had, and no bytes make unpacking leave its buffers.
+#include <optional>
 #include <string>
 
 #include "arrow_maker.h"
 #include "formats/arrow/arrow_import.h"
+#include "formats/arrow/packed_rows.h"
 #include "require.h"
 
 namespace serrate {
@@ -50,7 +52,85 @@ std::string ItemText(const Column& column, uint32_t depth, uint32_t item) {
   return text + ']';
 }
 
-void CheckAccepted(const ArrowBatch& batch, uint32_t end) {
+/// The type that an array is unpacked as. None where it is unsound, the parts of a dictionary differ, or its nulls
+/// would be so wide that they only take a great deal of memory.
+std::optional<ArrowArray> DecodedType(const ArrowArray& array, std::string& name) {
+  constexpr uint32_t kMostWidth = 16;
+  std::optional<ArrowArray> type;
+  if (array.dictionary) {
+    std::string first;
+    for (const ArrowArray& part : array.dictionary->parts) {
+      std::string own;
+      type = DecodedType(part, own);
+      if (first.empty()) first = own;
+      if (!type || own != first) return std::nullopt;
+    }
+    name += first;
+    return type;
+  }
+  try {
+    if (PhysicalType::Of(array).width > kMostWidth) return std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  type = ArrowArray{.format = array.format};
+  name += array.format + '<';
+  for (const ArrowArray& child : array.children) {
+    const std::optional<ArrowArray> below = DecodedType(child, name);
+    if (!below) return std::nullopt;
+    type->children.push_back(*below);
+  }
+  name += '>';
+  return type;
+}
+
+ArrowArray Borrow(ArrowArray type, const UnpackedArray& array) {
+  type.length = array.length;
+  type.validity = array.validity.bytes();
+  for (const GrowingBuffer* buffer : {&array.offsets, &array.values, &array.view_texts}) {
+    if (buffer != &array.offsets || buffer->size() > 0) type.buffers.push_back(buffer->bytes());
+  }
+  for (size_t at = 0; at < type.children.size(); ++at)
+    type.children[at] = Borrow(type.children[at], array.children[at]);
+  return type;
+}
+
+/// As a feature reads it, which shares no code with packing. None where a feature cannot, or the row is a null list,
+/// whose items are not kept.
+std::optional<std::string> FeatureText(const ArrowArray& array, uint32_t row) {
+  Arena arena(MakeHostMemory());
+  try {
+    const std::string text = ItemText(ImportRows({.columns = {array}}, row, row + 1, arena).columns[0], 0, 0);
+    return text.find("null[") == std::string::npos ? std::optional(text) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+void CheckUnpacking(const ArrowBatch& batch, const Leaves& packed, std::span<const uint8_t> other_bytes) {
+  const ArrowArray& array = batch.columns[0];
+  std::string name;
+  const std::optional<ArrowArray> type = DecodedType(array, name);
+  if (!type) return;
+  const UnpackedArray unpacked = UnpackRows(*type, {packed.data, packed.end_byte}, packed.count);
+  Require(unpacked.length == packed.count, "there is an item for each row");
+  const ArrowArray copy = Borrow(*type, unpacked);
+  const UnpackedArray second = CopyAs(*type, copy);
+  Require(
+      second.null_count == unpacked.null_count && std::ranges::equal(second.values.bytes(), unpacked.values.bytes()),
+      "an unpacked array is sound, and its copy is the same");
+  for (uint32_t row = 0; row < packed.count; ++row) {
+    const auto [before, after] = std::pair(FeatureText(array, batch.begin + row), FeatureText(copy, row));
+    Require(!before || !after || before == after, "a kept row has the values that a feature reads");
+  }
+  try {
+    CopyAs(*type, Borrow(*type, UnpackRows(*type, other_bytes, 1)));
+  } catch (const Error& error) {
+    Require(error.message.find("does not match") != std::string::npos, "other bytes are refused, or are a sound row");
+  }
+}
+
+void CheckAccepted(const ArrowBatch& batch, uint32_t end, std::span<const uint8_t> other_bytes) {
   Arena arena(MakeHostMemory());
   Arena row_arena(arena.memory());
   const Column column = ImportRows(batch, batch.begin, end, arena).columns[0];
@@ -60,9 +140,10 @@ void CheckAccepted(const ArrowBatch& batch, uint32_t end) {
     RequireSound(alone);
     Require(ItemText(alone, 0, 0) == ItemText(column, 0, row - batch.begin), "a row reads the same alone");
   }
+  if (batch.IsKept(0)) CheckUnpacking(batch, column.leaves, other_bytes);
 }
 
-void Check(const ArrowBatch& batch) {
+void Check(const ArrowBatch& batch, std::span<const uint8_t> other_bytes) {
   const uint32_t block_rows = BlockRowsOf(batch, kMostRows);
   Require(block_rows >= 1 && block_rows <= kMostRows, "a block has some rows, and no more than were asked for");
   uint32_t end = batch.rows;
@@ -73,7 +154,7 @@ void Check(const ArrowBatch& batch) {
     Require(error.row && batch.begin + *error.row < end, "a refusal names a row");
     end = batch.begin + *error.row;
   }
-  if (end > batch.begin) CheckAccepted(batch, end);
+  if (end > batch.begin) CheckAccepted(batch, end, other_bytes);
 }
 
 }  // namespace
@@ -82,10 +163,15 @@ void Check(const ArrowBatch& batch) {
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace serrate;
   FuzzedDataProvider input(data, size);
-  ArrowMaker maker(input);
+  const bool is_kept = input.ConsumeBool();
+  ArrowMaker maker(input, is_kept);
   ArrowBatch batch{.rows = input.ConsumeIntegralInRange<uint32_t>(1, kMostRows)};
   batch.begin = input.ConsumeIntegralInRange<uint32_t>(0, batch.rows - 1);
   batch.columns.push_back(maker.Array(batch.rows));
-  Check(batch);
+  batch.kept_columns = is_kept ? 1 : 0;
+  // Counts of one byte, as a long run of nulls would be sound, and only take a great deal of memory.
+  std::vector<uint8_t> other_bytes = input.ConsumeRemainingBytes<uint8_t>();
+  for (uint8_t& byte : other_bytes) byte &= 0x7F;
+  Check(batch, other_bytes);
   return 0;
 }

@@ -16,7 +16,8 @@ namespace serrate {
 /// its exact size, so that AddressSanitizer sees both ends.
 class ArrowMaker {
  public:
-  explicit ArrowMaker(FuzzedDataProvider& input) : input_(input) {}
+  /// An array that is kept may also have structs, fixed-size binary, and dictionaries of any type.
+  ArrowMaker(FuzzedDataProvider& input, bool is_kept) : input_(input), is_kept_(is_kept) {}
 
   ArrowArray Array(uint32_t length, uint32_t depth = 0) {
     static constexpr std::array kFormats = {"u", "+l", "i", "U", "vu", "+L", "+m", "+w:2", "+w:0", "b", "n", "c",
@@ -24,6 +25,7 @@ class ArrowMaker {
     ArrowArray array{.format = Spoils() ? input_.ConsumeRandomLengthString(8) : input_.PickValueInArray(kFormats),
                      .length = length,
                      .first_bit = Below(10)};
+    if (is_kept_ && array.format == "+m") array.format = input_.ConsumeBool() ? "+s" : "w:8";
     if (input_.ConsumeBool()) array.validity = Keep(AnyBytes((array.first_bit + length + 7) / 8));
     const std::string& format = array.format;
     if (format.starts_with('+')) {
@@ -34,15 +36,15 @@ class ArrowMaker {
     } else if (format.starts_with('v')) {
       AddViews(array);
     } else if (depth < kMostDepth && Below(3) == 1) {
-      AddDictionary(array);
+      AddDictionary(array, is_kept_ ? depth + 1 : kMostDepth);
     } else {
       array.buffers.push_back(
           Keep(AnyBytes(format == "b" ? (array.first_bit + length + 7) / 8 : length * WidthOf(array))));
     }
     if (Spoils() && !array.buffers.empty()) array.buffers.pop_back();
     if (Spoils()) array.first_bit = input_.ConsumeIntegral<uint32_t>();
-    // These two need no buffer, so a great length would be no lie, only a great deal of work.
-    const bool is_free = format.starts_with("+w") || (format == "n" && depth < kMostDepth);
+    // These need no buffer, so a great length would be no lie, only a great deal of work.
+    const bool is_free = format.starts_with("+w") || format == "+s" || (format == "n" && depth < kMostDepth);
     if (Spoils()) array.length = is_free ? Below(UINT8_MAX) : input_.ConsumeIntegralInRange<uint32_t>(0, kMaxItems);
     return array;
   }
@@ -96,8 +98,10 @@ class ArrowMaker {
   }
 
   void AddLists(ArrowArray& array, uint32_t depth) {
-    const uint32_t items = array.format.starts_with("+w") ? 2 * array.length : AddOffsets(array, array.format == "+L");
-    const uint32_t children = Spoils() ? Below(3) : array.format == "+m" ? 2 : 1;
+    const uint32_t items = array.format == "+s"             ? array.length
+                           : array.format.starts_with("+w") ? 2 * array.length
+                                                            : AddOffsets(array, array.format == "+L");
+    const uint32_t children = Spoils() ? Below(3) : array.format == "+m" || array.format == "+s" ? 2 : 1;
     for (uint32_t child = 0; child < children; ++child) array.children.push_back(Array(items, depth + 1));
   }
 
@@ -111,13 +115,13 @@ class ArrowMaker {
     array.buffers = {Keep(views), Keep(AnyBytes(kDataBytes)), Keep(AnyBytes(kDataBytes))};
   }
 
-  void AddDictionary(ArrowArray& array) {
+  void AddDictionary(ArrowArray& array, uint32_t depth) {
     array.dictionary = std::make_shared<ArrowDictionary>();
     uint32_t entries = 0;
     for (uint32_t parts = Below(4); parts > 0; --parts) {
       const uint32_t length = Below(5);
       std::vector<ArrowArray>& made = array.dictionary->parts;
-      made.push_back(made.empty() || input_.ConsumeBool() ? Array(length, kMostDepth) : ArrowArray(made.back()));
+      made.push_back(made.empty() || input_.ConsumeBool() ? Array(length, depth) : ArrowArray(made.back()));
       entries += std::min(made.back().length, length);
     }
     Buffer indices;
@@ -126,6 +130,7 @@ class ArrowMaker {
   }
 
   FuzzedDataProvider& input_;
+  const bool is_kept_;
   std::deque<Buffer> buffers_;
 };
 

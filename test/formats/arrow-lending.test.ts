@@ -106,11 +106,27 @@ test('a bitmap that is gone does not turn nulls into values', async () => {
 test('a kept column that is taken away during a pass is an error', async () => {
   const flags = makeData({ type: new Bool(), length: ROWS, data: new Uint8Array(ROWS / 8).fill(0xff) });
   const columns = Object.entries({ x: countingData(new ArrayBuffer(BYTES)), flags });
-  const encoder = await createEncoder(denseSpec());
-  const batches = encoder.batches(recordBatchOf(columns), { keep: ['flags'] })[Symbol.asyncIterator]();
+  // One thread reads only a few small batches ahead, so most rows are still to be read.
+  const encoder = await createEncoder(denseSpec(), { device: 'cpu', threads: 1 });
+  const batches = encoder.batches(recordBatchOf(columns), { keep: ['flags'], batchSize: 1000 })[Symbol.asyncIterator]();
   await batches.next();
   move(flags.values.buffer);
-  await assertRefused(() => batches.next(), DETACHED);
+  await assertRefused(() => collect(batches), DETACHED);
+});
+
+test('a kept column that is refilled is an error, unless it is copied', async () => {
+  function* refilled() {
+    const data = new Int32Array(100);
+    for (let batch = 0; batch < 5; batch++) {
+      const id = makeData({ type: new Int32(), data: data.fill(batch) });
+      yield recordBatchOf(Object.entries({ x: countingData(new ArrayBuffer(data.byteLength)), id }));
+    }
+  }
+  const encoder = await createEncoder(denseSpec());
+  const refusal = { code: 'BAD_DATA', words: ['written to', 'copy'] };
+  await assertRefused(() => collect(encoder.batches(refilled(), { keep: ['id'] })), refusal);
+  const [{ kept }] = await collect(encoder.batches(refilled(), { keep: ['id'], copy: true }));
+  assert.equal([...new Set(kept.getChild('id'))], [0, 1, 2, 3, 4]);
 });
 
 test('a buffer that was lent can be transferred afterwards', async () => {

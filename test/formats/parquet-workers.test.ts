@@ -96,7 +96,7 @@ test('Parquet reads inside a Worker', () => {
   },
 );
 
-test('a decoded batch is freed once it is encoded, unless its columns are kept', () => {
+test('a decoded batch is freed once it is encoded, even where its columns are kept', () => {
   const script = `
     const decoded = [];
     process.on('worker', (worker) => worker.on('message', ({ ipc }) => ipc?.length > 10_000 && decoded.push(ipc)));
@@ -105,7 +105,7 @@ test('a decoded batch is freed once it is encoded, unless its columns are kept',
       await countRows(encoder.batches(args.file, options));
       console.log([...new Set(decoded.splice(0).map((ipc) => ipc.length === 0))].join());
     }`;
-  assert.is(run(script), 'true\nfalse');
+  assert.is(run(script), 'true\ntrue');
 });
 
 test.run();

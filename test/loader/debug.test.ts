@@ -1,3 +1,4 @@
+import { makeTable } from 'apache-arrow';
 import { createEncoder } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -58,6 +59,24 @@ test('debug spells only the chosen features, and replaces a kept column of its n
     { debug: true, keep: 'all', features: ['price'] },
   );
   assert.equal([kept.numCols, kept.get(0).toJSON()], [2, { price: 2, __features__: 'price:2' }]);
+});
+
+test('a number has the fewest digits that give it back, as JavaScript writes them', () => {
+  const shortest = (value) => {
+    for (let digits = 1; ; digits++) {
+      const rounded = Number(value.toPrecision(digits));
+      if (Math.fround(rounded) === value) return String(rounded);
+    }
+  };
+  const scattered = new Float32Array(Uint32Array.from({ length: 20_000 }, (_, at) => at * 0x9e3779b1).buffer);
+  const powers = Array.from({ length: 280 }, (_, at) => [2 ** (at - 150), 10 ** (at - 50)]).flat();
+  const halves = [2097152.25, 2097152.75, 0.5, 2.5, -0];
+  const price = Float32Array.from([...scattered, ...powers, ...halves]).filter(Number.isFinite);
+  const batch = encoder.encodeSync(makeTable({ price }), { debug: true, features: ['price'] });
+  assert.equal(
+    spelt(batch),
+    Array.from(price, (value) => `price:${shortest(value)}`),
+  );
 });
 
 test.run();

@@ -46,6 +46,10 @@ const COLUMNS = [
   named('dictionary<int8,utf8>', (id) => text(id % 6)),
   named('dictionary<uint32,float64>', (id) => id % 6),
   named('list<dictionary<int32,utf8>>', listOf(text)),
+  named('dictionary<uint16,list<utf8>>', listOf(text)),
+  named('list<list<list<null>>>', listOf(listOf(listOf(() => null)))),
+  named('fixedList2<list<bool>>', (id) => [null, [id % 2 === 0]]),
+  named('map<int32,list<utf8View>>', (id) => new Map([[id, listOf(text)(id)]])),
   built(new arrow.TimestampMicrosecond('UTC'), (id) => 1.7e12 + id),
   built(new arrow.DateDay(), (id) => new Date(id * 86_400_000)),
   built(new arrow.DateMillisecond(), (id) => new Date(id * 86_400_000)),
@@ -71,7 +75,8 @@ function assertKeptBeside(batch) {
   }
 }
 
-test('every Arrow type stays beside its row, in a table that can be written', () => {
+testEveryVariant('every Arrow type stays beside its row, in a table that can be written', async (variant) => {
+  const own = await createEncoder(encoder.spec, variant);
   const cases = fc.record({
     cut: fc.nat(ROWS),
     batchSize: fc.integer({ min: 5, max: ROWS }),
@@ -79,7 +84,7 @@ test('every Arrow type stays beside its row, in a table that can be written', ()
     shard: fc.constantFrom(undefined, { index: 1, count: 2 }, { index: 49, count: 50 }),
   });
   return checkProperty(15, cases, async ({ cut, ...options }) => {
-    const batches = await collect(encoder.batches(slices(cut), { ...options, keep: 'all' }));
+    const batches = await collect(own.batches(slices(cut), { ...options, keep: 'all' }));
     assert.ok(batches.length > 0);
     for (const batch of batches) {
       assertKeptBeside(batch);
@@ -100,7 +105,7 @@ test('the blocks of one long record batch keep their own rows, even where it is 
   assert.is(ids.length, 2 * rows - 3 * 3000);
 });
 
-test('numbering the blocks of a long record batch, out of order, is not taken for a refill', async () => {
+test('keeping the blocks of a long record batch, out of order, is not taken for a refill', async () => {
   const rows = 32 * 8192;
   const table = arrow.makeTable({ id: Int32Array.from(range(rows)) });
   let delivered = 0;
@@ -242,6 +247,19 @@ test('a kept column needs one type, and no union', async () => {
   await assertRefused(() => read(tableWith(union)), { code: 'BAD_DATA', column: 'x', words: ['cannot be kept'] });
 });
 
+test('decimals of two widths are two types', async () => {
+  const batchOf = (bits) =>
+    recordBatchOf([
+      ['id', dataOf('int32', [1])],
+      ['x', arrow.makeData({ type: new arrow.Decimal(0, 20, bits), length: 1, data: new Uint32Array(bits / 32) })],
+    ]);
+  await assertRefused(() => collect(encoder.batches([128, 256].map(batchOf), { keep: ['x'] })), {
+    code: 'BAD_DATA',
+    column: 'x',
+    words: ['one type'],
+  });
+});
+
 test('a kept cell that input.missing spells is missing to its feature, and kept as written', async () => {
   const file = scratchFile('rows.csv', 'id,code\n?,?\n2,x\n');
   const batches = await collect(encoder.batches(file, { keep: 'all', input: { missing: ['?'] } }));
@@ -261,15 +279,18 @@ test('a kept column with damaged buffers is refused, although no feature reads i
     ['utf8', 'a', 'valueOffsets'],
     ['list<int32>', [1], 'valueOffsets'],
     ['dictionary<int32,utf8>', 'a', 'values'],
+    ['largeList<int32>', [1], 'valueOffsets'],
+    ['utf8View', 'a text of over twelve bytes', 'values'],
   ]) {
     const table = tableOf({ x: 'int32', note: type }, [
       { x: 1, note: cell },
       { x: 2, note: cell },
     ]);
-    table.data[0].children[1][buffer][1] = 99;
+    table.data[0].children[1][buffer][1] = type.startsWith('large') ? -1n : 99;
     await assertRefused(() => collect(own.batches(table, { keep: ['note'] })), {
       code: 'BAD_DATA',
       column: 'note',
+      row: type.startsWith('dictionary') ? 1 : 0,
       words: ['corrupt'],
     });
   }

@@ -18,7 +18,8 @@ const ENCODED_ROW_BYTES = 156;
  */
 const MOST_HELD_SHARE = 1 / 8;
 /** A sanitizer holds on to freed memory, so the size of a process says nothing under one. */
-const testUnlessSanitized = process.env.LD_PRELOAD?.includes('san') ? test.skip : test;
+const isSanitized = process.env.LD_PRELOAD?.includes('san');
+const testUnlessSanitized = isSanitized ? test.skip : test;
 
 /** The consumer stalls on its first batch, so that reading ahead goes as far as it ever will. */
 const MEASURE = `
@@ -69,17 +70,23 @@ const MEASURE_KEPT = `
   const encoder = await createEncoder({ features: [{ name: 'x', kind: 'dense' }] }, { device: 'cpu', threads: 2 });
   const source = { splits: () => Array(300).fill({ rows: 1024 }), read };
   const loader = encoder.batches(source, { batchSize: 1000, shuffle: { rows: 4096 }, keep: ['page'] });
+  const firstBytes = process.memoryUsage.rss();
   for await (const batch of loader) {
+    batch.release();
+    collectGarbage();
     if (loader.stats.batches < 150) continue;
     for (let round = 0; round < 3; round++) await setTimeout(100).then(() => collectGarbage());
-    console.log(process.memoryUsage().arrayBuffers >> 20);
+    const { arrayBuffers, rss } = process.memoryUsage();
+    console.log(JSON.stringify([arrayBuffers >> 20, (rss - firstBytes) >> 20]));
     break;
   }
 `;
 
 test('a shuffle holds only a few windows of kept columns, however slow the consumer', () => {
-  const megabytes = Number(runScript(MEASURE_KEPT));
+  const [megabytes, grownMegabytes] = JSON.parse(runScript(MEASURE_KEPT));
   assert.ok(megabytes > 4 && megabytes < 60, `${megabytes} MB are held`);
+  // The windows are in the addon's memory. Holding the rows behind or those ahead would take 150 MB.
+  if (!isSanitized) assert.ok(grownMegabytes < 120, `the process grew by ${grownMegabytes} MB`);
 });
 
 test.run();
