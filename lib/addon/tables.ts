@@ -1,35 +1,90 @@
-import type { BatchDescription } from './arrow.ts';
+import type { Place } from '../core/error.ts';
+import type { ArrayDescription } from './arrow.ts';
 import type { Handle } from './handles.ts';
+import type { Dialect, PipelineOptions } from './splits.ts';
 import type { KeyType } from './vocabularies.ts';
+
+/** An error about these has a place in `columns` as its input, and a row of the whole table. */
+export interface TableColumns {
+  table: Handle<'table'>;
+  columns: number[];
+}
+
+/** Consecutive rows of one file that have the same types. */
+export interface TableSegment {
+  origin: Place & { row: number };
+  decimal: Dialect['decimal'];
+  /** The table's row at which each record batch starts, and then the end of the last. */
+  cuts: number[];
+}
+
+/** native/table/torch_lines.h describes it. */
+export interface TorchLines {
+  delimiter: string;
+  cellCount: number;
+  attributes: readonly string[];
+  attributeDelimiter: string;
+  places: number[];
+  missing: readonly string[];
+}
 
 /** native/table/item_index.h describes it. */
 export interface ItemIndex {
   index: Handle<'itemIndex'>;
   keys: Handle<'vocabulary'>;
   leafKeys?: Handle<'vocabulary'>;
-  firstRows: Uint32Array;
-  parents: Uint32Array;
   levelStarts: Uint32Array;
 }
 
+/** While a call fills or changes a table, no other may use it. */
 export interface TableCalls {
-  /** The ids are the first column. Here and below, an error's row is counted over all the batches. */
+  newTable(): Handle<'table'>;
+  /** A pipeline that appends its rows to the table. `files` has each split's, or "". */
+  openTableSink(
+    table: Handle<'table'>,
+    options: PipelineOptions & { files: string[]; torchLines?: TorchLines },
+  ): { pipeline: Handle<'pipeline'>; filled: Promise<void> };
+  measureTable(table: Handle<'table'>): { rows: number; sizeBytes: number };
+  /** Where a row was read. Empty for one that the table lacks. */
+  placeRow(table: Handle<'table'>, row: number): Place;
+  listSegments(table: Handle<'table'>): TableSegment[];
+  /** Some rows of one segment, in new buffers that must be left alone until `copied` settles. */
+  exportRows(
+    source: TableColumns,
+    options: { begin: number; end: number; threads: number },
+  ): { columns: ArrayDescription[]; copied: Promise<void> };
+
+  /** Turns each of these text columns into lists, if the byte 0x1D is anywhere in it. */
+  splitTorchLists(table: Handle<'table'>, columns: number[], threads: number): Promise<void>;
+  /** The columns are the id and the level. */
+  readTorchNodes(nodes: TableColumns): Promise<Handle<'torchTree'>>;
+  /** Gives the nodes a last column of parents, and removes the placeholder. Errors are about the edges. */
+  addTorchParents(nodes: Handle<'table'>, tree: Handle<'torchTree'>, edges: TableColumns): Promise<void>;
+  /** native/table/build_tree.h describes it. */
+  buildTree(
+    items: TableColumns,
+    options: { attributeCount: number; fanOut: number; threads: number },
+  ): Promise<{ nodes: Handle<'table'>; levels: number; items: number }>;
+
+  /** The ids are the first column. */
   indexItems(
-    batches: BatchDescription[],
+    items: TableColumns,
     columns: { weight?: number; parent?: number; level?: number; keyType: KeyType },
   ): Promise<ItemIndex>;
+  /** A byte for each of the rows, which is 0 where it repeats an earlier row's item. Empty where none does. */
+  maskRepeats(index: Handle<'itemIndex'>, begin: number, end: number): Uint8Array;
   newUsers(): { users: Handle<'users'>; keys: Handle<'vocabulary'> };
   /** The columns are the user, the item and perhaps a weight. One call at a time, before `keys` is used. Gives the count of edges kept. */
   readEdges(
     users: Handle<'users'>,
     items: Handle<'vocabulary'>,
-    batches: BatchDescription[],
+    edges: TableColumns,
     rule: { userType: KeyType; itemType: KeyType; hasWeights: boolean; isHard: boolean },
   ): Promise<number>;
   /** Uses `index` and `users` up. The engine is the CPU's. */
   buildCatalog(
     engine: Handle<'engine'>,
-    batches: BatchDescription[],
+    items: TableColumns,
     options: {
       index: Handle<'itemIndex'>;
       users: Handle<'users'>;

@@ -1,7 +1,7 @@
 import { SerrateError } from '../core/error.ts';
 import { refuseAt } from '../spec/refusal.ts';
 import type { TdmSampler } from '../spec/sampling-schema.ts';
-import type { Tables } from './tables.ts';
+import { fileOf, type Tables } from './tables.ts';
 
 function roundHalfToEven(value: number): number {
   const rounded = Math.round(value);
@@ -36,7 +36,7 @@ export function checkDrawable(sampler: TdmSampler, tables: Tables, drawableNodes
   const message =
     `nothing is left to draw on level ${level} of the tree: it has under two nodes that weigh more than 0. ` +
     'Give that level 0 in negativesPerLevel, or more nodes.';
-  throw new SerrateError('BAD_DATA', message, { file: tables.raw.items.segments[0]?.file });
+  throw new SerrateError('BAD_DATA', message, { file: fileOf(tables.raw.items) });
 }
 
 /** The most rows that one input row becomes. */

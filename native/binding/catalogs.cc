@@ -2,7 +2,7 @@
 #include "binding/exports.h"
 #include "binding/handle.h"
 #include "binding/key_type.h"
-#include "binding/read_arrow.h"
+#include "binding/tables.h"
 #include "pipeline/build_catalog.h"
 
 namespace serrate {
@@ -20,8 +20,6 @@ Napi::Value ItemIndexToJs(Napi::Env env, const std::shared_ptr<ItemIndex>& index
   result.Set("index", Wrap(env, index));
   result.Set("keys", Wrap(env, index->keys));
   if (index->leaf_keys) result.Set("leafKeys", Wrap(env, index->leaf_keys));
-  result.Set("firstRows", ToTypedArray(env, index->first_rows));
-  result.Set("parents", ToTypedArray(env, index->parents));
   result.Set("levelStarts", ToTypedArray(env, index->level_starts));
   return result;
 }
@@ -30,12 +28,16 @@ Napi::Value Index(const Napi::CallbackInfo& call) {
   const Fields fields(call[1]);
   const ItemColumns columns{fields.Index("weight", kNoIndex), fields.Index("parent", kNoIndex),
                             fields.Index("level", kNoIndex), KeyTypeIn(fields, "keyType")};
-  const auto work = [batches = ArrowBatchesIn(call[0]), columns] {
-    return [index = std::make_shared<ItemIndex>(IndexItems(batches, columns))](Napi::Env env) {
+  const auto work = [source = TableColumnsIn(call[0]), columns] {
+    return [index = std::make_shared<ItemIndex>(IndexItems(source, columns))](Napi::Env env) {
       return ItemIndexToJs(env, index);
     };
   };
-  return Environment::Of(call.Env()).RunAsync(call.Env(), call[0], 1, work);
+  return Environment::Of(call.Env()).RunAsync(call.Env(), call.Env().Undefined(), 1, work);
+}
+
+Napi::Value Mask(const Napi::CallbackInfo& call) {
+  return ToTypedArray(call.Env(), MaskRepeats(*Unwrap<ItemIndex>(call[0]), IndexIn(call[1]), IndexIn(call[2])));
 }
 
 Napi::Value NewUsers(const Napi::CallbackInfo& call) {
@@ -51,23 +53,23 @@ Napi::Value ReadEdges(const Napi::CallbackInfo& call) {
   const EdgeRule rule{KeyTypeIn(fields, "userType"), KeyTypeIn(fields, "itemType"), fields.Flag("hasWeights"),
                       fields.Flag("isHard")};
   const auto work = [users = Unwrap<Users>(call[0]), items = Unwrap<Vocabulary>(call[1]),
-                     batches = ArrowBatchesIn(call[2]), rule] {
+                     source = TableColumnsIn(call[2]), rule] {
     UserItems& read = rule.needs_items ? users->hard : users->positives;
-    read = ReadUserItems(batches, rule, *items, users->numbers);
+    read = ReadUserItems(source, rule, *items, users->numbers);
     return [edges = read.items.size()](Napi::Env env) { return Napi::Number::New(env, static_cast<double>(edges)); };
   };
-  return Environment::Of(call.Env()).RunAsync(call.Env(), call[2], 1, work);
+  return Environment::Of(call.Env()).RunAsync(call.Env(), call.Env().Undefined(), 1, work);
 }
 
 Napi::Value Build(const Napi::CallbackInfo& call) {
   const Fields fields(call[2]);
   const uint32_t threads = fields.Index("threads");
-  const auto work = [engine = Unwrap<Engine>(call[0]), batches = ArrowBatchesIn(call[1]),
+  const auto work = [engine = Unwrap<Engine>(call[0]), source = TableColumnsIn(call[1]),
                      index = Unwrap<ItemIndex>(fields["index"]), users = Unwrap<Users>(fields["users"]),
                      counts = fields.Has("counts") ? Unwrap<Vocabulary>(fields["counts"]) : nullptr,
                      power = fields.Number("countPower"), threads] {
     if (counts) index->weights = PopularityOf(*index->keys, *counts, power);
-    const std::shared_ptr<Catalog> catalog = BuildCatalog(*engine, batches, *index, index->weights, threads);
+    const std::shared_ptr<Catalog> catalog = BuildCatalog(*engine, source, *index, index->weights, threads);
     catalog->positives = std::move(users->positives);
     catalog->hard = std::move(users->hard);
     return [catalog](Napi::Env env) {
@@ -78,7 +80,7 @@ Napi::Value Build(const Napi::CallbackInfo& call) {
       return result;
     };
   };
-  return Environment::Of(call.Env()).RunAsync(call.Env(), call[1], threads, work);
+  return Environment::Of(call.Env()).RunAsync(call.Env(), call.Env().Undefined(), threads, work);
 }
 
 Napi::Value Nulls(const Napi::CallbackInfo& call) {
@@ -90,7 +92,9 @@ Napi::Value Nulls(const Napi::CallbackInfo& call) {
 }  // namespace
 
 void ExportCatalogs(Napi::Object& exports) {
+  ExportTables(exports);
   Export<Index>(exports, "indexItems");
+  Export<Mask>(exports, "maskRepeats");
   Export<NewUsers>(exports, "newUsers");
   Export<ReadEdges>(exports, "readEdges");
   Export<Build>(exports, "buildCatalog");

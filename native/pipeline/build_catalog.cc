@@ -52,22 +52,23 @@ void CheckRepeatsAgree(const Plan& plan, std::span<const Slice> slices, const It
   }
 }
 
-std::shared_ptr<const EncodedChunk> EncodeItems(const Engine& engine, std::span<const ArrowBatch> batches,
+std::shared_ptr<const EncodedChunk> EncodeItems(const Engine& engine, const TableColumns& source,
                                                 const ItemIndex& index, uint32_t threads) {
-  const std::vector<ArrowBlock> blocks = BlocksOf(batches, kTableBlockRows);
+  const std::span<const TableBlock> blocks = source.table->blocks();
   std::vector<Slice> slices(blocks.size());
-  const std::shared_ptr<Memory> memory = MakeHostMemory();
   ParallelFor(threads, blocks.size(), [&](size_t at) {
-    Arena arena(memory);
-    blocks[at].Read(arena, [&](const Chunk& chunk) {
-      const EncodedRows encoded = engine.Encode(chunk);
+    try {
+      const EncodedRows encoded = engine.Encode(source.ChunkOf(blocks[at]));
       if (!encoded.errors.empty()) throw Error(encoded.errors[0]);
       slices[at] = {encoded.chunk, 0, encoded.rows};
-    });
+    } catch (Error& error) {
+      if (error.row) *error.row += blocks[at].start;
+      throw;
+    }
   });
   // A null would make lists of a column that has one id an item, so only those that are masked get it.
   const std::shared_ptr<const EncodedChunk> nulls = EncodeNulls(engine).chunk;
-  const auto last = std::make_shared<EncodedChunk>(memory);
+  const auto last = std::make_shared<EncodedChunk>(MakeHostMemory());
   const Plan& plan = engine.cpu.program->plan();
   for (size_t output = 0; output < plan.outputs.size(); ++output) {
     last->columns.push_back((plan.outputs[output].null_column == kNoIndex ? slices[0].chunk : nulls)->columns[output]);
@@ -88,9 +89,9 @@ EncodedRows EncodeNulls(const Engine& engine) {
   return engine.Encode(chunk);
 }
 
-std::shared_ptr<Catalog> BuildCatalog(const Engine& engine, std::span<const ArrowBatch> batches, const ItemIndex& index,
+std::shared_ptr<Catalog> BuildCatalog(const Engine& engine, const TableColumns& source, const ItemIndex& index,
                                       std::span<const double> weights, uint32_t threads) {
-  auto catalog = std::make_shared<Catalog>(Catalog{.rows = EncodeItems(engine, batches, index, threads),
+  auto catalog = std::make_shared<Catalog>(Catalog{.rows = EncodeItems(engine, source, index, threads),
                                                    .weights = ItemWeights(index.size(), weights),
                                                    .parents = index.parents,
                                                    .level_starts = index.level_starts});

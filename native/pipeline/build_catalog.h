@@ -13,9 +13,8 @@ namespace serrate {
 /// One row in which every input is null. Where that is a bad row, it has harmless values.
 EncodedRows EncodeNulls(const Engine& engine);
 
-/// Encodes an indexed table on the CPU. `weights` is as ItemWeights takes it. An error's row is counted over all the
-/// batches.
-std::shared_ptr<Catalog> BuildCatalog(const Engine& engine, std::span<const ArrowBatch> batches, const ItemIndex& index,
+/// Encodes an indexed table on the CPU. `weights` is as ItemWeights takes it.
+std::shared_ptr<Catalog> BuildCatalog(const Engine& engine, const TableColumns& source, const ItemIndex& index,
                                       std::span<const double> weights, uint32_t threads);
 
 }  // namespace serrate

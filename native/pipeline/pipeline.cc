@@ -213,6 +213,7 @@ void Pipeline::CommitProduct(Split& split, Product product) {
     if (progress_.skipped.size() < kDescribedBadRows) progress_.skipped.push_back(error);
   }
   if (product.failure) split.progress.Place(*product.failure);
+  if (encoded.rows > 0) sink_->SetNextPlace(split.progress.split, split.progress.next);
   split.progress.Pass(product);
   progress_.rows += encoded.rows - encoded.bad_rows.size();
   progress_.bad_rows += encoded.bad_rows.size() + encoded.further_bad_lines;

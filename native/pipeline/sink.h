@@ -7,6 +7,7 @@
 
 #include "core/chunk.h"
 #include "pipeline/engine.h"
+#include "pipeline/split_progress.h"
 
 namespace serrate {
 
@@ -24,6 +25,8 @@ class Sink {
   /// only to find which of them failed.
   virtual std::shared_ptr<Memory> pinned_memory() const { return nullptr; }
   virtual PendingRows Queue(std::span<Chunk> /*chunks*/) { return {}; }
+  /// Called before each Accept, with the place in its split at which that chunk starts.
+  virtual void SetNextPlace(uint64_t /*split*/, const FilePlace& /*place*/) {}
   /// Called in the order of the source.
   virtual void Accept(EncodedRows rows) = 0;
   /// No more will be accepted: the source has ended, or has failed.

@@ -17,12 +17,11 @@ struct Edge {
 
 }  // namespace
 
-UserItems ReadUserItems(std::span<const ArrowBatch> batches, const EdgeRule& rule, const Vocabulary& items,
-                        KeyNumbers& users) {
+UserItems ReadUserItems(const TableColumns& source, const EdgeRule& rule, const Vocabulary& items, KeyNumbers& users) {
   const VocabularyView numbers = items.View();
   std::vector<Edge> edges;
-  edges.reserve(CountRows(batches));
-  ForEachRow(batches, [&](const TableRow& row) {
+  edges.reserve(source.table->rows());
+  ForEachRow(source, [&](const TableRow& row) {
     KeyBuffer buffer;
     const uint32_t user = users.Add(row.Key(kUser, rule.user_type, buffer));
     const double weight = rule.has_weights ? row.Weight(kWeight) : 1;

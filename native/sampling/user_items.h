@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "formats/arrow/arrow_array.h"
 #include "table/key_numbers.h"
+#include "table/table.h"
 
 namespace serrate {
 
@@ -32,7 +32,6 @@ struct EdgeRule {
 };
 
 /// Lists each user's items by falling weight, and then in the table's order. New users are added to `users`.
-UserItems ReadUserItems(std::span<const ArrowBatch> batches, const EdgeRule& rule, const Vocabulary& items,
-                        KeyNumbers& users);
+UserItems ReadUserItems(const TableColumns& source, const EdgeRule& rule, const Vocabulary& items, KeyNumbers& users);
 
 }  // namespace serrate

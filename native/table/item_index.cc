@@ -7,10 +7,9 @@
 namespace serrate {
 namespace {
 
-void ReadParents(std::span<const ArrowBatch> batches, const ItemColumns& columns, const KeyNumbers& numbers,
-                 ItemIndex& index) {
+void ReadParents(const TableColumns& source, const ItemColumns& columns, const KeyNumbers& numbers, ItemIndex& index) {
   index.parents.resize(index.size());
-  ForEachRow(batches, [&](const TableRow& row) {
+  ForEachRow(source, [&](const TableRow& row) {
     KeyBuffer buffer;
     const Bytes key = row.OptionalKey(columns.parent, columns.key_type, buffer);
     const uint32_t parent = key.size == 0 ? kNoIndex : numbers.Find(key);
@@ -25,8 +24,8 @@ void ReadParents(std::span<const ArrowBatch> batches, const ItemColumns& columns
   });
 }
 
-void CheckStatedLevels(std::span<const ArrowBatch> batches, uint32_t input, const ItemIndex& index) {
-  ForEachRow(batches, [&](const TableRow& row) {
+void CheckStatedLevels(const TableColumns& source, uint32_t input, const ItemIndex& index) {
+  ForEachRow(source, [&](const TableRow& row) {
     const uint32_t node = index.items_of_rows[row.number()];
     const uint32_t level = LevelOf(index, node);
     if (row.Number(input) == level) return;
@@ -38,11 +37,11 @@ void CheckStatedLevels(std::span<const ArrowBatch> batches, uint32_t input, cons
 
 }  // namespace
 
-ItemIndex IndexItems(std::span<const ArrowBatch> batches, const ItemColumns& columns) {
+ItemIndex IndexItems(const TableColumns& source, const ItemColumns& columns) {
   KeyNumbers numbers;
   ItemIndex index{.keys = numbers.keys()};
-  index.items_of_rows.reserve(CountRows(batches));
-  ForEachRow(batches, [&](const TableRow& row) {
+  index.items_of_rows.reserve(source.table->rows());
+  ForEachRow(source, [&](const TableRow& row) {
     KeyBuffer buffer;
     const Bytes key = row.Key(ItemColumns::kId, columns.key_type, buffer);
     const uint32_t item = index.items_of_rows.emplace_back(numbers.Add(key));
@@ -56,10 +55,20 @@ ItemIndex IndexItems(std::span<const ArrowBatch> batches, const ItemColumns& col
     throw Error(ErrorCode::kBadData, "the table has no rows, so there is nothing to draw. Check its source.");
   }
   if (columns.parent == kNoIndex) return index;
-  ReadParents(batches, columns, numbers, index);
+  ReadParents(source, columns, numbers, index);
   OrderByLevel(index, columns.parent);
-  if (columns.level != kNoIndex) CheckStatedLevels(batches, columns.level, index);
+  if (columns.level != kNoIndex) CheckStatedLevels(source, columns.level, index);
   return index;
+}
+
+std::vector<uint8_t> MaskRepeats(const ItemIndex& index, uint32_t begin, uint32_t end) {
+  std::vector<uint8_t> mask;
+  for (uint32_t row = begin; index.size() < index.items_of_rows.size() && row < end; ++row) {
+    if (index.first_rows[index.items_of_rows.at(row)] == row) continue;
+    mask.resize(end - begin, 1);
+    mask[row - begin] = 0;
+  }
+  return mask;
 }
 
 }  // namespace serrate

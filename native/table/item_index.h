@@ -2,11 +2,10 @@
 
 #include <cstdint>
 #include <memory>
-#include <span>
 #include <vector>
 
-#include "formats/arrow/arrow_array.h"
 #include "ops/vocabulary.h"
+#include "table/table.h"
 
 namespace serrate {
 
@@ -30,7 +29,7 @@ struct ItemIndex {
   uint32_t size() const { return static_cast<uint32_t>(first_rows.size()); }
 };
 
-/// Where each column is among those of the batches; kNoIndex where there is none. The ids come first.
+/// Where each column is among those that are read; kNoIndex where there is none. The ids come first.
 struct ItemColumns {
   static constexpr uint32_t kId = 0;
   uint32_t weight = kNoIndex;
@@ -39,7 +38,9 @@ struct ItemColumns {
   KeyType key_type = KeyType::kText;
 };
 
-/// An error's row is counted over all the batches.
-ItemIndex IndexItems(std::span<const ArrowBatch> batches, const ItemColumns& columns);
+ItemIndex IndexItems(const TableColumns& source, const ItemColumns& columns);
+
+/// A byte for each of the rows [begin, end), which is 0 where it repeats an earlier row's item. Empty where none does.
+std::vector<uint8_t> MaskRepeats(const ItemIndex& index, uint32_t begin, uint32_t end);
 
 }  // namespace serrate

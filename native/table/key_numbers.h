@@ -23,6 +23,8 @@ class KeyNumbers {
   /// kNoIndex for a key that has not come.
   uint32_t Find(Bytes key) const { return static_cast<uint32_t>(numbers_.CountOf(key) - 1); }
 
+  void Prefetch(Bytes key) const { numbers_.Prefetch(WordOf(key)); }
+
   uint32_t size() const { return static_cast<uint32_t>(keys_->size()); }
   /// Each key's id is its number.
   const std::shared_ptr<Vocabulary>& keys() const { return keys_; }

@@ -18,15 +18,8 @@ std::string DescribeConflict(Bytes key, uint32_t first_row) {
          std::to_string(first_row) + " of the table. Keep one row for each id.";
 }
 
-uint32_t CountRows(std::span<const ArrowBatch> batches) {
-  uint64_t rows = 0;
-  for (const ArrowBatch& batch : batches) rows += batch.rows;
-  if (rows >= kMaxItems) throw Error(ErrorCode::kLimit, "a sampler's table holds under 2^31 rows. Use a smaller one.");
-  return static_cast<uint32_t>(rows);
-}
-
 void TableRow::Refuse(uint32_t input, std::string cause_and_cure) const {
-  RefuseRow(row_, input, std::move(cause_and_cure));
+  RefuseRow(number(), input, std::move(cause_and_cure));
 }
 
 const Leaves& TableRow::LeavesOf(uint32_t input) const {

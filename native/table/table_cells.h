@@ -1,26 +1,21 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
-#include <span>
 #include <string>
 
 #include "core/chunk.h"
-#include "formats/arrow/arrow_blocks.h"
 #include "ops/key.h"
+#include "table/table.h"
 
 namespace serrate {
 
-/// A table is read once, so its blocks need only be large enough to cost little each.
-constexpr uint32_t kTableBlockRows = 65536;
-
-/// One row of a sampler's table, whose columns hold one value a row. Its errors carry the row and the column.
+/// One row of a table, whose columns hold one value a row. Its errors carry the row and the column.
 class TableRow {
  public:
-  TableRow(const Chunk& chunk, uint32_t row, uint64_t first_row) : chunk_(chunk), row_(row), first_row_(first_row) {}
+  TableRow(const Chunk& chunk, uint32_t row, uint32_t first_row) : chunk_(chunk), row_(row), first_row_(first_row) {}
 
   /// Counted over the whole table.
-  uint32_t number() const { return static_cast<uint32_t>(first_row_ + row_); }
+  uint32_t number() const { return first_row_ + row_; }
 
   /// Empty where it is missing. It may point into `buffer`.
   Bytes OptionalKey(uint32_t input, KeyType type, KeyBuffer& buffer) const;
@@ -36,7 +31,7 @@ class TableRow {
 
   const Chunk& chunk_;
   uint32_t row_;
-  uint64_t first_row_;
+  uint32_t first_row_;
 };
 
 /// For a row that is counted over the whole table.
@@ -45,16 +40,11 @@ class TableRow {
 /// The cause and cure for an id whose rows differ.
 std::string DescribeConflict(Bytes key, uint32_t first_row);
 
-/// Throws where there are more rows than int32 numbers.
-uint32_t CountRows(std::span<const ArrowBatch> batches);
-
 template <class Visit>
-void ForEachRow(std::span<const ArrowBatch> batches, const Visit& visit) {
-  Arena arena(MakeHostMemory());
-  for (const ArrowBlock& block : BlocksOf(batches, kTableBlockRows)) {
-    block.Read(arena, [&](const Chunk& chunk) {
-      for (uint32_t row = 0; row < chunk.rows; ++row) visit(TableRow(chunk, row, block.first_row));
-    });
+void ForEachRow(const TableColumns& source, const Visit& visit) {
+  for (const TableBlock& block : source.table->blocks()) {
+    const Chunk chunk = source.ChunkOf(block);
+    for (uint32_t row = 0; row < chunk.rows; ++row) visit(TableRow(chunk, row, block.start));
   }
 }
 

@@ -6,11 +6,10 @@ import { tableFromArrays } from 'apache-arrow';
 import { buildTree, fit, fitShard, loadEncoder, merge } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { readTreeFolder } from '../../dist/jobs/tree/tree-folder.js';
-import { findInFolder, MANIFEST } from '../../dist/storage/manifest.js';
-import { s3Storage } from '../../dist/storage/s3/storage.js';
+import { readTree } from '../../dist/jobs/tree/read-tree.js';
 import { ratingsTable, tfRecords, treeOf } from '../support/exports.ts';
 import { packageRoot, serrateCommand } from '../support/processes.ts';
+import { columnsOf } from '../support/raw-tables.ts';
 import { warningsOf } from '../support/sampling-assertions.ts';
 import { scratchFile } from '../support/scratch.ts';
 import { newBucket } from './support/s3-buckets.ts';
@@ -35,7 +34,7 @@ for (const [name, write, read] of [
   [
     'a tree',
     (key, out) => buildTree(rowsOf(key), { id: 'x', category: 'y', out, overwrite: true }),
-    async (out) => Number((await readTreeFolder(out, await findInFolder(s3Storage, out, MANIFEST))).get(0).y),
+    async (out) => Number((await columnsOf(await readTree({ source: out }, { id: 'x', columns: ['x', 'y'] }))).y[0]),
   ],
   [
     "an export's encoder",

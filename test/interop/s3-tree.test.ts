@@ -10,7 +10,9 @@ import { newBucket } from './support/s3-buckets.ts';
 const PARENTS = FIVE_NODES.map(([, , , , parent]) => String(parent ?? ''));
 
 async function parentsIn(tree) {
-  return columnsOf(await readTree(tree, { id: 'item', columns: ['item'] })).tree_parent.map((key) => String(key ?? ''));
+  return (await columnsOf(await readTree(tree, { id: 'item', columns: ['item'] }))).tree_parent.map((key) =>
+    String(key ?? ''),
+  );
 }
 
 test('a tree built from S3 and saved there has the bytes of a local one, and is read back', async () => {

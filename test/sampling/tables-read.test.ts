@@ -1,12 +1,11 @@
 import { gzipSync } from 'node:zlib';
-import { tableFromArrays } from 'apache-arrow';
+import { Table, tableFromArrays, tableToIPC } from 'apache-arrow';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { readTable } from '../../dist/jobs/table/read-table.js';
-import { placeOf, recordBatchesOf } from '../../dist/jobs/table/segment-rows.js';
 import { columnOf, tableOf } from '../support/arrow-tables.ts';
 import { atBlockSizes } from '../support/environment.ts';
-import { columnsOf } from '../support/raw-tables.ts';
+import { columnsOf, placeOf, recordBatchesOf } from '../support/raw-tables.ts';
 import { assertRefused } from '../support/refusals.ts';
 import { scratchFile, scratchFolder } from '../support/scratch.ts';
 
@@ -40,23 +39,23 @@ for (const [type, values] of Object.entries({
 })) {
   test(`slices and chunks of ${type} are copied cell for cell`, async () => {
     const source = columnOf(type, values, { cuts: [1], lead: 3 });
-    assert.equal(columnsOf(await readItems({ source }, ['x'])), { x: values });
+    assert.equal(await columnsOf(await readItems({ source }, ['x'])), { x: values });
   });
 }
 
 test('a long table is cut into record batches that hold only their own rows', async () => {
   const item = Int32Array.from({ length: 150_000 }, (_, row) => row);
-  const [segment] = (await readItems({ source: tableFromArrays({ item }) }, ['item'])).segments;
+  const batches = await recordBatchesOf(await readItems({ source: tableFromArrays({ item }) }, ['item']));
   assert.equal(
-    recordBatchesOf(segment).map((batch) => batch.getChild('item').get(0)),
+    batches.map((batch) => batch.getChild('item').get(0)),
     [0, 65536, 131072],
   );
-  assert.ok(segment.bytes.length < item.byteLength + 2048);
+  assert.ok(tableToIPC(new Table(batches), 'file').length < item.byteLength + 2048);
 });
 
 test('no record batch is over 64 MiB, even where a dictionary expands', async () => {
   const source = columnOf('dictionary<int8,utf8>', Array(70).fill('x'.repeat(1 << 20)));
-  const batches = (await readItems({ source }, ['x'])).segments.flatMap(recordBatchesOf);
+  const batches = await recordBatchesOf(await readItems({ source }, ['x']));
   assert.equal(
     batches.map(({ numRows }) => numRows),
     [35, 35],
@@ -66,13 +65,18 @@ test('no record batch is over 64 MiB, even where a dictionary expands', async ()
 test('offsets out of range are refused', async () => {
   const source = columnOf('utf8', ['a', 'b']);
   source.data[0].children[0].valueOffsets[2] = 99;
-  await assertRefused(() => readItems({ source }, ['x']), { code: 'BAD_DATA', words: ['corrupt'] });
+  await assertRefused(() => readItems({ source }, ['x']), {
+    code: 'BAD_DATA',
+    row: 1,
+    column: 'x',
+    words: ['malformed'],
+  });
 });
 
 test('rows are placed in their own files', async () => {
   const source = scratchFolder({ 'a.csv': 'item\n1\n2\n', 'b.csv': 'item\n', 'c.csv': 'other,ITEM\nx,3\ny,4\n' });
   const table = await readItems({ source }, ['item']);
-  assert.equal(columnsOf(table), { item: ['1', '2', '3', '4'] });
+  assert.equal(await columnsOf(table), { item: ['1', '2', '3', '4'] });
   assert.equal(placeOf(table, 3), { file: `${source}/c.csv`, row: 1, line: 3 });
 });
 
@@ -89,21 +93,21 @@ test('lines count titles, blank lines and quoted line ends, in gzip too', async 
   }
 });
 
-test('a large file gives a line only where it is sure of it', async () => {
+test('a large file gives the line of every row', async () => {
   const row = `1,${'x'.repeat(1 << 20)}\n`;
   const table = await readItems({ source: scratchFile('items.csv', `item,note\n${row.repeat(3)}\n${row.repeat(3)}`) }, [
     'item',
   ]);
   assert.equal(
     [0, 1, 2, 3, 4].map((at) => placeOf(table, at).line),
-    [2, 3, 4, undefined, 7],
+    [2, 3, 4, 6, 7],
   );
 });
 
 test('rename may swap names, or take one from another column', async () => {
   const source = scratchFile('items.csv', 'a,b,id,item\n1,2,3,4\n');
   const table = await readItems({ source, rename: { a: 'b', b: 'a', id: 'item' } }, ['item', 'a', 'b']);
-  assert.equal(columnsOf(table), { item: ['3'], a: ['2'], b: ['1'] });
+  assert.equal(await columnsOf(table), { item: ['3'], a: ['2'], b: ['1'] });
   await assertRefused(() => readItems({ source }, ['price']), {
     code: 'BAD_DATA',
     file: source,
@@ -123,7 +127,16 @@ test('the weights of edges are in every file or in none', async () => {
 test('a custom source need not state its columns', async () => {
   const rows = tableOf({ user: 'int32', item: 'int32', weight: 'int32' }, [{ user: 1, item: 2, weight: 3 }]);
   const source = { splits: () => [{ rows: 1 }], read: () => [rows] };
-  assert.equal(columnsOf(await readTable({ source }, EDGES)), { user: [1], item: [2], weight: [3] });
+  assert.equal(await columnsOf(await readTable({ source }, EDGES)), { user: [1], item: [2], weight: [3] });
+});
+
+test('an iterable may refill its buffers for each record batch', async () => {
+  const x = new Int32Array(20_000);
+  function* source() {
+    for (const value of [1, 2, 3]) yield tableFromArrays({ x: x.fill(value) });
+  }
+  const expected = [1, 2, 3].flatMap((value) => Array(x.length).fill(value));
+  assert.equal(await columnsOf(await readItems({ source: source() }, ['x'])), { x: expected });
 });
 
 test('an aborted signal stops the reading', async () => {
@@ -143,13 +156,13 @@ test("TorchEasyRec's form has no quoting, and its first cell is the id", async (
     [Buffer.from(HEADER + lines, 'utf16le'), { encoding: 'utf-16le' }],
   ]) {
     const table = torch('', { source: scratchFile('items.txt', bytes), input: { ...input, missing: ['?'] } });
-    assert.equal(columnsOf(await readItems(table, ['item', 'a', 'b'])), expected);
+    assert.equal(await columnsOf(await readItems(table, ['item', 'a', 'b'])), expected);
   }
 });
 
 test('an attribute with the byte 0x1D anywhere is a list throughout', async () => {
   const source = scratchFolder({ a: `${HEADER}1\t1\t1::x::p\n2\t1\t2::::q\n`, b: `${HEADER}3\t1\t3::y\x1dz::r\n` });
-  const { a, b } = columnsOf(await readItems(torch('', { source, attributeDelimiter: '::' }), ['a', 'b']));
+  const { a, b } = await columnsOf(await readItems(torch('', { source, attributeDelimiter: '::' }), ['a', 'b']));
   assert.equal({ a, b }, { a: [['x'], [], ['y', 'z']], b: ['p', 'q', 'r'] });
 });
 
@@ -158,7 +171,7 @@ test('an attribute can weigh the items, and one called weight does so only if as
     const table = await readItems(torch('1\t2\t1:3:4\n', { rename: { a: 'weight' } }), ['item', 'weight'], {
       weightColumn,
     });
-    return columnsOf(table)[table.weightColumn];
+    return (await columnsOf(table))[table.weightColumn];
   };
   assert.equal([await weightsOf(), await weightsOf('weight'), await weightsOf('b')], [['2'], ['3'], ['4']]);
   await assertRefused(() => weightsOf('typo'), { code: 'BAD_DATA', column: 'typo' });

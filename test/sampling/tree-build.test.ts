@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
-import { buildTree } from 'serrate';
+import { buildTree, fit } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { tableOf } from '../support/arrow-tables.ts';
@@ -109,6 +109,38 @@ test('ids in text are exact integers only where all are in their shortest form',
   assert.equal(column(large, 'id'), [9007199254740994n, 9007199254740993n, 9n]);
   assert.equal(column(await fromText('id,c\n010,a\n9,a\n'), 'id'), ['nonleaf#0', '9', '010']);
 });
+
+test('101 and 101.0 are one item, as they are one key to the sampler', async () => {
+  const tree = await fromText('id,c\n101,a\n101.0,a\n102.00,b\n');
+  assert.equal(column(tree, 'id'), [103n, 102n, 101n]);
+  assert.equal(column(await fromText('id,c\n101.0,a\n101,a\n1.5,a\n'), 'id'), ['nonleaf#0', '101', '1.5']);
+  await assertRefused(() => fromText('id,c\n101,a\n101.0,b\n'), { code: 'BAD_DATA', line: 3, words: ['item "101"'] });
+
+  const sampler = { type: 'tdm', tree, id: 'id', features: ['id'], negativesPerLevel: 1 };
+  const encoder = await fit(
+    { features: [{ name: 'id', kind: 'sparse' }], sampler },
+    tableOf({ id: 'int32' }, [{ id: 102 }]),
+  );
+  const { sparse } = await encoder.encode([{ id: '101.0' }], { mode: 'train' });
+  assert.equal(encoder.decode('id', sparse.values), ['101', '102']);
+});
+
+test('a mean of long decimals starts from their nearest doubles', async () => {
+  const prices = ['0.30000000000000004', '123456789.12345678901234567890', '8.41e21', '2.2250738585072014e-308'];
+  const tree = await fromText(`id,c,p\n${prices.map((price, id) => `${id},a,${price}\n`).join('')}`, {
+    numeric: ['p'],
+  });
+  assert.equal(column(tree, 'p').slice(-prices.length).reverse(), prices.map(Number));
+});
+
+test('a float is the same value as its shortest text', () =>
+  checkProperty(50, fc.double({ noNaN: true }), async (c) => {
+    const tables = [
+      tableOf({ id: 'int32', c: 'float64' }, [{ id: 1, c }]),
+      tableOf({ id: 'int32', c: 'utf8' }, [{ id: 2, c: String(c) }]),
+    ];
+    assert.equal(column(await buildTree(tables, { id: 'id', category: 'c' }), 'c'), Array(3).fill(String(c)));
+  }));
 
 test('numbers in text follow the dialect, and rows agree by value', async () => {
   const tree = await fromText('id;c;n;p\n1;a;2;1,5\n1;a;2;1,50\n2;;3;NA\n', { numeric: ['n', 'p'] });

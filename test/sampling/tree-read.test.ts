@@ -3,11 +3,10 @@ import { dirname, join } from 'node:path';
 import { buildTree, fit } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { placeOf } from '../../dist/jobs/table/segment-rows.js';
 import { readTree } from '../../dist/jobs/tree/read-tree.js';
 import { tableOf } from '../support/arrow-tables.ts';
 import { denseOf, idsOf } from '../support/batch-columns.ts';
-import { columnsOf } from '../support/raw-tables.ts';
+import { columnsOf, placeOf } from '../support/raw-tables.ts';
 import { assertRefused } from '../support/refusals.ts';
 import { scratchFile, scratchFolder, scratchPath } from '../support/scratch.ts';
 import {
@@ -75,7 +74,7 @@ test("TorchEasyRec's placeholder is left out, and rows keep their numbers", asyn
   const tree = torchTree(UPWARD_EDGES);
   const table = await read(tree);
   assert.equal(
-    columnsOf(table).tree_parent,
+    (await columnsOf(table)).tree_parent,
     FIVE_NODES.map(([, , , , parent]) => String(parent ?? '')),
   );
   assert.equal(placeOf(table, 0), { file: tree.source, row: 1, line: 3 });
@@ -86,7 +85,7 @@ test('tree_weight weighs the nodes of a table', async () => {
   const table = await read({
     source: scratchFile('nodes.csv', 'item,category,price,tree_parent,tree_weight\n1,a,1,,2\n'),
   });
-  assert.equal(columnsOf(table)[table.weightColumn], ['2']);
+  assert.equal((await columnsOf(table))[table.weightColumn], ['2']);
 });
 
 for (const [problem, tree, expected] of [
@@ -134,9 +133,9 @@ test('a saved tree is replaced only with overwrite, and by a whole one', async (
     code: 'BAD_DATA',
   });
   assert.equal(readdirSync(dirname(out)), ['items.tree']);
-  assert.is(columnsOf(await read({ source: out })).item.length, 12);
+  assert.is((await columnsOf(await read({ source: out }))).item.length, 12);
   await buildTree(items, { ...FIVE_OPTIONS, fanOut: 5, out, overwrite: true });
-  assert.is(columnsOf(await read({ source: out })).item.length, 6);
+  assert.is((await columnsOf(await read({ source: out }))).item.length, 6);
 });
 
 test.run();

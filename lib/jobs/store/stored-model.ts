@@ -1,6 +1,6 @@
 import { SerrateError } from '../../core/error.ts';
 import type { Model, Vocabulary } from '../../plan/model.ts';
-import type { RawTable } from '../../plan/raw-table.ts';
+import type { RawTable } from '../../plan/tables.ts';
 import { RELATIONS } from '../../spec/edge-features.ts';
 import { vocabularyOwners } from '../../spec/features.ts';
 import { resolveSpec } from '../../spec/resolve.ts';
@@ -8,9 +8,9 @@ import type { ResolvedSpec } from '../../spec/schema.ts';
 import { withStoredDefaults } from '../../spec/stored-spec.ts';
 import { completing } from '../../storage/contents.ts';
 import { damaged, findInFolder } from '../../storage/manifest.ts';
-import type { StagedFolder, Storage } from '../../storage/storage.ts';
+import type { StagedFolder } from '../../storage/storage.ts';
 import { vocabularyOver } from '../encoder/vocabularies.ts';
-import { readStoredTable, type StoredTable, writeTable } from '../table/stored-table.ts';
+import { type Folder, readStoredTable, type StoredTable, writeTable } from '../table/stored-table.ts';
 import { indexTables } from '../table/tables.ts';
 import type { ModelFiles, StoredVocabulary } from './manifest.ts';
 import { readVocabulary, writeVocabulary } from './vocabulary-file.ts';
@@ -71,11 +71,11 @@ function checkRelations({ edges }: ResolvedSpec, vocabularies: Model['vocabulari
 export async function readModelFiles(
   spec: ResolvedSpec,
   { vocabularies: stored, sampler }: ModelFiles,
-  { storage, path }: { storage: Storage; path: string },
+  folder: Folder,
   onVocabulary?: (vocabulary: Vocabulary) => Promise<void>,
 ): Promise<Model> {
   const read = async (own: StoredVocabulary): Promise<Vocabulary> =>
-    vocabularyOver(await readVocabulary(await findInFolder(storage, path, own.file), own), own.counted);
+    vocabularyOver(await readVocabulary(await findInFolder(folder.storage, folder.path, own.file), own), own.counted);
   const vocabularies = new Map<string, Vocabulary>();
   let working: Promise<void> | undefined;
   for (const own of stored) {
@@ -85,13 +85,13 @@ export async function readModelFiles(
     working = onVocabulary?.(vocabulary);
   }
   await working;
-  checkRelations(spec, vocabularies, path);
+  checkRelations(spec, vocabularies, folder.path);
   if (spec.sampler === undefined || sampler === undefined) return { spec, vocabularies };
   const { items, positives, hard, popularity } = sampler;
   const tables = await indexTables(spec, spec.sampler, {
-    items: await readStoredTable(items, storage, path),
-    positives: positives && (await readStoredTable(positives, storage, path)),
-    hard: hard && (await readStoredTable(hard, storage, path)),
+    items: await readStoredTable(items, folder),
+    positives: positives && (await readStoredTable(positives, folder)),
+    hard: hard && (await readStoredTable(hard, folder)),
   });
   return { spec, vocabularies, tables, popularity: popularity && (await read(popularity)) };
 }

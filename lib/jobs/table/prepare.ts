@@ -5,11 +5,11 @@ import type { Handle } from '../../addon/handles.ts';
 import { SerrateError } from '../../core/error.ts';
 import type { Model } from '../../plan/model.ts';
 import { plainPlan } from '../../plan/plan.ts';
-import type { Tables } from '../../plan/tables.ts';
+import { fileOf, NAMELESS_TABLE, type Tables } from '../../plan/tables.ts';
 import { checkDrawable } from '../../plan/tree-levels.ts';
 import { countPowerOf, fedFeatures, maskedFeatures } from '../../spec/features.ts';
 import { cpuEngineFor } from '../pipeline/cpu-engine.ts';
-import { withColumns } from './tables.ts';
+import { withColumns } from './table.ts';
 
 async function encodeCatalog(model: Model, tables: Tables, threads: number): Promise<Handle<'catalog'>> {
   const { spec, popularity } = model;
@@ -17,13 +17,16 @@ async function encodeCatalog(model: Model, tables: Tables, threads: number): Pro
   const plan = plainPlan(model, fedFeatures(spec));
   const engine = await cpuEngineFor(plan, threads);
   const options = { index, users, counts: popularity?.handle, countPower: countPowerOf(spec), threads };
-  const built = await withColumns(raw.items, plan.inputs, (batches) =>
-    addon().buildCatalog(engine, batches, options),
+  const built = await withColumns(
+    raw.items,
+    plan.inputs,
+    (items) => addon().buildCatalog(engine, items, options),
+    NAMELESS_TABLE,
   ).finally(() => [engine, index, users].forEach(addon().drop));
   if (spec.sampler?.type === 'tdm') checkDrawable(spec.sampler, tables, built.drawableNodes);
   else if (!built.hasWeight) {
     const cause = popularity ? 'the fit saw no item of the table' : 'every item weighs 0';
-    const place = { file: raw.items.segments[0]?.file, column: popularity ? spec.sampler?.id : raw.items.weightColumn };
+    const place = { file: fileOf(raw.items), column: popularity ? spec.sampler?.id : raw.items.weightColumn };
     throw new SerrateError('BAD_DATA', `nothing is left to draw, as ${cause}. Check the table and "weight".`, place);
   }
   return built.catalog;

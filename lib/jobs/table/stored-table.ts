@@ -1,16 +1,27 @@
 import { createHash } from 'node:crypto';
 import type { RecordBatch } from 'apache-arrow';
 import { z } from 'zod';
-import type { RawTable, Segment } from '../../plan/raw-table.ts';
-import { sourceInMemory } from '../../sources/ipc/byte-source.ts';
+import { addon } from '../../addon/addon.ts';
+import type { BatchDescription } from '../../addon/arrow.ts';
+import type { Dialect } from '../../addon/splits.ts';
+import { IpcWriter } from '../../arrow/ipc-writer.ts';
+import { SerrateError } from '../../core/error.ts';
+import type { RawTable } from '../../plan/tables.ts';
+import { openIterable } from '../../sources/arrow/iterable.ts';
+import { flowingSource } from '../../sources/ipc/byte-source.ts';
 import { batchesInOwnFile } from '../../sources/ipc/own-file.ts';
+import type { Part } from '../../sources/part.ts';
 import { completing } from '../../storage/contents.ts';
 import { damaged, findInFolder } from '../../storage/manifest.ts';
 import type { StagedFolder, Storage } from '../../storage/storage.ts';
+import { exportBatch } from './export-rows.ts';
+import { appendSplits, newTable } from './table.ts';
 
 export const TABLE_FILE = /^table-\d+\.arrow$/;
-/** Written and hashed a piece at a time, so that the event loop goes on. */
-const PIECE_BYTES = 16 << 20;
+/** A file ends with the record batch that passes this. */
+const FILE_BYTES = 1 << 30;
+/** Hashed and written at a time, so that the event loop goes on. */
+const WRITE_BYTES = 16 << 20;
 
 export const storedTableSchema = z.object({
   files: z.array(
@@ -27,65 +38,132 @@ export const storedTableSchema = z.object({
 });
 
 export type StoredTable = z.output<typeof storedTableSchema>;
+type TableFiles = StoredTable['files'];
+
+export interface Folder {
+  storage: Storage;
+  path: string;
+}
 
 /** A stored table's numbers were all accepted when it was read, so where no mark was settled each one's own decides. */
-function checked(decimal: Segment['decimal']): Segment['decimal'] {
+function storedMark(decimal: Dialect['decimal'] | undefined): Dialect['decimal'] {
   return decimal === '.' || decimal === ',' ? decimal : 'either';
 }
 
-/** A file for each segment. Of the path that its rows came from, only the last name is stored. */
+/** Writes record batches from the front of `cuts` until the file is full, and removes them. Gives its checksum. */
+async function writeFile(
+  table: RawTable,
+  cuts: number[],
+  write: (bytes: Uint8Array) => Promise<void>,
+): Promise<string> {
+  const hash = createHash('sha256');
+  let sizeBytes = 0;
+  const store = async (bytes: Uint8Array): Promise<void> => {
+    sizeBytes += bytes.length;
+    for (let at = 0; at < bytes.length; at += WRITE_BYTES) {
+      hash.update(bytes.subarray(at, at + WRITE_BYTES));
+      await write(bytes.subarray(at, at + WRITE_BYTES));
+    }
+  };
+  let writer: IpcWriter | undefined;
+  for (; cuts.length > 1 && sizeBytes < FILE_BYTES; cuts.shift()) {
+    const batch = await exportBatch(table, cuts[0], cuts[1]);
+    writer ??= new IpcWriter('file', batch.schema, store);
+    await writer.write(batch);
+  }
+  await writer?.finish();
+  return hash.digest('hex');
+}
+
+/** At least one file for each segment. Of the path that its rows came from, only the last name is stored. */
 export async function writeTable(table: RawTable, folder: StagedFolder, nextName: () => string): Promise<StoredTable> {
-  const files: StoredTable['files'] = [];
-  for (const { bytes, rows, file: path, firstRow, decimal } of table.segments) {
-    const file = nextName();
-    const hash = createHash('sha256');
-    await completing(await folder.createFile(file), async (output) => {
-      for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
-        const piece = bytes.subarray(at, at + PIECE_BYTES);
-        hash.update(piece);
-        await output.write(piece);
-      }
-    });
-    files.push({
-      file,
-      rows,
-      origin: path?.split(/[/\\]/).at(-1),
-      firstRow,
-      decimal: checked(decimal),
-      sha256: hash.digest('hex'),
-    });
+  const files: TableFiles = [];
+  for (const { origin, decimal, cuts } of addon().listSegments(table.handle)) {
+    for (let firstRow = origin.row; cuts.length > 1; ) {
+      const [file, begin] = [nextName(), cuts[0]];
+      const sha256 = await completing(await folder.createFile(file), (output) =>
+        writeFile(table, cuts, (bytes) => output.write(bytes)),
+      );
+      const rows = cuts[0] - begin;
+      const name = origin.file?.split(/[/\\]/).at(-1);
+      files.push({ file, rows, origin: name, firstRow, decimal: storedMark(decimal), sha256 });
+      firstRow += rows;
+    }
   }
   return { files, weightColumn: table.weightColumn };
 }
 
-async function batchesIn(bytes: Uint8Array, file: string): Promise<RecordBatch[]> {
-  const batches: RecordBatch[] = [];
-  try {
-    for await (const batch of batchesInOwnFile(sourceInMemory(bytes), file)) batches.push(batch);
-  } catch (error) {
-    throw damaged(file, `this file holds no table (${(error as Error).message})`);
+/** A file's bytes, and after the last of them an error if they do not match its checksum. */
+async function* checkedBytes({ file, sha256 }: TableFiles[0], { storage, path }: Folder): AsyncGenerator<Uint8Array> {
+  const stored = await findInFolder(storage, path, file);
+  const hash = createHash('sha256');
+  for await (const bytes of stored.stream()) {
+    hash.update(bytes);
+    yield bytes;
   }
-  if (batches.length === 0) throw damaged(file, 'this file has no rows');
-  return batches;
+  if (hash.digest('hex') !== sha256) throw damaged(stored.path, 'this file does not match its checksum');
 }
 
-export async function readStoredTable(stored: StoredTable, storage: Storage, folderPath: string): Promise<RawTable> {
-  const segments: Segment[] = [];
-  for (const { file: name, rows, origin, firstRow, decimal, sha256 } of stored.files) {
-    const file = await findInFolder(storage, folderPath, name);
-    const { path } = file;
-    const hash = createHash('sha256');
-    const pieces: Uint8Array[] = [];
-    for await (const piece of file.stream()) {
-      hash.update(piece);
-      pieces.push(piece);
+async function* batchesIn(files: TableFiles, folder: Folder): AsyncIterable<RecordBatch> {
+  for (const stored of files) {
+    const path = folder.storage.join(folder.path, stored.file);
+    const bytes = checkedBytes(stored, folder);
+    let rows = 0;
+    try {
+      for await (const batch of batchesInOwnFile(flowingSource(bytes), path)) {
+        rows += batch.numRows;
+        yield batch;
+      }
+      for await (const _footer of bytes);
+    } catch (error) {
+      if (error instanceof SerrateError && (error.code === 'IO' || error.code === 'INCOMPATIBLE')) throw error;
+      throw damaged(path, `this file holds no table (${(error as Error).message})`);
+    } finally {
+      await bytes.return(undefined);
     }
-    if (hash.digest('hex') !== sha256) throw damaged(path, 'this file does not match its checksum');
-    const bytes = Buffer.concat(pieces);
-    const batches = await batchesIn(bytes, path);
-    if (batches.reduce((total, { numRows }) => total + numRows, 0) !== rows)
-      throw damaged(path, 'this file has another count of rows');
-    segments.push({ bytes, batches, rows, file: origin, firstRow, decimal: checked(decimal) });
+    if (rows === 0) throw damaged(path, 'this file has no rows');
+    if (rows !== stored.rows) throw damaged(path, 'this file has another count of rows');
   }
-  return { segments, weightColumn: stored.weightColumn };
+}
+
+/**
+ * Lets `read` have the files as one part, which errors call `name`. They are read once and checked on the way, so a
+ * changed file may fail otherwise first. Only then are they read again, to report that change as the cause.
+ */
+export async function withStoredPart<T>(
+  files: TableFiles,
+  folder: Folder,
+  name: string | undefined,
+  read: (part: Part) => Promise<T>,
+): Promise<T> {
+  let part: Part | undefined;
+  try {
+    part = await openIterable(batchesIn(files, folder), { input: {}, featureColumns: [], labelColumns: [] }, name);
+    return await read(part);
+  } catch (error) {
+    if (error instanceof SerrateError && error.code !== 'IO')
+      for (const stored of files) for await (const _bytes of checkedBytes(stored, folder));
+    throw error;
+  } finally {
+    await part?.close?.();
+  }
+}
+
+export async function readStoredTable({ files, weightColumn }: StoredTable, folder: Folder): Promise<RawTable> {
+  const table = await newTable(async (handle) => {
+    let inputs: readonly string[] | undefined;
+    for (const stored of files) {
+      await withStoredPart([stored], folder, stored.origin, (part) => {
+        inputs ??= part.columns ?? [];
+        const [split] = part.read({ inputs });
+        async function* data(): AsyncIterable<BatchDescription> {
+          for await (const batch of split.data?.() ?? [])
+            yield { ...(batch as BatchDescription), decimal: storedMark(stored.decimal) };
+        }
+        return appendSplits(handle, [{ ...split, native: { firstRow: stored.firstRow }, data }], { inputs });
+      });
+    }
+    return inputs ?? [];
+  });
+  return { ...table, weightColumn };
 }

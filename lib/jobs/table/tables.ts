@@ -1,23 +1,26 @@
 import { addon } from '../../addon/addon.ts';
-import type { BatchDescription } from '../../addon/arrow.ts';
-import { fromNative, isNativeError } from '../../addon/errors.ts';
 import type { ItemIndex } from '../../addon/tables.ts';
-import { namesOf } from '../../arrow/data.ts';
 import { SerrateError } from '../../core/error.ts';
 import type { Path } from '../../core/validation.ts';
 import type { Model } from '../../plan/model.ts';
 import { columnKindsOf } from '../../plan/plan.ts';
-import { LEVEL_COLUMN, PARENT_COLUMN, type RawTable } from '../../plan/raw-table.ts';
-import type { RawTables, Tables } from '../../plan/tables.ts';
+import {
+  fileOf,
+  LEVEL_COLUMN,
+  NAMELESS_TABLE,
+  PARENT_COLUMN,
+  type RawTable,
+  type RawTables,
+  type Tables,
+} from '../../plan/tables.ts';
 import { levelsOf } from '../../plan/tree-levels.ts';
-import { ArrowDescriber } from '../../sources/arrow/description.ts';
 import { columnsOf, fedFeatures, samplerKeyType } from '../../spec/features.ts';
 import { refuseAt } from '../../spec/refusal.ts';
 import type { Sampler, TableSpec, TreeSpec } from '../../spec/sampling-schema.ts';
 import type { ResolvedSpec } from '../../spec/schema.ts';
 import { readTree } from '../tree/read-tree.ts';
 import { readTable, type TableOptions } from './read-table.ts';
-import { placeOf, recordBatchesOf, rowCountOf } from './segment-rows.ts';
+import { withColumns } from './table.ts';
 
 function checkGiven<T extends TreeSpec>(table: T, ...path: Path): T {
   if (table.source !== null && table.edges !== null) return table;
@@ -28,13 +31,13 @@ function checkGiven<T extends TreeSpec>(table: T, ...path: Path): T {
 }
 
 function checkFilled(table: RawTable, { source }: TableSpec): RawTable {
-  if (rowCountOf(table) > 0) return table;
+  if (table.rows > 0) return table;
   const message = "the sampler's table has no rows, so there is nothing to draw. Check its source.";
   throw new SerrateError('BAD_DATA', message, { file: typeof source === 'string' ? source : undefined });
 }
 
 /** `sampler` is as the user gave it, with any data that is in memory. */
-export async function readTables(spec: ResolvedSpec, sampler: Sampler, given: TableOptions): Promise<RawTables> {
+async function readTables(spec: ResolvedSpec, sampler: Sampler, given: TableOptions): Promise<RawTables> {
   const { id } = sampler;
   const weightColumn = sampler.type !== 'tdm' && typeof sampler.weight === 'string' ? sampler.weight : undefined;
   const weights = [weightColumn ?? 'weight', 'weight'].map((name) => ({ name, numbersApartBy: [] }));
@@ -57,30 +60,7 @@ export async function readTables(spec: ResolvedSpec, sampler: Sampler, given: Ta
   };
 }
 
-export function describeTable({ segments }: RawTable, inputs: readonly string[]): BatchDescription[][] {
-  return segments.map((segment) => {
-    const describer = new ArrowDescriber(inputs, [], 'later', segment.file);
-    return recordBatchesOf(segment).map((batch) => ({ ...describer.describe(batch), decimal: segment.decimal }));
-  });
-}
-
-/** Hands some columns of a table to the addon, and gives its errors their file, row and column. */
-export async function withColumns<T>(
-  table: RawTable,
-  inputs: readonly string[],
-  use: (batches: BatchDescription[]) => Promise<T>,
-): Promise<T> {
-  try {
-    return await use(describeTable(table, inputs).flat());
-  } catch (error) {
-    if (!isNativeError(error)) throw error;
-    const { file, row, line } = error.row === undefined ? { file: table.segments[0]?.file } : placeOf(table, error.row);
-    throw fromNative(Object.assign(error, { row, line }), { file: file ?? "the sampler's table", inputs });
-  }
-}
-
 function indexItems(spec: ResolvedSpec, sampler: Sampler, items: RawTable): Promise<ItemIndex> {
-  const names = items.segments.slice(0, 1).flatMap((segment) => namesOf(recordBatchesOf(segment)[0].schema));
   const inputs = [sampler.id];
   const add = (column: string | undefined | false): number | undefined =>
     column ? inputs.push(column) - 1 : undefined;
@@ -88,10 +68,10 @@ function indexItems(spec: ResolvedSpec, sampler: Sampler, items: RawTable): Prom
   const columns = {
     weight: add(items.weightColumn),
     parent: add(isTree && PARENT_COLUMN),
-    level: add(isTree && names.includes(LEVEL_COLUMN) && LEVEL_COLUMN),
+    level: add(isTree && items.names.includes(LEVEL_COLUMN) && LEVEL_COLUMN),
     keyType: samplerKeyType(spec, sampler.id),
   };
-  return withColumns(items, inputs, (batches) => addon().indexItems(batches, columns));
+  return withColumns(items, inputs, (source) => addon().indexItems(source, columns), NAMELESS_TABLE);
 }
 
 export async function indexTables(spec: ResolvedSpec, sampler: Sampler, raw: RawTables): Promise<Tables> {
@@ -109,17 +89,20 @@ export async function indexTables(spec: ResolvedSpec, sampler: Sampler, raw: Raw
       hasWeights: weights.length > 0,
       isHard,
     };
-    const kept = await withColumns(edges, [sampler.user, sampler.id, ...weights], (batches) =>
-      addon().readEdges(users, index.keys, batches, rule),
+    const kept = await withColumns(
+      edges,
+      [sampler.user, sampler.id, ...weights],
+      (source) => addon().readEdges(users, index.keys, source, rule),
+      NAMELESS_TABLE,
     );
     if (!isHard) likedEdges = kept;
   }
   return { ...index, raw, users, userKeys, likedEdges };
 }
 
-export function refuseUnmatched(table: RawTable, column: string, keys: string): never {
+function refuseUnmatched(table: RawTable, column: string, keys: string): never {
   const message = `none of ${keys} is in this table. Check that both spell them alike, and the "keyType".`;
-  throw new SerrateError('BAD_DATA', message, { file: table.segments[0]?.file ?? "the sampler's table", column });
+  throw new SerrateError('BAD_DATA', message, { file: fileOf(table) ?? NAMELESS_TABLE, column });
 }
 
 /** Undefined where the spec has no sampler. */
@@ -131,7 +114,7 @@ export async function openTables(
   if (sampler === undefined) return undefined;
   const tables = await indexTables(spec, sampler, await readTables(spec, sampler, options));
   const { positives } = tables.raw;
-  if (positives && rowCountOf(positives) > 0 && tables.likedEdges === 0)
+  if (positives && positives.rows > 0 && tables.likedEdges === 0)
     refuseUnmatched(positives, sampler.id, "the item table's keys");
   return tables;
 }
@@ -144,6 +127,6 @@ export function checkMatched(
   if (rows === 0 || tables === undefined || sampler?.type !== 'negative') return;
   const { items, positives, hard } = tables.raw;
   if (unmatched.includes('item')) refuseUnmatched(items, sampler.id, "the input's items");
-  const edges = [positives, hard].find((table) => table !== undefined && rowCountOf(table) > 0);
+  const edges = [positives, hard].find((table) => table !== undefined && table.rows > 0);
   if (edges && unmatched.includes('user')) refuseUnmatched(edges, sampler.user ?? '', "the input's users");
 }

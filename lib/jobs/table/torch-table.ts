@@ -1,18 +1,16 @@
-import type { Data } from 'apache-arrow';
+import { availableParallelism } from 'node:os';
+import { addon } from '../../addon/addon.ts';
+import { rethrowing } from '../../addon/errors.ts';
+import type { Dialect } from '../../addon/splits.ts';
 import { hasColumn, matchColumns } from '../../arrow/column-names.ts';
-import { listsOf } from '../../arrow/lists.ts';
 import { SerrateError } from '../../core/error.ts';
-import { PARENT_COLUMN, type RawTable } from '../../plan/raw-table.ts';
-import { RowLines } from '../../plan/row-lines.ts';
-import type { Part } from '../../sources/part.ts';
+import { PARENT_COLUMN, type RawTable } from '../../plan/tables.ts';
+import type { Part, Split } from '../../sources/part.ts';
 import type { TableSpec } from '../../spec/sampling-schema.ts';
-import { type Piece, writeSegments } from './segment-writer.ts';
-import { emptySpans, hasBytesAt, type Spans, splitInto, utf8Of } from './spans.ts';
+import { appendSplits, type FillOptions, newTable } from './table.ts';
 import { chooseColumns, renamed, type WantedTable, WEIGHT_COLUMN } from './table-columns.ts';
-import { type Lines, linesOf } from './text-lines.ts';
 
 const HEADER_CELL = /^[^:]+:(int|int32|int64|long|float|float32|float64|double|string)$/i;
-const LIST_SEPARATOR = 0x1d;
 const ATTRIBUTES_CELL = 2;
 /** For the positional weights, where an attribute has their usual name. */
 const SPARE_WEIGHT_COLUMN = 'weight:float';
@@ -35,65 +33,19 @@ function namesOf({ columns = [], file }: Part, { attributes, rename }: TableSpec
   return [form.id, weight, '', ...named];
 }
 
-/** Each line's cells, and then its attributes. */
-function splitLines(
-  { bytes, begins, ends, numbers }: Lines,
-  part: Part,
-  table: TableSpec,
-  attributeCount: number,
-): Spans[] {
-  const spansFor = (length: number): Spans[] => Array.from({ length }, () => emptySpans(bytes, begins.length));
-  const cells = spansFor(part.columns?.length ?? 0);
-  const attributes = spansFor(attributeCount);
-  const { attributeDelimiter = ':' } = table;
-  const [betweenCells, betweenAttributes] = [part.delimiter ?? '\t', attributeDelimiter].map((text) =>
-    Buffer.from(text),
-  );
-  const refuse = (row: number, message: string): never => {
-    throw new SerrateError('BAD_DATA', message, { file: part.file, line: numbers[row] });
+/** Reads each line as one cell, as it is written. */
+function wholeLines({ file, native, data }: Split): Split {
+  const dialect: Dialect = {
+    delimiter: '',
+    cellCount: 1,
+    cells: [0],
+    decimal: native.dialect?.decimal ?? 'pointAssumed',
+    missing: [],
+    fillsShortRows: false,
+    quoting: 'none',
+    keepsBareEnd: true,
   };
-  for (let row = 0; row < begins.length; row++) {
-    const cellCount = splitInto(cells, row, bytes, begins[row], ends[row], betweenCells);
-    if (cellCount !== cells.length)
-      refuse(row, `the row has ${cellCount} cells, and the header has ${cells.length}. Correct the row.`);
-    if (attributeCount === 0) continue;
-    const text = cells[ATTRIBUTES_CELL];
-    const count = splitInto(attributes, row, bytes, text.begins[row], text.ends[row], betweenAttributes);
-    if (count === attributeCount) continue;
-    const found = `the row has ${count} attributes between "${attributeDelimiter}"`;
-    const expected = `${attributeCount} are expected (${table.attributes?.join(', ')})`;
-    refuse(row, `${found}, and ${expected}. Correct the row, "attributes" or "attributeDelimiter".`);
-  }
-  return [...cells, ...attributes];
-}
-
-function withoutMissing(spans: Spans, spellings: readonly Buffer[]): Spans {
-  const { bytes, begins, ends } = spans;
-  for (const spelling of spellings) {
-    for (let row = 0; row < begins.length; row++)
-      if (ends[row] - begins[row] === spelling.length && hasBytesAt(bytes, begins[row], spelling))
-        ends[row] = begins[row];
-  }
-  return spans;
-}
-
-/** An empty cell is an empty list. */
-function splitLists({ length, values, valueOffsets }: Data): Data {
-  const lengths = new Int32Array(length);
-  const begins: number[] = [];
-  const ends: number[] = [];
-  for (let row = 0; row < length; row++) {
-    const end = valueOffsets[row + 1];
-    if (valueOffsets[row] === end) continue;
-    for (let start = valueOffsets[row], at = start; at <= end; at++) {
-      if (at < end && values[at] !== LIST_SEPARATOR) continue;
-      begins.push(start);
-      ends.push(at);
-      lengths[row]++;
-      start = at + 1;
-    }
-  }
-  return listsOf(utf8Of({ bytes: values, begins: Int32Array.from(begins), ends: Int32Array.from(ends) }), lengths);
+  return { file, native: { ...native, dialect }, data };
 }
 
 function cureFor(column: string): string {
@@ -107,37 +59,34 @@ export async function readTorchTable(
   parts: readonly Part[],
   table: TableSpec,
   wanted: WantedTable,
-  signal?: AbortSignal,
+  { threads = availableParallelism(), signal }: FillOptions,
 ): Promise<RawTable> {
   const files = parts.map((part) => namesOf(part, table, wanted));
   const isItems = wanted.form.kind === 'items';
   const weightColumn = wanted.weightColumn ?? (isItems ? files[0][1] : undefined);
   const chosen = chooseColumns({ ...wanted, weightColumn }, files);
-  const attributeCount = isItems ? (table.attributes?.length ?? 0) : 0;
-  const missing = (table.input?.missing ?? []).map((spelling) => Buffer.from(spelling));
-
-  const pieces: Piece[] = [];
-  const lists = new Set<number>();
-  for (const [at, part] of parts.entries()) {
-    const { file } = part;
-    const places = matchColumns(chosen.names, files[at], { file }, (column) => wanted.cure ?? cureFor(column));
-    const [split] = part.read({ inputs: [] });
-    const rowLines = new RowLines();
-    let firstRow = 0;
-    for await (const lines of linesOf(split)) {
-      signal?.throwIfAborted();
-      const spans = splitLines(lines, part, table, attributeCount);
-      const columns = places.map((place) => utf8Of(withoutMissing(spans[place], missing)));
-      for (const [column, { values }] of columns.entries())
-        if (places[column] > ATTRIBUTES_CELL && values.includes(LIST_SEPARATOR)) lists.add(column);
-      pieces.push({ columns, file, firstRow, lines: rowLines, decimal: split.native.dialect?.decimal });
-      for (const line of lines.numbers) rowLines.add(firstRow++, line);
+  const form = {
+    attributes: (isItems && table.attributes) || [],
+    attributeDelimiter: table.attributeDelimiter ?? ':',
+    missing: table.input?.missing ?? [],
+  };
+  const read = await newTable(async (handle) => {
+    let places: number[] = [];
+    for (const [at, part] of parts.entries()) {
+      const { file, delimiter = '\t', columns = [] } = part;
+      places = matchColumns(chosen.names, files[at], { file }, (column) => wanted.cure ?? cureFor(column));
+      const torchLines = { ...form, delimiter, cellCount: columns.length, places };
+      await appendSplits(
+        handle,
+        part.read({ inputs: [] }).map(wholeLines),
+        { inputs: [], torchLines },
+        { threads, signal },
+      );
     }
-  }
-  // Only now, so that an attribute has one type throughout.
-  function* typed(): Iterable<Piece> {
-    for (let piece = pieces.shift(); piece; piece = pieces.shift())
-      yield { ...piece, columns: piece.columns.map((data, column) => (lists.has(column) ? splitLists(data) : data)) };
-  }
-  return { segments: await writeSegments(chosen.names, typed(), signal), weightColumn: chosen.weightColumn };
+    // Only now, so that an attribute has one type throughout.
+    const attributes = places.flatMap((place, column) => (place > ATTRIBUTES_CELL ? [column] : []));
+    await addon().splitTorchLists(handle, attributes, threads).catch(rethrowing());
+    return chosen.names;
+  });
+  return { ...read, weightColumn: chosen.weightColumn };
 }

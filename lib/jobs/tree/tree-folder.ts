@@ -1,11 +1,9 @@
-import { Table } from 'apache-arrow';
 import { z } from 'zod';
-import { namesOf } from '../../arrow/data.ts';
+import type { RawTable } from '../../plan/tables.ts';
+import type { Part } from '../../sources/part.ts';
 import { MANIFEST, readManifest, writeManifest } from '../../storage/manifest.ts';
 import { type StagedFolder, type StoredFile, storageOf } from '../../storage/storage.ts';
-import { recordBatchesOf } from '../table/segment-rows.ts';
-import { writeSegments } from '../table/segment-writer.ts';
-import { readStoredTable, storedTableSchema, TABLE_FILE, writeTable } from '../table/stored-table.ts';
+import { storedTableSchema, TABLE_FILE, withStoredPart, writeTable } from '../table/stored-table.ts';
 
 const manifestSchema = z.object({
   id: z.string(),
@@ -24,23 +22,18 @@ export async function stageTreeFolder(path: string, overwrite: boolean): Promise
   return (await storageOf(path)).createFolder(path, { overwrite, owns });
 }
 
-export async function writeTreeFolder(folder: StagedFolder, tree: Table, summary: TreeSummary): Promise<void> {
-  let firstRow = 0;
-  const pieces = tree.batches.map(({ data, numRows }) => {
-    firstRow += numRows;
-    return { columns: data.children, firstRow: firstRow - numRows };
-  });
+export async function writeTreeFolder(folder: StagedFolder, tree: RawTable, summary: TreeSummary): Promise<void> {
   let count = 0;
-  const segments = await writeSegments(namesOf(tree.schema), pieces);
-  const nodes = await writeTable({ segments }, folder, () => `table-${count++}.arrow`);
+  const nodes = await writeTable(tree, folder, () => `table-${count++}.arrow`);
   await writeManifest(folder, TREE_FORMAT, { ...summary, nodes });
 }
 
-export async function readTreeFolder(path: string, manifest: StoredFile): Promise<Table> {
-  const { segments } = await readStoredTable(
-    (await readManifest(manifest, TREE_FORMAT)).nodes,
-    await storageOf(path),
-    path,
-  );
-  return new Table(segments.flatMap(recordBatchesOf));
+/** Lets `read` have the nodes, as a part that errors call by the folder's path. */
+export async function withTreeFolder<T>(
+  path: string,
+  manifest: StoredFile,
+  read: (part: Part) => Promise<T>,
+): Promise<T> {
+  const { nodes } = await readManifest(manifest, TREE_FORMAT);
+  return withStoredPart(nodes.files, { storage: await storageOf(path), path }, path, read);
 }

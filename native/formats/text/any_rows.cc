@@ -33,7 +33,9 @@ struct PlainLines {
       end = std::min(row.find_first_of("\r\n", at), row.size());
       const std::string_view line = row.substr(at, end - at);
       uint32_t cells = 1;
-      for (size_t mark = 0; (mark = line.find(delimiter, mark)) != line.npos; mark += delimiter.size()) ++cells;
+      for (size_t mark = 0; !delimiter.empty() && (mark = line.find(delimiter, mark)) != line.npos; ++cells) {
+        mark += delimiter.size();
+      }
       filled += line.empty() ? 0 : 1;
       whole += !line.empty() && (dialect.fills_short_rows ? cells <= row_cells : cells == row_cells) ? 1 : 0;
     }
@@ -63,7 +65,8 @@ class CellWalker {
         trims_(dialect.TrimsSpaces()),
         has_quotes_(dialect.HasQuotes()),
         has_backslash_escapes_(dialect.has_backslash_escapes) {
-    may_end_cell_['\n'] = may_end_cell_['\r'] = may_end_cell_[delimiter_.data[0]] = true;
+    may_end_cell_['\n'] = may_end_cell_['\r'] = true;
+    if (delimiter_.size > 0) may_end_cell_[delimiter_.data[0]] = true;
   }
 
   bool HasMore() const { return at_ < size_; }

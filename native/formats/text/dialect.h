@@ -17,6 +17,7 @@ enum class Quoting : uint8_t {
 
 /// How to read the rows of one text file. TypeScript finds it from the file's first lines.
 struct Dialect {
+  /// With none, each line is one cell, spaces and all. There must then be no quoting.
   std::string delimiter;
   uint32_t cell_count = 0;
   /// For each input of the plan, its cell in a row.
@@ -43,7 +44,7 @@ struct Dialect {
   /// Whether rows can be told by counting marks. In a file of one column a blank line looks like an empty cell.
   bool HasSimpleMarks() const { return delimiter.size() == 1 && cell_count > 1 && !ends_with_delimiter; }
   bool HasQuotes() const { return quoting != Quoting::kNone; }
-  bool TrimsSpaces() const { return delimiter.find(' ') == std::string::npos; }
+  bool TrimsSpaces() const { return !delimiter.empty() && delimiter.find(' ') == std::string::npos; }
 };
 
 }  // namespace serrate

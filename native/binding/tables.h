@@ -1,0 +1,19 @@
+#pragma once
+
+#include <napi.h>
+
+#include "binding/handle.h"
+#include "binding/values.h"
+#include "table/table.h"
+
+namespace serrate {
+
+inline TableColumns TableColumnsIn(const Napi::Value& value) {
+  const Fields fields(value);
+  return {Unwrap<Table>(fields["table"]), ListIn(fields["columns"], IndexIn)};
+}
+
+/// Filling tables, reading them back and making trees of them. ExportCatalogs calls it.
+void ExportTables(Napi::Object& exports);
+
+}  // namespace serrate
