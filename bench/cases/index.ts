@@ -31,6 +31,7 @@ import { shuffleCase } from './shuffle.ts';
 import { tdmCase } from './tdm.ts';
 import { textCase } from './text.ts';
 import { tfRecordCase } from './tfrecord.ts';
+import { treeCase } from './tree.ts';
 
 const usualCases: Case[] = [
   fitCase,
@@ -50,6 +51,7 @@ const usualCases: Case[] = [
   servingCase,
   tdmCase,
   negativesCase,
+  treeCase,
   tfRecordCase,
   recordIoCase,
   exportMemoryCase,
