@@ -1,5 +1,6 @@
 // Whatever import accepts can be read in full, and each row reads the same alone. What it refuses, it refuses at the
 // first bad row. A kept column unpacks to the values that it had, and no bytes make unpacking leave its buffers.
+#include <algorithm>
 #include <optional>
 #include <string>
 
@@ -95,9 +96,17 @@ ArrowArray Borrow(ArrowArray type, const UnpackedArray& array) {
   return type;
 }
 
+/// A feature's import takes the indices of such a dictionary for its entries, as TypeScript never gives it one.
+bool HasDictionaryOfDictionaries(const ArrowArray& array) {
+  return std::ranges::any_of(array.children, HasDictionaryOfDictionaries) ||
+         (array.dictionary &&
+          std::ranges::any_of(array.dictionary->parts, [](const ArrowArray& part) { return !!part.dictionary; }));
+}
+
 /// As a feature reads it, which shares no code with packing. None where a feature cannot, or the row is a null list,
 /// whose items are not kept.
 std::optional<std::string> FeatureText(const ArrowArray& array, uint32_t row) {
+  if (HasDictionaryOfDictionaries(array)) return std::nullopt;
   Arena arena(MakeHostMemory());
   try {
     const std::string text = ItemText(ImportRows({.columns = {array}}, row, row + 1, arena).columns[0], 0, 0);

@@ -25,7 +25,7 @@ BatchSink::BatchSink(Engine engine, uint32_t threads, Schedule schedule, std::op
   if (shuffle) shuffler_.emplace(std::move(*shuffle), engine_.main.backend);
 }
 
-void BatchSink::Ask(uint64_t number, Request request) {
+void BatchSink::Ask(uint64_t number, BatchRequest request) {
   is_started_ = true;
   requests_[number] = std::move(request);
   Drain();
@@ -79,7 +79,7 @@ void BatchSink::Drain() {
   }
 }
 
-std::map<uint64_t, BatchSink::Request>::const_iterator BatchSink::FindServable() const {
+std::map<uint64_t, BatchRequest>::const_iterator BatchSink::FindServable() const {
   return std::find_if(requests_.begin(), requests_.end(),
                       [&](const auto& request) { return waiting_.contains(request.first); });
 }
@@ -104,7 +104,7 @@ Sink::Task BatchSink::TakeTask() {
     };
   }
   const uint64_t number = servable->first;
-  Request request = std::move(requests_.extract(servable).mapped());
+  BatchRequest request = std::move(requests_.extract(servable).mapped());
   return [this, number, group = TakeGroup(number), request = std::move(request)]() -> std::function<void()> {
     Delivery delivery = Serve(number, group, request.buffer);
     // A batch that is done with is freed outside the lock.

@@ -31,20 +31,20 @@ struct Delivery {
   std::shared_ptr<Slab> buffer;
 };
 
+struct BatchRequest {
+  /// With none, the batch stays in the backend's memory.
+  std::optional<std::span<uint8_t>> buffer;
+  std::function<void(Delivery)> deliver;
+};
+
 /// Encodes chunks, shuffles and cuts them, and writes each batch into the buffer that its request lent.
 class BatchSink final : public Sink {
  public:
-  struct Request {
-    /// With none, the batch stays in the backend's memory.
-    std::optional<std::span<uint8_t>> buffer;
-    std::function<void(Delivery)> deliver;
-  };
-
   /// `first` is the key of the first batch. Each later one is a step on.
   BatchSink(Engine engine, uint32_t threads, Schedule schedule, std::optional<ShuffleOptions> shuffle, DrawKey first);
 
   /// Asks for a batch by its number, under the pipeline's lock. Each has one request at a time.
-  void Ask(uint64_t number, Request request);
+  void Ask(uint64_t number, BatchRequest request);
 
   const std::shared_ptr<Backend>& backend() const { return engine_.main.backend; }
 
@@ -70,7 +70,7 @@ class BatchSink final : public Sink {
   using Group = std::vector<std::shared_ptr<Waiting>>;
 
   void Drain();
-  std::map<uint64_t, Request>::const_iterator FindServable() const;
+  std::map<uint64_t, BatchRequest>::const_iterator FindServable() const;
   Group TakeGroup(uint64_t number);
   Delivery Serve(uint64_t number, const Group& group, std::optional<std::span<uint8_t>> buffer) const;
 
@@ -85,7 +85,7 @@ class BatchSink final : public Sink {
   size_t row_bytes_ = 0;
   uint64_t cut_batches_ = 0;
   std::map<uint64_t, std::shared_ptr<Waiting>> waiting_;
-  std::map<uint64_t, Request> requests_;
+  std::map<uint64_t, BatchRequest> requests_;
   /// A GPU waits for the first request, by when there is enough input to fill its blocks.
   bool is_started_ = !is_on_gpu_;
   bool is_finished_ = false;

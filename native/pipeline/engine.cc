@@ -16,10 +16,10 @@ Error DescribeRow(const Runner& cpu, const Chunk& chunk, uint32_t row) {
 
   Error error(ErrorCode::kDevice, R"(the GPU refused a row that the CPU accepts. Set device to "cpu".)");
   Fault fault;
-  const auto word = [&](const std::vector<uint32_t>& bad_rows) {
+  const auto describe = [&](const std::vector<uint32_t>& bad_rows) {
     if (!bad_rows.empty()) error = DescribeFault(cpu.program->plan(), fault);
   };
-  cpu.backend->Encode(*cpu.program, chunk, {.rows = std::span(&row, 1), .first_fault = &fault, .inspect = word});
+  cpu.backend->Encode(*cpu.program, chunk, {.rows = std::span(&row, 1), .first_fault = &fault, .inspect = describe});
   if (error.code == ErrorCode::kDevice) throw std::move(error);
   return error;
 }
