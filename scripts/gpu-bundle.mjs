@@ -122,8 +122,8 @@ function buildBundle() {
   fs.rmSync(BUNDLE, { recursive: true, force: true });
   for (const path of ['package.json', 'LICENSE', 'bin', 'dist', 'examples', 'python/serrate']) ship(path);
   for (const folder of SOURCE_FOLDERS) shipCompiled(folder);
-  for (const name of ['serrate.node', 'serrate_test.node'])
-    fs.cpSync(join(dirname(addon), name), join(BUNDLE, 'out/release', name), { dereference: true });
+  // There is room for one addon. With no SERRATE_TEST_ variable set, this one runs the shipped one's code.
+  fs.cpSync(join(dirname(addon), 'serrate_test.node'), join(BUNDLE, 'serrate_test.node'), { dereference: true });
   fs.copyFileSync(join(ROOT, 'scripts/gpu-check.sh'), join(BUNDLE, 'run.sh'));
   shipPackages();
   shipNode();

@@ -146,7 +146,8 @@ bench() {
     node bench/main.js "${flags[@]}" ${bench_flags[@]+"${bench_flags[@]}"} --device cuda "${@:3}"
 }
 
-unset SERRATE_ADDON SERRATE_REQUIRE_GPU SERRATE_TEST_GPU
+unset SERRATE_REQUIRE_GPU SERRATE_TEST_GPU SERRATE_TEST_BLOCK_BYTES SERRATE_TEST_BLOCK_ROWS
+export SERRATE_ADDON=$PWD/serrate_test.node
 step unpack "$UNPACK_SECONDS" bash -euo pipefail -c 'unpack_programs "$0"' "$work"
 # The host's own sanitizer comes first: it matches the host's driver.
 export PATH="$work/bin:$PATH:${CUDA_HOME:-/usr/local/cuda}/bin:$work/compute-sanitizer"
