@@ -31,7 +31,7 @@ export interface NodeEntrant<Workload = unknown> {
 export interface PythonEntrant {
   name: string;
   peer: true;
-  /** `module:function` in `peers/`. It takes a `Request` and returns a `Trial`: see `peers/trial.py`. */
+  /** `module:function` in `peers/`. It takes a `TrialOptions` and returns a `Trial`: see `peers/trial.py`. */
   python: string;
   /** Defaults to `peers`. See `harness/python.ts`. */
   environment?: EnvironmentName;

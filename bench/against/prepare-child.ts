@@ -1,9 +1,9 @@
 // Prepares one case in a process of its own, with whichever build `serrate` means where this file lies.
 import { exitBy } from '../command-line.ts';
 import { loadCase } from '../harness/load-case.ts';
-import type { Request } from '../harness/measure.ts';
+import type { TrialOptions } from '../harness/measure.ts';
 
-const request: Pick<Request, 'case' | 'settings'> = JSON.parse(process.argv[2]);
+const request: Pick<TrialOptions, 'case' | 'settings'> = JSON.parse(process.argv[2]);
 await exitBy(async () => {
   const benchCase = await loadCase(request.case);
   console.log(JSON.stringify(await benchCase.prepare(request.settings)));

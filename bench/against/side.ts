@@ -1,14 +1,14 @@
 import { cp, mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { answerOf, type Command, nodeCommand } from '../harness/command.ts';
-import type { Measurement, Request } from '../harness/measure.ts';
+import type { Measurement, TrialOptions } from '../harness/measure.ts';
 import { PACKAGE_ROOT, type Settings } from '../settings.ts';
 import { type Build, ownAddonEnvironment } from './build.ts';
 
 /** One build, under this tree's benchmark. Each fits its own encoders, so their stored forms may differ. */
 export interface Side {
   prepare(caseName: string): unknown;
-  measure(request: Omit<Request, 'settings'>): Measurement;
+  measure(request: Omit<TrialOptions, 'settings'>): Measurement;
 }
 
 /** The benchmark takes its generators of data from `lib`. */

@@ -22,13 +22,17 @@ const COPIES = 64;
 const COPY_LIMIT = 'GB/s of plain copies to the GPU';
 
 export interface Form<Source extends string | Table = string | Table> {
-  words: string;
+  description: string;
   make(rows: number, settings: Settings): Promise<Input>;
   open(path: string): Promise<Source>;
 }
 
-export const TEXT: Form = { words: 'a Criteo text file', make: textInput, open: async (path) => path };
-export const ARROW: Form<Table> = { words: 'a Criteo table in host memory', make: arrowInput, open: readArrowParts };
+export const TEXT: Form = { description: 'a Criteo text file', make: textInput, open: async (path) => path };
+export const ARROW: Form<Table> = {
+  description: 'a Criteo table in host memory',
+  make: arrowInput,
+  open: readArrowParts,
+};
 
 export async function criteoJob<Source extends string | Table>(
   form: Form<Source>,
@@ -72,7 +76,7 @@ const TRAIN_TARGET: Target = {
 export function inOrderCase(name: string, form: Form, output?: 'host'): Case<EncodingWorkload> {
   return {
     name,
-    summary: `${form.words} to batches of ${BATCH_SIZE} rows that ${output ? 'return to the host' : 'stay on the device'}`,
+    summary: `${form.description} to batches of ${BATCH_SIZE} rows that ${output ? 'return to the host' : 'stay on the device'}`,
     prepare: (settings) => encodingWorkload(form.make, settings),
     entrants: gpuBesideCpu(
       async (workload: EncodingWorkload) => ({ ...(await criteoJob(form, workload)), output }),
@@ -98,7 +102,7 @@ export function trainCase(name: string, form: Form): Case<EncodingWorkload> {
   });
   return {
     name,
-    summary: `${form.words} to shuffled batches that stay on the device, for each of ${RANKS} ranks in turn`,
+    summary: `${form.description} to shuffled batches that stay on the device, for each of ${RANKS} ranks in turn`,
     prepare: (settings) => encodingWorkload(form.make, settings),
     entrants: [...gpuBesideCpu(trainJob, withCopyLimit), { name: IN_ORDER, setUp: inOrder }],
     targets: [TRAIN_TARGET],

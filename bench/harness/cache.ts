@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 
-/** What is made sooner needs no word. */
+/** No progress message is printed for what takes less than this. */
 const NOTICE_MS = 1000;
 
 /** Returns `path`, first having `make` write that file or folder if it is absent. An unfinished one is never used. */

@@ -2,11 +2,11 @@
 
 import { SIMULATED } from '../settings.ts';
 import { loadCase } from './load-case.ts';
-import type { Measurement, Request } from './measure.ts';
+import type { Measurement, TrialOptions } from './measure.ts';
 import { peakResidentBytes } from './peak-memory.ts';
 import { checkRows } from './rows.ts';
 
-async function runTrial(request: Request): Promise<Measurement> {
+async function runTrial(request: TrialOptions): Promise<Measurement> {
   const entrant = (await loadCase(request.case)).entrants.find(({ name }) => name === request.entrant);
   if (!entrant || 'python' in entrant) throw new Error(`${request.case} has no Node entrant "${request.entrant}".`);
   const trial = await entrant.setUp(request.workload, request.settings);

@@ -6,7 +6,7 @@ import type { Digest } from './digest.ts';
 import { pythonCommand } from './python.ts';
 
 /** What an entrant's process is given, as JSON in its last argument. */
-export interface Request {
+export interface TrialOptions {
   case: string;
   entrant: string;
   workload: unknown;
@@ -30,7 +30,7 @@ export interface Measurement {
 const PYTHON_CHILD = fileURLToPath(new URL('../peers/child.py', import.meta.url));
 
 /** Times one run in a process of its own, which inherits neither memory nor warm caches from another entrant. */
-export function measure(entrant: Entrant, request: Request): Measurement {
+export function measure(entrant: Entrant, request: TrialOptions): Measurement {
   const command =
     'python' in entrant
       ? pythonCommand([PYTHON_CHILD, entrant.python], request.settings, entrant.environment)

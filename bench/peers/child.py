@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from trial import Request, Trial
+from trial import Trial, TrialOptions
 
 
 def peak_resident_bytes() -> int:
@@ -21,7 +21,7 @@ def peak_resident_bytes() -> int:
 def main(entry_point: str, request_json: str) -> None:
     message = json.loads(request_json)
     settings = message["settings"]
-    request = Request(message["entrant"], message["workload"], settings["threads"], Path(settings["scratch"]))
+    request = TrialOptions(message["entrant"], message["workload"], settings["threads"], Path(settings["scratch"]))
     module, function = entry_point.split(":")
     trial: Trial = getattr(importlib.import_module(module), function)(request)
     trial.warm_up()

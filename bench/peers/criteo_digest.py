@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from criteo_recipe import DENSE, LABEL, SPARSE, Piece
+from criteo_recipe import DENSE, LABEL, SPARSE, EncodedBatch
 from trial import Digest
 
 # A dense value is weighted by its row number modulo this prime, so that rows out of order change the sum.
 WEIGHT_PERIOD = 1021
 
 
-def digest_pieces(pieces: Iterable[Piece]) -> Digest:
+def digest_pieces(pieces: Iterable[EncodedBatch]) -> Digest:
     hashes = {name: hashlib.sha256() for name in [LABEL, *SPARSE]}
     sums = dict.fromkeys(DENSE, 0.0)
     first_row = 0
@@ -28,7 +28,7 @@ def digest_pieces(pieces: Iterable[Piece]) -> Digest:
     return {"exact": {name: checksum.hexdigest() for name, checksum in hashes.items()}, "close": sums}
 
 
-def typed_column(piece: Piece, name: str, dtype: type[np.generic]) -> NDArray[Any]:
+def typed_column(piece: EncodedBatch, name: str, dtype: type[np.generic]) -> NDArray[Any]:
     """Refuses any other type: converting it here would do part of a peer's work outside the timed part."""
     values = np.asarray(piece[name])
     if values.dtype != dtype:

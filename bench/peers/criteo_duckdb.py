@@ -6,7 +6,7 @@ import duckdb
 import pyarrow as pa
 
 import criteo_recipe as recipe
-from criteo_recipe import COLUMNS, DENSE, LABEL, SPARSE, Piece, Vocabularies
+from criteo_recipe import COLUMNS, DENSE, LABEL, SPARSE, EncodedBatch, Vocabularies
 
 
 def logarithm(name: str) -> str:
@@ -37,10 +37,10 @@ class CriteoEngine:
             self._database.register("vocabulary", pa.table({"key": keys}))
             self._database.execute(f"CREATE TYPE {name}_keys AS ENUM (SELECT key FROM vocabulary)")
 
-    def encode_text(self, path: str) -> Iterator[Piece]:
+    def encode_text(self, path: str) -> Iterator[EncodedBatch]:
         yield self._scan_text(path).select(ENCODED_COLUMNS).to_arrow_table()
 
-    def encode_arrow(self, table: pa.Table) -> Iterator[Piece]:
+    def encode_arrow(self, table: pa.Table) -> Iterator[EncodedBatch]:
         yield self._database.from_arrow(table).select(ENCODED_COLUMNS).to_arrow_table()
 
     def _scan_text(self, path: str) -> duckdb.DuckDBPyRelation:

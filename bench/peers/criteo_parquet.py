@@ -5,15 +5,15 @@ from collections.abc import Iterable
 
 from pyarrow import parquet
 
-from criteo_recipe import Piece
+from criteo_recipe import EncodedBatch
 from criteo_trials import encoding_trial, open_engine, read_arrow_parts
-from trial import Request, Trial
+from trial import Trial, TrialOptions
 
 
-def encode_parquet(request: Request) -> Trial:
+def encode_parquet(request: TrialOptions) -> Trial:
     engine = open_engine(request.entrant, request.threads)
 
-    def encode(path: str) -> Iterable[Piece]:
+    def encode(path: str) -> Iterable[EncodedBatch]:
         return engine.encode_arrow(parquet.read_table(path))
 
     return encoding_trial(request, engine, str, encode)

@@ -6,7 +6,7 @@ import polars as pl
 import pyarrow as pa
 
 import criteo_recipe as recipe
-from criteo_recipe import COLUMNS, DENSE, LABEL, SPARSE, Piece, Vocabularies
+from criteo_recipe import COLUMNS, DENSE, LABEL, SPARSE, EncodedBatch, Vocabularies
 
 
 class CriteoEngine:
@@ -29,15 +29,15 @@ class CriteoEngine:
             *(look_up(name, vocabularies[name]) for name in SPARSE),
         ]
 
-    def encode_text(self, path: str) -> Iterable[Piece]:
+    def encode_text(self, path: str) -> Iterable[EncodedBatch]:
         return self._encode(scan_text(path))
 
-    def encode_arrow(self, table: pa.Table) -> Iterable[Piece]:
+    def encode_arrow(self, table: pa.Table) -> Iterable[EncodedBatch]:
         rows = pl.from_arrow(table, rechunk=False)
         assert isinstance(rows, pl.DataFrame)
         return self._encode(rows.lazy())
 
-    def _encode(self, rows: pl.LazyFrame) -> Iterable[Piece]:
+    def _encode(self, rows: pl.LazyFrame) -> Iterable[EncodedBatch]:
         return rows.select(self._expressions).collect_batches(engine="streaming")
 
 

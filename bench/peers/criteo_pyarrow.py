@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 import criteo_recipe as recipe
-from criteo_recipe import COLUMNS, DENSE, LABEL, SPARSE, Piece, Vocabularies
+from criteo_recipe import COLUMNS, DENSE, LABEL, SPARSE, EncodedBatch, Vocabularies
 
 
 class CriteoEngine:
@@ -25,10 +25,10 @@ class CriteoEngine:
     def load(self, vocabularies: Vocabularies) -> None:
         self._vocabularies = vocabularies
 
-    def encode_text(self, path: str) -> Iterator[Piece]:
+    def encode_text(self, path: str) -> Iterator[EncodedBatch]:
         return self.encode_arrow(read_text(path, COLUMNS))
 
-    def encode_arrow(self, table: pa.Table) -> Iterator[Piece]:
+    def encode_arrow(self, table: pa.Table) -> Iterator[EncodedBatch]:
         """Takes whole columns, because `index_in` builds its hash table anew on every call."""
         tasks = {name: self._pool.submit(look_up, table[name], self._vocabularies[name]) for name in SPARSE}
         tasks |= {name: self._pool.submit(logarithms, table[name]) for name in DENSE}

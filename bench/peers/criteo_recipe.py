@@ -24,7 +24,7 @@ FIRST_ID = 2
 Vocabularies: TypeAlias = dict[str, pa.Array]
 
 
-class Piece(Protocol):
+class EncodedBatch(Protocol):
     """Some encoded rows: int32 labels and ids, and float32 logarithms, in columns that NumPy can read."""
 
     def __len__(self) -> int: ...
@@ -41,5 +41,5 @@ class Engine(Protocol):
     def load(self, vocabularies: Vocabularies) -> None:
         """Untimed: builds whatever the library can reuse from one encoding to the next."""
 
-    def encode_text(self, path: str) -> Iterable[Piece]: ...
-    def encode_arrow(self, table: pa.Table) -> Iterable[Piece]: ...
+    def encode_text(self, path: str) -> Iterable[EncodedBatch]: ...
+    def encode_arrow(self, table: pa.Table) -> Iterable[EncodedBatch]: ...

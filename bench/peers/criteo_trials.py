@@ -11,13 +11,13 @@ from typing import TypeVar
 import pyarrow as pa
 
 from criteo_digest import digest_pieces
-from criteo_recipe import Engine, Piece, Vocabularies
-from trial import Digest, Request, Trial
+from criteo_recipe import EncodedBatch, Engine, Vocabularies
+from trial import Digest, Trial, TrialOptions
 
 Source = TypeVar("Source")
 
 
-def fit_text(request: Request) -> Trial:
+def fit_text(request: TrialOptions) -> Trial:
     """Vocabularies are compared by the ids that they give the input."""
     engine = open_engine(request.entrant, request.threads)
     source, warm_up = request.workload["input"], request.workload["warmUp"]
@@ -37,18 +37,21 @@ def fit_text(request: Request) -> Trial:
     )
 
 
-def encode_text(request: Request) -> Trial:
+def encode_text(request: TrialOptions) -> Trial:
     engine = open_engine(request.entrant, request.threads)
     return encoding_trial(request, engine, str, engine.encode_text)
 
 
-def encode_arrow(request: Request) -> Trial:
+def encode_arrow(request: TrialOptions) -> Trial:
     engine = open_engine(request.entrant, request.threads)
     return encoding_trial(request, engine, read_arrow_parts, engine.encode_arrow)
 
 
 def encoding_trial(
-    request: Request, engine: Engine, load: Callable[[str], Source], encode: Callable[[Source], Iterable[Piece]]
+    request: TrialOptions,
+    engine: Engine,
+    load: Callable[[str], Source],
+    encode: Callable[[Source], Iterable[EncodedBatch]],
 ) -> Trial:
     engine.load(shared_vocabularies(request))
     source = load(request.workload["input"]["path"])
@@ -72,7 +75,7 @@ def open_engine(name: str, threads: int) -> Engine:
     return engine
 
 
-def shared_vocabularies(request: Request) -> Vocabularies:
+def shared_vocabularies(request: TrialOptions) -> Vocabularies:
     """pyarrow fits these once, independently of Serrate, in another process so that no peer's peak includes it."""
     path = request.scratch / "criteo-vocabularies.pickle"
     if not path.exists():

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from trial import Digest, Request, Trial
+from trial import Digest, Trial, TrialOptions
 
 # By their key in the workload. The workers inherit them, so that only keys and row numbers are sent.
 TABLES: dict[str, pa.Table] = {}
@@ -17,7 +17,9 @@ TABLES: dict[str, pa.Table] = {}
 Export = Callable[[Pool, str, Path], int]
 
 
-def export_trial(request: Request, versions: dict[str, str], write: Export, digest: Callable[[Path], Digest]) -> Trial:
+def export_trial(
+    request: TrialOptions, versions: dict[str, str], write: Export, digest: Callable[[Path], Digest]
+) -> Trial:
     """Each run, like each of export/trial.ts, first removes the files of the one before."""
     folder = request.scratch / "exports"
     if folder.exists():

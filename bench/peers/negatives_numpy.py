@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from criteo_recipe import FIRST_ID
 from sampling_trial import Array, Batch, Vocabulary, ensure, jagged, sampling_trial
-from trial import Request, Trial
+from trial import Trial, TrialOptions
 
 
 class Flags(threading.local):
@@ -111,5 +111,5 @@ class NegativeSampler:
         }
 
 
-def sample(request: Request) -> Trial:
+def sample(request: TrialOptions) -> Trial:
     return sampling_trial(request, NegativeSampler)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from export_trial import TABLES, export_trial
-from trial import Digest, Request, Trial
+from trial import Digest, Trial, TrialOptions
 
 # The SDK logs to standard output as it loads, and that is where the measurement goes.
 with contextlib.redirect_stdout(sys.stderr):
@@ -22,7 +22,7 @@ with contextlib.redirect_stdout(sys.stderr):
     from sagemaker.amazon.common import write_spmatrix_to_sparse_tensor
 
 
-def export(request: Request) -> Trial:
+def export(request: TrialOptions) -> Trial:
     def write(pool: Pool, table: str, out: Path) -> int:
         matrix, labels = one_hot(TABLES[table]), TABLES[table]["rating"].to_numpy()
         ends = [len(labels) * worker // request.threads for worker in range(request.threads + 1)]

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from criteo_recipe import FIRST_ID, RARE_ID
-from trial import Digest, Request, Trial
+from trial import Digest, Trial, TrialOptions
 
 Array = NDArray[Any]
 
@@ -93,7 +93,7 @@ def read_table(path: str) -> pa.Table:
     return pa.ipc.open_file(Path(path).read_bytes()).read_all()
 
 
-def sampling_trial(request: Request, make_sampler: Callable[[pa.Table, pa.Table, int], Sampler]) -> Trial:
+def sampling_trial(request: TrialOptions, make_sampler: Callable[[pa.Table, pa.Table, int], Sampler]) -> Trial:
     """Vocabularies are fitted and the table is encoded here, untimed and independently of Serrate."""
     workload, size = request.workload, request.workload["batchSize"]
     pa.set_cpu_count(request.threads)

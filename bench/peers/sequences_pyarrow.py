@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from criteo_digest import typed_column
 from criteo_pyarrow import look_up
 from criteo_trials import read_arrow_parts
-from trial import Digest, Request, Trial
+from trial import Digest, Trial, TrialOptions
 
 # As in sequences/workload.ts.
 MIN_COUNT = 3
@@ -22,7 +22,7 @@ class Encoded(NamedTuple):
     steps: pa.ChunkedArray
 
 
-def encode_sequences(request: Request) -> Trial:
+def encode_sequences(request: TrialOptions) -> Trial:
     """The vocabularies are fitted here, untimed and independently of Serrate."""
     pa.set_cpu_count(request.threads)
     pool = ThreadPoolExecutor(request.threads)

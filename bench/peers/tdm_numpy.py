@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from criteo_recipe import FIRST_ID
 from sampling_trial import Array, Batch, Vocabulary, ensure, jagged, sampling_trial
-from trial import Request, Trial
+from trial import Trial, TrialOptions
 
 # As in sampling/tdm.ts.
 CATEGORIES = 10_000
@@ -82,5 +82,5 @@ class TdmSampler:
         }
 
 
-def expand(request: Request) -> Trial:
+def expand(request: TrialOptions) -> Trial:
     return sampling_trial(request, TdmSampler)

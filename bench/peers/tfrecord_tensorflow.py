@@ -8,10 +8,10 @@ from pathlib import Path
 import tensorflow as tf
 
 from export_trial import TABLES, export_trial
-from trial import Digest, Request, Trial
+from trial import Digest, Trial, TrialOptions
 
 
-def export(request: Request) -> Trial:
+def export(request: TrialOptions) -> Trial:
     fields, prebatch = request.workload["fields"], request.workload["prebatch"]
 
     def write(pool: Pool, table: str, out: Path) -> int:

@@ -14,7 +14,7 @@ class Digest(TypedDict):
 
 
 @dataclass(frozen=True)
-class Request:
+class TrialOptions:
     """`workload` is what the case's `prepare` returned. Files in `scratch` last until the benchmark ends."""
 
     entrant: str

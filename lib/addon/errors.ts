@@ -9,7 +9,7 @@ interface NativeError extends Error {
   cell?: number;
 }
 
-/** The names behind the numbers in a native error. */
+/** What the indices in a native error refer to. */
 export interface Names {
   file?: string;
   inputs?: readonly string[];
@@ -21,7 +21,7 @@ export function isNativeError(error: unknown): error is NativeError {
   return typeof error === 'object' && error !== null && 'nativeCode' in error;
 }
 
-/** Words an error of the addon's. Any other is returned as it is. */
+/** Turns an error of the addon's into a SerrateError that names its place. Any other is returned as it is. */
 export function fromNative(error: unknown, { file, inputs, cells, lineOf }: Names = {}): unknown {
   if (!isNativeError(error)) return error;
   const column = error.cell !== undefined ? cells?.[error.cell] : inputs?.[error.input ?? -1];

@@ -1,12 +1,12 @@
 declare const kind: unique symbol;
 
-/** A share of a native object. */
+/** A counted reference to a native object. */
 export type Handle<Kind extends string> = { readonly [kind]: Kind };
 
 export interface HandleCalls {
-  /** Gives up JavaScript's share of a native object. Work in flight keeps its own. */
+  /** Releases JavaScript's reference to a native object. Work in flight keeps its own. */
   drop(handle: Handle<string>): void;
-  /** Whether it can keep a buffer's memory alive through a transfer, which takes a V8 that it knows. */
+  /** Whether the addon can keep a buffer's memory alive after it is transferred. That depends on Node's V8. */
   canBorrow(): boolean;
   /** Has the garbage collector count that much native memory, until the handle is dropped or collected. */
   claimMemory(sizeBytes: number): Handle<'claim'>;

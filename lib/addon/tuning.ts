@@ -1,8 +1,8 @@
 import { addon } from './addon.ts';
 import type { ReadTuning } from './splits.ts';
 
-/** Enough to read at the speed of the bus. Each holds two blocks in page-locked memory and on the GPU. */
-const MOST_GPU_THREADS = 12;
+/** Enough threads to read at the speed of the bus. Each holds two blocks in page-locked memory and on the GPU. */
+const MAX_GPU_THREADS = 12;
 
 export function isSimdOff(): boolean {
   return process.env.SERRATE_SIMD === 'off';
@@ -15,5 +15,5 @@ export function readTuning(isOnGpu: boolean): ReadTuning {
 
 /** How many of the threads that the caller allows a pipeline uses. */
 export function threadsFor({ isOnGpu }: ReadTuning, threads: number): number {
-  return isOnGpu ? Math.min(threads, MOST_GPU_THREADS) : threads;
+  return isOnGpu ? Math.min(threads, MAX_GPU_THREADS) : threads;
 }

@@ -2,9 +2,9 @@ import { SerrateError } from '../core/error.ts';
 import { type Staged, type StoredFile, storageOf } from './storage.ts';
 
 export async function readBytes(file: StoredFile, begin?: number, end?: number): Promise<Buffer> {
-  const pieces: Uint8Array[] = [];
-  for await (const piece of file.stream(begin, end)) pieces.push(piece);
-  return Buffer.concat(pieces);
+  const chunks: Uint8Array[] = [];
+  for await (const chunk of file.stream(begin, end)) chunks.push(chunk);
+  return Buffer.concat(chunks);
 }
 
 export async function readPath(path: string): Promise<Buffer> {

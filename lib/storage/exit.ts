@@ -1,4 +1,4 @@
-// Tidies unfinished output however the process ends, short of a signal that cannot be caught.
+// Removes unfinished output however the process ends, short of a signal that cannot be caught.
 import { constants } from 'node:os';
 
 export const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -50,7 +50,7 @@ function updateListeners(): void {
   }
 }
 
-/** Until `cancelAtExit`. The cleanup must be synchronous, and must not throw. A terminated worker runs none. */
+/** Runs `cleanup` at exit, unless cancelled. It must be synchronous, and not throw. A terminated worker runs none. */
 export function atExit(cleanup: () => void): void {
   if (cleanups.has(cleanup)) return;
   cleanups.add(cleanup);

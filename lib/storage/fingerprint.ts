@@ -3,7 +3,7 @@ import { open } from 'node:fs/promises';
 import type { StoredFile } from './storage.ts';
 import { failing } from './system-error.ts';
 
-/** Stored states and parts depend on both. A row that grows or shrinks moves every later sample. */
+/** Changing either number invalidates stored states and parts. A row that grows or shrinks moves every later sample. */
 const SAMPLES = 8;
 const SAMPLE_BYTES = 4096;
 

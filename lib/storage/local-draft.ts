@@ -1,4 +1,4 @@
-// Local output is written aside, as a draft, and then moved to its place.
+// Local output is written to a hidden draft, and then moved to its place.
 import { randomBytes } from 'node:crypto';
 import { rmSync, type Stats } from 'node:fs';
 import { chmod, chown, mkdir, readlink, realpath, rm } from 'node:fs/promises';
@@ -27,19 +27,19 @@ function removeUnfinished(): void {
 }
 
 /** A hidden sibling, so that the rename stays on one file system and readers of the folder pass it over. */
-export async function asideOf(target: string): Promise<string> {
+export async function newDraftPath(target: string): Promise<string> {
   await mkdir(dirname(target), { recursive: true });
-  const aside = join(dirname(target), `.${basename(target).slice(0, 40)}.${randomBytes(6).toString('hex')}.tmp`);
+  const draft = join(dirname(target), `.${basename(target).slice(0, 40)}.${randomBytes(6).toString('hex')}.tmp`);
   atExit(removeUnfinished);
-  unfinished.set(aside, isMainThread ? undefined : addon().ownDraft(aside));
-  return aside;
+  unfinished.set(draft, isMainThread ? undefined : addon().ownDraft(draft));
+  return draft;
 }
 
-export async function discard(aside: string): Promise<void> {
-  await rm(aside, { recursive: true, force: true }).catch(() => {});
-  const draft = unfinished.get(aside);
-  if (draft) addon().drop(draft);
-  if (unfinished.delete(aside) && unfinished.size === 0) cancelAtExit(removeUnfinished);
+export async function discard(draft: string): Promise<void> {
+  await rm(draft, { recursive: true, force: true }).catch(() => {});
+  const handle = unfinished.get(draft);
+  if (handle) addon().drop(handle);
+  if (unfinished.delete(draft) && unfinished.size === 0) cancelAtExit(removeUnfinished);
 }
 
 /** Where a path leads, through every symbolic link, even if nothing is there yet. */

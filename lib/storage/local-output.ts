@@ -3,8 +3,8 @@ import { type FileHandle, link, mkdir, open, readdir, rename, rm, stat, writeFil
 import { join } from 'node:path';
 import { SerrateError } from '../core/error.ts';
 import { uninterrupted } from './exit.ts';
-import { type Access, asideOf, copyAccess, discard, targetOf } from './local-draft.ts';
-import { existsAlready, holdsForeign, notAFile, notAFolder, raced } from './refusals.ts';
+import { type Access, copyAccess, discard, newDraftPath, targetOf } from './local-draft.ts';
+import { concurrentWrite, existsAlready, holdsUnknownFile, notAFile, notAFolder } from './refusals.ts';
 import type { FolderOptions, StagedFile, StagedFolder } from './storage.ts';
 import { failing } from './system-error.ts';
 
@@ -16,7 +16,7 @@ const isTaken = (error: unknown): boolean =>
   ['ENOTEMPTY', 'EEXIST'].includes((error as NodeJS.ErrnoException).code ?? '');
 const nothing = async (): Promise<void> => {};
 
-/** At no time can more people read it than could read what it replaces. */
+/** The draft is never readable by more people than the file that it replaces. */
 async function openDraft(path: string, replaced: Access | undefined): Promise<FileHandle> {
   const handle = await open(path, 'wx', replaced && PRIVATE_FILE);
   if (replaced) await copyAccess(path, replaced);
@@ -38,14 +38,14 @@ function stagedOver(handle: FileHandle, path: string, finish = nothing, undo = n
 }
 
 /** Unlike a rename, this fails where the name is taken, in the same step that takes it. */
-async function placeIfFree(aside: string, target: string): Promise<void> {
+async function placeIfFree(draft: string, target: string): Promise<void> {
   try {
-    await link(aside, target);
+    await link(draft, target);
   } catch (error) {
     if (isTaken(error)) throw error;
     // This file system has no hard links, so an empty file holds the name for a moment.
     await writeFile(target, '', { flag: 'wx' });
-    await rename(aside, target).catch((cause) => rm(target).then(() => Promise.reject(cause)));
+    await rename(draft, target).catch((cause) => rm(target).then(() => Promise.reject(cause)));
   }
 }
 
@@ -57,15 +57,15 @@ export async function createLocalFile(path: string, { overwrite }: { overwrite: 
   if (existing !== undefined && !existing.isFile()) return stagedOver(await open(path, 'w').catch(fail), path);
   if (existing !== undefined && !overwrite) throw existsAlready(path);
   const target = await targetOf(path);
-  const aside = await asideOf(target).catch(fail);
+  const draft = await newDraftPath(target).catch(fail);
   const finish = async (): Promise<void> => {
-    await uninterrupted((overwrite ? rename : placeIfFree)(aside, target)).catch((error) => {
+    await uninterrupted((overwrite ? rename : placeIfFree)(draft, target)).catch((error) => {
       throw !overwrite && isTaken(error) ? existsAlready(path) : error;
     });
-    await discard(aside);
+    await discard(draft);
   };
-  const handle = await openDraft(aside, existing).catch((error) => discard(aside).then(() => fail(error)));
-  return stagedOver(handle, path, finish, () => discard(aside));
+  const handle = await openDraft(draft, existing).catch((error) => discard(draft).then(() => fail(error)));
+  return stagedOver(handle, path, finish, () => discard(draft));
 }
 
 /** The paths of the files below a folder, other than a file manager's own. */
@@ -88,10 +88,10 @@ async function replaceableFiles(path: string, { overwrite, owns }: FolderOptions
   if (!overwrite) throw existsAlready(path);
   const names: string[] = [];
   for await (const name of filesBelow(path, '', entries)) {
-    if (!owns(name)) throw holdsForeign(path, name);
+    if (!owns(name)) throw holdsUnknownFile(path, name);
     names.push(name);
   }
-  if (names.length === 0) throw holdsForeign(path, entries[0].name);
+  if (names.length === 0) throw holdsUnknownFile(path, entries[0].name);
   return names;
 }
 
@@ -101,11 +101,11 @@ async function strictestAccess(folder: string, names: string[]): Promise<Access 
   return all[0] && { ...all[0], mode: all.reduce((common, { mode }) => common & mode, all[0].mode) };
 }
 
-/** Words a failure to put a finished folder in its place. */
+/** For a promise's `catch`: explains why a finished folder could not be moved into place. */
 function failingToPlace(path: string, { overwrite }: FolderOptions): (cause: NodeJS.ErrnoException) => never {
   return (cause) => {
     if (isTaken(cause) && !overwrite) throw existsAlready(path);
-    if (isTaken(cause) || cause.code === 'ENOENT') throw raced(path, cause);
+    if (isTaken(cause) || cause.code === 'ENOENT') throw concurrentWrite(path, cause);
     if (cause.code !== 'EBUSY') return failing('write it', path)(cause);
     const message = 'it is a mount point, which cannot be replaced whole. Name a folder inside it.';
     throw new SerrateError('IO', message, { file: path }, { cause });
@@ -113,11 +113,11 @@ function failingToPlace(path: string, { overwrite }: FolderOptions): (cause: Nod
 }
 
 /** The renames are synchronous, so that nothing in this process finds the folder absent, or exits while it is. */
-async function swap(aside: string, target: string): Promise<void> {
-  const old = `${aside}.old`;
+async function swap(draft: string, target: string): Promise<void> {
+  const old = `${draft}.old`;
   renameSync(target, old);
   try {
-    renameSync(aside, target);
+    renameSync(draft, target);
   } catch (error) {
     // Another writer's folder has replaced the old one just as well.
     if (isTaken(error)) await discard(old);
@@ -132,26 +132,26 @@ export async function createLocalFolder(path: string, options: FolderOptions): P
   const oldNames = await replaceableFiles(path, options).catch(failingToPlace(path, options));
   const target = await targetOf(path);
   const strictest = await strictestAccess(target, oldNames);
-  const aside = await asideOf(target).catch(fail);
-  await makeDraftFolder(aside, await accessOf(target)).catch((error) => discard(aside).then(() => fail(error)));
+  const draft = await newDraftPath(target).catch(fail);
+  await makeDraftFolder(draft, await accessOf(target)).catch((error) => discard(draft).then(() => fail(error)));
 
   const createFile = async (name: string): Promise<StagedFile> => {
     const steps = name.split('/');
     for (let depth = 1; depth < steps.length; depth++) {
       const within = join(...steps.slice(0, depth));
-      await makeDraftFolder(join(aside, within), await accessOf(join(target, within)));
+      await makeDraftFolder(join(draft, within), await accessOf(join(target, within)));
     }
     const replaced = (await accessOf(join(target, name))) ?? strictest;
-    return stagedOver(await openDraft(join(aside, name), replaced), join(path, name));
+    return stagedOver(await openDraft(join(draft, name), replaced), join(path, name));
   };
   const commit = async (): Promise<void> => {
     const isFree = (await replaceableFiles(path, options)).length === 0;
-    await (isFree ? rename : swap)(aside, target);
-    await discard(aside);
+    await (isFree ? rename : swap)(draft, target);
+    await discard(draft);
   };
   return {
     createFile: (name) => createFile(name).catch(fail),
     commit: () => uninterrupted(commit()).catch(failingToPlace(path, options)),
-    abort: () => discard(aside),
+    abort: () => discard(draft),
   };
 }

@@ -58,9 +58,9 @@ export async function* streamStamped(
   const handle = await open(stamp.path).catch(failing('read it', file));
   try {
     for (let at = begin; at < end; at += PIECE_BYTES) {
-      const piece = Buffer.allocUnsafeSlow(Math.min(PIECE_BYTES, end - at));
-      await fill(handle, piece, at, stamp, file);
-      yield piece;
+      const chunk = Buffer.allocUnsafeSlow(Math.min(PIECE_BYTES, end - at));
+      await fill(handle, chunk, at, stamp, file);
+      yield chunk;
     }
   } finally {
     await handle.close();

@@ -11,25 +11,25 @@ const STANDARD_STREAM = '-';
 const [STANDARD_INPUT, STANDARD_OUTPUT] = [0, 1];
 
 /** One spelling for each path, with no slash at its end. */
-async function placeOf(storage: Storage, path: string): Promise<string> {
+async function canonicalPath(storage: Storage, path: string): Promise<string> {
   const place = storage === localStorage ? await targetOf(path) : path.replace(/^\w+/, (s3) => s3.toLowerCase());
   return place.replace(/\/$/, '');
 }
 
-/** What lies between a folder and something in it. Undefined for anything else. */
+/** The names on the way from a folder down to a path in it. Undefined where the path is not in it. */
 function stepsBelow(folder: string, place: string): string[] | undefined {
   if (place === folder) return [];
   return place.startsWith(`${folder}/`) ? place.slice(folder.length + 1).split('/') : undefined;
 }
 
 /** Whether a path, folder or glob names this place, or will once something is written there. */
-async function takesIn(storage: Storage, pattern: string, place: string): Promise<boolean> {
+async function wouldInclude(storage: Storage, pattern: string, place: string): Promise<boolean> {
   if (storage === localStorage && (await storage.find(pattern)) !== undefined) return false;
   const isVisible = (name: string): boolean => !/^[._]/.test(name);
-  if (stepsBelow(await placeOf(storage, pattern), place)?.every(isVisible)) return true;
+  if (stepsBelow(await canonicalPath(storage, pattern), place)?.every(isVisible)) return true;
   const { base, glob } = picomatch.scan(pattern);
   if (glob === '') return false;
-  const steps = stepsBelow(await placeOf(storage, base || '.'), place) ?? [];
+  const steps = stepsBelow(await canonicalPath(storage, base || '.'), place) ?? [];
   const spelt = glob.split('/');
   if (!steps.every((name) => isVisible(name) || spelt.includes(name))) return false;
   const isMatch = picomatch(glob.replace(/\/$/, ''), { nonegate: true });
@@ -47,11 +47,11 @@ async function statsOf(path: string, descriptor: number): Promise<BigIntStats | 
 /** The same under every name and link of a file. */
 const identityOf = (stats: BigIntStats | undefined): string | undefined => stats && `${stats.dev}:${stats.ino}`;
 
-/** Whatever reads an input says so if it is not there. */
+/** The files that a pattern names. A missing input gives none here, and is reported by its reader. */
 async function filesOf(storage: Storage, pattern: string): Promise<string[]> {
   if (pattern === STANDARD_STREAM) return [pattern];
-  // An object has one name, so its path tells all, and reading it needs no right to list.
-  if (storage !== localStorage && !picomatch.scan(pattern).isGlob) return [await placeOf(storage, pattern)];
+  // An object has one name, so it need not be listed, which the credentials may not allow.
+  if (storage !== localStorage && !picomatch.scan(pattern).isGlob) return [await canonicalPath(storage, pattern)];
   try {
     return (await storage.list(pattern)).map(({ path }) => path);
   } catch (error) {
@@ -61,9 +61,12 @@ async function filesOf(storage: Storage, pattern: string): Promise<string[]> {
 }
 
 /** Tells whether writing the output would replace or change a file. Undefined where it would not, whatever the file. */
-async function harmOf(storage: Storage, output: string): Promise<((file: string) => Promise<boolean>) | undefined> {
+async function overwriteCheckOf(
+  storage: Storage,
+  output: string,
+): Promise<((file: string) => Promise<boolean>) | undefined> {
   if (storage !== localStorage) {
-    const place = await placeOf(storage, output);
+    const place = await canonicalPath(storage, output);
     return async (file) => stepsBelow(place, file) !== undefined;
   }
   const stats = await statsOf(output, STANDARD_OUTPUT);
@@ -81,16 +84,16 @@ async function harmOf(storage: Storage, output: string): Promise<((file: string)
 export async function refuseInputAsOutput(output: string, sources: readonly unknown[]): Promise<void> {
   const storage = await storageOf(output);
   const file = output === STANDARD_STREAM ? 'standard output' : output;
-  const isHarmed = await harmOf(storage, output);
-  const place = output === STANDARD_STREAM ? undefined : await placeOf(storage, output);
+  const isOverwritten = await overwriteCheckOf(storage, output);
+  const place = output === STANDARD_STREAM ? undefined : await canonicalPath(storage, output);
   for (const pattern of sources.flat()) {
     if (typeof pattern !== 'string' || pattern === '' || (await storageOf(pattern)) !== storage) continue;
-    for (const input of isHarmed ? await filesOf(storage, pattern) : []) {
-      if (!(await isHarmed?.(input))) continue;
+    for (const input of isOverwritten ? await filesOf(storage, pattern) : []) {
+      if (!(await isOverwritten?.(input))) continue;
       const name = input === STANDARD_STREAM ? 'standard input' : `the input ${input}`;
       throw new SerrateError('BAD_OPTION', `writing it would destroy ${name}. Write elsewhere.`, { file });
     }
-    if (place !== undefined && pattern !== STANDARD_STREAM && (await takesIn(storage, pattern, place))) {
+    if (place !== undefined && pattern !== STANDARD_STREAM && (await wouldInclude(storage, pattern, place))) {
       const message = `it would be read as part of the input ${pattern}. Write elsewhere, or start its name with "_".`;
       throw new SerrateError('BAD_OPTION', message, { file });
     }

@@ -1,7 +1,7 @@
 import type { StoredFile } from './storage.ts';
 
-/** Most heads are found in the first piece, so a large remote file costs one small request. */
-const FIRST_PIECE_BYTES = 64 << 10;
+/** Most heads are found in the first chunk, so a large remote file costs one small request. */
+const FIRST_READ_BYTES = 64 << 10;
 
 /** A file whose start can be looked at before it is read, even where it is a pipe. */
 export interface Rereadable {
@@ -14,15 +14,15 @@ export interface Rereadable {
 function rereadableFile(file: StoredFile, sizeBytes: number): Rereadable {
   let first: Promise<Uint8Array[]> | undefined;
   const collect = async (): Promise<Uint8Array[]> => {
-    const pieces: Uint8Array[] = [];
-    for await (const piece of file.stream(0, Math.min(FIRST_PIECE_BYTES, sizeBytes))) pieces.push(piece);
-    return pieces;
+    const chunks: Uint8Array[] = [];
+    for await (const chunk of file.stream(0, Math.min(FIRST_READ_BYTES, sizeBytes))) chunks.push(chunk);
+    return chunks;
   };
   return {
     async *peek() {
       first ??= collect();
       yield* await first;
-      for (let at = FIRST_PIECE_BYTES; at < sizeBytes; at *= 4) yield* file.stream(at, Math.min(4 * at, sizeBytes));
+      for (let at = FIRST_READ_BYTES; at < sizeBytes; at *= 4) yield* file.stream(at, Math.min(4 * at, sizeBytes));
     },
     read: () => file.stream(),
     async close() {
@@ -68,12 +68,12 @@ export async function takeBytes(
   bytes: AsyncIterable<Uint8Array>,
   sizeBytes: number,
 ): Promise<{ head: Buffer; isWhole: boolean }> {
-  const pieces: Uint8Array[] = [];
+  const chunks: Uint8Array[] = [];
   let taken = 0;
-  for await (const piece of bytes) {
-    pieces.push(piece);
-    taken += piece.length;
-    if (taken >= sizeBytes) return { head: Buffer.concat(pieces, sizeBytes), isWhole: false };
+  for await (const chunk of bytes) {
+    chunks.push(chunk);
+    taken += chunk.length;
+    if (taken >= sizeBytes) return { head: Buffer.concat(chunks, sizeBytes), isWhole: false };
   }
-  return { head: Buffer.concat(pieces), isWhole: true };
+  return { head: Buffer.concat(chunks), isWhole: true };
 }

@@ -12,7 +12,7 @@ export interface StoredFile {
   readonly version: string;
   /** Set for a regular file on a disk, which the addon can read directly. */
   readonly stamp?: FileStamp;
-  /** The bytes [begin, end), in pieces that the caller may keep. It fails rather than give fewer. */
+  /** The bytes [begin, end), in chunks that the caller may keep. It fails rather than give fewer. */
   stream(begin?: number, end?: number): AsyncIterable<Uint8Array>;
   /** Fills `bytes` from that place on, where that can be done with no copy. */
   readInto?(bytes: Uint8Array, begin: number): Promise<void>;

@@ -11,7 +11,7 @@ const CURES: Record<string, string> = {
   EMFILE: 'Raise the limit on open files.',
 };
 
-/** For a promise's `catch`: words a failed system call. */
+/** For a promise's `catch`: throws a failed system call as a SerrateError, with its cure. */
 export function failing(action: string, file: string): (cause: unknown) => never {
   return (cause) => {
     if (cause instanceof SerrateError) throw cause;

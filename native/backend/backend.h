@@ -20,11 +20,11 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
-  /// An array is copied once at most, however often it is kept.
+  /// Copies constant arrays to the processor's memory: each once, however many programs use it.
   virtual ConstantUploader uploader() = 0;
   virtual std::shared_ptr<const Program> Compile(std::shared_ptr<const Plan> plan) = 0;
 
-  /// The chunk must have columns, and wanted rows.
+  /// The chunk must have columns, and at least one row to encode.
   virtual EncodedRows Encode(const Program& program, const Chunk& chunk, const EncodeOptions& options) = 0;
   /// Numbers the rows of the slices from 0, and returns those in `order`. There must be at least one slice.
   virtual std::shared_ptr<const EncodedChunk> Gather(std::span<const Slice> slices,

@@ -15,7 +15,7 @@ Napi::Value Drop(const Napi::CallbackInfo& call) {
 
 Napi::Value CanBorrow(const Napi::CallbackInfo& call) { return Napi::Boolean::New(call.Env(), CanPin()); }
 
-/// Counts native memory towards the next garbage collection, for as long as it lives. The JavaScript thread's alone.
+/// Counts native memory towards the next garbage collection, for as long as it lives. For the JavaScript thread only.
 class MemoryClaim {
  public:
   MemoryClaim(napi_env env, int64_t size_bytes) : env_(env), size_bytes_(size_bytes) { Adjust(size_bytes_); }

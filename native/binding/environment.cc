@@ -8,13 +8,13 @@ namespace serrate {
 void Environment::Start(Napi::Env env) {
   const auto environment = std::make_shared<Environment>();
   if (napi_create_threadsafe_function(env, nullptr, nullptr, Napi::String::New(env, "serrate"), 0, 1, nullptr, nullptr,
-                                      environment.get(), OnMessages, &environment->doorbell_) != napi_ok) {
+                                      environment.get(), OnMessages, &environment->notifier_) != napi_ok) {
     throw Napi::Error::New(env);
   }
-  napi_unref_threadsafe_function(env, environment->doorbell_);
+  napi_unref_threadsafe_function(env, environment->notifier_);
   env.SetInstanceData(new std::shared_ptr<Environment>(environment));
   thread_pool::Hold();
-  // Hooks run last to first, so this one runs while the doorbell and the lent buffers are still there.
+  // Hooks run last to first, so this one runs while the notifier and the lent buffers are still there.
   env.AddCleanupHook([environment] { environment->Stop(); });
 }
 
@@ -32,7 +32,7 @@ Environment::Opened Environment::OpenPromise(Napi::Env env, const Napi::Value& l
     }
   }
   pending_.emplace(opened_promises_, std::move(pending));
-  if (is_awaited && awaited_promises_++ == 0) napi_ref_threadsafe_function(env, doorbell_);
+  if (is_awaited && awaited_promises_++ == 0) napi_ref_threadsafe_function(env, notifier_);
   return {deferred.Promise(), std::make_shared<Reply>(shared_from_this(), opened_promises_)};
 }
 
@@ -83,9 +83,9 @@ void Environment::Watch(const std::shared_ptr<Pipeline>& pipeline) {
 
 void Environment::Send(uint64_t promise, Make make) {
   const std::lock_guard lock(mutex_);
-  if (doorbell_ == nullptr) return;
+  if (notifier_ == nullptr) return;
   messages_.emplace_back(promise, std::move(make));
-  if (messages_.size() == 1) napi_call_threadsafe_function(doorbell_, nullptr, napi_tsfn_nonblocking);
+  if (messages_.size() == 1) napi_call_threadsafe_function(notifier_, nullptr, napi_tsfn_nonblocking);
 }
 
 void Environment::OnMessages(napi_env env, napi_value /*callback*/, void* context, void* /*data*/) {
@@ -104,7 +104,7 @@ void Environment::SettleAll(Napi::Env env) {
   lock.unlock();
   for (const auto& [promise, make] : messages) {
     const Pending pending = std::move(pending_.extract(promise).mapped());
-    if (pending.is_awaited && --awaited_promises_ == 0) napi_unref_threadsafe_function(env, doorbell_);
+    if (pending.is_awaited && --awaited_promises_ == 0) napi_unref_threadsafe_function(env, notifier_);
     try {
       pending.deferred.Resolve(make ? make(env) : env.Undefined());
     } catch (const Napi::Error& error) {
@@ -128,7 +128,7 @@ void Environment::Stop() {
   StopPipelines();
   std::unique_lock lock(mutex_);
   task_ended_.wait(lock, [&] { return running_tasks_ == 0; });
-  doorbell_ = nullptr;
+  notifier_ = nullptr;
   // Freed outside the lock, as a message may hold a Reply, which sends when it is dropped.
   const auto unsent = std::exchange(messages_, {});
   lock.unlock();

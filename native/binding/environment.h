@@ -61,7 +61,7 @@ class Environment : public std::enable_shared_from_this<Environment> {
   void StopPipelines();
   void Stop();
 
-  /// The JavaScript thread's alone.
+  /// Used only on the JavaScript thread.
   std::map<uint64_t, Pending> pending_;
   uint64_t opened_promises_ = 0;
   uint64_t awaited_promises_ = 0;
@@ -70,7 +70,8 @@ class Environment : public std::enable_shared_from_this<Environment> {
 
   std::mutex mutex_;
   std::condition_variable task_ended_;
-  napi_threadsafe_function doorbell_ = nullptr;
+  /// Wakes the JavaScript thread to settle the promises in `messages_`.
+  napi_threadsafe_function notifier_ = nullptr;
   std::vector<std::pair<uint64_t, Make>> messages_;
   uint32_t running_tasks_ = 0;
 };

@@ -11,14 +11,13 @@
 namespace serrate {
 namespace {
 
-/// A few make up one encoded block.
+/// An encoded block takes a few slabs of this size.
 constexpr size_t kSlabBytes = kAllocatesExactly ? 0 : size_t{128} << 10;
 
 /// A huge page. Large arrays share slabs of this size, which take one page fault instead of hundreds.
 constexpr size_t kLargeSlabBytes = size_t{2} << 20;
 
-/// The smallest slab is the usual one over this.
-constexpr size_t kSmallestShare = 32;
+constexpr size_t kSmallestSlabDivisor = 32;
 
 bool IsMapped(size_t size_bytes) { return kSlabBytes > 0 && size_bytes >= kLargeSlabBytes; }
 
@@ -51,12 +50,12 @@ void Memory::FreeIdle() {
 std::span<std::byte> Memory::Take(size_t size_bytes) {
   if (source_.slab_bytes > 0) {
     // Four sizes to each power of two: few enough to be reused, and at most a quarter is wasted.
-    size_bytes = std::max(size_bytes, source_.slab_bytes / kSmallestShare);
+    size_bytes = std::max(size_bytes, source_.slab_bytes / kSmallestSlabDivisor);
     size_bytes = RoundUp(size_bytes, std::bit_floor(size_bytes) / 4);
     if (size_bytes >= kLargeSlabBytes / 4) size_bytes = RoundUp(size_bytes, kLargeSlabBytes);
     const std::lock_guard lock(mutex_);
-    const size_t most_bytes = size_bytes * source_.most_oversize;
-    for (auto idle = idle_.lower_bound(size_bytes); idle != idle_.end() && idle->first <= most_bytes; ++idle) {
+    const size_t max_bytes = size_bytes * source_.most_oversize;
+    for (auto idle = idle_.lower_bound(size_bytes); idle != idle_.end() && idle->first <= max_bytes; ++idle) {
       if (idle->second.empty()) continue;
       const std::span slab(idle->second.back(), idle->first);
       idle->second.pop_back();

@@ -30,7 +30,8 @@ class Memory {
   struct Source {
     std::function<void*(size_t size_bytes)> allocate;
     std::function<void(void* slab, size_t size_bytes)> free;
-    /// The usual slab. With 0, every allocation is exact and none is reused, so that a sanitizer sees its ends.
+    /// The usual size of a slab. With 0, every allocation is exact and none is reused, so that a sanitizer sees its
+    /// ends.
     size_t slab_bytes = 0;
     size_t max_idle_bytes = 0;
     /// An idle slab of up to this many times the size is used before a new one is allocated.
@@ -48,7 +49,7 @@ class Memory {
   /// From now on a slab is reused but never freed while the pool lives, as another process may keep it mapped.
   void NeverFree(std::span<std::byte> slab);
   void FreeIdle();
-  /// A pool of the same space, whose idle slabs are freed too where an allocation fails. Call it before any other.
+  /// Names another pool of the same memory, whose idle slabs are freed too if an allocation fails. Call it first.
   void SetRival(std::weak_ptr<Memory> rival) { rival_ = std::move(rival); }
   size_t slab_bytes() const { return source_.slab_bytes; }
 

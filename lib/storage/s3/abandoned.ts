@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { AbortMultipartUploadCommand } from '@aws-sdk/client-s3';
 import { warn } from '../../core/error.ts';
 import { atExit, cancelAtExit } from '../exit.ts';
-import { type Bucket, SETTING } from './bucket.ts';
+import { AWS_VARIABLE, type Bucket } from './bucket.ts';
 import { statusOf } from './error.ts';
 
 export interface UploadTarget {
@@ -21,7 +21,7 @@ const open = new Map<UploadTarget, Bucket>();
 
 /** A process that is exiting can wait for a child, but no longer for a socket. */
 function abortAll(): void {
-  const others = Object.fromEntries(Object.entries(process.env).filter(([variable]) => !SETTING.test(variable)));
+  const others = Object.fromEntries(Object.entries(process.env).filter(([variable]) => !AWS_VARIABLE.test(variable)));
   for (const bucket of new Set(open.values())) {
     spawnSync(process.execPath, [fileURLToPath(new URL('./abort-main.js', import.meta.url))], {
       input: JSON.stringify([...open.keys()].filter((target) => open.get(target) === bucket)),

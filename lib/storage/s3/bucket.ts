@@ -2,13 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { S3Client } from '@aws-sdk/client-s3';
 import { createClient, type Route } from './client.ts';
 import {
-  isPassing,
+  hasCredentialService,
+  isTransient,
   lacksCredentials,
-  namesCredentialService,
-  refusesStrangers,
   regionNamedBy,
+  requiresCredentials,
+  toSerrateError,
   wantsVirtualHost,
-  wordFailure,
 } from './error.ts';
 
 /** With the pauses below, this outlasts an outage of about ten seconds. AWS_MAX_ATTEMPTS overrides it. */
@@ -21,16 +21,16 @@ const LONGEST_PAUSE_MS = 10_000;
 const FIRST_CREDENTIAL_WAIT_MS = 1000;
 const LONGEST_CREDENTIAL_WAIT_MS = 8000;
 /** The variables that decide how a bucket is reached. */
-export const SETTING = /^AWS_/;
+export const AWS_VARIABLE = /^AWS_/;
 
-export interface Errand {
+export interface RequestOptions {
   /** Completes "cannot …". */
   action: string;
   key: string;
-  /** It only reads, which a public bucket allows with no credentials. */
+  /** The request only reads, which a public bucket allows with no credentials. */
   isRead?: boolean;
   signal?: AbortSignal;
-  /** Attempts are counted afresh whenever this has grown. */
+  /** Such as the bytes received. The count of attempts restarts whenever it has grown. */
   progress?(): number;
 }
 
@@ -53,7 +53,7 @@ export function pause(failures: number, signal?: AbortSignal): Promise<void> {
   return sleep(pauseMs, undefined, { signal });
 }
 
-/** The only way to the store: it retries what may pass, follows the bucket to its place, and words what fails. */
+/** Makes every request to a bucket: it retries transient failures, finds the region, and throws SerrateErrors. */
 export class Bucket {
   static #opened = { settings: '', buckets: new Map<string, Bucket>() };
 
@@ -72,7 +72,7 @@ export class Bucket {
 
   /** Connections and credentials are shared for as long as the settings stay the same, and forgotten after that. */
   static open(name: string): Bucket {
-    const variables = Object.entries(process.env).filter(([variable]) => SETTING.test(variable));
+    const variables = Object.entries(process.env).filter(([variable]) => AWS_VARIABLE.test(variable));
     const settings = JSON.stringify(variables.sort());
     if (settings !== Bucket.#opened.settings) Bucket.#opened = { settings, buckets: new Map() };
     const { buckets } = Bucket.#opened;
@@ -91,8 +91,8 @@ export class Bucket {
   }
 
   /** `attempt` must be safe to repeat. */
-  async request<T>(errand: Errand, attempt: Attempt<T>): Promise<T> {
-    const { action, key, isRead, signal, progress } = errand;
+  async request<T>(options: RequestOptions, attempt: Attempt<T>): Promise<T> {
+    const { action, key, isRead, signal, progress } = options;
     let hasMoved = false;
     for (let failures = 0; ; ) {
       const before = progress?.();
@@ -113,8 +113,8 @@ export class Bucket {
           continue;
         }
         failures = progress?.() === before ? failures + 1 : 0;
-        const attempts = lacksCredentials(error) ? this.#credentialAttempts() : isPassing(error) ? this.#attempts : 0;
-        if (failures >= attempts) throw wordFailure(error, action, this.urlOf(key), failures);
+        const attempts = lacksCredentials(error) ? this.#credentialAttempts() : isTransient(error) ? this.#attempts : 0;
+        if (failures >= attempts) throw toSerrateError(error, action, this.urlOf(key), failures);
         if (lacksCredentials(error))
           this.#reroute(connection, {
             credentialWaitMs: Math.min(2 * route.credentialWaitMs, LONGEST_CREDENTIAL_WAIT_MS),
@@ -124,13 +124,13 @@ export class Bucket {
     }
   }
 
-  /** Of requests that fail together, the first decides. */
+  /** Changes the route, unless another request that failed on the same connection already has. */
   #reroute(failed: Connection, change: Partial<Route>): void {
     if (this.#connection === failed) this.#connection = { route: { ...failed.route, ...change } };
   }
 
   #credentialAttempts(): number {
-    if (this.#hadCredentials || namesCredentialService()) return this.#attempts;
+    if (this.#hadCredentials || hasCredentialService()) return this.#attempts;
     const mayBeInstance = ['', 'false'].includes(this.settings.AWS_EC2_METADATA_DISABLED ?? '');
     return mayBeInstance ? Math.min(this.#attempts, ATTEMPTS_AT_UNKNOWN_SERVICE) : 1;
   }
@@ -143,13 +143,13 @@ export class Bucket {
 
   /** With no credentials it asks unsigned, and goes on that way for as long as the store answers. */
   async #read<T>(connection: Connection, attempt: Attempt<T>): Promise<T> {
-    let lack: unknown;
+    let credentialError: unknown;
     if (!this.#isPublic) {
       try {
         return await this.#signed(connection, attempt);
       } catch (error) {
         if (!lacksCredentials(error) || this.#hadCredentials) throw error;
-        lack = error;
+        credentialError = error;
       }
     }
     try {
@@ -158,9 +158,9 @@ export class Bucket {
       this.#isPublic = true;
       return result;
     } catch (error) {
-      if (!refusesStrangers(error)) throw error;
+      if (!requiresCredentials(error)) throw error;
       this.#isPublic = false;
-      if (lack !== undefined) throw lack;
+      if (credentialError !== undefined) throw credentialError;
       return this.#signed(connection, attempt);
     }
   }

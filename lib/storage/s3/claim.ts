@@ -3,16 +3,16 @@
 import { ListMultipartUploadsCommand, type MultipartUpload } from '@aws-sdk/client-s3';
 import { type Bucket, pause } from './bucket.ts';
 import { STALL_MS } from './client.ts';
-import { isRefusal } from './error.ts';
+import { isPermanent } from './error.ts';
 import { Upload } from './upload.ts';
 
 /** A claim lapses after as long as a connection may be silent, and its holder renews it well before. */
 const RENEWALS_PER_LEASE = 3;
 /** Keeps the pauses of a waiting writer under two seconds. */
-const MOST_BACKOFFS = 5;
+const MAX_BACKOFFS = 5;
 
 function unlessRefused(error: unknown): undefined {
-  if (!isRefusal(error)) throw error;
+  if (!isPermanent(error)) throw error;
 }
 
 async function claimsAt(bucket: Bucket, key: string): Promise<MultipartUpload[]> {
@@ -22,7 +22,7 @@ async function claimsAt(bucket: Bucket, key: string): Promise<MultipartUpload[]>
   return Uploads.filter(({ Key }) => Key === key);
 }
 
-/** Of two writers that each claim and then look, at least one sees the other. Undefined where no claim is allowed. */
+/** Of two writers that each claim and then list, at least one sees the other. Undefined where no claim is allowed. */
 async function acquire(bucket: Bucket, key: string): Promise<Upload | undefined> {
   const firstSeenMs = new Map<string | undefined, number>();
   for (let rounds = 1; ; rounds++) {
@@ -44,7 +44,7 @@ async function acquire(bucket: Bucket, key: string): Promise<Upload | undefined>
       throw error;
     }
     await claim.abort();
-    await pause(Math.min(rounds, MOST_BACKOFFS));
+    await pause(Math.min(rounds, MAX_BACKOFFS));
   }
 }
 

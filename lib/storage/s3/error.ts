@@ -12,7 +12,7 @@ const CHECK_NETWORK = 'Check the network and the endpoint (AWS_ENDPOINT_URL), th
 const NO_CREDENTIALS =
   'no AWS credentials were found. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or name a signed-in profile in AWS_PROFILE.';
 
-const WORDINGS: Record<string, string> = {
+const REASONS: Record<string, string> = {
   InvalidAccessKeyId: `access is denied, as the access key is not known. ${CHECK_KEYS}`,
   SignatureDoesNotMatch: `access is denied, as the secret key is wrong. ${CHECK_KEYS}`,
   ExpiredToken: 'the credentials have expired. Renew them.',
@@ -23,7 +23,7 @@ const WORDINGS: Record<string, string> = {
 };
 
 /** The last two come from STS, which gives the credentials of a role. */
-const PASSING_NAMES = [
+const TRANSIENT_NAMES = [
   'TimeoutError',
   'RequestTimeout',
   'SlowDown',
@@ -32,7 +32,7 @@ const PASSING_NAMES = [
   'Throttling',
   'IDPCommunicationErrorException',
 ];
-/** As Alibaba, Tencent, Huawei and Volcengine refuse a bucket in the path. */
+/** The errors that Alibaba, Tencent, Huawei and Volcengine give for a bucket's name in the URL's path. */
 const VIRTUAL_HOST_NAMES = [
   'SecondLevelDomainForbidden',
   'PathStyleDomainForbidden',
@@ -40,14 +40,14 @@ const VIRTUAL_HOST_NAMES = [
   'InvalidPathAccess',
 ];
 const UNSUPPORTED_NAMES = /^(NotImplemented|(Not|Un)[Ss]upported\w*|Invalid(Argument|Request))$/;
-const PASSING_STATUSES = [408, 429, 500, 502, 503, 504];
-const PASSING_CODES = /^E(CONN(RESET|REFUSED|ABORTED)|PIPE|TIMEDOUT|AI_AGAIN|NOTFOUND|(HOST|NET)UNREACH)$/;
+const TRANSIENT_STATUSES = [408, 429, 500, 502, 503, 504];
+const TRANSIENT_CODES = /^E(CONN(RESET|REFUSED|ABORTED)|PIPE|TIMEDOUT|AI_AGAIN|NOTFOUND|(HOST|NET)UNREACH)$/;
 
 function failureOf(error: unknown): Failure | undefined {
   return (error instanceof SerrateError ? error.cause : error) as Failure | undefined;
 }
 
-/** The HTTP status behind a failure, worded or not. */
+/** The HTTP status of an SDK error, or of the one that caused a SerrateError. */
 export function statusOf(error: unknown): number | undefined {
   return failureOf(error)?.$metadata?.httpStatusCode;
 }
@@ -58,15 +58,15 @@ export function unlessDenied(error: unknown): undefined {
 }
 
 /** Whether the same request may yet succeed. */
-export function isPassing(error: unknown): boolean {
+export function isTransient(error: unknown): boolean {
   const { name, code = '', $metadata } = error as Failure;
-  if (PASSING_NAMES.includes(name) || PASSING_CODES.test(code)) return true;
-  return $metadata?.clockSkewCorrected === true || PASSING_STATUSES.includes(statusOf(error) ?? 0);
+  if (TRANSIENT_NAMES.includes(name) || TRANSIENT_CODES.test(code)) return true;
+  return $metadata?.clockSkewCorrected === true || TRANSIENT_STATUSES.includes(statusOf(error) ?? 0);
 }
 
 /** Whether the store answered, and would answer the same again. */
-export function isRefusal(error: unknown): boolean {
-  return (statusOf(error) ?? 0) >= 400 && !isPassing(failureOf(error));
+export function isPermanent(error: unknown): boolean {
+  return (statusOf(error) ?? 0) >= 400 && !isTransient(failureOf(error));
 }
 
 /** Whether the store does not know something in the request, such as a header. */
@@ -74,7 +74,7 @@ export function isUnsupported(error: unknown): boolean {
   return statusOf(error) === 501 || UNSUPPORTED_NAMES.test(failureOf(error)?.name ?? '');
 }
 
-/** As a bucket with Object Lock refuses a part. */
+/** Whether a part was refused for having no checksum, as happens under Object Lock. */
 export function wantsChecksum(error: unknown): boolean {
   return statusOf(error) === 400 && /content-md5|checksum/i.test(failureOf(error)?.message ?? '');
 }
@@ -84,8 +84,8 @@ export function wantsVirtualHost(error: unknown): boolean {
 }
 
 /** Whether this is how a private bucket answers an unsigned request. */
-export function refusesStrangers(error: unknown): boolean {
-  return [400, 401, 403].includes(statusOf(error) ?? 0) && !isPassing(error) && !wantsVirtualHost(error);
+export function requiresCredentials(error: unknown): boolean {
+  return [400, 401, 403].includes(statusOf(error) ?? 0) && !isTransient(error) && !wantsVirtualHost(error);
 }
 
 /** The SDK reports a credential service that is slow or down as it reports having none. */
@@ -93,12 +93,12 @@ export function lacksCredentials(error: unknown): boolean {
   return (error as Failure).name === 'CredentialsProviderError';
 }
 
-/** As ECS, EKS and SageMaker name theirs. */
-export function namesCredentialService(): boolean {
+/** Whether the environment names a container's credential service, as ECS, EKS and SageMaker do. */
+export function hasCredentialService(): boolean {
   return Boolean(process.env.AWS_CONTAINER_CREDENTIALS_RELATIVE_URI || process.env.AWS_CONTAINER_CREDENTIALS_FULL_URI);
 }
 
-/** Where a refusal says that the bucket is. */
+/** The bucket's region, where an error response gives it. */
 export function regionNamedBy(error: unknown): string | undefined {
   return (error as Failure).$response?.headers?.['x-amz-bucket-region'];
 }
@@ -106,13 +106,13 @@ export function regionNamedBy(error: unknown): string | undefined {
 function reasonOf(error: Failure, attempts: number): string {
   const failed = `${attempts} ${attempts === 1 ? 'attempt' : 'attempts'} failed`;
   if (lacksCredentials(error)) {
-    if (!namesCredentialService()) return NO_CREDENTIALS;
+    if (!hasCredentialService()) return NO_CREDENTIALS;
     return `${failed} to get credentials from the container's service. Check it (AWS_CONTAINER_CREDENTIALS_*), then try again.`;
   }
-  if (Object.hasOwn(WORDINGS, error.name)) return WORDINGS[error.name];
+  if (Object.hasOwn(REASONS, error.name)) return REASONS[error.name];
   const status = statusOf(error);
   const detail = (error.message || error.code || error.name).split('\n')[0].replace(/\.$/, '');
-  if (isPassing(error)) {
+  if (isTransient(error)) {
     const last = status === undefined || status < 300 ? detail : `status ${status}, ${detail}`;
     return `${failed} (${last}). ${CHECK_NETWORK}`;
   }
@@ -122,7 +122,7 @@ function reasonOf(error: Failure, attempts: number): string {
   return `${answer}. Check the path and the AWS settings.`;
 }
 
-export function wordFailure(cause: unknown, action: string, file: string, attempts = 1): SerrateError {
+export function toSerrateError(cause: unknown, action: string, file: string, attempts = 1): SerrateError {
   if (cause instanceof SerrateError) return cause;
   return new SerrateError('IO', `cannot ${action}: ${reasonOf(cause as Failure, attempts)}`, { file }, { cause });
 }

@@ -1,6 +1,6 @@
 import { uninterrupted } from '../exit.ts';
 import { renumberedAfter } from '../manifest-names.ts';
-import { existsAlready, holdsForeign, notAFile, notAFolder } from '../refusals.ts';
+import { existsAlready, holdsUnknownFile, notAFile, notAFolder } from '../refusals.ts';
 import type { FolderOptions, StagedFile, StagedFolder } from '../storage.ts';
 import type { Bucket } from './bucket.ts';
 import { whileClaimed } from './claim.ts';
@@ -52,7 +52,7 @@ async function replaceableKeys(bucket: Bucket, folderKey: string, options: Folde
     const name = key.slice(prefix.length);
     if (isFolderMarker(key) || /(^|\/)\./.test(name)) continue;
     if (!options.overwrite) throw existsAlready(file);
-    if (!options.owns(name)) throw holdsForeign(file, name);
+    if (!options.owns(name)) throw holdsUnknownFile(file, name);
     keys.push(key);
   }
   return keys;

@@ -2,7 +2,7 @@
 import { DeleteObjectCommand } from '@aws-sdk/client-s3';
 import { SerrateError, warn } from '../../core/error.ts';
 import { isListedFile, isManifest, listedAmong } from '../manifest-names.ts';
-import { existsAlready, raced } from '../refusals.ts';
+import { concurrentWrite, existsAlready } from '../refusals.ts';
 import type { Bucket } from './bucket.ts';
 import type { Upload } from './upload.ts';
 
@@ -37,7 +37,7 @@ export async function publishFolder(
   const manifests = uploads.filter(({ key }) => isManifest(key));
   const loose = uploads.filter(({ key }) => !isListedFile(key) && !isManifest(key));
   const oldListed = listedAmong(oldKeys);
-  if (listed.some(({ key }) => oldListed.includes(key))) throw raced(file);
+  if (listed.some(({ key }) => oldListed.includes(key))) throw concurrentWrite(file);
   // The last file, such as a schema, vouches for the others.
   const isLast = (key: string): number => Number(key === loose.at(-1)?.key);
   const oldLoose = oldKeys
@@ -48,7 +48,7 @@ export async function publishFolder(
   let removed = 0;
   try {
     if (oldListed.length === 0) for (const key of oldKeys.filter(isListedFile)) await remove(bucket, key);
-    for (const upload of listed) await upload.publish(ifTaken ?? raced(file));
+    for (const upload of listed) await upload.publish(ifTaken ?? concurrentWrite(file));
     for (const key of oldLoose) {
       removed++;
       await remove(bucket, key);

@@ -9,8 +9,8 @@ import type { S3Object } from './objects.ts';
 /** Takes about as long to arrive from S3 as its request takes to be answered. */
 const RANGE_BYTES = 4 << 20;
 /** A stream reads further ahead each time that its consumer has to wait, up to 32 MiB. */
-const FEWEST_RANGES_AHEAD = 2;
-const MOST_RANGES_AHEAD = 8;
+const MIN_RANGES_AHEAD = 2;
+const MAX_RANGES_AHEAD = 8;
 /** The object is gone, has another ETag, or has become shorter. */
 const CHANGED_STATUSES = [404, 412, 416];
 
@@ -40,7 +40,7 @@ function readRange(bucket: Bucket, object: S3Object, begin: number, end: number,
         const message = `the store did not answer with bytes ${range}. Use an endpoint that supports ranged reads.`;
         throw new SerrateError('IO', message, { file });
       }
-      for await (const piece of body) filled += (piece as Buffer).copy(bytes, filled);
+      for await (const chunk of body) filled += (chunk as Buffer).copy(bytes, filled);
     } finally {
       body.destroy();
     }
@@ -56,7 +56,7 @@ async function* readRanges(
   stop: () => void,
 ): AsyncGenerator<Uint8Array> {
   const ahead: { bytes: Promise<Buffer>; hasArrived: boolean }[] = [];
-  let depth = FEWEST_RANGES_AHEAD;
+  let depth = MIN_RANGES_AHEAD;
   try {
     for (let next = begin; next < end || ahead.length > 0; ) {
       for (; next < end && ahead.length < depth; next += RANGE_BYTES) {
@@ -66,7 +66,7 @@ async function* readRanges(
         ahead.push(range);
       }
       const [{ bytes, hasArrived }] = ahead.splice(0, 1);
-      if (!hasArrived) depth = Math.min(depth + 1, MOST_RANGES_AHEAD);
+      if (!hasArrived) depth = Math.min(depth + 1, MAX_RANGES_AHEAD);
       yield await bytes;
     }
   } finally {
@@ -81,12 +81,12 @@ export function streamObject(bucket: Bucket, object: S3Object, begin: number, en
       const requests = new AbortController();
       setMaxListeners(0, requests.signal);
       const read = (from: number, to: number): Promise<Buffer> => readRange(bucket, object, from, to, requests.signal);
-      const pieces = readRanges(read, begin, end, () => requests.abort());
+      const chunks = readRanges(read, begin, end, () => requests.abort());
       return {
-        next: () => pieces.next(),
+        next: () => chunks.next(),
         return() {
           requests.abort();
-          return pieces.return(undefined);
+          return chunks.return(undefined);
         },
       };
     },

@@ -16,7 +16,7 @@ import { findObject } from './objects.ts';
 /** S3 wants parts of at least 5 MiB and at most 10,000 of them. Doubling every 1,000 covers objects of 5 TB. */
 const FIRST_PART_BYTES = 8 << 20;
 const PARTS_PER_DOUBLING = 1000;
-const MOST_PARTS = 10_000;
+const MAX_PARTS = 10_000;
 /** Cloudflare's R2 wants all parts but the last to be of one size. This one covers 625 GiB. */
 const EQUAL_PART_BYTES = 64 << 20;
 /** Enough to hide latency, in 40 MiB with the part being filled. */
@@ -60,7 +60,7 @@ async function startUpload(client: S3Client, where: { Bucket: string; Key: strin
 export class Upload {
   readonly key: string;
   readonly id: string | undefined;
-  /** Of its object. It is unknown where the store could not be reached after it was asked to publish. */
+  /** Whether its object exists. That is unknown where the store could not be reached after it was asked to publish. */
   state: 'unpublished' | 'published' | 'unknown' = 'unpublished';
   readonly #bucket: Bucket;
   readonly #target: UploadTarget;
@@ -98,10 +98,10 @@ export class Upload {
     this.#requests.signal.throwIfAborted();
     for (let at = 0; at < bytes.length; ) {
       this.#filling ??= Buffer.allocUnsafe(this.#nextPartBytes());
-      const piece = bytes.subarray(at, at + this.#filling.length - this.#filled);
-      this.#filling.set(piece, this.#filled);
-      this.#filled += piece.length;
-      at += piece.length;
+      const chunk = bytes.subarray(at, at + this.#filling.length - this.#filled);
+      this.#filling.set(chunk, this.#filled);
+      this.#filled += chunk.length;
+      at += chunk.length;
       if (this.#filled === this.#filling.length) await this.#sendPart();
     }
   }
@@ -118,7 +118,7 @@ export class Upload {
     try {
       await (ifTaken ? this.#completeIfFree(ifTaken) : this.#complete());
     } catch (error) {
-      // First, so that a request that is still on its way cannot publish it after the look.
+      // First, so that a request that is still on its way cannot publish it after the check below.
       await this.abort();
       const object = await findObject(this.#bucket, this.key).catch(() => {
         if (statusOf(error) !== 403) this.state = 'unknown';
@@ -147,7 +147,7 @@ export class Upload {
     );
   }
 
-  /** Where the store knows no conditions, a look takes their place, and the caller's claim keeps it true. */
+  /** Where the store knows no conditions, it checks for the object first. The caller's claim keeps others out. */
   async #completeIfFree(ifTaken: SerrateError): Promise<void> {
     try {
       await this.#complete({ IfNoneMatch: '*' });
@@ -159,8 +159,8 @@ export class Upload {
   }
 
   #nextPartBytes(): number {
-    if (this.#parts.length === MOST_PARTS) {
-      const message = `it needs over ${MOST_PARTS} parts, which the store does not take. Write it in shards.`;
+    if (this.#parts.length === MAX_PARTS) {
+      const message = `it needs over ${MAX_PARTS} parts, which the store does not take. Write it in shards.`;
       throw new SerrateError('LIMIT', message, { file: this.#bucket.urlOf(this.key) });
     }
     if (this.#hasEqualParts) return EQUAL_PART_BYTES;

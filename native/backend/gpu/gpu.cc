@@ -9,7 +9,7 @@
 namespace serrate {
 namespace {
 
-/// A block of Criteo rows takes a few.
+/// A block of Criteo rows takes a few slabs of this size.
 constexpr size_t kSlabBytes = kAllocatesExactly ? 0 : size_t{4} << 20;
 
 struct ExitGate {
@@ -49,10 +49,11 @@ Gpu::Call::Call(Driver& driver, std::once_flag& first_call)
 std::shared_ptr<Memory> Gpu::NewMemory(Driver::Space space, size_t max_idle_bytes) const {
   return std::make_shared<Memory>(Memory::Source{
       .allocate = [gpu = *this, space](size_t size_bytes) { return gpu->Allocate(space, size_bytes); },
-      .free = [gpu = *this, space](void* slab, size_t) { gpu.Tidy([&](const Gpu& own) { own->Free(space, slab); }); },
+      .free = [gpu = *this, space](void* slab,
+                                   size_t) { gpu.IgnoreErrors([&](const Gpu& own) { own->Free(space, slab); }); },
       .slab_bytes = kSlabBytes,
       .max_idle_bytes = max_idle_bytes,
-      // Allocating takes as long as encoding a block.
+      // Reusing a larger slab beats allocating, which takes as long as encoding a block.
       .most_oversize = 2,
   });
 }

@@ -34,9 +34,9 @@ class Gpu {
 
   Call operator->() const { return {*driver_, *first_call_}; }
 
-  /// For destructors: where the GPU has failed, what it held went with it.
+  /// For destructors. A GPU that has failed has already lost what it held, so there is nothing to report.
   template <class Action>
-  void Tidy(const Action& action) const noexcept {
+  void IgnoreErrors(const Action& action) const noexcept {
     try {
       action(*this);
     } catch (const std::exception&) {

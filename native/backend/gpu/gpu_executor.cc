@@ -6,9 +6,9 @@ namespace serrate {
 namespace {
 
 /// Large enough for a copy to run at the bus's speed. Each is sent as it fills, while it is still in cache.
-constexpr size_t kMirrorBytes = kAllocatesExactly ? 0 : size_t{1} << 20;
+constexpr size_t kStagingBytes = kAllocatesExactly ? 0 : size_t{1} << 20;
 /// CUDA's limit on the rows of a grid.
-constexpr size_t kMostLaunches = 65535;
+constexpr size_t kMaxLaunches = 65535;
 
 template <class T>
 void DeferCopy(GpuExecutor& executor, void* to, const void* from, size_t count) {
@@ -27,25 +27,25 @@ GpuExecutor::GpuExecutor(Gpu gpu, std::shared_ptr<Memory> device_memory, std::sh
       pinned_(std::move(pinned_memory)) {}
 
 GpuExecutor::~GpuExecutor() {
-  gpu_.Tidy([this](const Gpu& gpu) { gpu->DeleteStream(stream_); });
+  gpu_.IgnoreErrors([this](const Gpu& gpu) { gpu->DeleteStream(stream_); });
 }
 
 GpuExecutor::Staged<uint8_t> GpuExecutor::StageBytes(size_t size_bytes) {
-  size_t start = RoundUp(mirror_.used_bytes, kAlignmentBytes);
-  if (start + size_bytes >= mirror_.size_bytes) {
+  size_t start = RoundUp(staging_.used_bytes, kAlignmentBytes);
+  if (start + size_bytes >= staging_.size_bytes) {
     SendStaged();
-    const size_t mirror_bytes = std::max(size_bytes, kMirrorBytes);
-    mirror_ = {{pinned_.Allocate<uint8_t>(mirror_bytes), scratch_.Allocate<uint8_t>(mirror_bytes)}, mirror_bytes};
+    const size_t staging_bytes = std::max(size_bytes, kStagingBytes);
+    staging_ = {{pinned_.Allocate<uint8_t>(staging_bytes), scratch_.Allocate<uint8_t>(staging_bytes)}, staging_bytes};
     start = 0;
   }
-  mirror_.used_bytes = start + size_bytes;
-  return {mirror_.bytes.host + start, mirror_.bytes.device + start};
+  staging_.used_bytes = start + size_bytes;
+  return {staging_.bytes.host + start, staging_.bytes.device + start};
 }
 
 void GpuExecutor::SendStaged() {
-  const size_t sent_bytes = std::exchange(mirror_.sent_bytes, mirror_.used_bytes);
-  UploadPinned(const_cast<uint8_t*>(mirror_.bytes.device) + sent_bytes, mirror_.bytes.host + sent_bytes,
-               mirror_.used_bytes - sent_bytes);
+  const size_t sent_bytes = std::exchange(staging_.sent_bytes, staging_.used_bytes);
+  UploadPinned(const_cast<uint8_t*>(staging_.bytes.device) + sent_bytes, staging_.bytes.host + sent_bytes,
+               staging_.used_bytes - sent_bytes);
 }
 
 const void* GpuExecutor::Place(const void* host, size_t size_bytes) {
@@ -60,7 +60,7 @@ void GpuExecutor::Upload(void* to, const void* host, size_t size_bytes) {
 }
 
 void GpuExecutor::UploadPinned(void* to, const void* pinned, size_t size_bytes) {
-  if (size_bytes > 0) Queueing()->Upload(stream_, to, pinned, size_bytes);
+  if (size_bytes > 0) MarkBusy()->Upload(stream_, to, pinned, size_bytes);
 }
 
 void GpuExecutor::DownloadPinned(void* pinned, const void* from, size_t size_bytes) {
@@ -68,7 +68,7 @@ void GpuExecutor::DownloadPinned(void* pinned, const void* from, size_t size_byt
 }
 
 void GpuExecutor::Zero(void* to, size_t size_bytes) {
-  if (size_bytes > 0) Queueing()->Zero(stream_, to, size_bytes);
+  if (size_bytes > 0) MarkBusy()->Zero(stream_, to, size_bytes);
 }
 
 void GpuExecutor::Copy(void* to, const void* from, size_t size_bytes) {
@@ -82,7 +82,7 @@ void GpuExecutor::AddLaunch(size_t kind, const void* launch, size_t size_bytes, 
   const auto* bytes = static_cast<const uint8_t*>(launch);
   launches.bytes.insert(launches.bytes.end(), bytes, bytes + size_bytes);
   launches.largest_count = std::max(launches.largest_count, count);
-  if (++launches.count == kMostLaunches) Flush();
+  if (++launches.count == kMaxLaunches) Flush();
 }
 
 void GpuExecutor::Flush() {
@@ -91,7 +91,7 @@ void GpuExecutor::Flush() {
   }
   SendStaged();
   for (const auto& [kind, launches] : std::exchange(deferred_, {})) {
-    Queueing()->LaunchMany(stream_, kind, launches.placed, launches.count, launches.largest_count);
+    MarkBusy()->LaunchMany(stream_, kind, launches.placed, launches.count, launches.largest_count);
   }
 }
 
@@ -99,14 +99,14 @@ const uint64_t* GpuExecutor::Scan(uint32_t* counts, uint32_t count) {
   const Driver::ScanArrays arrays{counts, count, scratch_.Allocate<uint64_t>(1)};
   const size_t work_bytes = gpu_->ScanWorkBytes(arrays);
   void* work = scratch_.Allocate<uint8_t>(work_bytes);
-  Queueing()->Scan(stream_, arrays, work, work_bytes);
+  MarkBusy()->Scan(stream_, arrays, work, work_bytes);
   return arrays.total;
 }
 
 void GpuExecutor::Send() {
   Flush();
   for (const Download& download : std::exchange(downloads_, {})) {
-    Queueing()->Download(stream_, download.pinned, download.from, download.size_bytes);
+    MarkBusy()->Download(stream_, download.pinned, download.from, download.size_bytes);
   }
 }
 
@@ -129,11 +129,11 @@ void GpuExecutor::Complete() {
 }
 
 void GpuExecutor::Finish() noexcept {
-  if (std::exchange(is_busy_, false)) gpu_.Tidy([this](const Gpu& gpu) { gpu->Wait(stream_); });
+  if (std::exchange(is_busy_, false)) gpu_.IgnoreErrors([this](const Gpu& gpu) { gpu->Wait(stream_); });
   steps_.Clear();
   deferred_.clear();
   downloads_.clear();
-  mirror_ = {};
+  staging_ = {};
   pinned_.Reset();
   scratch_.Reset();
 }

@@ -14,8 +14,8 @@
 
 namespace serrate {
 
-/// The Executor of every GPU: one stream, with the memory that its queued work uses. Whatever leaves it has been
-/// waited for, so no stream depends on another.
+/// The Executor of every GPU: one stream, with the memory that its queued work uses. Its results are waited for before
+/// they are handed on, so no stream depends on another.
 class GpuExecutor {
  public:
   static constexpr bool kUsesHostMemory = false;
@@ -34,7 +34,7 @@ class GpuExecutor {
 
   Arena& scratch() { return scratch_; }
 
-  /// Place, for a caller that writes the items itself, before its next call.
+  /// Like Place, but the caller writes the items into `host`, before its next call to the executor.
   template <class T>
   Staged<T> Stage(size_t count) {
     const Staged<uint8_t> bytes = StageBytes(count * sizeof(T));
@@ -55,7 +55,7 @@ class GpuExecutor {
   void ForEach(uint32_t count, const Kernel& kernel) {
     if (count == 0) return;
     SendStaged();
-    Queueing()->Launch(stream_, SingleKernels::KindOf<Kernel>(), &kernel, count);
+    MarkBusy()->Launch(stream_, SingleKernels::KindOf<Kernel>(), &kernel, count);
   }
 
   template <class Kernel>
@@ -97,8 +97,8 @@ class GpuExecutor {
   void Finish() noexcept;
 
  private:
-  /// A page-locked mirror of some scratch memory, so that many arrays cross in one copy.
-  struct Mirror {
+  /// A page-locked buffer and its copy in scratch memory, so that many arrays are uploaded at once.
+  struct Staging {
     Staged<uint8_t> bytes = {};
     size_t size_bytes = 0;
     size_t used_bytes = 0;
@@ -119,7 +119,8 @@ class GpuExecutor {
     size_t size_bytes;
   };
 
-  const Gpu& Queueing() {
+  /// The GPU, for a call that queues work on the stream.
+  const Gpu& MarkBusy() {
     is_busy_ = true;
     return gpu_;
   }
@@ -133,7 +134,7 @@ class GpuExecutor {
   Driver::Stream* const stream_;
   Arena scratch_;
   Arena pinned_;
-  Mirror mirror_;
+  Staging staging_;
   std::map<size_t, Launches> deferred_;
   std::vector<Download> downloads_;
   Steps steps_;

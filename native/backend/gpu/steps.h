@@ -32,7 +32,7 @@ class Steps {
   void Clear();
 
  private:
-  /// What one step has given.
+  /// The steps that one step has scheduled.
   struct Scope {
     Scope* parent = nullptr;
     /// Its waiting steps and unfinished inner scopes. `later` starts when there are none.

@@ -23,7 +23,7 @@ class Streams {
  private:
   friend class StreamLease;
 
-  /// Freeing waits for the whole GPU, the trainer's work too, so these cover what a loader has under way.
+  /// Freeing waits for all work on the GPU, the trainer's too. So the pools keep as much as a loader uses at once.
   static constexpr size_t kMaxIdleDeviceBytes = size_t{4} << 30;
   static constexpr size_t kMaxIdlePinnedBytes = size_t{2} << 30;
 

@@ -16,7 +16,7 @@ struct CopyKernel {
 
 /// Offsets from lengths that were sent as a byte each, or that are all `width`.
 struct OffsetsKernel {
-  /// Lengths to a base: few enough to add up for each offset, and the bases then add a quarter to what is sent.
+  /// Every kRun-th offset is sent, as a base. That leaves few lengths to add up, and adds a quarter to the bytes.
   static constexpr uint32_t kRun = 16;
 
   uint32_t width;
