@@ -1,4 +1,3 @@
-import type { RecordBatch } from 'apache-arrow';
 import type { BatchField } from './records.ts';
 import type { Dialect } from './splits.ts';
 
@@ -23,8 +22,7 @@ export interface BatchDescription {
   keptColumns?: number;
   /** For text that was read from a file. */
   decimal?: Dialect['decimal'];
-  /** The addon reads neither. The second is for when it has finished with the buffers. */
-  source?: RecordBatch;
+  /** Called once the addon has finished with the buffers. */
   onUsed?(): void;
 }
 

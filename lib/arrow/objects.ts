@@ -14,7 +14,7 @@ export interface ColumnUse {
 }
 
 /** One level of a column that is being described. */
-interface Source extends ColumnUse {
+interface ColumnLevel extends ColumnUse {
   rowOf(item: number): number;
 }
 
@@ -23,33 +23,33 @@ const isBytes = (value: unknown): value is Uint8Array => value instanceof Uint8A
 const isList = (value: unknown): value is ArrayLike<unknown> =>
   Array.isArray(value) || (ArrayBuffer.isView(value) && !isBytes(value) && 'length' in value);
 
-export function isPlainObject(value: unknown): value is Row {
+function isPlainObject(value: unknown): value is Row {
   return typeof value === 'object' && value !== null && [Object.prototype, null].includes(Object.getPrototypeOf(value));
 }
 
 const isMap = (value: unknown): value is Map<unknown, unknown> | Row => value instanceof Map || isPlainObject(value);
 
-function refuse(source: Source, item: number, message: string): never {
-  throw new SerrateError('BAD_DATA', message, { row: source.rowOf(item), column: source.name });
+function refuse(level: ColumnLevel, item: number, message: string): never {
+  throw new SerrateError('BAD_DATA', message, { row: level.rowOf(item), column: level.name });
 }
 
-function textOf(value: unknown, item: number, source: Source): string | Uint8Array {
+function textOf(value: unknown, item: number, level: ColumnLevel): string | Uint8Array {
   if (typeof value === 'string' || isBytes(value)) return value;
   if (isNull(value) || Number.isNaN(value)) return '';
   if (typeof value === 'boolean') return value ? '1' : '0';
-  if (typeof value === 'number' && source.holdsKeys && !Number.isSafeInteger(value)) {
-    refuse(source, item, `${value} is not an integer that a number holds exactly. Pass ids as text or BigInt.`);
+  if (typeof value === 'number' && level.holdsKeys && !Number.isSafeInteger(value)) {
+    refuse(level, item, `${value} is not an integer that a number holds exactly. Pass ids as text or BigInt.`);
   }
   if (typeof value === 'number' || typeof value === 'bigint') return String(value);
   return refuse(
-    source,
+    level,
     item,
     `${Object.prototype.toString.call(value)} is not supported. Pass text, numbers, arrays or maps.`,
   );
 }
 
-function describeTexts(values: readonly unknown[], source: Source): ArrayDescription {
-  const texts = values.map((value, item) => textOf(value, item, source));
+function describeTexts(values: readonly unknown[], level: ColumnLevel): ArrayDescription {
+  const texts = values.map((value, item) => textOf(value, item, level));
   const offsets = new Int32Array(texts.length + 1);
   // One conversion for the whole column, where every character turns out to be one byte.
   const joined = texts.every((text) => typeof text === 'string') ? texts.join('') : undefined;
@@ -64,54 +64,54 @@ function describeTexts(values: readonly unknown[], source: Source): ArrayDescrip
   return ['u', texts.length, 0, undefined, [offsets, bytes]];
 }
 
-function describeScalars(values: readonly unknown[], source: Source): ArrayDescription {
+function describeScalars(values: readonly unknown[], level: ColumnLevel): ArrayDescription {
   if (values.every(isNull)) return ['n', values.length, 0, undefined, []];
   // A number just past 2^53 has been rounded to it, which the addon cannot know.
   const isNumber = (value: unknown): boolean =>
-    typeof value === 'number' && !(source.holdsKeys && Math.abs(value) >= 2 ** 53);
-  if (!values.every((value) => isNull(value) || isNumber(value))) return describeTexts(values, source);
+    typeof value === 'number' && !(level.holdsKeys && Math.abs(value) >= 2 ** 53);
+  if (!values.every((value) => isNull(value) || isNumber(value))) return describeTexts(values, level);
   const numbers = new Float64Array(values.length);
   for (let item = 0; item < values.length; item++) numbers[item] = (values[item] as number | null) ?? Number.NaN;
   return ['g', values.length, 0, undefined, [numbers]];
 }
 
-function below(source: Source, offsets: Int32Array): Source {
-  return { ...source, rowOf: (item) => source.rowOf(offsets.findLastIndex((offset) => offset <= item)) };
+function below(level: ColumnLevel, offsets: Int32Array): ColumnLevel {
+  return { ...level, rowOf: (item) => level.rowOf(offsets.findLastIndex((offset) => offset <= item)) };
 }
 
-function describeMaps(values: readonly unknown[], source: Source): ArrayDescription {
+function describeMaps(values: readonly unknown[], level: ColumnLevel): ArrayDescription {
   const offsets = new Int32Array(values.length + 1);
   const keys: unknown[] = [];
   const weights: unknown[] = [];
   for (const [item, value] of values.entries()) {
     if (!isNull(value) && !isMap(value))
-      refuse(source, item, 'other rows hold maps, and this one does not. Use one form.');
+      refuse(level, item, 'other rows hold maps, and this one does not. Use one form.');
     for (const [key, weight] of value instanceof Map ? value : Object.entries(value ?? {})) {
       keys.push(key);
       weights.push(weight);
     }
     offsets[item + 1] = keys.length;
   }
-  const entries = below(source, offsets);
+  const entries = below(level, offsets);
   const children = [describeScalars(keys, entries), describeScalars(weights, { ...entries, holdsKeys: false })];
   return ['+m', values.length, 0, undefined, [offsets], children];
 }
 
 /** A scalar among lists is a list of one. */
-function describeValues(values: readonly unknown[], source: Source, depth: number): ArrayDescription {
-  if (!values.some((value) => typeof value === 'object' && value !== null)) return describeScalars(values, source);
-  if (depth === 0 && values.some(isMap)) return describeMaps(values, source);
-  if (depth === 2 || !values.some(isList)) return describeScalars(values, source);
+function describeValues(values: readonly unknown[], level: ColumnLevel, depth: number): ArrayDescription {
+  if (!values.some((value) => typeof value === 'object' && value !== null)) return describeScalars(values, level);
+  if (depth === 0 && values.some(isMap)) return describeMaps(values, level);
+  if (depth === 2 || !values.some(isList)) return describeScalars(values, level);
   const offsets = new Int32Array(values.length + 1);
   const items: unknown[] = [];
   for (const [item, value] of values.entries()) {
     if (isList(value)) for (let at = 0; at < value.length; at++) items.push(value[at]);
-    else if (typeof value === 'string' && value !== '' && depth === 0 && source.isSequence) {
-      refuse(source, item, 'other rows hold arrays, and this one holds text. Use one form for a sequence.');
+    else if (typeof value === 'string' && value !== '' && depth === 0 && level.isSequence) {
+      refuse(level, item, 'other rows hold arrays, and this one holds text. Use one form for a sequence.');
     } else if (!isNull(value) && value !== '') items.push(value);
     offsets[item + 1] = items.length;
   }
-  return ['+l', values.length, 0, undefined, [offsets], [describeValues(items, below(source, offsets), depth + 1)]];
+  return ['+l', values.length, 0, undefined, [offsets], [describeValues(items, below(level, offsets), depth + 1)]];
 }
 
 /** Gives a column's cells, with undefined where a row lacks it. Keys match as a file's column names do. */

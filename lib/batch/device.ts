@@ -39,7 +39,7 @@ const SHARED = { format: 'serrate-device-batch', version: 1 };
 
 /** Garbage collection must not take memory away that another process may be reading. */
 const shared = new Set<Batch>();
-/** Whoever holds an array holds its memory. */
+/** Keeps a batch's GPU memory alive while any of its arrays is reachable. */
 const memoryOf = new WeakMap<DeviceArray, DeviceResult['memory']>();
 
 /** Gives a batch to the caller once `finish` has completed it, and releases it if that fails. */

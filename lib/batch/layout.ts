@@ -25,7 +25,7 @@ const AT = { sizeBytes: 0, sourceRows: 1, inputRows: 2, isScarce: 3, batch: 4, i
 const OF_GROUP = { rows: 0, dense: 1, ids: 3, weights: 5, lengths: 7, offsets: 9 };
 const OF_OUTPUT = { values: 0, steps: 2, stepLengths: 4, size: 6 };
 
-export const ARRAYS = { float32: Float32Array, int32: Int32Array, int64: BigInt64Array };
+const ARRAYS = { float32: Float32Array, int32: Int32Array, int64: BigInt64Array };
 export type ArrayType = keyof typeof ARRAYS;
 
 /** Makes one array of a batch: a typed array, or whatever stands for one. */

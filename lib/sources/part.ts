@@ -40,9 +40,9 @@ export interface Wanted {
   inputs: readonly string[];
   /** For text: how many of the last inputs are passed through as they are written. */
   verbatimInputs?: number;
-  /** For Arrow data: more columns, of any type, that each description's `source` must hold. */
+  /** For Arrow data: more columns to read, of any type, which follow the inputs in each description. */
   kept?: readonly string[];
-  /** Where given, those columns follow the inputs in each description. */
+  /** Their types. It is given whenever `kept` is. */
   keptSchema?: KeptSchema;
 }
 

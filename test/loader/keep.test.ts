@@ -1,6 +1,7 @@
+import { readFileSync } from 'node:fs';
 import * as arrow from 'apache-arrow';
 import fc from 'fast-check';
-import { createEncoder } from 'serrate';
+import { createEncoder, openWriter } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { dataOf, recordBatchOf, tableOf } from '../support/arrow-tables.ts';
@@ -9,7 +10,7 @@ import { withBlocks } from '../support/environment.ts';
 import { FORMS, noteOf, numberedSource, numberedSpec, passOver, range } from '../support/numbered-sources.ts';
 import { checkProperty } from '../support/properties.ts';
 import { assertRefused } from '../support/refusals.ts';
-import { scratchFile, scratchFolder } from '../support/scratch.ts';
+import { scratchFile, scratchFolder, scratchPath } from '../support/scratch.ts';
 import { testEveryVariant } from '../support/variants.ts';
 
 const ROWS = 40;
@@ -127,6 +128,23 @@ test('kept views hold only their own text', async () => {
   );
   const [{ kept }] = await collect(encoder.batches(table, { batchSize: 2, keep: ['url'] }));
   assert.is(Buffer.concat(kept.getChild('url').data[0].variadicBuffers).length, 40);
+});
+
+test('a writer decodes long dictionaries and views, and refuses a damaged one', async () => {
+  const rows = range(2500).map((id) =>
+    id % 7 === 3 ? { code: null, url: null } : { code: text(id % 6), url: text(id) },
+  );
+  const table = tableOf({ code: 'dictionary<int32,utf8>', url: 'utf8View' }, rows);
+  const write = async () => {
+    const writer = await openWriter(scratchPath('rows.arrow'), { format: 'arrow' });
+    await writer.write(table);
+    return arrow.tableFromIPC(readFileSync((await writer.close()).files[0]));
+  };
+  const written = await write();
+  assert.is(written.schema.fields.join(), 'code: Utf8,url: Utf8');
+  assert.is(spell(written.toArray()), spell(rows));
+  table.data[0].children[0].values[2000] = -1;
+  await assertRefused(write, { code: 'BAD_DATA', column: 'code', words: ['corrupt'] });
 });
 
 test('encode and encodeSync keep every Arrow type', async () => {

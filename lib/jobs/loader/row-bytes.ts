@@ -15,7 +15,7 @@ export interface PlannedSource {
   signal: AbortSignal;
 }
 
-/** A custom source has no schema, so any of its columns may. */
+/** A custom source has no schema, so any of its columns may hold lists. */
 function mayHoldLists({ delimiter, schema }: Part): boolean {
   if (delimiter !== undefined) return false;
   return schema?.fields.some(({ type }) => (type.dictionary ?? type).children?.length > 0) ?? true;

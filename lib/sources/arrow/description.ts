@@ -80,7 +80,7 @@ export class ArrowDescriber {
     const columns = this.#places.map((place, input) =>
       this.#arrays.describeInput(this.#attached(batch.data.children[place], this.#columns[input])),
     );
-    const inputs = { source: batch, rows: batch.numRows, columns, borrowed: this.#borrowedBy(columns) };
+    const inputs = { rows: batch.numRows, columns, borrowed: this.#borrowedBy(columns) };
     return kept ? this.withKept(inputs, kept.names, kept.columnsIn(batch, this.#file)) : inputs;
   }
 

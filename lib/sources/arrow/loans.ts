@@ -37,7 +37,7 @@ function overwrittenError(): SerrateError {
  * it, so nothing that was made from it afterwards can be trusted. Nor can what was made from one that was refilled.
  */
 export class Loans {
-  /** With a count, as the blocks of one record batch share their list. */
+  /** How many pushes use each list, as the blocks of one record batch share theirs. */
   readonly #open = new Map<Borrowed, number>();
   #failure: (() => SerrateError) | undefined;
 

@@ -17,8 +17,8 @@ export function checkSchema(schema: Schema, { inputs }: Wanted, opening: OpenOpt
   describerFor(inputs, opening, file).check(schema);
 }
 
-/** Some record batches of a source. */
-export interface BatchRun extends Pick<Split, 'file' | 'rows' | 'storedBytes'> {
+/** The record batches of one split. */
+interface SplitBatches extends Pick<Split, 'file' | 'rows' | 'storedBytes'> {
   /** Of its file, for errors. */
   firstRow?: number;
   /** Each must hold the wanted columns, in any order. */
@@ -28,8 +28,8 @@ export interface BatchRun extends Pick<Split, 'file' | 'rows' | 'storedBytes'> {
 }
 
 export function splitOver(
-  { batches, firstRow, free, ...split }: BatchRun,
-  { inputs, kept, keptSchema }: Wanted,
+  { batches, firstRow, free, ...split }: SplitBatches,
+  { inputs, keptSchema }: Wanted,
   opening: OpenOptions,
 ): Split {
   async function* data(): AsyncIterable<BatchDescription> {
@@ -40,7 +40,7 @@ export function splitOver(
       for (const batch of batchesOf(item))
         yield {
           ...describer.describe(batch, keptSchema),
-          onUsed: kept && !keptSchema ? undefined : () => free?.(batch),
+          onUsed: () => free?.(batch),
         };
     }
   }
