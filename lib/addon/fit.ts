@@ -1,3 +1,4 @@
+import type { GraphNode } from './graph.ts';
 import type { Handle } from './handles.ts';
 import type { PipelineOptions } from './splits.ts';
 import type { Entries, Ranking } from './vocabularies.ts';
@@ -10,15 +11,11 @@ export interface Ranked {
   rare?: Handle<'rareKeys'>;
 }
 
+/** What to gather about the values that an output encodes. Its operator says which statistics it needs. */
 export interface TallyRequest {
-  width?: number;
-  needsRange?: boolean;
-  /** The range is instead of the clipped values that float32 would move by a whole unit or more. */
-  needsRoundedRange?: boolean;
+  output: number;
+  needsStatistics?: boolean;
   needsMatch?: boolean;
-  needsMoments?: boolean;
-  needsClippedMoments?: boolean;
-  needsHistogram?: boolean;
   /** The number of the counts that its keys go to. */
   vocabulary?: number;
 }
@@ -60,7 +57,8 @@ export interface FitCalls {
   ): { pipeline: Handle<'pipeline'>; fit: Handle<'fit'>; tallies: Promise<Tally[] | undefined> };
   /** With no pipeline, for counts that were made elsewhere. */
   newFit(options: CountOptions): Handle<'fit'>;
-  mergeHistograms(histograms: Histogram[]): Histogram;
+  /** The parameters that an operator lacks, from the tallies of one pass or of each shard. */
+  fitStatistics(op: GraphNode['op'], feature: string, tallies: Tally[]): Promise<Record<string, number | number[]>>;
   addCounts(fit: Handle<'fit'>, vocabulary: number, entries: Entries): Promise<void>;
   /** Ends the counting, and gives each vocabulary's count of parts. Each key is in one part. */
   settleCounts(fit: Handle<'fit'>): Promise<number[]>;

@@ -1,59 +1,31 @@
 import type { Handle } from './handles.ts';
-import type { KeyType } from './vocabularies.ts';
 
+/** The place in a batch of one feature, label, sample weight or kept column. native/graph/plan.h describes it. */
 export interface OutputPlan {
   name: string;
   role: 'dense' | 'sparse' | 'label' | 'kept' | 'key';
-  method: 'number' | 'buckets' | 'lookup' | 'checkKeys' | 'hash' | 'identity' | 'label' | 'text';
   type: 'float32' | 'int32' | 'int64' | 'bytes';
-  inputs: number[];
-  isSequence?: boolean;
-  stepDelimiter?: string;
-  maxSteps?: number;
-  keepsFirstSteps?: boolean;
-  separator?: string;
-  width?: number;
-  isWeighted?: boolean;
-  brackets?: 'refused' | 'read';
-  hasFill?: boolean;
-  refusesMissing?: boolean;
-  fillNumbers?: number[];
-  fillKey?: string;
-  min?: number;
-  max?: number;
-  /** log: ln(x + a). log10: log10(x) above a, otherwise b. affine: (x - a) / b. */
-  normalize?: 'log' | 'log10' | 'affine';
-  a?: number;
-  b?: number;
-  numbers?: number[];
-  keys?: string[];
-  labelMethod?: 'integer' | 'constant' | 'atLeast' | 'positiveNumbers' | 'positiveKeys';
-  keyType?: KeyType;
-  vocabulary?: Handle<'vocabulary'>;
-  unknownIds?: number;
-  firstUnknownId?: number;
-  idCount?: number;
-  usesFarmhash?: boolean;
-  hasLengths?: boolean;
-
-  /** native/graph/plan.h describes these. */
   group?: 'items';
-  feed?: 'inputAndTable' | 'table' | 'sampler';
+  width?: number;
+  isSequence?: boolean;
+  isWeighted?: boolean;
+  hasLengths?: boolean;
+  separator?: string;
+
+  rowSource?: 'inputAndTable' | 'table' | 'sampler';
   duty?: 'label' | 'item' | 'user' | 'relation' | 'probabilities' | 'indices' | 'hits';
   tableColumn?: number;
   nullColumn?: number;
   dropsLastStep?: boolean;
-  alignedWith?: number;
-  relations?: Uint8Array;
   lhs?: number;
   rhs?: number;
-  ifMissing?: string;
-  ifUnknown?: string;
-  ifLists?: string;
-  /** The addon reads neither. The first is the count of embedding rows, where that is known. */
+
+  /** The rest is for those who read the batch. This is the count of embedding rows, where that is known. */
   tableSize?: number;
+  stepDelimiter?: string;
+  hasFill?: boolean;
   isCross?: boolean;
-  /** For a plain array that is no label: its place in the batch. The addon does not read it. */
+  /** For a plain array that is no label: its place in the batch. */
   field?:
     | 'itemProbabilities'
     | 'hardNegativeIndices'
@@ -61,6 +33,22 @@ export interface OutputPlan {
     | 'targetsPerRow'
     | 'relations'
     | 'negativeEdges';
+}
+
+export interface GraphNode {
+  /** With its parameters, which lib/ops declares. */
+  op: { op: string };
+  /** Values are numbered: first the source's columns, and then each node's result. */
+  inputs: number[];
+  name: string;
+  ifMissing?: string;
+}
+
+export interface Graph {
+  inputCount: number;
+  nodes: GraphNode[];
+  outputs: (OutputPlan & { value?: number })[];
+  sampling?: SamplingPlan;
 }
 
 /** native/sampling/sampling.h describes it. */
@@ -91,10 +79,5 @@ export interface GraphCalls {
     threads: number,
     catalog?: Handle<'catalog'>,
   ): Promise<void>;
-  compile(
-    outputs: OutputPlan[],
-    main: Handle<'backend'>,
-    cpu: Handle<'backend'>,
-    sampling?: SamplingPlan,
-  ): Handle<'engine'>;
+  compile(graph: Graph | [], main: Handle<'backend'>, cpu: Handle<'backend'>): Handle<'engine'>;
 }

@@ -2,11 +2,12 @@ import { addon } from '../addon/addon.ts';
 import type { SamplingPlan } from '../addon/graph.ts';
 import type { Handle } from '../addon/handles.ts';
 import { placeIn } from '../core/cached.ts';
+import type { IdsOperator } from '../ops/ids.ts';
 import { columnsOf, countPowerOf, fedFeatures, isFed, keyTypeOf, samplerKeyType } from '../spec/features.ts';
 import type { Sampler } from '../spec/sampling-schema.ts';
 import type { Feature, ResolvedSpec } from '../spec/schema.ts';
 import type { Model } from './model.ts';
-import { type Draft, draftFeature } from './outputs.ts';
+import { featureOutput, type Output, refusingMissing } from './outputs.ts';
 import type { Tables } from './tables.ts';
 import { levelsOf, mostRowsPerRow } from './tree-levels.ts';
 
@@ -15,11 +16,11 @@ export type Mode = 'train' | 'eval' | 'predict' | 'fit' | 'retrieve';
 
 /** The outputs that come before the labels, and what is done with them. */
 export interface Arrangement {
-  drafts: Draft[];
+  outputs: Output[];
   sampling?: SamplingPlan;
 }
 
-export interface Request {
+export interface FeatureSelection {
   features: Feature[];
   mode: Mode;
   /** Those of the spec's optional columns that the input lacks. */
@@ -27,102 +28,107 @@ export interface Request {
   keyColumns?: readonly string[];
 }
 
+type KeyOutput = Output & { encoder: IdsOperator & { op: 'lookup' } };
+
 export const isSampling = (mode: Mode): boolean => mode === 'train' || mode === 'eval';
 
 /** An array of the batch that the sampler makes. */
-export function madeDraft(field: NonNullable<Draft['field']>): Draft {
+export function madeOutput(field: NonNullable<Output['field']>): Output {
   const made = {
     name: field,
     field,
     role: 'label',
-    method: 'label',
-    feed: 'sampler',
+    rowSource: 'sampler',
     columns: [],
-  } satisfies Partial<Draft>;
+  } satisfies Partial<Output>;
   return field === 'itemProbabilities'
     ? { ...made, type: 'float32', duty: 'probabilities' }
     : { ...made, type: 'int32', duty: field === 'accidentalHits' ? 'hits' : 'indices' };
 }
 
-export function isJoined(spec: ResolvedSpec, feature: Feature, { mode, absent }: Omit<Request, 'features'>): boolean {
+export function isJoined(
+  spec: ResolvedSpec,
+  feature: Feature,
+  { mode, absent }: Omit<FeatureSelection, 'features'>,
+): boolean {
   const isNeverRead = mode === 'retrieve' || spec.sampler?.type === 'sequence';
   return isFed(spec, feature) && (isNeverRead || columnsOf(feature).some((column) => placeIn(absent, column) >= 0));
 }
 
 /** A key's number in a table. One that is missing or unknown gets the number after the last. */
-function keyDraft(spec: ResolvedSpec, duty: 'item' | 'user', column: string, vocabulary: Handle<'vocabulary'>): Draft {
-  return {
-    name: column,
-    role: 'key',
-    method: 'lookup',
-    type: 'int32',
-    duty,
-    columns: [column],
-    vocabulary,
-    keyType: samplerKeyType(spec, column),
-    hasFill: true,
-    unknownIds: 1,
-    firstUnknownId: addon().describeVocabulary(vocabulary).keys,
-  };
+function keyOutput(
+  spec: ResolvedSpec,
+  duty: 'item' | 'user',
+  column: string,
+  vocabulary: Handle<'vocabulary'>,
+): KeyOutput {
+  const keys = { keyType: samplerKeyType(spec, column), fill: '' };
+  const unknown = { unknownIds: 1, firstUnknownId: addon().describeVocabulary(vocabulary).keys };
+  const encoder = { op: 'lookup', type: 'int32', keys, vocabulary, ...unknown } as const;
+  return { name: column, role: 'key', type: 'int32', duty, columns: [column], encoder };
 }
 
 /** The same where such a key makes a bad row. */
-function strictly(draft: Draft, where: string, cure = ''): Draft {
-  return {
-    ...draft,
-    hasFill: false,
-    refusesMissing: true,
-    unknownIds: 0,
-    ifMissing: `the item's id is missing, and it must be ${where}. Correct the row.`,
-    ifUnknown: `is not ${where}. Add it there${cure}.`,
-  };
+function strictly(output: KeyOutput, where: string, cure = ''): Output {
+  const { encoder } = output;
+  return refusingMissing(
+    { ...output, encoder: { ...encoder, keys: { keyType: encoder.keys.keyType }, unknownIds: 0 } as IdsOperator },
+    `the item's id is missing, and it must be ${where}. Correct the row.`,
+    `is not ${where}. Add it there${cure}.`,
+  );
 }
 
 /** The history and its aligned features are read with one more step, which sampling takes off again. */
-function withTargetStep(draft: Draft): Draft {
-  return { ...draft, maxSteps: draft.maxSteps === undefined ? undefined : draft.maxSteps + 1, dropsLastStep: true };
+function withTargetStep(output: Output, alignedWith?: string): Output {
+  const own = output.shaping?.sequence as NonNullable<Feature['sequence']>;
+  const sequence = {
+    ...own,
+    maxLength: own.maxLength && own.maxLength + 1,
+    alignedWith: alignedWith ?? own.alignedWith,
+  };
+  return { ...output, shaping: { ...output.shaping, sequence }, dropsLastStep: true };
 }
 
-function itemDrafts(model: Model, sampler: Sampler, tables: Tables, request: Request): Draft[] {
+function itemOutputs(model: Model, sampler: Sampler, tables: Tables, selection: FeatureSelection): Output[] {
   const { spec } = model;
-  const { features, mode, keyColumns = [] } = request;
+  const { features, mode, keyColumns = [] } = selection;
   const isDrawing = isSampling(mode) || mode === 'fit';
-  const item = keyDraft(spec, 'item', sampler.id, tables.keys);
+  const item = keyOutput(spec, 'item', sampler.id, tables.keys);
   if (sampler.type === 'sequence') {
     const history = spec.features.find(({ name }) => name === sampler.history) as Feature;
-    const { name, columns, brackets, stepDelimiter, maxSteps, keepsFirstSteps } = withTargetStep(
-      draftFeature(model, history),
-    );
-    const steps = { ...item, name, columns, isSequence: true, brackets, stepDelimiter, maxSteps, keepsFirstSteps };
+    const { name, columns, shaping: { bracketed, sequence } = {} } = withTargetStep(featureOutput(model, history));
+    const steps = { ...item, name, columns, isSequence: true, shaping: { bracketed, sequence } };
     return isDrawing ? [strictly(steps, 'in the item table')] : [];
   }
   if (sampler.type === 'tdm' && isDrawing)
-    return [strictly({ ...item, vocabulary: tables.leafKeys }, 'a leaf of the tree')];
-  const isJoining = mode !== 'retrieve' && features.some((feature) => isJoined(spec, feature, request));
+    return [
+      strictly(keyOutput(spec, 'item', sampler.id, tables.leafKeys as Handle<'vocabulary'>), 'a leaf of the tree'),
+    ];
+  const isJoining = mode !== 'retrieve' && features.some((feature) => isJoined(spec, feature, selection));
   const where = sampler.type === 'tdm' ? 'in the tree' : 'in the item table';
-  const drafts = isJoining ? [strictly(item, where, ", or give the input the item's columns")] : [];
+  const outputs = isJoining ? [strictly(item, where, ", or give the input the item's columns")] : [];
   const isCounted = mode === 'fit' && countPowerOf(spec) !== undefined;
-  if (!isJoining && (isSampling(mode) || isCounted || keyColumns.includes(sampler.id))) drafts.push(item);
+  if (!isJoining && (isSampling(mode) || isCounted || keyColumns.includes(sampler.id))) outputs.push(item);
   if (
     sampler.type === 'negative' &&
     sampler.user !== undefined &&
     (isSampling(mode) || keyColumns.includes(sampler.user))
   ) {
-    drafts.push(keyDraft(spec, 'user', sampler.user, tables.userKeys));
+    outputs.push(keyOutput(spec, 'user', sampler.user, tables.userKeys));
   }
-  return drafts;
+  return outputs;
 }
 
 function drawing(sampler: Sampler, tables: Tables, mode: Mode): Arrangement {
   if (sampler.type === 'tdm') {
-    return { drafts: [], sampling: { kind: 'tdm', ...levelsOf(sampler, tables), levelWeights: sampler.levelWeights } };
+    return { outputs: [], sampling: { kind: 'tdm', ...levelsOf(sampler, tables), levelWeights: sampler.levelWeights } };
   }
-  const probabilities = madeDraft('itemProbabilities');
+  const probabilities = madeOutput('itemProbabilities');
   const { type: kind, exclude } = sampler;
   const count = mode === 'eval' ? (sampler.evalCount ?? sampler.count) : sampler.count;
   if (sampler.type === 'sequence') {
     const sampling = { kind, count, exclude, targetsEveryStep: mode === 'train' };
-    return { drafts: [probabilities, madeDraft('targetsPerRow')], sampling };
+    return { outputs: [probabilities, madeOutput('targetsPerRow')], sampling };
   }
   const { hard, positives, mergeGroups } = sampler;
   const sampling = {
@@ -133,10 +139,10 @@ function drawing(sampler: Sampler, tables: Tables, mode: Mode): Arrangement {
     excludesPositives: positives !== undefined,
     mergesGroups: mergeGroups,
   };
-  const drafts = [probabilities];
-  if (hard) drafts.push(madeDraft('hardNegativeIndices'));
-  if (exclude === 'none') drafts.push(madeDraft('accidentalHits'));
-  return { drafts, sampling };
+  const outputs = [probabilities];
+  if (hard) outputs.push(madeOutput('hardNegativeIndices'));
+  if (exclude === 'none') outputs.push(madeOutput('accidentalHits'));
+  return { outputs, sampling };
 }
 
 function hasItemsGroup(sampler: Sampler | undefined): boolean {
@@ -152,37 +158,35 @@ function isPlainId(spec: ResolvedSpec, feature: Feature): boolean {
 }
 
 /** A fit has no use for joined features, which it finds in the table. */
-function featureDrafts(model: Model, request: Request): Draft[] {
+function featureOutputs(model: Model, selection: FeatureSelection): Output[] {
   const { spec } = model;
   const { sampler } = spec;
-  const { mode } = request;
-  const features = request.features.filter((feature) => mode !== 'fit' || !isJoined(spec, feature, request));
+  const { mode } = selection;
+  const features = selection.features.filter((feature) => mode !== 'fit' || !isJoined(spec, feature, selection));
   const cut = sampler?.type === 'sequence' && mode !== 'predict' ? [sampler.history, ...sampler.aligned] : [];
   const fed = fedFeatures(spec);
-  const isJoining = mode !== 'fit' && features.some((feature) => isJoined(spec, feature, request));
-  return features.map((feature): Draft => {
-    const draft = draftFeature(model, feature);
-    if (placeIn(cut, feature.name) >= 0) {
-      return { ...withTargetStep(draft), alignedWith: feature.name === cut[0] ? draft.alignedWith : cut[0] };
-    }
-    if (!isFed(spec, feature)) return draft;
+  const isJoining = mode !== 'fit' && features.some((feature) => isJoined(spec, feature, selection));
+  return features.map((feature): Output => {
+    const output = featureOutput(model, feature);
+    if (placeIn(cut, feature.name) >= 0) return withTargetStep(output, feature.name === cut[0] ? undefined : cut[0]);
+    if (!isFed(spec, feature)) return output;
     const place = { tableColumn: placeIn(fed, feature), ...(hasItemsGroup(sampler) && { group: 'items' as const }) };
-    return isJoined(spec, feature, request) || (isJoining && isPlainId(spec, feature))
-      ? { ...draft, ...place, feed: 'table', columns: [] }
-      : { ...draft, ...place, feed: 'inputAndTable' };
+    return isJoined(spec, feature, selection) || (isJoining && isPlainId(spec, feature))
+      ? { ...output, ...place, rowSource: 'table', columns: [], encoder: undefined }
+      : { ...output, ...place, rowSource: 'inputAndTable' };
   });
 }
 
 /** Where none of the chosen features is fed by the table, nothing is drawn. */
-export function arrangeFeatures(model: Model, request: Request): Arrangement {
+export function arrangeFeatures(model: Model, selection: FeatureSelection): Arrangement {
   const { spec, tables, catalog, nulls } = model;
   const { sampler } = spec;
-  const { mode, features } = request;
-  const drafts = featureDrafts(model, request);
+  const { mode, features } = selection;
+  const outputs = featureOutputs(model, selection);
   const masking = mode === 'train' && nulls !== undefined ? { ...spec.mask, nulls } : undefined;
-  if (sampler === undefined || tables === undefined) return { drafts, sampling: masking };
+  if (sampler === undefined || tables === undefined) return { outputs, sampling: masking };
   const isFeeding = features.some((feature) => isFed(spec, feature));
-  const keys = isFeeding ? itemDrafts(model, sampler, tables, request) : [];
+  const keys = isFeeding ? itemOutputs(model, sampler, tables, selection) : [];
   const drawn = isFeeding && isSampling(mode) ? drawing(sampler, tables, mode) : undefined;
   const sampling: SamplingPlan = {
     catalog,
@@ -191,7 +195,7 @@ export function arrangeFeatures(model: Model, request: Request): Arrangement {
     ...masking,
     ...drawn?.sampling,
   };
-  return { drafts: [...drafts, ...keys, ...(drawn?.drafts ?? [])], sampling };
+  return { outputs: [...outputs, ...keys, ...(drawn?.outputs ?? [])], sampling };
 }
 
 /** The most rows that a batch, or its items, can have. */

@@ -1,18 +1,10 @@
 import type { Handle } from '../addon/handles.ts';
 import { placeIn } from '../core/cached.ts';
+import { type FittedIds, tableSizeFor } from '../ops/ids.ts';
+import type { Statistics } from '../ops/numbers.ts';
 import { ownerOf, usesVocabulary, type VocabularyFeature } from '../spec/features.ts';
-import type { Feature, ResolvedSpec, VocabularyIds } from '../spec/schema.ts';
+import type { Feature, ResolvedSpec } from '../spec/schema.ts';
 import type { Tables } from './tables.ts';
-
-/** The numbers that a spec leaves to the fit. */
-export interface Statistics {
-  fill?: number;
-  mean?: number;
-  std?: number;
-  min?: number;
-  max?: number;
-  boundaries?: number[];
-}
 
 export interface FittedFeature extends Statistics {
   /** The values that were present, and the values, rows and steps that were missing. */
@@ -48,23 +40,6 @@ export interface Model {
   nulls?: Handle<'nulls'>;
 }
 
-/** Where unknown keys go, and where kept keys start. */
-export function idRangesOf({ unknown, isRelations }: VocabularyIds): {
-  firstUnknownId: number;
-  unknownIds: number;
-  firstId: number;
-} {
-  if (isRelations) return { firstUnknownId: 0, unknownIds: 0, firstId: 0 };
-  if (typeof unknown !== 'object') return { firstUnknownId: 1, unknownIds: unknown === 'error' ? 0 : 1, firstId: 2 };
-  if ('id' in unknown) return { firstUnknownId: unknown.id, unknownIds: 1, firstId: 0 };
-  return { firstUnknownId: 1, unknownIds: unknown.buckets, firstId: 1 + unknown.buckets };
-}
-
-export function vocabularyTableSize(ids: VocabularyIds, { largestId }: Vocabulary): number {
-  const { firstUnknownId, unknownIds, firstId } = idRangesOf(ids);
-  return Math.max(largestId + 1, firstUnknownId + unknownIds, firstId);
-}
-
 export function vocabularyOf(model: Model, feature: VocabularyFeature): Vocabulary {
   return model.vocabularies.get(ownerOf(model.spec, feature).name) as Vocabulary;
 }
@@ -73,12 +48,19 @@ export function fittedOf({ spec, fitted }: Model, feature: Feature): FittedFeatu
   return fitted?.features[placeIn(spec.features, feature)];
 }
 
+/** A feature's statistics, or its vocabulary unless that is still being fitted. */
+export function fittedStateOf(model: Model, feature: Feature): FittedIds {
+  const { values: _, missing: __, ...statistics } = fittedOf(model, feature) ?? {};
+  if (!usesVocabulary(feature)) return statistics;
+  const { name, ids } = ownerOf(model.spec, feature);
+  const vocabulary = model.vocabularies.get(name);
+  return { vocabulary: vocabulary && { ...vocabulary, ids } };
+}
+
 /** Embedding rows; undefined for a dense feature, or an identity of no stated size. */
 export function tableSizeOf(model: Model, feature: Feature): number | undefined {
-  if (usesVocabulary(feature))
-    return vocabularyTableSize(ownerOf(model.spec, feature).ids, vocabularyOf(model, feature));
-  if (feature.kind === 'dense') return undefined;
-  const { ids } = feature;
-  if (ids.method === 'buckets') return (ids.boundaries ?? fittedOf(model, feature)?.boundaries ?? []).length + 1;
-  return ids.method === 'hash' ? ids.buckets : ids.method === 'identity' ? ids.size : undefined;
+  return feature.kind === 'dense' ? undefined : tableSizeFor(feature.ids, fittedStateOf(model, feature));
 }
+
+export { idRangesOf } from '../ops/ids.ts';
+export type { Statistics };

@@ -1,16 +1,18 @@
-import type { OutputPlan, SamplingPlan } from '../addon/graph.ts';
+import type { SamplingPlan } from '../addon/graph.ts';
 import type { ColumnUse } from '../arrow/objects.ts';
 import type { BatchShape } from '../batch/layout.ts';
 import { cached, placeIn } from '../core/cached.ts';
 import { SerrateError } from '../core/error.ts';
 import { nearest } from '../core/nearest.ts';
+import { compileLabel } from '../ops/labels.ts';
 import type { ColumnKind, OpenOptions } from '../sources/part.ts';
 import { columnsOf, featureNamed, readsNumbers } from '../spec/features.ts';
 import type { Feature, Label, ResolvedSpec } from '../spec/schema.ts';
 import { type Arrangement, arrangeFeatures, type Mode } from './arrange.ts';
 import { arrangeEdges } from './arrange-edges.ts';
+import type { Wiring } from './graph.ts';
 import type { Model } from './model.ts';
-import { type Draft, draftFeature, draftLabel } from './outputs.ts';
+import { featureOutput, labelOutput, type Output } from './outputs.ts';
 
 /** Which outputs a call wants. */
 export interface Selection {
@@ -31,9 +33,9 @@ export interface Selection {
 
 /** A selection of a model as the addon runs it. */
 export interface Plan extends BatchShape {
-  outputs: OutputPlan[];
+  outputs: Output[];
   sampling?: SamplingPlan;
-  /** The columns that the outputs' `inputs` count in. */
+  /** The source's columns, in the order that a reader gives them. */
   inputs: string[];
   uses: ColumnUse[];
   opening: Pick<OpenOptions, 'featureColumns' | 'labelColumns' | 'columnKinds'>;
@@ -68,48 +70,52 @@ export function findFeature(spec: ResolvedSpec, name: string): Feature {
   throw new SerrateError('BAD_OPTION', `the spec has no feature "${name}". Did you mean "${guess}"?`);
 }
 
-function labelDrafts(labels: Label[], { labelColumns, absent = [] }: Selection): Draft[] {
+function labelOutputs(labels: Label[], { labelColumns, absent = [] }: Selection): Output[] {
   const isAbsent = ({ isOptional, column = '' }: Label): boolean => isOptional === true && absent.includes(column);
   return labels
-    .map((label) => draftLabel(isAbsent(label) ? { name: label.name, type: label.type, value: 1 } : label))
+    .map((label) => labelOutput(isAbsent(label) ? { name: label.name, type: label.type, value: 1 } : label))
     .filter(
       ({ columns }) => labelColumns !== undefined && columns.every((column) => placeIn(labelColumns, column) >= 0),
     );
 }
 
-function planOf(spec: ResolvedSpec, { drafts, sampling }: Arrangement, selection: Selection): Plan {
-  const labels = labelDrafts(spec.labels, selection).map((draft): Draft => ({ ...draft, duty: 'label' }));
-  const sampleWeights = labelDrafts(spec.sampleWeights, selection);
-  const all = [...drafts, ...labels, ...sampleWeights];
+const keptOutput = (name: string): Output => ({
+  name,
+  role: 'kept',
+  type: 'bytes',
+  columns: [name],
+  encoder: { op: 'keepText' },
+});
+
+function planOf(spec: ResolvedSpec, { outputs: features, sampling }: Arrangement, selection: Selection): Plan {
   const { keptText = [], keepsRowNumbers } = selection;
-  const read = [...new Set(all.flatMap(({ columns }) => columns))];
-  const inputs = [...read, ...keptText];
-  // A sequence is checked against another only where both are read from the input.
-  const sequences = all.map(
-    ({ name, role, isSequence, columns }) => isSequence && role !== 'key' && columns.length > 0 && name,
-  );
-  const outputs = all.map(({ columns, alignedWith, ...output }): OutputPlan => {
-    const other = alignedWith === undefined || columns.length === 0 ? -1 : placeIn(sequences, alignedWith);
-    return {
-      ...output,
-      inputs: columns.map((column) => placeIn(read, column)),
-      ...(other >= 0 && { alignedWith: other }),
-    };
-  });
-  for (const [at, name] of keptText.entries())
-    outputs.push({ name, role: 'kept', method: 'text', type: 'bytes', inputs: [read.length + at] });
-  if (keepsRowNumbers)
-    outputs.push({ name: '', role: 'kept', method: 'label', type: 'int64', inputs: [inputs.length] });
+  const labels = labelOutputs(spec.labels, selection).map((output): Output => ({ ...output, duty: 'label' }));
+  const sampleWeights = labelOutputs(spec.sampleWeights, selection);
+  const encoded = [...features, ...labels, ...sampleWeights];
+  const inputs = [...new Set(encoded.flatMap(({ columns }) => columns)), ...keptText];
   const isForDevice = selection.output === 'device';
-  // Nothing there could make them on demand.
-  if (isForDevice) for (const output of outputs) output.hasLengths = true;
-  const readBy = (test: (draft: Draft) => unknown): Set<string> =>
-    new Set(drafts.filter(test).flatMap(({ columns }) => columns));
-  const keyed = readBy(({ method }) => method !== 'number' && method !== 'buckets');
+  // Nothing on a GPU could make the lengths on demand.
+  const outputs = [...encoded, ...keptText.map(keptOutput)].map((output) => ({ ...output, hasLengths: isForDevice }));
+  if (keepsRowNumbers)
+    outputs.push({
+      name: '',
+      role: 'kept',
+      type: 'int64',
+      columns: [''],
+      encoder: compileLabel({ type: 'int64' }),
+      hasLengths: isForDevice,
+    });
+
+  const readBy = (test: (output: Output) => unknown): Set<string> =>
+    new Set(features.filter(test).flatMap(({ columns }) => columns));
+  const keyed = readBy(({ shaping }) => !shaping?.isNumeric);
   const stepped = readBy(({ isSequence }) => isSequence);
   const uses = inputs.map((name): ColumnUse => ({ name, holdsKeys: keyed.has(name), isSequence: stepped.has(name) }));
-  const featureColumns = [...new Set(drafts.flatMap(({ columns }) => columns))];
-  const opening = { featureColumns, labelColumns: labelColumnsOf(spec), columnKinds: columnKindsOf(spec) };
+  const opening = {
+    featureColumns: [...readBy(() => true)],
+    labelColumns: labelColumnsOf(spec),
+    columnKinds: columnKindsOf(spec),
+  };
   return {
     outputs,
     sampling,
@@ -133,12 +139,10 @@ export function makePlan(model: Model, selection: Selection): Plan {
 
 /** Some features alone, each read from its own columns. */
 export function plainPlan(model: Model, features: Feature[]): Plan {
-  return planOf(model.spec, { drafts: features.map((feature) => draftFeature(model, feature)) }, { mode: 'predict' });
+  return planOf(model.spec, { outputs: features.map((feature) => featureOutput(model, feature)) }, { mode: 'predict' });
 }
 
 /** Passes the cells of some text columns through. */
-export function textPlan(inputs: readonly string[]): Pick<Plan, 'outputs'> {
-  return {
-    outputs: inputs.map((name, input) => ({ name, role: 'kept', method: 'text', type: 'bytes', inputs: [input] })),
-  };
+export function textPlan(inputs: readonly string[]): Wiring {
+  return { inputs, outputs: inputs.map(keptOutput) };
 }

@@ -1,6 +1,7 @@
 import { nearest } from '../core/nearest.ts';
+import { INT32_TABLE_SIZE, type Refuse } from '../ops/common.ts';
 import { RELATIONS, relationsOf, sidesOf, withImplied } from './edge-features.ts';
-import { firstRepeat, INT32_TABLE_SIZE, type Refuse, refuseAt } from './refusal.ts';
+import { firstRepeat, refuseAt } from './refusal.ts';
 import type { Edges } from './sampling-schema.ts';
 import type { ResolvedSpec } from './schema.ts';
 

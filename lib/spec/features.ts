@@ -1,6 +1,8 @@
 import type { KeyType } from '../addon/vocabularies.ts';
 import { cached, placeIn } from '../core/cached.ts';
-import type { Feature, Label, ResolvedSpec, SparseFeature, VocabularyIds } from './schema.ts';
+import type { VocabularyIds } from '../ops/ids.ts';
+import { leavesNumbersToFit } from '../ops/numbers.ts';
+import type { Feature, Label, ResolvedSpec, SparseFeature } from './schema.ts';
 
 export type VocabularyFeature = SparseFeature & { ids: VocabularyIds };
 
@@ -41,13 +43,8 @@ export function columnsOf(reader: Feature | Label): string[] {
 
 /** Whether any of its numbers must be fitted. */
 export function needsStatistics(feature: Feature): boolean {
-  const { fill, normalize } = feature;
-  return (
-    (readsNumbers(feature) && (fill === 'mean' || fill === 'median')) ||
-    (normalize?.method === 'zscore' && (normalize.mean === undefined || normalize.std === undefined)) ||
-    (normalize?.method === 'minmax' && (normalize.min === undefined || normalize.max === undefined)) ||
-    (feature.kind === 'sparse' && feature.ids.method === 'buckets' && feature.ids.quantiles !== undefined)
-  );
+  const hasQuantiles = feature.kind === 'sparse' && 'quantiles' in feature.ids && feature.ids.quantiles !== undefined;
+  return hasQuantiles || (readsNumbers(feature) && leavesNumbersToFit(feature));
 }
 
 /** Names the first thing that keeps a spec from being used without a fit. */
@@ -101,11 +98,4 @@ export function optionalColumnsOf(spec: ResolvedSpec): string[] {
   return readers.flatMap(columnsOf).filter((column) => column !== spec.sampler?.id);
 }
 
-/** The key that a token of the spec stands for; undefined where an integer is wanted and it is none. */
-export function keyOf(token: string | number, keyType: KeyType): string | undefined {
-  if (typeof token === 'number') return Number.isSafeInteger(token) ? String(token) : undefined;
-  if (keyType === 'auto') return token.replace(/^(?:-?(0)|(-?[1-9]\d*))\.0+$/, '$1$2');
-  if (keyType === 'text' || token === '') return token;
-  const digits = /^\s*([+-]?\d+)(?:\.0*)?\s*$/.exec(token)?.[1];
-  return digits === undefined ? undefined : BigInt(digits).toString();
-}
+export { keyOf } from '../ops/keys.ts';

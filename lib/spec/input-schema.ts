@@ -1,12 +1,8 @@
+import { name, positive } from '../ops/common.ts';
+
+export { name, positive };
+
 import { z } from 'zod';
-
-export const name = z.string().min(1);
-export const positive = z.int().min(1);
-
-export const keyType = z
-  .enum(['auto', 'text', 'integer'])
-  .default('auto')
-  .describe('7.0 is the key 7, except with "text". With "integer", so is 007.');
 
 export const inputSchema = z.strictObject({
   format: z.enum(['text', 'parquet', 'arrow']).optional().describe('Overrides detection by content.'),

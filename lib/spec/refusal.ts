@@ -1,10 +1,6 @@
 import { SerrateError } from '../core/error.ts';
 import { describePath, type Path } from '../core/validation.ts';
-
-/** Ids run from 0 to 2^31 - 1. */
-export const INT32_TABLE_SIZE = 2 ** 31;
-
-export type Refuse = (path: Path, message: string) => never;
+import type { Refuse } from '../ops/common.ts';
 
 export function refuseAt(...prefix: Path): Refuse {
   return (path, message) => {

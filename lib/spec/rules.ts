@@ -1,35 +1,23 @@
 import { nearest } from '../core/nearest.ts';
+import type { Refuse } from '../ops/common.ts';
+import { checkIds } from '../ops/ids.ts';
+import { keyOf } from '../ops/keys.ts';
+import { checkLabel } from '../ops/labels.ts';
+import { checkNumbers } from '../ops/numbers.ts';
 import { checkEdges } from './edge-rules.ts';
-import { featureNamed, isFed, keyOf, readsNumbers, usesVocabulary, type VocabularyFeature } from './features.ts';
-import { firstRepeat, INT32_TABLE_SIZE, type Refuse, refuseAt } from './refusal.ts';
+import { featureNamed, isFed, readsNumbers, usesVocabulary, type VocabularyFeature } from './features.ts';
+import { firstRepeat, refuseAt } from './refusal.ts';
 import { checkSampler } from './sampler-rules.ts';
-import type { Feature, Label, ResolvedSpec, SparseFeature } from './schema.ts';
+import type { Feature, ResolvedSpec, SparseFeature } from './schema.ts';
 
-function checkNumbers(feature: Feature, refuse: Refuse): void {
+function checkNumberKeys(feature: Feature, refuse: Refuse): void {
   const { clip, normalize, fill } = feature;
   if (!readsNumbers(feature) && (clip ?? normalize) !== undefined) {
     refuse([clip ? 'clip' : 'normalize'], 'applies only to numbers. Remove it, or use "buckets" ids.');
   }
-  if ((clip?.min ?? -Infinity) > (clip?.max ?? Infinity)) refuse(['clip'], '"min" is above "max". Swap them.');
-  if (normalize?.method === 'minmax' && (normalize.min ?? -Infinity) > (normalize.max ?? Infinity)) {
-    refuse(['normalize'], '"min" is above "max". Swap them.');
-  }
+  checkNumbers(feature, refuse);
   if (feature.kind === 'dense' && Array.isArray(fill) && fill.length !== feature.width) {
     refuse(['fill'], `has ${fill.length} numbers where "width" is ${feature.width}. Make them agree.`);
-  }
-}
-
-function checkBuckets(
-  feature: SparseFeature,
-  boundaries: number[] | undefined,
-  isFitted: boolean,
-  refuse: Refuse,
-): void {
-  if ((boundaries !== undefined) === isFitted) refuse(['ids'], 'give either "boundaries" or "quantiles".');
-  const fall = boundaries?.findIndex((boundary, at) => at > 0 && boundary <= boundaries[at - 1]) ?? -1;
-  if (fall >= 0) refuse(['ids', 'boundaries', fall], 'must be above the one before. Sort them, and drop repeats.');
-  if (typeof feature.fill === 'string' && !['mean', 'median', 'error'].includes(feature.fill)) {
-    refuse(['fill'], 'must be a number, "mean", "median" or "error" with "buckets" ids.');
   }
 }
 
@@ -70,7 +58,7 @@ function checkValues({ ids, keyType }: VocabularyFeature, refuse: Refuse): void 
 }
 
 function checkSparse(spec: ResolvedSpec, feature: SparseFeature, refuse: Refuse): void {
-  const { ids, fill } = feature;
+  const { ids } = feature;
   if (feature.columns !== undefined) {
     if (feature.column !== undefined) refuse(['column'], 'give "column" or "columns", not both.');
     if (feature.sequence || feature.weighted) refuse(['columns'], 'a cross is neither a sequence nor weighted.');
@@ -79,19 +67,7 @@ function checkSparse(spec: ResolvedSpec, feature: SparseFeature, refuse: Refuse)
   if (feature.weighted && [feature.separator, feature.sequence?.delimiter].some((mark) => mark?.includes(':'))) {
     refuse(['weighted'], 'needs the colon for id:weight. Split at another character.');
   }
-  if (ids.method === 'buckets') checkBuckets(feature, ids.boundaries, ids.quantiles !== undefined, refuse);
-  else if (fill !== undefined && keyOf(fill, feature.keyType) === undefined) {
-    refuse(['fill'], 'must be a key: an integer, or text unless "keyType" is "integer". Quote integers past 2^53.');
-  }
-  const size = ids.method === 'hash' ? ids.buckets : ids.method === 'identity' ? ids.size : undefined;
-  if (spec.idType === 'int32' && (size ?? 0) > INT32_TABLE_SIZE) {
-    refuse(['ids'], `a table of ${size} rows has ids past int32. Set "idType" to "int64".`);
-  }
-  if (ids.method === 'identity' && fill !== undefined) {
-    const id = keyOf(fill, 'integer');
-    const limit = size ?? (spec.idType === 'int32' ? INT32_TABLE_SIZE : 2 ** 63);
-    if (!id || BigInt(id) < 0 || BigInt(id) >= limit) refuse(['fill'], `must be an id from 0 and below ${limit}.`);
-  }
+  checkIds(feature, spec.idType, refuse);
   if (usesVocabulary(feature)) {
     if (feature.ids.shareWith !== undefined) checkSharing(spec, feature, refuse);
     checkValues(feature, refuse);
@@ -112,20 +88,6 @@ function checkAligned(spec: ResolvedSpec, feature: Feature, name: string, refuse
     refuse(path, `only one of the two is in sampler.features. List both or neither.`);
 }
 
-function checkLabel({ value, atLeast, positive, column, type }: Label, refuse: Refuse): void {
-  if ([value, atLeast, positive].filter((rule) => rule !== undefined).length > 1) {
-    refuse([], 'give only one of "value", "atLeast" and "positive".');
-  }
-  if (value === undefined) return;
-  if (column !== undefined) refuse(['column'], 'a constant label reads no column. Remove one of the two.');
-  const fits = {
-    float32: Number.isFinite(Math.fround(value)),
-    int32: value === (value | 0),
-    int64: Number.isSafeInteger(value),
-  };
-  if (!fits[type]) refuse(['value'], `does not fit ${type}. Change it, or the label's "type".`);
-}
-
 /** The rules that tie one key of a spec to another. */
 export function checkRules(spec: ResolvedSpec): void {
   if (spec.edges !== undefined) checkEdges(spec, spec.edges);
@@ -136,7 +98,7 @@ export function checkRules(spec: ResolvedSpec): void {
   }
   for (const [at, feature] of spec.features.entries()) {
     const refuse = refuseAt('features', at);
-    checkNumbers(feature, refuse);
+    checkNumberKeys(feature, refuse);
     if (feature.separator !== undefined && feature.separator === feature.sequence?.delimiter) {
       refuse(['separator'], 'is also the delimiter of the steps. Remove it, or use another.');
     }

@@ -1,7 +1,8 @@
 import { nearest } from '../core/nearest.ts';
 import type { Path } from '../core/validation.ts';
+import type { Refuse } from '../ops/common.ts';
 import { columnsOf, featureNamed, isFed } from './features.ts';
-import { firstRepeat, type Refuse, refuseAt } from './refusal.ts';
+import { firstRepeat, refuseAt } from './refusal.ts';
 import type { NegativeSampler, Sampler, SequenceSampler } from './sampling-schema.ts';
 import type { Feature, ResolvedSpec } from './schema.ts';
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { LARGEST_INT32 } from '../core/limits.ts';
-import { inputSchema, keyType, name, positive } from './input-schema.ts';
+import { keyType } from '../ops/keys.ts';
+import { inputSchema, name, positive } from './input-schema.ts';
 import type { Source } from './source.ts';
 
 /** Keeping a row's negatives distinct takes time that grows with the square of their count. */

@@ -2,29 +2,39 @@
 
 #include "binding/exports.h"
 #include "binding/open_pipeline.h"
+#include "binding/read_params.h"
+#include "fit/statistics.h"
 #include "pipeline/fit_sink.h"
 
 namespace serrate {
 namespace {
 
 std::shared_ptr<Fit> FitIn(const Fields& options) {
-  auto fit = std::make_shared<Fit>(Fit::Options{options.Index("vocabularies"), options.Index("threads"),
-                                                InstructionSetIn(options), options.Count("memoryLimit", UINT64_MAX),
-                                                options.Text("spillFolder")});
-  *fit->tally = ListIn(options["features"], [&](const Napi::Value& value) {
-    const Fields fields(value);
-    auto tally = std::make_unique<FeatureTally>();
-    tally->missing.resize(fields.Index("width", 1));
-    tally->needs_range = fields.Flag("needsRange");
-    tally->needs_rounded_range = fields.Flag("needsRoundedRange");
-    tally->needs_match = fields.Flag("needsMatch");
-    if (fields.Flag("needsMoments")) tally->moments = std::make_unique<Moments>();
-    if (fields.Flag("needsClippedMoments")) tally->clipped_moments = std::make_unique<Moments>();
-    if (fields.Flag("needsHistogram")) tally->histogram = std::make_unique<Histogram>();
-    if (fields.Has("vocabulary")) tally->counts = fit->counts.at(fields.Index("vocabulary"));
-    return tally;
-  });
-  return fit;
+  return std::make_shared<Fit>(Fit::Options{options.Index("vocabularies"), options.Index("threads"),
+                                            InstructionSetIn(options), options.Count("memoryLimit", UINT64_MAX),
+                                            options.Text("spillFolder")});
+}
+
+std::unique_ptr<Tally> NewTally(const Fields& fields, const Program& program, const Fit& fit) {
+  auto tally = std::make_unique<Tally>();
+  tally->node = program.plan().outputs.at(fields.Index("output")).value - program.plan().input_count;
+  tally->needs_match = fields.Flag("needsMatch");
+  if (fields.Has("vocabulary")) tally->counts = fit.counts.at(fields.Index("vocabulary"));
+  tally->Prepare(program.OperatorOf(tally->node), fields.Flag("needsStatistics"));
+  return tally;
+}
+
+ExportedTally TallyIn(const Napi::Value& value) {
+  const Fields fields(value);
+  ExportedTally tally{fields.Count("values"), ListIn(fields["missing"], CountIn), fields.Number("min"),
+                      fields.Number("max")};
+  if (fields.Has("moments")) tally.moments = CopyOf<uint64_t>(fields["moments"]);
+  if (fields.Has("clippedMoments")) tally.clipped_moments = CopyOf<uint64_t>(fields["clippedMoments"]);
+  if (!fields.Has("histogram")) return tally;
+  const Fields histogram(fields["histogram"]);
+  tally.bins = CopyOf<double>(histogram["bins"]);
+  tally.dropped_bits = static_cast<int>(histogram.Index("droppedBits"));
+  return tally;
 }
 
 Napi::Value HistogramToJs(Napi::Env env, const Histogram& histogram) {
@@ -34,7 +44,7 @@ Napi::Value HistogramToJs(Napi::Env env, const Histogram& histogram) {
   return result;
 }
 
-Napi::Value TallyToJs(Napi::Env env, const FeatureTally& tally) {
+Napi::Value TallyToJs(Napi::Env env, const Tally& tally) {
   Napi::Object result = Napi::Object::New(env);
   result.Set("values", static_cast<double>(tally.values));
   result.Set("emptyLists", static_cast<double>(tally.empty_lists));
@@ -48,21 +58,25 @@ Napi::Value TallyToJs(Napi::Env env, const FeatureTally& tally) {
   return result;
 }
 
-Napi::Value OpenFitter(const Napi::CallbackInfo& call) {
+Napi::Value OpenFitSink(const Napi::CallbackInfo& call) {
   const Napi::Env env = call.Env();
   const Fields options(call[1]);
+  const auto engine = Unwrap<Engine>(call[0]);
   const std::shared_ptr<Fit> fit = FitIn(options);
+  *fit->tallies = ListIn(options["features"], [&](const Napi::Value& wanted) {
+    return NewTally(Fields(wanted), *engine->cpu.program, *fit);
+  });
   const auto opened = Environment::Of(env).OpenPromise(env, env.Undefined(), /*is_awaited=*/true);
-  const auto on_done = [reply = opened.reply, tally = fit->tally](const std::optional<Error>& failure) {
+  const auto on_done = [reply = opened.reply, tallies = fit->tallies](const std::optional<Error>& failure) {
     if (failure) return reply->Reject(*failure);
-    reply->Resolve([tally](Napi::Env later) {
-      return ToArray(later, *tally, [&](const auto& feature) { return TallyToJs(later, *feature); });
+    reply->Resolve([tallies](Napi::Env later) {
+      return ToArray(later, *tallies, [&](const auto& tally) { return TallyToJs(later, *tally); });
     });
   };
   Napi::Object result = Napi::Object::New(env);
-  result.Set("pipeline", OpenPipeline(env, options,
-                                      std::make_unique<FitSink>(*Unwrap<Engine>(call[0]), InstructionSetIn(options),
-                                                                fit->tally, on_done)));
+  result.Set(
+      "pipeline",
+      OpenPipeline(env, options, std::make_unique<FitSink>(*engine, InstructionSetIn(options), fit->tallies, on_done)));
   result.Set("fit", Wrap(env, fit));
   result.Set("tallies", opened.promise);
   return result;
@@ -70,20 +84,25 @@ Napi::Value OpenFitter(const Napi::CallbackInfo& call) {
 
 Napi::Value NewFit(const Napi::CallbackInfo& call) { return Wrap(call.Env(), FitIn(Fields(call[0]))); }
 
-Napi::Value MergeHistograms(const Napi::CallbackInfo& call) {
-  Histogram merged;
-  for (const Fields& part : ListIn(call[0], [](const Napi::Value& value) { return Fields(value); })) {
-    merged.Merge(ItemsIn<double>(part["bins"]), static_cast<int>(part.Index("droppedBits")));
-  }
-  return HistogramToJs(call.Env(), merged);
+Napi::Value FinishStatistics(const Napi::CallbackInfo& call) {
+  const auto work = [op = ParamsIn(call[0]), feature = TextIn(call[1]), tallies = ListIn(call[2], TallyIn)] {
+    return [fitted = FitStatistics(op, feature, tallies)](Napi::Env env) {
+      Napi::Object result = Napi::Object::New(env);
+      for (const auto& [key, number] : fitted.numbers) result.Set(key, number);
+      for (const auto& [key, list] : fitted.lists)
+        result.Set(key, ToArray(env, list, [](double number) { return number; }));
+      return result;
+    };
+  };
+  return Environment::Of(call.Env()).RunAsync(call.Env(), call.Env().Undefined(), 1, work);
 }
 
 }  // namespace
 
 void ExportFit(Napi::Object& exports) {
-  Export<OpenFitter>(exports, "openFitter");
+  Export<OpenFitSink>(exports, "openFitter");
   Export<NewFit>(exports, "newFit");
-  Export<MergeHistograms>(exports, "mergeHistograms");
+  Export<FinishStatistics>(exports, "fitStatistics");
 }
 
 }  // namespace serrate

@@ -1,67 +1,41 @@
 #include "binding/environment.h"
 #include "binding/exports.h"
 #include "binding/handle.h"
-#include "binding/key_type.h"
+#include "binding/read_params.h"
 #include "binding/values.h"
 #include "core/thread_pool.h"
+#include "ops/operator.h"
+#include "ops/vocabulary.h"
 #include "pipeline/engine.h"
 #include "sampling/catalog.h"
 
 namespace serrate {
 namespace {
 
+Node NodeIn(const Napi::Value& value) {
+  const Fields fields(value);
+  return {ParamsIn(fields["op"]), ListIn(fields["inputs"], IndexIn), fields.Text("name"), fields.Text("ifMissing")};
+}
+
 OutputPlan OutputIn(const Napi::Value& value) {
   const Fields fields(value);
-  const std::string type = fields.Text("type");
   return {
-      .name = fields.Text("name"),
+      .value = fields.Index("value", kNoIndex),
       .role = fields.Choice<Role>("role", {"dense", "sparse", "label", "kept", "key"}),
-      .method = fields.Choice<Method>(
-          "method", {"number", "buckets", "lookup", "checkKeys", "hash", "identity", "label", "text"}),
-      .type = type == "int32"   ? LeafType::kInt32
-              : type == "int64" ? LeafType::kInt64
-              : type == "bytes" ? LeafType::kUint8
-                                : LeafType::kFloat32,
-      .inputs = ListIn(fields["inputs"], IndexIn),
-      .is_sequence = fields.Flag("isSequence"),
-      .step_delimiter = fields.Text("stepDelimiter"),
-      .max_steps = fields.Index("maxSteps", UINT32_MAX),
-      .keeps_first_steps = fields.Flag("keepsFirstSteps"),
-      .separator = fields.Text("separator"),
-      .width = fields.Index("width", 1),
-      .is_weighted = fields.Flag("isWeighted"),
-      .brackets = fields.Choice<Brackets>("brackets", {"plainText", "refused", "read"}),
-      .has_fill = fields.Flag("hasFill"),
-      .refuses_missing = fields.Flag("refusesMissing"),
-      .fill_numbers = ListIn(fields["fillNumbers"], NumberIn),
-      .fill_key = fields.Text("fillKey"),
-      .scaling = {fields.Number("min", -kInfinity), fields.Number("max", kInfinity),
-                  fields.Choice<Normalize>("normalize", {"none", "log", "log10", "affine"}), fields.Number("a"),
-                  fields.Number("b")},
-      .numbers = ListIn(fields["numbers"], NumberIn),
-      .keys = ListIn(fields["keys"], TextIn),
-      .label_method = fields.Choice<LabelMethod>("labelMethod",
-                                                 {"integer", "constant", "atLeast", "positiveNumbers", "positiveKeys"}),
-      .key_type = KeyTypeIn(fields, "keyType"),
-      .vocabulary = fields.Has("vocabulary") ? Unwrap<Vocabulary>(fields["vocabulary"]) : nullptr,
-      .unknown_ids = fields.Index("unknownIds"),
-      .first_unknown_id = static_cast<int32_t>(fields.Index("firstUnknownId")),
-      .id_count = fields.Count("idCount"),
-      .uses_farmhash = fields.Flag("usesFarmhash"),
-      .has_lengths = fields.Flag("hasLengths"),
       .group = fields.Choice<uint32_t>("group", {"batch", "items"}),
-      .feed = fields.Choice<Feed>("feed", {"input", "inputAndTable", "table", "sampler"}),
-      .duty = fields.Choice<Duty>("duty",
-                                  {"none", "label", "item", "user", "relation", "probabilities", "indices", "hits"}),
+      .type = LeafTypeNamed(fields.Text("type")),
+      .width = fields.Index("width", 1),
+      .is_sequence = fields.Flag("isSequence"),
+      .is_weighted = fields.Flag("isWeighted"),
+      .has_lengths = fields.Flag("hasLengths"),
+      .has_step_lengths = fields.Has("separator"),
+      .row_source = fields.Choice<RowSource>("rowSource", {"input", "inputAndTable", "table", "sampler"}),
+      .sampler_role = fields.Choice<SamplerRole>(
+          "duty", {"none", "label", "item", "user", "relation", "probabilities", "indices", "hits"}),
       .table_column = fields.Index("tableColumn", kNoIndex),
       .null_column = fields.Index("nullColumn", kNoIndex),
       .drops_last_step = fields.Flag("dropsLastStep"),
-      .aligned_with = fields.Index("alignedWith", kNoIndex),
-      .relations = fields.Has("relations") ? CopyOf<uint8_t>(fields["relations"]) : std::vector<uint8_t>{},
       .sides = {fields.Index("lhs", kNoIndex), fields.Index("rhs", kNoIndex)},
-      .if_missing = fields.Text("ifMissing"),
-      .if_unknown = fields.Text("ifUnknown"),
-      .if_lists = fields.Text("ifLists"),
   };
 }
 
@@ -86,8 +60,9 @@ Sampling SamplingIn(const Fields& fields) {
   };
 }
 
-Plan PlanIn(const Napi::Value& outputs, const Napi::Value& sampling) {
-  return {ListIn(outputs, OutputIn), sampling.IsUndefined() ? Sampling{} : SamplingIn(Fields(sampling))};
+Plan PlanIn(const Fields& fields) {
+  return {fields.Index("inputCount"), ListIn(fields["nodes"], NodeIn), ListIn(fields["outputs"], OutputIn),
+          fields.Has("sampling") ? SamplingIn(Fields(fields["sampling"])) : Sampling{}};
 }
 
 Napi::Value LoadTables(const Napi::CallbackInfo& call) {
@@ -109,7 +84,7 @@ Napi::Value LoadTables(const Napi::CallbackInfo& call) {
 }
 
 Napi::Value Compile(const Napi::CallbackInfo& call) {
-  const auto plan = std::make_shared<const Plan>(PlanIn(call[0], call[3]));
+  const auto plan = std::make_shared<const Plan>(PlanIn(Fields(call[0])));
   const auto main = Unwrap<Backend>(call[1]);
   const auto cpu = Unwrap<Backend>(call[2]);
   const Runner on_cpu{cpu, cpu->Compile(plan)};

@@ -119,6 +119,8 @@ struct Column {
   /// Leaves for each item of the innermost level, in an encoded dense column.
   uint32_t width = 1;
   Leaves leaves;
+  /// Its lists were read from brackets, so no separator cuts their items.
+  bool is_bracketed = false;
   /// One for each leaf, where `weighted`: a map's values, or the weights of ids.
   bool weighted = false;
   Leaves weights;

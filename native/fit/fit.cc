@@ -42,7 +42,7 @@ void Fit::Settle() {
 // Those in memory go first and side by side, which frees their room for those on disk, each of which uses every thread.
 std::vector<Ranked> Fit::RankAll(const std::vector<Ranking>& rankings) {
   for (size_t number = 0; number < counts.size(); ++number) AddRequiredKeys(rankings.at(number), *counts[number]);
-  tally->clear();
+  tallies->clear();
   Settle();
   std::vector<Ranked> ranked(counts.size());
   const auto rank = [&](size_t number) {

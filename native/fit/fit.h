@@ -10,7 +10,7 @@
 
 namespace serrate {
 
-/// All that one fit gathers, with the counts by vocabulary number. Many threads add to the tally and the counts.
+/// All that one fit gathers, with the counts by vocabulary number. Many threads add to the tallies and the counts.
 /// One calls Settle or RankAll, once those have ended.
 struct Fit {
   struct Options {
@@ -28,7 +28,7 @@ struct Fit {
   /// Settles, and uses the counts up.
   std::vector<Ranked> RankAll(const std::vector<Ranking>& rankings);
 
-  std::shared_ptr<Tally> tally = std::make_shared<Tally>();
+  std::shared_ptr<Tallies> tallies = std::make_shared<Tallies>();
   std::shared_ptr<CountBudget> budget;
   std::vector<std::shared_ptr<SharedCounts>> counts;
 };

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <vector>
 
+#include "core/instruction_set.h"
 #include "fit/histogram.h"
 #include "fit/moments.h"
 #include "fit/shared_counts.h"
@@ -13,16 +14,20 @@
 
 namespace serrate {
 
-/// What a fit gathers about one feature. The mutex guards everything but `counts` and `has_match`.
-struct FeatureTally {
+class LeafCounter;
+struct Operator;
+
+/// What a fit gathers about the input of one node that encodes. The mutex guards all but `counts` and `has_match`.
+struct Tally {
+  uint32_t node = 0;
   std::mutex mutex;
   /// Values present, and rows or steps that hold none and are not filled.
   uint64_t values = 0;
   uint64_t empty_lists = 0;
   /// Missing values, for each position of a wide feature.
-  std::vector<uint64_t> missing;
+  std::vector<uint64_t> missing = {0};
 
-  /// Of the values present. Only those that the spec needs are there.
+  /// Of the values present. Only those that the operator needs are gathered.
   double min = kInfinity;
   double max = -kInfinity;
   std::unique_ptr<Moments> moments;
@@ -37,9 +42,14 @@ struct FeatureTally {
 
   /// Shared with the features that share its vocabulary.
   std::shared_ptr<SharedCounts> counts;
+
+  /// Readies it for the node's operator. Call it once, before anything is added.
+  void Prepare(const Operator& op, bool gathers_statistics);
+
+  /// Adds a chunk's input to that node. Its keys are counted by the time that `counter` finishes.
+  void Add(const Operator& op, const Column& input, InstructionSet instruction_set, LeafCounter& counter);
 };
 
-/// One for each feature. They are the first outputs of the plan.
-using Tally = std::vector<std::unique_ptr<FeatureTally>>;
+using Tallies = std::vector<std::unique_ptr<Tally>>;
 
 }  // namespace serrate

@@ -33,7 +33,7 @@ void Admit(const Plan& plan, const Pieces& input, uint32_t input_rows, uint64_t 
   for (size_t output = 0; output < plan.outputs.size(); ++output) {
     const OutputPlan& own = plan.outputs[output];
     if (!own.IsFeature()) continue;
-    const bool is_fed = own.feed == Feed::kTable || own.feed == Feed::kInputAndTable;
+    const bool is_fed = own.row_source == RowSource::kTable || own.row_source == RowSource::kInputAndTable;
     const uint64_t own_rows = is_fed || sampling.merges_groups ? item_rows : rows;
     uint64_t leaves = 0;
     for (const Piece& piece : input[output]) leaves += uint64_t{piece.items.size()} * own.width;

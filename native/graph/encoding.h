@@ -18,10 +18,8 @@ struct EncodeOptions {
   std::optional<std::span<const uint32_t>> rows;
   /// Receives the first fault.
   Fault* first_fault = nullptr;
-  /// Receives each output's column as it is just before its leaves are encoded.
-  std::vector<Column>* shaped = nullptr;
-  /// Called with the bad rows while the text that `first_fault` and `shaped` borrow is still there.
-  std::function<void(const std::vector<uint32_t>&)> inspect;
+  /// Called with the bad rows and all the graph's values, while the text that they and `first_fault` borrow is there.
+  std::function<void(const std::vector<uint32_t>& bad_rows, const std::vector<Column>& values)> inspect;
 };
 
 /// The wanted rows of a chunk, encoded. Bad rows keep their place among them, with harmless values.

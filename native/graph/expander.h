@@ -57,17 +57,17 @@ class Expander {
  private:
   Draws Draw() {
     const uint32_t rows = context_.rows;
-    const Column items = InputFor(Duty::kItem);
+    const Column items = InputFor(SamplerRole::kItem);
     const auto* numbers = items.leaves.As<uint32_t>();
     switch (plan_.sampling.kind) {
       case Sampling::kNegatives:
-        return DrawNegatives(context_, numbers, InputFor(Duty::kUser).leaves.template As<uint32_t>());
+        return DrawNegatives(context_, numbers, InputFor(SamplerRole::kUser).leaves.template As<uint32_t>());
       case Sampling::kTree:
         return DrawTreeNodes(context_, numbers);
       case Sampling::kSequence:
         return DrawTargets(context_, items);
       case Sampling::kEdges:
-        return DrawEdgePairs(context_, InputFor(Duty::kRelation).leaves.template As<uint32_t>());
+        return DrawEdgePairs(context_, InputFor(SamplerRole::kRelation).leaves.template As<uint32_t>());
       case Sampling::kPairs:
         context_.admit(context_.draw_key.pairs->rows.size(), context_.draw_key.pairs->rows.size());
         return {Uploaded(context_.draw_key.pairs->rows), Uploaded(context_.draw_key.pairs->items)};
@@ -84,9 +84,9 @@ class Expander {
   }
 
   /// Empty where the plan has no such output, or the batch no rows.
-  Column InputFor(Duty duty) {
+  Column InputFor(SamplerRole role) {
     for (size_t output = 0; output < plan_.outputs.size(); ++output) {
-      if (plan_.outputs[output].duty != duty || input_[output].empty()) continue;
+      if (plan_.outputs[output].sampler_role != role || input_[output].empty()) continue;
       const Column joined = Concatenate(executor_, input_[output], store_.arena);
       executor_.Flush();
       return joined;
@@ -98,9 +98,9 @@ class Expander {
     const OutputPlan& own = plan_.outputs[output];
     const uint32_t rows = context_.rows;
     if (own.role == Role::kKey) return;
-    if (own.feed == Feed::kSampler) return AddMade(output);
-    if (own.feed != Feed::kInput) {
-      const uint32_t own_rows = own.feed == Feed::kTable ? 0 : rows;
+    if (own.row_source == RowSource::kSampler) return AddMade(output);
+    if (own.row_source != RowSource::kInput) {
+      const uint32_t own_rows = own.row_source == RowSource::kTable ? 0 : rows;
       const Selection items = IsMasked(own) ? masked_items_ : draws_.items;
       AddInputRows(output, {nullptr, own_rows});
       if (items.count == own_rows) return;
@@ -108,7 +108,8 @@ class Expander {
       return executor_.Then(
           [this, output, added, &own] { AddPicks(output, context_.catalog.columns[own.table_column], added); });
     }
-    if (own.duty == Duty::kLabel && plan_.sampling.kind == Sampling::kTree) return AddExpandedLabels(output);
+    if (own.sampler_role == SamplerRole::kLabel && plan_.sampling.kind == Sampling::kTree)
+      return AddExpandedLabels(output);
     AddInputRows(output, draws_.origins);
     if (plan_.sampling.merges_groups && own.IsFeature()) {
       executor_.Then(
@@ -184,8 +185,8 @@ class Expander {
   void AddMade(size_t output) {
     const OutputPlan& own = plan_.outputs[output];
     if (own.role == Role::kSparse) return AddSlots(output);
-    if (own.duty != Duty::kProbabilities) {
-      const Selection numbers = own.duty == Duty::kHits ? draws_.hits : draws_.indices;
+    if (own.sampler_role != SamplerRole::kProbabilities) {
+      const Selection numbers = own.sampler_role == SamplerRole::kHits ? draws_.hits : draws_.indices;
       return AddWhole(output, NumberColumn(LeafType::kInt32, numbers.indices, numbers.count));
     }
     auto* shares = store_.arena.Allocate<float>(draws_.items.count);

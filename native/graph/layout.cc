@@ -104,8 +104,8 @@ Layout LayOut(const Plan& plan, const MeasuredBatch& batch) {
     if (own.role == Role::kLabel || own.role == Role::kKept || (own.role == Role::kDense && own.is_sequence)) {
       arrays.values = Reserve(layout, total.items * own.width, SizeOf(own.type));
     }
-    if (own.is_sequence || own.method == Method::kText) arrays.steps = Reserve(layout, total.rows, sizeof(int32_t));
-    if (own.is_sequence && own.role == Role::kSparse && (total.depth == 2 || !own.separator.empty())) {
+    if (own.is_sequence || own.type == LeafType::kUint8) arrays.steps = Reserve(layout, total.rows, sizeof(int32_t));
+    if (own.is_sequence && own.role == Role::kSparse && (total.depth == 2 || own.has_step_lengths)) {
       arrays.step_lengths = Reserve(layout, total.steps, sizeof(int32_t));
     }
   }

@@ -2,19 +2,25 @@
 
 #include <array>
 #include <cstdint>
-#include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "core/column.h"
-#include "ops/brackets.h"
-#include "ops/labels.h"
-#include "ops/numbers.h"
-#include "ops/vocabulary.h"
+#include "ops/params.h"
 #include "sampling/sampling.h"
 
 namespace serrate {
+
+/// One operator of the graph. Values are numbered: first the source's columns, and then each node's result in order.
+struct Node {
+  Params op;
+  /// Earlier values.
+  std::vector<uint32_t> inputs;
+  /// For errors: the first feature or label that needs it.
+  std::string name;
+  /// Where not empty, it takes the place of the operator's message for a missing value.
+  std::string if_missing;
+};
 
 /// Where an output goes in a batch.
 enum class Role : uint8_t {
@@ -22,109 +28,62 @@ enum class Role : uint8_t {
   kSparse,
   kLabel,  // Or a sample weight, or any other plain array.
   kKept,
-  kKey,  // Nowhere: it is for the sampler.
+  kKey,  // Read by the sampler, and not written to the batch.
 };
 
 /// Features are the batch's own, or those of its items.
 constexpr size_t kGroups = 2;
 
-/// Where its rows come from. A chunk has a column of no type for an output that does not read the input.
-enum class Feed : uint8_t { kInput, kInputAndTable, kTable, kSampler };
+/// Where an output's rows come from.
+enum class RowSource : uint8_t { kInput, kInputAndTable, kTable, kSampler };
 
-/// What an output is to the sampler.
-enum class Duty : uint8_t { kNone, kLabel, kItem, kUser, kRelation, kProbabilities, kIndices, kHits };
+/// What a sampler takes an output for, or puts in it.
+enum class SamplerRole : uint8_t { kNone, kLabel, kItem, kUser, kRelation, kProbabilities, kIndices, kHits };
 
-/// How its leaves are encoded.
-enum class Method : uint8_t {
-  kNumber,
-  kBuckets,
-  kLookup,
-  kCheckKeys,  // A vocabulary that is still being fitted: keys are checked, and no id is made.
-  kHash,
-  kIdentity,
-  kLabel,
-  kText,  // Cells of a text file, passed through.
-};
-
-/// One feature, label, sample weight or kept column, with every default and fitted number resolved.
+/// The place in a batch of one feature, label, sample weight or kept column.
 struct OutputPlan {
-  std::string name;
+  /// The graph's value for its input rows. With kNoIndex, a chunk has a column of no type for it.
+  uint32_t value = kNoIndex;
   Role role = Role::kDense;
-  Method method = Method::kNumber;
-  LeafType type = LeafType::kFloat32;
-  /// Indices of input columns: several for a cross, none for a constant.
-  std::vector<uint32_t> inputs;
-
-  bool is_sequence = false;
-  std::string step_delimiter;
-  uint32_t max_steps = UINT32_MAX;
-  bool keeps_first_steps = false;
-  std::string separator;
-  uint32_t width = 1;
-  bool is_weighted = false;
-  Brackets brackets = Brackets::kPlainText;
-
-  /// The spec has a `fill`, so an empty row gets a value, or with `refuses_missing` is a fault.
-  bool has_fill = false;
-  bool refuses_missing = false;
-  std::vector<double> fill_numbers;
-  std::string fill_key;
-
-  Scaling scaling;
-  /// Bucket boundaries, or what a derived label compares with.
-  std::vector<double> numbers;
-  std::vector<std::string> keys;
-  LabelMethod label_method = LabelMethod::kInteger;
-
-  KeyType key_type = KeyType::kText;
-  std::shared_ptr<const Vocabulary> vocabulary;
-  uint32_t unknown_ids = 0;
-  int32_t first_unknown_id = 0;
-  /// Hash buckets, or the size of an identity's table.
-  uint64_t id_count = 0;
-  bool uses_farmhash = false;
-
-  /// The lengths and offsets of its group are written even where every length is 1.
-  bool has_lengths = false;
-
   uint32_t group = 0;
-  Feed feed = Feed::kInput;
-  Duty duty = Duty::kNone;
+  LeafType type = LeafType::kFloat32;
+  uint32_t width = 1;
+  bool is_sequence = false;
+  bool is_weighted = false;
+  /// These are written even where every length is 1: the lengths and offsets of its group, and its steps' lengths.
+  bool has_lengths = false;
+  bool has_step_lengths = false;
+
+  RowSource row_source = RowSource::kInput;
+  SamplerRole sampler_role = SamplerRole::kNone;
   /// Its column in the catalog where that feeds it, and among the nulls where it is maskable.
   uint32_t table_column = kNoIndex;
   uint32_t null_column = kNoIndex;
+  /// The last step is the sampler's target, and is left out of the batch.
   bool drops_last_step = false;
-  /// The output that must have as many steps in each row.
-  uint32_t aligned_with = kNoIndex;
-  /// Where not empty, a flag for each relation whose rows it reads. The relations are an earlier output.
-  std::vector<uint8_t> relations;
-  /// For a table of a graph, the outputs that hold its left and right nodes.
+  /// For a table of edges' nodes, the outputs that hold its left and right ones.
   std::array<uint32_t, 2> sides = {kNoIndex, kNoIndex};
-  /// Where no feature's options are the cure: the message for a missing value, and what follows an unknown one.
-  std::string if_missing;
-  std::string if_unknown;
-  /// Where not empty, a column of lists is refused, and this follows the name.
-  std::string if_lists;
 
   bool IsFeature() const { return role == Role::kDense || role == Role::kSparse; }
-  bool ReadsInput() const { return feed == Feed::kInput || feed == Feed::kInputAndTable; }
-  bool ReadsNumbers() const { return method == Method::kNumber || method == Method::kBuckets; }
 };
 
-/// A spec as plain data.
+/// A spec as plain data: a graph from the source's columns to the outputs, and what is then done to each batch.
 struct Plan {
+  uint32_t input_count = 0;
+  std::vector<Node> nodes;
   std::vector<OutputPlan> outputs;
   Sampling sampling;
 
-  uint32_t InputCount() const {
-    uint32_t count = 0;
-    for (const OutputPlan& output : outputs) {
-      for (const uint32_t input : output.inputs) count = std::max(count, input + 1);
-    }
-    return count;
+  uint32_t InputCount() const { return input_count; }
+
+  /// The source's column that errors about a value name: the one reached by following first inputs.
+  uint32_t OriginOf(uint32_t value) const {
+    if (value < input_count) return value;
+    const std::vector<uint32_t>& inputs = nodes[value - input_count].inputs;
+    return inputs.empty() ? 0 : OriginOf(inputs[0]);
   }
-  /// The input column that errors about an output name.
-  uint32_t InputOf(size_t output) const { return outputs[output].inputs[0]; }
+
+  uint32_t InputOf(size_t output) const { return OriginOf(outputs[output].value); }
   bool IsPlain() const { return sampling.kind == Sampling::kNone && !sampling.catalog && !sampling.nulls; }
 };
 

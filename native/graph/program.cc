@@ -1,74 +1,55 @@
 #include "graph/program.h"
 
+#include <algorithm>
 #include <atomic>
-#include <string>
 #include <utility>
 
+#include "ops/operators.h"
+
 namespace serrate {
-namespace {
 
-struct Constants {
-  Arena& arena;
-  const Program::Loader& loader;
-
-  template <class T>
-  const T* Array(const T* host, size_t count) {
-    if (count == 0) return nullptr;
-    T* copy = arena.Allocate<T>(count);
-    loader.upload(copy, host, count * sizeof(T));
-    return copy;
-  }
-
-  Bytes Text(const std::string& text) {
-    const Bytes host = BytesOf(text);
-    return {Array(host.data, host.size), host.size};
-  }
-};
-
-ShapeRule ShapeRuleOf(const OutputPlan& plan, Constants& constants) {
-  const uint32_t filled = plan.has_fill ? 1 : 0;
-  const bool is_dense = plan.role == Role::kDense;
-  return {.is_sequence = plan.is_sequence,
-          .step_delimiter = constants.Text(plan.step_delimiter),
-          .steps = {.max_length = plan.max_steps, .keeps_first = plan.keeps_first_steps, .padding = filled},
-          .separator = constants.Text(plan.separator),
-          .values = {.padding = is_dense ? plan.width : filled, .is_fixed_width = is_dense},
-          .is_numeric = plan.ReadsNumbers(),
-          .is_weighted = plan.is_weighted,
-          .brackets = plan.brackets};
-}
-
-Operator OperatorOf(const OutputPlan& plan, Constants& constants) {
-  constexpr double kUnitWeight = 1;
-  std::vector<Bytes> keys;
-  keys.reserve(plan.keys.size());
-  for (const std::string& key : plan.keys) keys.push_back(constants.Text(key));
-  return {.plan = &plan,
-          .shape = ShapeRuleOf(plan, constants),
-          .number = {constants.Array(plan.fill_numbers.data(), plan.fill_numbers.size()),
-                     static_cast<uint32_t>(plan.fill_numbers.size()), plan.scaling},
-          .key = {plan.key_type, plan.has_fill, constants.Text(plan.fill_key)},
-          .lookup = {plan.vocabulary ? plan.vocabulary->View(constants.loader.uploader.For(plan.vocabulary))
-                                     : VocabularyView{},
-                     plan.unknown_ids, plan.first_unknown_id},
-          .numbers = constants.Array(plan.numbers.data(), plan.numbers.size()),
-          .keys = constants.Array(keys.data(), keys.size()),
-          .unit_weight = constants.Array(&kUnitWeight, plan.is_weighted ? 1 : 0),
-          .relations = constants.Array(plan.relations.data(), plan.relations.size())};
-}
-
-}  // namespace
-
-Program::Program(std::shared_ptr<const Plan> plan, const Loader& loader)
-    : plan_(std::move(plan)), constants_(loader.memory) {
+Program::Program(std::shared_ptr<const Plan> plan, Constants::Loader loader)
+    : plan_(std::move(plan)), constants_(std::move(loader)) {
   static std::atomic<uint64_t> programs_made = 0;
   serial_ = ++programs_made;
-  Constants constants{constants_, loader};
-  for (const OutputPlan& output : plan_->outputs) operators_.push_back(OperatorOf(output, constants));
+  operators_.reserve(plan_->nodes.size());
+  for (const Node& node : plan_->nodes) operators_.emplace_back(node.op, constants_);
+  for (uint32_t value = 0; value < plan_->input_count + operators_.size(); ++value)
+    origins_.push_back(plan_->OriginOf(value));
+  LinkNodes();
+
   const Sampling& sampling = plan_->sampling;
-  if (sampling.catalog) catalog_ = sampling.catalog->View(loader.uploader.For(sampling.catalog));
+  if (sampling.catalog) catalog_ = sampling.catalog->View(constants_.shared().For(sampling.catalog));
   if (!sampling.nulls) return;
-  for (const Column& column : sampling.nulls->columns) nulls_.push_back(loader.uploader.For(sampling.nulls)(column));
+  for (const Column& column : sampling.nulls->columns)
+    nulls_.push_back(constants_.shared().For(sampling.nulls)(column));
+}
+
+Program::~Program() = default;
+
+const Operator& Program::OperatorOf(uint32_t node) const { return operators_[node]; }
+
+void Program::LinkNodes() {
+  const auto defers = [](const auto& op) { return op.kDefers; };
+  const auto owns_result = [](const auto& op) { return op.kOwnsResult; };
+  links_.resize(operators_.size());
+  for (uint32_t node = 0; node < links_.size(); ++node) {
+    for (const uint32_t input : plan_->nodes[node].inputs) {
+      if (input < plan_->input_count) continue;
+      const uint32_t source = input - plan_->input_count;
+      links_[source].readers.push_back(node);
+      ++links_[node].node_inputs;
+      if (std::visit(defers, operators_[source])) links_[node].needs_flush = true;
+    }
+  }
+  uint32_t last_scratch_reader = 0;
+  for (uint32_t node = 0; node < links_.size(); ++node) {
+    Links& own = links_[node];
+    if (!own.readers.empty() && !std::visit(owns_result, operators_[node])) {
+      last_scratch_reader = std::max(last_scratch_reader, own.readers.back());
+    }
+    own.frees_scratch = last_scratch_reader <= node;
+  }
 }
 
 }  // namespace serrate

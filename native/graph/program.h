@@ -1,59 +1,56 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <vector>
 
-#include "core/arena.h"
 #include "graph/plan.h"
-#include "ops/key.h"
-#include "ops/lookup.h"
-#include "ops/shape.h"
+#include "ops/constants.h"
 #include "sampling/catalog.h"
 
 namespace serrate {
 
-/// The rules of one output, pointing into the memory of the backend that runs them.
-struct Operator {
-  const OutputPlan* plan = nullptr;
-  ShapeRule shape;
-  NumberRule number;
-  KeyRule key;
-  Lookup lookup;
-  const double* numbers = nullptr;
-  const Bytes* keys = nullptr;
-  /// The weight of a filled id.
-  const double* unit_weight = nullptr;
-  const uint8_t* relations = nullptr;
-};
-
-/// The rule for an operator's shaped leaves. A cross has applied the operator's own to its parts already.
-inline KeyRule FinalKeyRule(const Operator& op) { return op.plan->inputs.size() > 1 ? KeyRule{} : op.key; }
+struct Operator;
 
 /// A plan compiled for one backend. It never changes once made.
 class Program {
  public:
-  struct Loader {
-    std::shared_ptr<Memory> memory;
-    std::function<void(void* to, const void* host, size_t size_bytes)> upload;
-    ConstantUploader uploader;
+  /// What a node's place in the graph implies.
+  struct Links {
+    /// The nodes that read its result, ascending and once for each input.
+    std::vector<uint32_t> readers;
+    /// How many of its inputs are nodes' results, and whether any of those is complete only after a Flush.
+    uint32_t node_inputs = 0;
+    bool needs_flush = false;
+    /// No result so far that lies in scratch memory is read after it.
+    bool frees_scratch = false;
   };
 
-  Program(std::shared_ptr<const Plan> plan, const Loader& loader);
+  Program(std::shared_ptr<const Plan> plan, Constants::Loader loader);
+  ~Program();
 
   const Plan& plan() const { return *plan_; }
-  const std::vector<Operator>& operators() const { return operators_; }
+  /// Its constants are in the backend's memory.
+  const Operator& OperatorOf(uint32_t node) const;
+  const std::vector<Links>& links() const { return links_; }
+  /// Plan::OriginOf each value.
+  const std::vector<uint32_t>& origins() const { return origins_; }
+
   /// Empty where the plan has none.
   const CatalogView& catalog() const { return catalog_; }
   const std::vector<Column>& nulls() const { return nulls_; }
+
   /// No two programs of a process have the same.
   uint64_t serial() const { return serial_; }
 
  private:
+  void LinkNodes();
+
   std::shared_ptr<const Plan> plan_;
-  Arena constants_;
+  Constants constants_;
   std::vector<Operator> operators_;
+  std::vector<Links> links_;
+  std::vector<uint32_t> origins_;
   CatalogView catalog_;
   std::vector<Column> nulls_;
   uint64_t serial_;

@@ -4,10 +4,10 @@
 
 #include "core/instruction_set.h"
 #include "ops/gather.h"
-#include "ops/ids.h"
 #include "ops/interleave.h"
 #include "ops/numbers.h"
 #include "ops/split.h"
+#include "ops/vocabulary_ids.h"
 
 namespace serrate {
 

@@ -1,16 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "core/executor.h"
 #include "core/utf8.h"
 #include "ops/faults.h"
+#include "ops/operator.h"
 #include "ops/parse.h"
 
 namespace serrate {
-
-/// What becomes of text such as `[7, 8]`.
-enum class Brackets : uint8_t { kPlainText, kRefused, kRead };
 
 /// The items of a list as JSON, Python, NumPy or Spark print one. Each is bare, in quotes, or a list itself.
 class ListReader {
@@ -182,7 +181,7 @@ struct RefuseBracketsKernel {
       closes_early = closes_early || text.data[at] == ']';
     }
     if ((!reader.is_malformed() || !closes_early) && (!starts_with_word || has_several))
-      faults.Raise(leaf, Outcome::kBracketed, TextValue(text));
+      faults.Raise(leaf, Outcome::kRefused, TextValue(text));
   }
 };
 
@@ -207,15 +206,15 @@ struct ReadListsKernel {
     if (ListReader::IsInBrackets(text)) {
       ListReader reader(text);
       for (; reader.HasMore(); ++items) {
-        if (reader.IsAtList() && !may_nest) outcome = Outcome::kNestedList;
+        if (reader.IsAtList() && !may_nest) outcome = Outcome::kRefused;
         size_bytes += reader.Next(nullptr);
       }
-      if (reader.is_malformed()) outcome = Outcome::kNotAList;
+      if (reader.is_malformed()) outcome = Outcome::kMalformed;
     } else if (is_inner) {
       items = text.size > 0 ? 1 : 0;
       size_bytes = text.size;
     } else if (!SpellsMissing(text) && !parsing::Spells(text, "none")) {
-      outcome = Outcome::kNotAList;
+      outcome = Outcome::kMalformed;
     }
     if (outcome != Outcome::kOk) faults.Raise(leaf, outcome, TextValue(text));
     item_offsets[leaf] = outcome == Outcome::kOk ? items : 0;
@@ -261,5 +260,53 @@ void ReadLists(E& executor, Column& column, bool may_nest, const Faults& faults)
     executor.ForEach(count, writer);
   });
 }
+
+/// Faults text that looks like a list, where splitting it would give tokens such as `[7`.
+struct RefuseBracketsOp : ShapingOperator {
+  static constexpr std::string_view kName = "refuseBrackets";
+  using SingleKernels = KernelList<RefuseBracketsKernel>;
+
+  RefuseBracketsOp(const Params& /*params*/, Constants& /*constants*/) {}
+
+  template <Executor E>
+  void Run(const NodeRun<E>& run) const {
+    const Leaves& leaves = run.column.leaves;
+    if (run.column.depth > 0 || leaves.type != LeafType::kText) return;
+    run.executor.ForEach(leaves.count, RefuseBracketsKernel{leaves, run.faults});
+  }
+
+  static std::string Describe(const Fault& fault, const std::string& name) {
+    return Show(fault.value) + R"( looks like a list. Set "bracketed" on feature )" + Quoted(name) +
+           " to true to read its items, or to false to split it as it stands.";
+  }
+};
+
+/// Reads text such as `[7, 8]` as lists. A column of lists stays as it is.
+struct ReadBracketsOp : ShapingOperator {
+  static constexpr std::string_view kName = "readBrackets";
+  using SingleKernels = KernelList<ReadListsKernel>;
+
+  ReadBracketsOp(const Params& params, Constants& /*constants*/) : has_two_levels(params.Flag("hasTwoLevels")) {}
+
+  template <Executor E>
+  void Run(const NodeRun<E>& run) const {
+    run.column.is_bracketed = run.column.depth == 0;
+    if (run.column.depth > 0 || run.column.leaves.type != LeafType::kText) return;
+    ReadLists(run.executor, run.column, has_two_levels, run.faults);
+    if (has_two_levels)
+      run.executor.Then([run] { ReadLists(run.executor, run.column, /*may_nest=*/false, run.faults); });
+  }
+
+  static std::string Describe(const Fault& fault, const std::string& name) {
+    if (fault.outcome == Outcome::kMalformed) {
+      return Show(fault.value) +
+             R"( is not a whole list such as [7, 8] or ['a', 'b']. Write it again with every item.)";
+    }
+    return Show(fault.value) + R"( holds lists. Flatten it, or give feature )" + Quoted(name) +
+           R"( a "sequence" and a "separator" or "width" for two levels.)";
+  }
+
+  bool has_two_levels;
+};
 
 }  // namespace serrate

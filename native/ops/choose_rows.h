@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
+#include "ops/operator.h"
 #include "ops/select.h"
 
 namespace serrate {
@@ -30,17 +32,33 @@ struct FillChosenKernel {
   }
 };
 
-/// Turns a column of one value a row into lists, which are empty on the rows that are not chosen.
-template <Executor E>
-void ChooseRows(E& executor, Column& column, RowChoice choice) {
-  auto* offsets = Scratch<uint32_t>(executor, column.rows + 1);
-  executor.ForEach(column.rows, CountChosenKernel{choice, offsets});
-  column.levels[column.depth++] = Level{offsets, column.rows};
-  ScanItems(executor, offsets, column.rows, [&executor, &column, offsets](uint32_t chosen) {
-    auto* rows = Scratch<uint32_t>(executor, chosen);
-    executor.ForEach(column.rows, FillChosenKernel{offsets, rows});
-    SelectLeaves(executor, column.leaves, {rows, chosen});
-  });
-}
+/// Turns a column of one value a row into lists, which are empty on the rows that are not chosen. The second input is
+/// the rows' encoded relations.
+struct ChooseRowsOp : ShapingOperator {
+  static constexpr std::string_view kName = "chooseRows";
+  using SingleKernels = KernelList<CountChosenKernel, FillChosenKernel>;
+
+  ChooseRowsOp(const Params& params, Constants& constants) {
+    const std::vector<double>& flags = params["isChosen"].numbers;
+    is_chosen = constants.Copy(std::vector<uint8_t>(flags.begin(), flags.end()));
+  }
+
+  template <Executor E>
+  void Run(const NodeRun<E>& run) const {
+    Column& column = run.column;
+    auto* offsets = Scratch<uint32_t>(run.executor, column.rows + 1);
+    run.executor.ForEach(column.rows,
+                         CountChosenKernel{{run.Input(1).leaves.template As<int32_t>(), is_chosen}, offsets});
+    column.levels[column.depth++] = Level{offsets, column.rows};
+    ScanItems(run.executor, offsets, column.rows, [run, offsets](uint32_t chosen) {
+      auto* rows = Scratch<uint32_t>(run.executor, chosen);
+      run.executor.ForEach(run.column.rows, FillChosenKernel{offsets, rows});
+      SelectLeaves(run.executor, run.column.leaves, {rows, chosen});
+    });
+  }
+
+  /// A flag for each relation.
+  const uint8_t* is_chosen;
+};
 
 }  // namespace serrate

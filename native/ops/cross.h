@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <span>
+#include <string>
+#include <vector>
 
 #include "core/executor.h"
-#include "ops/key.h"
+#include "ops/key_rule.h"
+#include "ops/operator.h"
 
 namespace serrate {
 
@@ -33,7 +35,7 @@ struct CrossRule {
       if (product > kMaxCombinations) product = kMaxCombinations + 1;
     }
     if (product <= kMaxCombinations) return static_cast<uint32_t>(product);
-    faults.Raise(row, Outcome::kTooManyCombinations, IntegerValue({kMaxCombinations}));
+    faults.Raise(row, Outcome::kRefused, IntegerValue({kMaxCombinations}));
     return 0;
   }
 
@@ -95,33 +97,54 @@ struct CrossKeysKernel {
   }
 };
 
-/// Makes `column`, in steps, a text column of every combination of the parts' keys.
-template <Executor E>
-void Cross(E& executor, std::span<const CrossPart> parts, const KeyRule& key_rule, const Faults& faults,
-           Column& column) {
-  const CrossRule rule{Place(executor, parts.data(), parts.size()), static_cast<uint32_t>(parts.size()), key_rule,
-                       faults};
-  const uint32_t rows = column.rows;
-  auto* row_offsets = Scratch<uint32_t>(executor, rows + 1);
-  // Parts of one value each give one key a row.
-  const auto holds_lists = [](const CrossPart& part) { return part.values.offsets != nullptr; };
-  if (std::any_of(parts.begin(), parts.end(), holds_lists)) column.levels[column.depth++] = Level{row_offsets, rows};
-  executor.ForEach(rows, CountCombinationsKernel{rule, row_offsets});
-  ScanItems(executor, row_offsets, rows, [=, &executor, &column](uint32_t keys) {
-    auto* key_offsets = Scratch<uint32_t>(executor, keys + 1);
-    executor.ForEach(rows, CrossKeysKernel{rule, row_offsets, key_offsets, nullptr});
-    ScanItems(executor, key_offsets, keys, [=, &executor, &column](uint32_t size_bytes) {
-      auto* bytes = Scratch<uint8_t>(executor, size_bytes);
-      executor.ForEach(rows, CrossKeysKernel{rule, row_offsets, key_offsets, bytes});
-      column.leaves = Leaves{.type = LeafType::kText,
-                             .count = keys,
-                             .entry_count = keys,
-                             .data = bytes,
-                             .begins = key_offsets,
-                             .ends = key_offsets + 1,
-                             .end_byte = size_bytes};
+/// A text column of every combination of its inputs' keys.
+struct CrossOp : ShapingOperator {
+  static constexpr std::string_view kName = "cross";
+  using SingleKernels = KernelList<CountCombinationsKernel, CrossKeysKernel>;
+
+  CrossOp(const Params& params, Constants& constants) : key_rule(ReadKeyRule(params["keys"], constants)) {}
+
+  template <Executor E>
+  void Run(const NodeRun<E>& run) const {
+    E& executor = run.executor;
+    Column& column = run.column = {.rows = run.column.rows};
+    std::vector<CrossPart> parts;
+    for (const uint32_t input : run.inputs) {
+      const Column& part = run.values[input];
+      parts.push_back({part.depth == 0 ? Level{} : part.levels[0], part.leaves, run.origins[input]});
+    }
+    const CrossRule rule{Place(executor, parts.data(), parts.size()), static_cast<uint32_t>(parts.size()), key_rule,
+                         run.faults};
+    const uint32_t rows = column.rows;
+    auto* row_offsets = Scratch<uint32_t>(executor, rows + 1);
+    // Parts of one value each give one key a row.
+    const auto holds_lists = [](const CrossPart& part) { return part.values.offsets != nullptr; };
+    if (std::any_of(parts.begin(), parts.end(), holds_lists)) column.levels[column.depth++] = Level{row_offsets, rows};
+    executor.ForEach(rows, CountCombinationsKernel{rule, row_offsets});
+    ScanItems(executor, row_offsets, rows, [=, &executor, &column](uint32_t keys) {
+      auto* key_offsets = Scratch<uint32_t>(executor, keys + 1);
+      executor.ForEach(rows, CrossKeysKernel{rule, row_offsets, key_offsets, nullptr});
+      ScanItems(executor, key_offsets, keys, [=, &executor, &column](uint32_t size_bytes) {
+        auto* bytes = Scratch<uint8_t>(executor, size_bytes);
+        executor.ForEach(rows, CrossKeysKernel{rule, row_offsets, key_offsets, bytes});
+        column.leaves = Leaves{.type = LeafType::kText,
+                               .count = keys,
+                               .entry_count = keys,
+                               .data = bytes,
+                               .begins = key_offsets,
+                               .ends = key_offsets + 1,
+                               .end_byte = size_bytes};
+      });
     });
-  });
-}
+  }
+
+  static std::string Describe(const Fault& fault, const std::string& name) {
+    if (fault.outcome != Outcome::kRefused) return DescribeValue(fault);
+    return "the cross " + Quoted(name) + " has over " + Show(fault.value) +
+           " combinations in this row. Shorten its columns.";
+  }
+
+  KeyRule key_rule;
+};
 
 }  // namespace serrate

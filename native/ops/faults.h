@@ -19,20 +19,16 @@ enum class Outcome : uint8_t {
   kOutOfRange,
   kNotFinite,
   kUnknownKey,
-  kWrongWidth,
-  kNotWeighted,
   kBadWeight,
-  kTooManyCombinations,
-  kMisaligned,
-  kBracketed,
-  kNotAList,
-  kNestedList,
+  /// These two break a rule of the operator's own, which it describes.
+  kRefused,
+  kMalformed,
 };
 
-/// What the host needs to word an error.
+/// What the host needs to describe an error.
 struct Fault {
   Outcome outcome = Outcome::kOk;
-  uint32_t output = 0;
+  uint32_t node = 0;
   uint32_t input = 0;
   Value value;
 };
@@ -44,7 +40,7 @@ struct Faults {
   uint8_t* any = nullptr;
   /// Set only when the host runs one bad row again to describe it. The first fault is kept.
   Fault* first = nullptr;
-  uint32_t output = 0;
+  uint32_t node = 0;
   uint32_t input = 0;
   /// The levels between the rows and the items that are reported.
   uint32_t depth = 0;
@@ -74,7 +70,7 @@ struct Faults {
     }
     bad_rows[item] = 1;
     *any = 1;
-    if (first != nullptr && first->outcome == Outcome::kOk) *first = {outcome, output, input, value};
+    if (first != nullptr && first->outcome == Outcome::kOk) *first = {outcome, node, input, value};
   }
 };
 

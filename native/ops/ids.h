@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
+#include <vector>
 
-#include "ops/farmhash.h"
-#include "ops/hash.h"
+#include "ops/dictionary_ids.h"
 #include "ops/id_output.h"
-#include "ops/key.h"
-#include "ops/lookup.h"
+#include "ops/key_rule.h"
+#include "ops/numbers.h"
+#include "ops/operator.h"
 
 namespace serrate {
 
@@ -32,54 +34,54 @@ struct KeyKernel {
   }
 };
 
-using LookupKernel = KeyKernel<Lookup>;
+/// The base of the operators that give each leaf an id, and its weight where the column has weights.
+class IdsOperator : public EncodingOperator {
+ public:
+  IdsOperator(const Params& params, Constants& constants)
+      : type_(LeafTypeNamed(params["type"].text)),
+        is_sequence_(params.Flag("isSequence")),
+        refuses_missing_(params.Flag("refusesMissing")),
+        unit_weight_(constants.Copy(std::vector<double>(params.Flag("isWeighted") ? 1 : 0, 1.0))) {}
 
-struct HashBuckets {
-  uint64_t buckets = 1;
-  bool uses_farmhash = false;
-
-  SERRATE_HOST_DEVICE Outcome operator()(Bytes key, int64_t& id) const {
-    id = static_cast<int64_t>((uses_farmhash ? Fingerprint64(key) : Murmur64a(key)) % buckets);
-    return Outcome::kOk;
+  std::string Describe(const Fault& fault, const std::string& name) const {
+    if (fault.outcome != Outcome::kMissing || refuses_missing_) return DescribeValue(fault);
+    return "a step of the sequence is missing. Set \"fill\" on feature " + Quoted(name) + ", or remove the step.";
   }
-};
 
-/// Leaves to the integers that they are.
-struct IdentityKernel {
-  Leaves leaves;
-  KeyRule rule;
-  uint64_t largest_id;
-  IdOutput output;
-
-  SERRATE_HOST_DEVICE void operator()(uint32_t leaf) const {
-    Value value = ValueAt(leaves, leaf);
-    if (value.kind == Value::kMissing && rule.has_fill) value = TextValue(rule.fill);
-    Integer id;
-    Outcome outcome = ReadIntegerId(value, leaves.decimal, id);
-    if (outcome == Outcome::kOk && (id.negative || id.magnitude > largest_id)) outcome = Outcome::kOutOfRange;
-    output.Settle(leaves, leaf, outcome, static_cast<int64_t>(id.magnitude));
-  }
-};
-
-/// Leaves to ids, given the id of each entry of their dictionary. Where that is kNoId, `whole` settles the leaf.
-template <class Kernel>
-struct DictionaryKernel {
-  const void* entry_ids;
-  Kernel whole;
-
-  SERRATE_HOST_DEVICE void operator()(uint32_t leaf) const {
-    const uint32_t entry = whole.leaves.indices[leaf];
-    int64_t id = kNoId;
-    if (entry != kNoIndex) {
-      id = whole.output.is_int64 ? static_cast<const int64_t*>(entry_ids)[entry]
-                                 : static_cast<const int32_t*>(entry_ids)[entry];
+ protected:
+  /// Makes the node's column one of ids, and returns where they go.
+  template <Executor E>
+  IdOutput Allocate(const NodeRun<E>& run) const {
+    const Column& input = run.Input(0);
+    const Faults faults = run.LeafFaults();
+    void* ids = AllocateEncoded(run, type_, input.depth);
+    if (input.weighted) {
+      const uint32_t count = input.leaves.count;
+      auto* weights = run.arena.template Allocate<float>(count);
+      run.executor.Defer(count, NumberKernel{input.weights, {unit_weight_, 1}, weights, faults, /*are_weights=*/true});
+      run.column.weighted = true;
+      run.column.weights = NumberLeaves(LeafType::kFloat32, weights, count);
     }
-    if (id == kNoId) {
-      whole(leaf);
+    // Leaving out a step's only value would shift the later steps.
+    const bool may_drop = !refuses_missing_ && !(is_sequence_ && input.depth == 1);
+    return {ids, type_ == LeafType::kInt64, may_drop ? run.has_missing : nullptr, faults};
+  }
+
+  template <Executor E, class Kernel>
+  static void Defer(const NodeRun<E>& run, const Kernel& kernel) {
+    if constexpr (E::kUsesHostMemory) {
+      run.dictionaries->Defer(run.executor, kernel);
     } else {
-      whole.output.Put(leaf, id);
+      run.executor.Defer(kernel.leaves.count, kernel);
     }
   }
+
+ private:
+  LeafType type_;
+  bool is_sequence_;
+  bool refuses_missing_;
+  /// The weight of a filled id.
+  const double* unit_weight_;
 };
 
 }  // namespace serrate

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "core/executor.h"
+#include "ops/operator.h"
 
 namespace serrate {
 
@@ -25,17 +26,25 @@ struct CopyTextKernel {
 };
 
 /// Turns a column of text cells into lists of bytes, which are cut, shuffled and assembled like any encoded column.
-template <Executor E>
-void KeepText(E& executor, Column& column, Arena& arena) {
-  const Leaves cells = column.leaves;
-  auto* offsets = arena.Allocate<uint32_t>(cells.count + 1);
-  executor.ForEach(cells.count, TextSizesKernel{cells, offsets});
-  ScanItems(executor, offsets, cells.count, [=, &executor, &column, &arena](uint32_t size_bytes) {
-    auto* bytes = arena.Allocate<uint8_t>(size_bytes);
-    executor.Defer(cells.count, CopyTextKernel{cells, offsets, bytes});
-    column = {.rows = cells.count, .depth = 1, .leaves = NumberLeaves(LeafType::kUint8, bytes, size_bytes)};
-    column.levels[0] = Level{.offsets = offsets, .count = cells.count};
-  });
-}
+struct KeepTextOp : EncodingOperator {
+  static constexpr std::string_view kName = "keepText";
+  using SingleKernels = KernelList<TextSizesKernel>;
+  using DeferredKernels = KernelList<CopyTextKernel>;
+
+  KeepTextOp(const Params& /*params*/, Constants& /*constants*/) {}
+
+  template <Executor E>
+  void Run(const NodeRun<E>& run) const {
+    const Leaves cells = run.column.leaves;
+    auto* offsets = run.arena.template Allocate<uint32_t>(cells.count + 1);
+    run.executor.ForEach(cells.count, TextSizesKernel{cells, offsets});
+    ScanItems(run.executor, offsets, cells.count, [=](uint32_t size_bytes) {
+      auto* bytes = run.arena.template Allocate<uint8_t>(size_bytes);
+      run.executor.Defer(cells.count, CopyTextKernel{cells, offsets, bytes});
+      run.column = {.rows = cells.count, .depth = 1, .leaves = NumberLeaves(LeafType::kUint8, bytes, size_bytes)};
+      run.column.levels[0] = Level{.offsets = offsets, .count = cells.count};
+    });
+  }
+};
 
 }  // namespace serrate

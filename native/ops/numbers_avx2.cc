@@ -10,11 +10,12 @@ namespace serrate {
 namespace {
 
 /// The shared arithmetic, in a loop that the compiler vectorises. Returns whether every result is finite.
-template <Normalize kMethod>
-SERRATE_AVX2 bool Scale(const Scaling scaling, double fill, const double* numbers, uint32_t count, float* results) {
+template <class Method>
+SERRATE_AVX2 bool Scale(const Clip clip, const Method normalize, double fill, const double* numbers, uint32_t count,
+                        float* results) {
   uint32_t not_finite = 0;
   for (uint32_t at = 0; at < count; ++at) {
-    const auto result = static_cast<float>(scaling.ApplyAs<kMethod>(IsNan(numbers[at]) ? fill : numbers[at]));
+    const auto result = static_cast<float>(normalize(clip(IsNan(numbers[at]) ? fill : numbers[at])));
     results[at] = result;
     not_finite |= IsFinite(result) ? 0 : 1;
   }
@@ -23,22 +24,22 @@ SERRATE_AVX2 bool Scale(const Scaling scaling, double fill, const double* number
 
 /// The logarithm of counts, which needs none of LogOfSum's care: where each sum is exactly 1, or from 1.5 to 2^52, it
 /// gives the same bits. Two short loops overlap better than one long one.
-SERRATE_AVX2 bool ScaleCounts(const Scaling scaling, double fill, const double* numbers, uint32_t count,
-                              float* results) {
+SERRATE_AVX2 bool Scale(const Clip clip, const Log logarithm, double fill, const double* numbers, uint32_t count,
+                        float* results) {
   std::array<double, kGroupLeaves> powers;
   std::array<double, kGroupLeaves> ratios;
-  const double offset = scaling.a;
+  const double offset = logarithm.offset;
   const double lowest = 1 - offset;
   uint64_t is_unusual = Magnitude(offset) < 0x1p31 && offset == static_cast<int32_t>(offset) ? 0 : 1;
   for (uint32_t at = 0; at < count; ++at) {
-    const double x = scaling.Clip(IsNan(numbers[at]) ? fill : numbers[at]);
+    const double x = clip(IsNan(numbers[at]) ? fill : numbers[at]);
     const double sum = x + offset;
     const Reduced reduced = Reduce(sum);
     powers[at] = reduced.power;
     ratios[at] = RatioOf(reduced.excess);
     is_unusual |= (((sum >= 1.5) & (sum <= 0x1p52)) | (x == lowest)) ? 0 : UINT64_MAX;
   }
-  if (is_unusual != 0) return Scale<Normalize::kLog>(scaling, fill, numbers, count, results);
+  if (is_unusual != 0) return Scale<Log>(clip, logarithm, fill, numbers, count, results);
   for (uint32_t at = 0; at < count; ++at) results[at] = static_cast<float>(LogFrom(powers[at], ratios[at]));
   return true;
 }
@@ -47,18 +48,16 @@ SERRATE_AVX2 bool ScaleCounts(const Scaling scaling, double fill, const double* 
 
 bool RunAvx2Twin(uint32_t count, const NumberKernel& kernel) {
   const NumberRule& rule = kernel.rule;
-  const Normalize method = rule.scaling.normalize;
-  const auto scale = method == Normalize::kLog      ? ScaleCounts
-                     : method == Normalize::kLog10  ? Scale<Normalize::kLog10>
-                     : method == Normalize::kAffine ? Scale<Normalize::kAffine>
-                                                    : Scale<Normalize::kNone>;
   // Without one fill for all, a missing value stays NaN, and so goes to the shared kernel.
   const double fill = rule.fill_count == 1 ? rule.fills[0] : kNan;
   std::array<double, kGroupLeaves> numbers;
   for (uint32_t first = 0; first < count; first += kGroupLeaves) {
     const LeafGroup group{kernel.leaves, first, std::min(kGroupLeaves, count - first)};
     const bool all_read = LoadNumbers(InstructionSet::kAvx2, group, numbers.data());
-    if (all_read && scale(rule.scaling, fill, numbers.data(), group.count, kernel.numbers + first)) continue;
+    const auto scale = [&](const auto& normalize) {
+      return Scale(rule.clip, normalize, fill, numbers.data(), group.count, kernel.numbers + first);
+    };
+    if (all_read && Visit(rule.normalization, scale)) continue;
     for (uint32_t leaf = first; leaf < first + group.count; ++leaf) {
       if (!all_read || !IsFinite(kernel.numbers[leaf])) kernel(leaf);
     }

@@ -63,7 +63,7 @@ struct CountItemsKernel {
   SERRATE_HOST_DEVICE void operator()(uint32_t at) const {
     const ListItems::Range range = items(at);
     counts[at] = range.count;
-    if (range.found > 0 && range.begin == kNoIndex) faults.Raise(at, Outcome::kWrongWidth, IntegerValue({range.found}));
+    if (range.found > 0 && range.begin == kNoIndex) faults.Raise(at, Outcome::kRefused, IntegerValue({range.found}));
     if (range.count != range.found) *changed = 1;
   }
 };

@@ -25,4 +25,39 @@ std::string Show(const Value& value) {
   return value.kind == Value::kReal ? ShowReal(value.real) : "a missing value";
 }
 
+std::string DescribeValue(const Fault& fault) {
+  const std::string shown = Show(fault.value);
+  switch (fault.outcome) {
+    case Outcome::kMissing:
+      return R"(the value is missing and "fill" is "error". Correct the row, or give a "fill".)";
+    case Outcome::kNotANumber:
+      return shown +
+             " is not a number. Correct it. For a text file, list it in input.missing if it means no value, or check "
+             "input.decimal.";
+    case Outcome::kAmbiguousComma:
+      return "the comma in " + shown +
+             R"( could mark decimals or thousands. Write a point, or for a text file set input.decimal to )"
+             R"("," for the first or "." for the second.)";
+    case Outcome::kNotAnInteger:
+      return shown + " is not an integer. " +
+             (fault.value.kind == Value::kReal
+                  ? R"(Store ids as integers or text, or use "buckets" ids for numbers.)"
+                  : R"(Correct the row, list that text in a text file's input.missing, or use "keyType": "text".)");
+    case Outcome::kInexactInteger:
+      return shown + " is too large for its float type to hold exactly. Store the column as int64 or text.";
+    case Outcome::kOutOfRange:
+      return shown + R"( does not fit in 64 bits. Use "keyType": "text".)";
+    case Outcome::kNotFinite:
+      return shown + " is not a finite float32. Correct the row.";
+    case Outcome::kBadWeight:
+      return "a weight must be a finite number, and this is " + shown + ". Correct the row.";
+    case Outcome::kOk:
+    case Outcome::kUnknownKey:
+    case Outcome::kRefused:
+    case Outcome::kMalformed:
+      break;
+  }
+  return shown + " cannot be encoded. Correct the row.";
+}
+
 }  // namespace serrate

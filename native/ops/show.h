@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "ops/value.h"
+#include "ops/faults.h"
 
 namespace serrate {
 
@@ -11,5 +11,8 @@ std::string Show(const Value& value);
 
 /// Digits enough to read the same double back.
 std::string ShowReal(double number);
+
+/// The cause and cure of a fault, where the operator has no better advice.
+std::string DescribeValue(const Fault& fault);
 
 }  // namespace serrate

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "core/executor.h"
 #include "ops/faults.h"
+#include "ops/operator.h"
 #include "ops/split.h"
 
 namespace serrate {
@@ -27,7 +29,7 @@ struct SplitWeightsKernel {
       colon = at;
     }
     const bool is_pair = colons == 1 && colon > 0 && !SpellsMissing({text.data + colon + 1, text.size - colon - 1});
-    if (!is_pair && text.size > 0) faults.Raise(leaf, Outcome::kNotWeighted, TextValue(text));
+    if (!is_pair && text.size > 0) faults.Raise(leaf, Outcome::kMalformed, TextValue(text));
     const uint32_t base = is_pair ? static_cast<uint32_t>(text.data - leaves.data) : leaves.first_byte;
     id_begins[leaf] = base;
     id_ends[leaf] = is_pair ? base + colon : base;
@@ -53,26 +55,33 @@ struct CheckMapWeightsKernel {
 };
 
 /// Gives a column of text or of maps its weights. Afterwards only a missing id has a missing weight.
-template <Executor E>
-void SeparateWeights(E& executor, Column& column, const Faults& faults) {
-  const uint32_t count = column.leaves.count;
-  const Faults leaf_faults = faults.Below(column, column.depth);
-  if (column.weighted) {
-    executor.ForEach(count, CheckMapWeightsKernel{column.leaves, column.weights, leaf_faults});
-    return;
+struct SplitWeightsOp : ShapingOperator {
+  static constexpr std::string_view kName = "splitWeights";
+  using SingleKernels = KernelList<SplitWeightsKernel, CheckMapWeightsKernel>;
+
+  SplitWeightsOp(const Params& /*params*/, Constants& /*constants*/) {}
+
+  template <Executor E>
+  void Run(const NodeRun<E>& run) const {
+    Column& column = run.column;
+    const uint32_t count = column.leaves.count;
+    if (column.weighted) {
+      return run.executor.ForEach(count, CheckMapWeightsKernel{column.leaves, column.weights, run.LeafFaults()});
+    }
+    column.weighted = true;
+    column.weights = {.count = count, .entry_count = count};
+    if (column.leaves.type == LeafType::kNull) return;
+    const auto array = [&] { return Scratch<uint32_t>(run.executor, count); };
+    const SplitWeightsKernel kernel{column.leaves, array(), array(), array(), array(), run.LeafFaults()};
+    run.executor.ForEach(count, kernel);
+    column.weights = SpansOf(column.leaves, kernel.weight_begins, kernel.weight_ends, count);
+    column.leaves = SpansOf(column.leaves, kernel.id_begins, kernel.id_ends, count);
   }
-  column.weighted = true;
-  column.weights = {.count = count, .entry_count = count};
-  if (column.leaves.type == LeafType::kNull) return;
-  const SplitWeightsKernel kernel{column.leaves,
-                                  Scratch<uint32_t>(executor, count),
-                                  Scratch<uint32_t>(executor, count),
-                                  Scratch<uint32_t>(executor, count),
-                                  Scratch<uint32_t>(executor, count),
-                                  leaf_faults};
-  executor.ForEach(count, kernel);
-  column.weights = SpansOf(column.leaves, kernel.weight_begins, kernel.weight_ends, count);
-  column.leaves = SpansOf(column.leaves, kernel.id_begins, kernel.id_ends, count);
-}
+
+  static std::string Describe(const Fault& fault, const std::string& /*name*/) {
+    if (fault.outcome != Outcome::kMalformed) return DescribeValue(fault);
+    return Show(fault.value) + " is not of the form id:weight. Correct it, or remove \"weighted\" from the feature.";
+  }
+};
 
 }  // namespace serrate

@@ -16,8 +16,8 @@ Error DescribeRow(const Runner& cpu, const Chunk& chunk, uint32_t row) {
 
   Error error(ErrorCode::kDevice, R"(the GPU refused a row that the CPU accepts. Set device to "cpu".)");
   Fault fault;
-  const auto describe = [&](const std::vector<uint32_t>& bad_rows) {
-    if (!bad_rows.empty()) error = DescribeFault(cpu.program->plan(), fault);
+  const auto describe = [&](const std::vector<uint32_t>& bad_rows, const std::vector<Column>& /*values*/) {
+    if (!bad_rows.empty()) error = DescribeFault(*cpu.program, fault);
   };
   cpu.backend->Encode(*cpu.program, chunk, {.rows = std::span(&row, 1), .first_fault = &fault, .inspect = describe});
   if (error.code == ErrorCode::kDevice) throw std::move(error);

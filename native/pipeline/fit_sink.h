@@ -10,15 +10,16 @@
 
 namespace serrate {
 
-/// Runs the plan's operators on the CPU, so that it refuses the rows that encoding would, and tallies the rest.
+/// Runs the graph on the CPU, so that it refuses the rows that encoding would, and tallies what the rest bring to the
+/// nodes that encode.
 class FitSink final : public Sink {
  public:
   using OnDone = std::function<void(const std::optional<Error>&)>;
 
-  FitSink(Engine engine, InstructionSet instruction_set, std::shared_ptr<Tally> tally, OnDone on_done)
+  FitSink(Engine engine, InstructionSet instruction_set, std::shared_ptr<Tallies> tallies, OnDone on_done)
       : engine_(std::move(engine)),
         instruction_set_(instruction_set),
-        tally_(std::move(tally)),
+        tallies_(std::move(tallies)),
         on_done_(std::move(on_done)) {}
 
   EncodedRows Process(const Chunk& chunk) override;
@@ -26,11 +27,11 @@ class FitSink final : public Sink {
   void Finish(const std::optional<Error>& failure) override { on_done_(failure); }
 
  private:
-  void TallyColumns(const std::vector<Column>& shaped);
+  void TallyValues(const std::vector<Column>& values);
 
   const Engine engine_;
   const InstructionSet instruction_set_;
-  const std::shared_ptr<Tally> tally_;
+  const std::shared_ptr<Tallies> tallies_;
   const OnDone on_done_;
   const std::shared_ptr<Memory> memory_ = MakeHostMemory();
 };

@@ -1,8 +1,12 @@
 import { addon } from '../../addon/addon.ts';
-import type { OutputPlan, SamplingPlan } from '../../addon/graph.ts';
+import type { SamplingPlan } from '../../addon/graph.ts';
 import type { Handle } from '../../addon/handles.ts';
 import { describeObjects } from '../../arrow/objects.ts';
 import { SerrateError } from '../../core/error.ts';
+import type { IdsOperator } from '../../ops/ids.ts';
+import type { EncodingOperator } from '../../ops/operators.ts';
+import { graphOf } from '../../plan/graph.ts';
+import type { Output } from '../../plan/outputs.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { keysOf } from './vocabularies.ts';
 
@@ -10,18 +14,25 @@ const ROWS = 512;
 const MOST_DRAWS = 8;
 /** Small and large, whole and not, so that every branch of the logarithm runs. */
 const NUMBERS = ['1', '2', '7', '0.001', '1e3', '260.5', '123456789', '0.75'];
+const KEYS = ['7', '12345678', '123456789012345678'];
 
-/** Values that the output accepts, so that few rows are lost to faults. */
-function tokensFor(output: OutputPlan): (string | Uint8Array)[] {
-  if (output.method === 'number' || output.method === 'buckets') return NUMBERS;
-  if (output.method === 'identity' || output.method === 'label') return ['0', output.idCount === 1 ? '0' : '1'];
-  const known = output.vocabulary ? keysOf(addon().mostCommonEntries(output.vocabulary, ROWS / 4)) : [];
-  if (output.ifUnknown !== undefined && known.length > 0) return known;
-  return [...known, '7', '12345678', '123456789012345678'];
+/** Values that an operator accepts, so that few rows are lost to faults. */
+function tokensFor(encoder: EncodingOperator): (string | Uint8Array)[] {
+  if ('numbers' in encoder && encoder.op !== 'label') return NUMBERS;
+  if (encoder.op === 'floatLabel') return NUMBERS;
+  if (encoder.op === 'label') return ['0', '1'];
+  if (encoder.op === 'identity') return ['0', encoder.size === 1 ? '0' : '1'];
+  if (encoder.op !== 'lookup') return KEYS;
+  const known = keysOf(addon().mostCommonEntries(encoder.vocabulary, ROWS / 4));
+  return encoder.ifUnknown !== undefined && known.length > 0 ? known : [...known, ...KEYS];
 }
 
-function cellFor(output: OutputPlan, tokens: (string | Uint8Array)[], row: number): unknown {
-  const mayBeMissing = output.role !== 'label' && !output.refusesMissing;
+function cellFor(output: Output, tokens: (string | Uint8Array)[], row: number): unknown {
+  const { encoder } = output;
+  const mayBeMissing =
+    encoder?.op === 'dense'
+      ? encoder.numbers.fills.length > 0
+      : output.role !== 'label' && !(encoder as IdsOperator).refusesMissing;
   if (row % 7 === 6 && mayBeMissing) return null;
   const values = (count: number, from: number): unknown[] =>
     Array.from({ length: count }, (_, at) => tokens[(from + at) % tokens.length]);
@@ -47,19 +58,30 @@ function modest(sampling: SamplingPlan): SamplingPlan {
 export function checkParity({ outputs, sampling }: Plan, gpu: Handle<'backend'>, cpu: Handle<'backend'>): void {
   // Each output gets columns of its own, as two may want different values of one.
   const columns: unknown[][] = [];
-  const apart = outputs.map((output) => {
-    const tokens = tokensFor(output);
+  const apart = outputs.map((output): Output => {
+    const { encoder } = output;
+    if (encoder === undefined) return output;
+    const tokens = tokensFor(encoder);
     const column = Array.from({ length: ROWS }, (_, row) => cellFor(output, tokens, row));
     // Refusing unknown keys could leave no row to compare.
-    const unknownIds = output.ifUnknown === undefined ? output.unknownIds || 1 : 0;
-    return { ...output, unknownIds, inputs: output.inputs.map(() => columns.push(column) - 1) };
+    const isLenient = encoder.op === 'lookup' && encoder.ifUnknown === undefined;
+    return {
+      ...output,
+      columns: output.columns.map(() => String(columns.push(column) - 1)),
+      encoder: isLenient ? { ...encoder, unknownIds: encoder.unknownIds || 1 } : encoder,
+    };
   });
   const rows = Array.from({ length: ROWS }, (_, row) => ({ ...columns.map((column) => column[row]) }));
   const uses = columns.map((_, input) => ({ name: String(input), holdsKeys: false, isSequence: false }));
   const batch = describeObjects(rows as unknown as Record<string, unknown>[], uses);
 
+  const graph = graphOf({
+    outputs: apart,
+    inputs: uses.map(({ name }) => name),
+    sampling: sampling && modest(sampling),
+  });
   const encodeOn = (backend: Handle<'backend'>): Buffer => {
-    const engine = addon().compile(apart, backend, cpu, sampling && modest(sampling));
+    const engine = addon().compile(graph, backend, cpu);
     let bytes = new Uint8Array(0);
     const allocate = (sizeBytes: number): Uint8Array => {
       bytes = new Uint8Array(sizeBytes);

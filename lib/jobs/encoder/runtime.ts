@@ -5,6 +5,7 @@ import type { Handle } from '../../addon/handles.ts';
 import type { ReadTuning } from '../../addon/splits.ts';
 import { isSimdOff, readTuning, threadsFor } from '../../addon/tuning.ts';
 import { SerrateError } from '../../core/error.ts';
+import { graphOf } from '../../plan/graph.ts';
 import type { Model } from '../../plan/model.ts';
 import { labelColumnsOf, makePlan, type Plan, type Selection } from '../../plan/plan.ts';
 import type { EncoderSettings } from '../options.ts';
@@ -95,8 +96,7 @@ export class Runtime {
   engineFor(plan: Plan): Engine {
     const gpu = this.#needsGpu(plan) ? this.#checkedGpu() : undefined;
     const engine =
-      this.#engines.get(plan) ??
-      callNative(() => addon().compile(plan.outputs, gpu?.backend ?? this.#cpu, this.#cpu, plan.sampling));
+      this.#engines.get(plan) ?? callNative(() => addon().compile(graphOf(plan), gpu?.backend ?? this.#cpu, this.#cpu));
     this.#engines.set(plan, engine);
     const tuning = readTuning(gpu !== undefined);
     return { engine, tuning, threads: threadsFor(tuning, this.threads) };

@@ -1,10 +1,10 @@
 import { addon } from '../../addon/addon.ts';
-import type { OutputPlan } from '../../addon/graph.ts';
 import type { Handle } from '../../addon/handles.ts';
 import type { ReadTuning } from '../../addon/splits.ts';
 import { threadsFor } from '../../addon/tuning.ts';
 import type { Batch } from '../../batch/types.ts';
 import { SerrateError } from '../../core/error.ts';
+import type { Output } from '../../plan/outputs.ts';
 import { columnKindsOf, labelColumnsOf, type Plan, type Selection } from '../../plan/plan.ts';
 import type { Part } from '../../sources/part.ts';
 import { absentFrom, totalBytesOf } from '../../sources/source.ts';
@@ -26,7 +26,7 @@ export interface Reading {
 /** Adapts an encoder's plan to an export. */
 export interface Adaptation extends Pick<Selection, 'features'> {
   /** Undefined leaves a label or weight out. */
-  adapt(output: OutputPlan): OutputPlan | undefined;
+  adapt(output: Output): Output | undefined;
   /** Label columns that need not exist. */
   unread?: readonly string[];
 }

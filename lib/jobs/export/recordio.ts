@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import type { OutputPlan } from '../../addon/graph.ts';
 import { fieldsOf } from '../../batch/fields.ts';
 import type { Ids } from '../../batch/types.ts';
 import { SerrateError, warn } from '../../core/error.ts';
 import { readOptions } from '../../core/validation.ts';
 import type { Model } from '../../plan/model.ts';
+import { type Output, refusingMissing } from '../../plan/outputs.ts';
 import { type Portion, RecordFiles } from '../../sinks/records/record-files.ts';
 import { checkVectorShape, type VectorPart, vectorPartsOf, vectorsOf } from '../../sinks/records/recordio.ts';
 import type { Source } from '../../spec/source.ts';
@@ -47,10 +47,10 @@ const optionsSchema = exportSchema.extend({
   label: column,
 });
 
-function asRating(output: OutputPlan): OutputPlan {
+function asRating(output: Output): Output {
   const ifMissing = 'the value is missing. Correct the row.';
   const ifUnknown = 'is not an id, which is an integer from 0. Correct the row, or give a spec that numbers the keys.';
-  return { ...output, ifMissing, ifUnknown, refusesMissing: true, ifLists: 'needs one value a row. Give a spec.' };
+  return { ...refusingMissing(output, ifMissing, ifUnknown), ifLists: 'needs one value a row. Give a spec.' };
 }
 
 function largestOf(ids: Ids): number {

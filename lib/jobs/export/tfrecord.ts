@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import type { OutputPlan } from '../../addon/graph.ts';
 import type { Records } from '../../addon/records.ts';
 import { SerrateError, warn } from '../../core/error.ts';
 import { LARGEST_INT32 } from '../../core/limits.ts';
 import { readOptions } from '../../core/validation.ts';
-import { ExampleFeatures, flattened } from '../../sinks/records/example-features.ts';
+import { type Output, refusingMissing } from '../../plan/outputs.ts';
+import { ExampleFeatures, isMultiValued } from '../../sinks/records/example-features.ts';
 import { type Portion, RecordFiles } from '../../sinks/records/record-files.ts';
 import { type SchemaFeature, schemaText } from '../../sinks/records/tf-schema.ts';
 import { resolveSpec } from '../../spec/resolve.ts';
@@ -72,6 +72,17 @@ const optionsSchema = exportSchema.extend({
 
 type Settings = z.output<typeof optionsSchema>;
 
+const SEVERAL = 'has several values a row, and a prebatched record holds one. Set prebatch to 1, or exclude it.';
+
+/** Makes an output refuse every row that has other than one value. */
+export function flattened(output: Output): Output {
+  if (output.role !== 'key' && isMultiValued(output))
+    throw new SerrateError('BAD_OPTION', `"${output.name}" ${SEVERAL}`);
+  if (output.role !== 'sparse') return output;
+  const ifMissing = `the value is missing, and a prebatched record needs one in each row. Give "${output.name}" a "fill", or set prebatch to 1.`;
+  return { ...refusingMissing(output, ifMissing), ifLists: SEVERAL };
+}
+
 async function openEncoded(
   job: ExportJob,
   runtime: Runtime,
@@ -80,7 +91,7 @@ async function openEncoded(
 ): Promise<Reading[]> {
   const { spec } = runtime.model;
   const { features, labels, unread } = excluding(spec, exclude);
-  const adapt = (output: OutputPlan): OutputPlan | undefined =>
+  const adapt = (output: Output): Output | undefined =>
     output.role === 'label' && !labels.includes(output.name) ? undefined : prebatch === 1 ? output : flattened(output);
   const readings: Reading[] = [];
   for (const own of sources) readings.push(await openWithEncoder(job, runtime, own, { features, unread, adapt }));

@@ -1,9 +1,11 @@
 import type { Field } from 'apache-arrow';
-import type { OutputPlan } from '../../addon/graph.ts';
 import { readTuning } from '../../addon/tuning.ts';
 import { matchColumns, placesOf } from '../../arrow/column-names.ts';
 import { type AnyType, listFormat, TYPE } from '../../arrow/types.ts';
 import { SerrateError } from '../../core/error.ts';
+import { compileLabel } from '../../ops/labels.ts';
+import { numberRuleOf } from '../../ops/numbers.ts';
+import type { Output } from '../../plan/outputs.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Part } from '../../sources/part.ts';
 import type { Source } from '../../spec/source.ts';
@@ -53,14 +55,22 @@ function checkAlike(first: Columns, { file, kinds }: Columns): void {
   throw new SerrateError('BAD_DATA', message, { file, column });
 }
 
-function outputOf(name: string, kind: Kind, input: number): OutputPlan {
-  const ifMissing = 'the value is missing. Correct the row, or give a spec with a "fill".';
-  const common = { name, inputs: [input], ifMissing, refusesMissing: true };
-  const integers = { ...common, method: 'label', labelMethod: 'integer', type: 'int64' } as const;
-  const floats = { ...common, method: 'number', type: 'float32' } as const;
-  if (kind === 'lists of integers') return { ...integers, role: 'sparse', isSequence: true };
-  if (kind === 'lists of floats') return { ...floats, role: 'dense', isSequence: true };
-  return { ...(kind === 'integers' ? integers : floats), role: 'label', duty: 'label' };
+function outputOf(name: string, kind: Kind): Output {
+  const common = {
+    name,
+    columns: [name],
+    ifMissing: 'the value is missing. Correct the row, or give a spec with a "fill".',
+  };
+  const type = kind.endsWith('integers') ? 'int64' : 'float32';
+  if (!kind.startsWith('lists'))
+    return { ...common, type, role: 'label', duty: 'label', encoder: compileLabel({ type }) };
+  const lists = { ...common, type, isSequence: true, shaping: { sequence: { delimiter: ';', keep: 'last' } } } as const;
+  if (type === 'int64') return { ...lists, role: 'sparse', encoder: compileLabel({ type }) };
+  return {
+    ...lists,
+    role: 'dense',
+    encoder: { op: 'dense', numbers: numberRuleOf({}, {}), width: 1, isSequence: true },
+  };
 }
 
 /** Opens typed sources to be written as they are, having checked that all their files have the same columns. */
@@ -93,7 +103,7 @@ export async function openTyped(
   if (first !== undefined) matchColumns(exclude, names, { file: first.file }, () => 'Correct the names in exclude.');
   if (first?.kinds.size === 0)
     throw new SerrateError('BAD_OPTION', 'options.exclude: leaves nothing to write. Exclude less.');
-  const outputs = [...(first?.kinds ?? [])].map(([name, kind], input) => outputOf(name, kind, input));
+  const outputs = [...(first?.kinds ?? [])].map(([name, kind]) => outputOf(name, kind));
   const plan: Plan = {
     outputs,
     inputs: outputs.map(({ name }) => name),

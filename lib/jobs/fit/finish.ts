@@ -1,17 +1,20 @@
 import { addon } from '../../addon/addon.ts';
+import { fromNative } from '../../addon/errors.ts';
 import type { Tally } from '../../addon/fit.ts';
 import type { Handle } from '../../addon/handles.ts';
 import type { Ranking } from '../../addon/vocabularies.ts';
 import { SerrateError, warn } from '../../core/error.ts';
-import { type FittedFeature, type Model, type Vocabulary, vocabularyTableSize } from '../../plan/model.ts';
+import { vocabularyTableSize } from '../../ops/ids.ts';
+import type { Statistics } from '../../ops/numbers.ts';
+import type { EncodingOperator } from '../../ops/operators.ts';
+import type { FittedFeature, Model, Vocabulary } from '../../plan/model.ts';
+import { featureOutput } from '../../plan/outputs.ts';
 import { firstToFit, maskedFeatures, needsStatistics } from '../../spec/features.ts';
 import type { Feature } from '../../spec/schema.ts';
 import { rankingOf, vocabularyOver } from '../encoder/vocabularies.ts';
 import { prepareSampling } from '../table/prepare.ts';
 import { checkMatched } from '../table/tables.ts';
-import type { Inheritance } from './extend.ts';
 import type { Fitting } from './fitting.ts';
-import { fitStatistics } from './statistics.ts';
 import { type Counted, countedAs, countedFillOf, missingOf, rankCounts } from './tally.ts';
 import type { TableTally } from './tally-table.ts';
 
@@ -60,7 +63,10 @@ async function rankVocabularies(
   };
 }
 
-function warnOfRounding({ name }: Feature, { min }: Tally): void {
+/** A dense feature that is not normalised has a range only of the values that float32 moves by a unit or more. */
+function warnOfRounding({ name, kind, normalize }: Feature, tallies: Tally[]): void {
+  const min = tallies.reduce((least, tally) => Math.min(least, tally.min), Infinity);
+  if (kind !== 'dense' || normalize !== undefined || Math.fround(min) === min || Math.abs(min) <= 2 ** 24) return;
   warn(
     `feature "${name}" has values that float32 cannot tell from their neighbours: ${min} becomes ${Math.fround(min)}. ` +
       `To keep them apart, subtract an offset with "normalize": {"method": "zscore", "mean": ${min}, "std": 1}. ` +
@@ -68,21 +74,26 @@ function warnOfRounding({ name }: Feature, { min }: Tally): void {
   );
 }
 
-function fitFeature(feature: Feature, tally: Tally, inherited: Inheritance): FittedFeature {
-  if (
-    feature.kind === 'dense' &&
-    feature.normalize === undefined &&
-    tally.min <= tally.max &&
-    Math.fround(tally.min) !== tally.min &&
-    Math.abs(tally.min) > 2 ** 24
-  )
-    warnOfRounding(feature, tally);
+async function fitStatistics(draft: Model, feature: Feature, tallies: Tally[]): Promise<Statistics> {
+  if (!needsStatistics(feature)) return {};
+  const { encoder, columns } = featureOutput(draft, feature);
+  return addon()
+    .fitStatistics(encoder as EncodingOperator, feature.name, tallies)
+    .catch((error) => {
+      throw fromNative(Object.assign(error, { input: 0 }), { inputs: columns });
+    });
+}
+
+async function fitFeature({ draft, inherited }: Fitting, feature: Feature, tallies: Tally[]): Promise<FittedFeature> {
+  warnOfRounding(feature, tallies);
   const earlier = inherited.features.get(feature.name);
+  const sum = (countOf: (tally: Tally) => number): number =>
+    tallies.reduce((total, tally) => total + countOf(tally), 0);
   // A table of a graph has an empty list on the edges of other tables.
-  const missing = missingOf(tally) + (feature.node ? 0 : tally.emptyLists);
+  const missing = sum((tally) => missingOf(tally) + (feature.node ? 0 : tally.emptyLists));
   return {
-    ...(earlier ?? (needsStatistics(feature) && fitStatistics(feature, tally))),
-    values: (earlier?.values ?? 0) + tally.values,
+    ...(earlier ?? (await fitStatistics(draft, feature, tallies))),
+    values: (earlier?.values ?? 0) + sum(({ values }) => values),
     missing: (earlier?.missing ?? 0) + missing,
   };
 }
@@ -102,7 +113,9 @@ export async function finishFit(
   }
   checkMatched(draft, counted);
   const tallies = new Map([...(table?.tallies ?? []), ...counted.tallies]);
-  const features = spec.features.map((feature) => fitFeature(feature, tallies.get(feature) as Tally, inherited));
+  const features: FittedFeature[] = [];
+  for (const feature of spec.features)
+    features.push(await fitFeature(fitting, feature, tallies.get(feature) as Tally[]));
   const ranked = await rankVocabularies(fitting, counted, table);
   for (const handle of table?.keys.flatMap(({ required, joined }) => [required, joined]) ?? [])
     if (handle) addon().drop(handle);

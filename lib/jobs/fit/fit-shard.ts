@@ -84,7 +84,7 @@ export async function fitShard(
         badRows,
         unmatched,
         tallies: draft.spec.features
-          .map((feature) => tallies.get(feature))
+          .map((feature) => tallies.get(feature)?.[0])
           .map((tally) => (tally ? storeTally(tally) : null)),
         counts: await writeCounts(counted, folder, signal),
         // One copy is enough, and then the merge needs nothing but the parts.

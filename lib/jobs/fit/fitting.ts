@@ -22,8 +22,7 @@ import type { FitSettings } from '../options.ts';
 import { openTables } from '../table/tables.ts';
 import type { Inheritance } from './extend.ts';
 import type { Share } from './share.ts';
-import { statisticsRequest } from './statistics.ts';
-import { type Counted, countedAs, type Request, tallySplits } from './tally.ts';
+import { type Counted, countedAs, type Tallied, tallySplits } from './tally.ts';
 import { type TableTally, tallyTable } from './tally-table.ts';
 
 /** A fit under way. */
@@ -71,13 +70,11 @@ export async function openFitting(
   }
 }
 
-function requestFor({ draft, owners, inherited }: Fitting, feature: Feature): Request {
+function requestFor({ draft, owners, inherited }: Fitting, feature: Feature): Tallied {
   return {
     feature,
-    width: feature.kind === 'dense' ? feature.width : 1,
     vocabulary: countedAs(draft.spec, feature, owners),
-    needsRoundedRange: feature.kind === 'dense' && feature.normalize === undefined,
-    ...(needsStatistics(feature) && !inherited.features.has(feature.name) && statisticsRequest(feature)),
+    needsStatistics: needsStatistics(feature) && !inherited.features.has(feature.name),
   };
 }
 
@@ -103,7 +100,11 @@ export async function tallyInput(fitting: Fitting, parts: Part[], share: Share =
   const countsItems = countPowerOf(spec) !== undefined;
   for (const { duty } of plan.outputs) {
     if (duty !== 'item' && duty !== 'user') continue;
-    requests.push({ duty, needsMatch: true, vocabulary: duty === 'item' && countsItems ? owners.length : undefined });
+    requests.push({
+      keys: duty,
+      needsMatch: true,
+      vocabulary: duty === 'item' && countsItems ? owners.length : undefined,
+    });
   }
 
   const wanted = { inputs: plan.inputs };

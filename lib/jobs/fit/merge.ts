@@ -17,7 +17,7 @@ import { type FoundPart, findParts } from './find-parts.ts';
 import { finishFit } from './finish.ts';
 import { fittingOf, tallyItems } from './fitting.ts';
 import { countOptions } from './memory.ts';
-import { mergeTallies } from './partial.ts';
+import { restoreTally } from './partial.ts';
 
 const pathsSchema = z.union(
   [z.string().min(1), z.array(z.string().min(1)).min(1)],
@@ -53,8 +53,8 @@ export async function merge(parts: string | readonly string[], options?: MergeOp
   const spec = readStoredSpec(first.spec, first.path);
   const fitting = fittingOf(await readModelFiles(spec, first, first), first.absent, inherit(spec, undefined), settings);
   const sum = (countOf: (part: FoundPart) => number): number => found.reduce((total, part) => total + countOf(part), 0);
-  const tallies = spec.features.flatMap((feature, at): [Feature, Tally][] =>
-    first.tallies[at] === null ? [] : [[feature, mergeTallies(found.flatMap((part) => part.tallies[at] ?? []))]],
+  const tallies = spec.features.flatMap((feature, at): [Feature, Tally[]][] =>
+    first.tallies[at] === null ? [] : [[feature, found.flatMap((part) => part.tallies[at] ?? []).map(restoreTally)]],
   );
   const fit = addon().newFit(countOptions(first.counts.length, threads, memoryLimit));
   try {

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { addon } from '../../addon/addon.ts';
 import type { Tally } from '../../addon/fit.ts';
 import { isEncoderFile, modelFilesSchema } from '../store/manifest.ts';
 
@@ -48,8 +47,7 @@ export function isPartialFile(name: string): boolean {
 
 const pack = (numbers: Float64Array | BigUint64Array): string =>
   Buffer.from(numbers.buffer, numbers.byteOffset, numbers.byteLength).toString('base64');
-const unpack = (...texts: string[]): ArrayBuffer =>
-  Uint8Array.from(Buffer.concat(texts.map((text) => Buffer.from(text, 'base64')))).buffer;
+const unpack = (text: string): ArrayBuffer => new Uint8Array(Buffer.from(text, 'base64')).buffer;
 
 export function storeTally({ min, max, moments, clippedMoments, histogram, ...counts }: Tally): StoredTally {
   return {
@@ -61,24 +59,14 @@ export function storeTally({ min, max, moments, clippedMoments, histogram, ...co
   };
 }
 
-/** Exactly what one pass over all their rows would have given. Moments add up by standing end to end. */
-export function mergeTallies(tallies: StoredTally[]): Tally {
-  const sum = (countOf: (tally: StoredTally) => number): number =>
-    tallies.reduce((total, tally) => total + countOf(tally), 0);
-  const joined = (key: 'moments' | 'clippedMoments'): BigUint64Array | undefined =>
-    tallies[0][key] === undefined ? undefined : new BigUint64Array(unpack(...tallies.map((tally) => tally[key] ?? '')));
-  const ranges = tallies.map(({ range }) => new Float64Array(unpack(range)));
-  const histograms = tallies.flatMap(({ histogram }) =>
-    histogram ? [{ ...histogram, bins: new Float64Array(unpack(histogram.bins)) }] : [],
-  );
+export function restoreTally({ range, moments, clippedMoments, histogram, ...counts }: StoredTally): Tally {
+  const [min, max] = new Float64Array(unpack(range));
   return {
-    values: sum(({ values }) => values),
-    emptyLists: sum(({ emptyLists }) => emptyLists),
-    missing: tallies[0].missing.map((_, position) => sum(({ missing }) => missing[position])),
-    min: ranges.reduce((least, [min]) => Math.min(least, min), Infinity),
-    max: ranges.reduce((most, [, max]) => Math.max(most, max), -Infinity),
-    moments: joined('moments'),
-    clippedMoments: joined('clippedMoments'),
-    histogram: histograms.length === 0 ? undefined : addon().mergeHistograms(histograms),
+    ...counts,
+    min,
+    max,
+    moments: new BigUint64Array(unpack(moments ?? '')),
+    clippedMoments: new BigUint64Array(unpack(clippedMoments ?? '')),
+    histogram: histogram && { ...histogram, bins: new Float64Array(unpack(histogram.bins)) },
   };
 }

@@ -7,11 +7,11 @@ import { plainPlan } from '../../plan/plan.ts';
 import type { Tables } from '../../plan/tables.ts';
 import type { Feature } from '../../spec/schema.ts';
 import { itemSplits } from '../table/item-splits.ts';
-import { type PassOptions, type Request, rankCounts, tallySplits } from './tally.ts';
+import { type PassOptions, rankCounts, type Tallied, tallySplits } from './tally.ts';
 
 /** What the item table adds to a fit. */
 export interface TableTally {
-  tallies: Map<Feature, Tally>;
+  tallies: Map<Feature, Tally[]>;
   /** For each vocabulary being counted: the table's keys, and the values that its joined features add. */
   keys: (Pick<Ranking, 'required' | 'joined'> & { values: number })[];
 }
@@ -20,7 +20,7 @@ export interface TableTally {
 export async function tallyTable(
   draft: Model,
   tables: Tables,
-  { requests, vocabularies, joined }: { requests: Request[]; vocabularies: number; joined: readonly Feature[] },
+  { requests, vocabularies, joined }: { requests: Tallied[]; vocabularies: number; joined: readonly Feature[] },
   { threads, signal, memoryLimit }: PassOptions,
 ): Promise<TableTally> {
   const plan = plainPlan(

@@ -2,13 +2,12 @@ import { availableParallelism } from 'node:os';
 import { addon } from '../../addon/addon.ts';
 import { callNative, rethrowing } from '../../addon/errors.ts';
 import type { Ranked, Tally, TallyRequest } from '../../addon/fit.ts';
-import type { OutputPlan } from '../../addon/graph.ts';
 import type { Handle } from '../../addon/handles.ts';
 import { readTuning } from '../../addon/tuning.ts';
 import type { Ranking } from '../../addon/vocabularies.ts';
 import { placeIn } from '../../core/cached.ts';
 import { warn } from '../../core/error.ts';
-import { fillKeyOf } from '../../plan/outputs.ts';
+import { keyRuleOf } from '../../ops/keys.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { Split } from '../../sources/part.ts';
 import { ownerOf, usesVocabulary } from '../../spec/features.ts';
@@ -17,17 +16,17 @@ import { cpuEngineFor } from '../pipeline/cpu-engine.ts';
 import { Run, type RunOptions } from '../pipeline/run.ts';
 import { countOptions } from './memory.ts';
 
-/** What to gather about one of a plan's first outputs. */
-export interface Request extends TallyRequest {
-  /** Absent for a sampler's keys. */
+/** What to gather about one of a plan's first outputs: a feature, or else a sampler's keys. */
+export interface Tallied extends Omit<TallyRequest, 'output'> {
   feature?: Feature;
-  duty?: OutputPlan['duty'];
+  keys?: 'item' | 'user';
 }
 
 export interface Counted {
   rows: number;
   badRows: number;
-  tallies: Map<Feature, Tally>;
+  /** One for each shard. */
+  tallies: Map<Feature, Tally[]>;
   /** For each of the counts: the values that went into it. */
   values: number[];
   /** Those of a sampler's keys, `item` and `user`, that were looked for in its tables and never found. */
@@ -53,11 +52,11 @@ export function countedAs(spec: ResolvedSpec, feature: Feature, owners: readonly
 
 /** The key of a missing value. A cross has none, as it fills its parts. */
 export function countedFillOf(feature: Feature): string | undefined {
-  return feature.kind === 'sparse' && feature.columns === undefined ? fillKeyOf(feature) : undefined;
+  return feature.kind === 'sparse' && feature.columns === undefined ? keyRuleOf(feature).fill : undefined;
 }
 
 /** Missing values count as their feature's fill. Returns how many values each of the counts then has. */
-function countFills(fit: Handle<'fit'>, requests: Request[], tallies: Tally[], vocabularies: number): number[] {
+function countFills(fit: Handle<'fit'>, requests: Tallied[], tallies: Tally[], vocabularies: number): number[] {
   const values = new Array<number>(vocabularies).fill(0);
   for (const [at, { feature, vocabulary }] of requests.entries()) {
     if (vocabulary === undefined) continue;
@@ -73,14 +72,14 @@ function countFills(fit: Handle<'fit'>, requests: Request[], tallies: Tally[], v
 export async function tallySplits(
   plan: Plan,
   splits: Iterable<Split>,
-  { requests, vocabularies }: { requests: Request[]; vocabularies: number },
+  { requests, vocabularies }: { requests: Tallied[]; vocabularies: number },
   { threads = availableParallelism(), onBadRow, cannotSkip, memoryLimit, ...options }: PassOptions,
 ): Promise<Counted> {
   const tuning = readTuning(false);
   const engine = await cpuEngineFor(plan, threads);
   const fitting = {
     ...countOptions(vocabularies, threads, memoryLimit),
-    features: requests,
+    features: requests.map((request, output) => ({ ...request, output })),
     skipsBadRows: onBadRow === 'skip',
     cannotSkip,
   };
@@ -95,9 +94,9 @@ export async function tallySplits(
     return {
       rows: run.rows,
       badRows: run.badRows,
-      tallies: new Map(requests.flatMap(({ feature }, at) => (feature ? [[feature, finished[at]]] : []))),
+      tallies: new Map(requests.flatMap(({ feature }, at) => (feature ? [[feature, [finished[at]]]] : []))),
       values: countFills(fit, requests, finished, vocabularies),
-      unmatched: requests.flatMap(({ duty }, at) => (duty && finished[at].hasMatch === false ? [duty] : [])),
+      unmatched: requests.flatMap(({ keys }, at) => (keys && finished[at].hasMatch === false ? [keys] : [])),
       fit,
     };
   } catch (error) {

@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import { statisticsSchema } from '../../ops/numbers.ts';
 import { MANIFEST } from '../../storage/manifest.ts';
 import { storedTableSchema, TABLE_FILE } from '../table/stored-table.ts';
 
 const count = z.number().min(0);
-const number = z.number().optional();
 
 const VOCABULARY_FILE = /^vocabulary-\d+\.arrow$/;
 
@@ -31,18 +31,7 @@ const manifestSchema = z.object({
   fitted: z
     .object({
       rows: count,
-      features: z.array(
-        z.object({
-          fill: number,
-          mean: number,
-          std: number,
-          min: number,
-          max: number,
-          boundaries: z.array(z.number()).optional(),
-          values: count,
-          missing: count,
-        }),
-      ),
+      features: z.array(statisticsSchema.extend({ values: count, missing: count })),
     })
     .optional(),
   ...modelFilesSchema.shape,

@@ -7,19 +7,8 @@ import type { Batch } from '../../batch/types.ts';
 import { SerrateError } from '../../core/error.ts';
 import type { SchemaFeature } from './tf-schema.ts';
 
-const SEVERAL = 'has several values a row, and a prebatched record holds one. Set prebatch to 1, or exclude it.';
-
-const isMultiValued = ({ role, isSequence, separator, isWeighted }: OutputPlan): boolean =>
+export const isMultiValued = ({ role, isSequence, separator, isWeighted }: OutputPlan): boolean =>
   Boolean(isSequence || (role === 'sparse' && (separator !== undefined || isWeighted)));
-
-/** Makes an output refuse every row that has other than one value. */
-export function flattened(output: OutputPlan): OutputPlan {
-  if (output.role !== 'key' && isMultiValued(output))
-    throw new SerrateError('BAD_OPTION', `"${output.name}" ${SEVERAL}`);
-  if (output.role !== 'sparse') return output;
-  const ifMissing = `the value is missing, and a prebatched record needs one in each row. Give "${output.name}" a "fill", or set prebatch to 1.`;
-  return { ...output, ifLists: SEVERAL, refusesMissing: true, ifMissing };
-}
 
 /** The features of an export's records. Where a spec leaves it open, one is a list once any row has shown it to be. */
 export class ExampleFeatures {

@@ -96,7 +96,7 @@ class CpuBackend final : public Backend {
   }
 
   std::shared_ptr<const Program> Compile(std::shared_ptr<const Plan> plan) override {
-    return std::make_shared<Program>(std::move(plan), Program::Loader{memory_, CpuExecutor::Copy, uploader()});
+    return std::make_shared<Program>(std::move(plan), Constants::Loader{memory_, CpuExecutor::Copy, uploader()});
   }
 
   EncodedRows Encode(const Program& program, const Chunk& chunk, const EncodeOptions& options) override {
@@ -104,7 +104,7 @@ class CpuBackend final : public Backend {
     const Lease lease(*this);
     ChunkEncoder<CpuExecutor> encoder(lease.executor(), program, *encoded, &lease.worker->dictionaries);
     encoder.Run(chunk.columns, chunk.rows, options);
-    if (options.inspect) options.inspect(encoder.bad_rows());
+    if (options.inspect) options.inspect(encoder.bad_rows(), encoder.values());
     return {.chunk = encoded, .rows = encoded->rows, .bad_rows = std::move(encoder.bad_rows())};
   }
 

@@ -71,7 +71,7 @@ std::shared_ptr<const Program> GpuBackend::Compile(std::shared_ptr<const Plan> p
     lease.executor().Upload(to, host, size_bytes);
     lease.executor().Complete();
   };
-  return std::make_shared<Program>(std::move(plan), Program::Loader{streams_->device_memory, upload, uploader()});
+  return std::make_shared<Program>(std::move(plan), Constants::Loader{streams_->device_memory, upload, uploader()});
 }
 
 PendingRows GpuBackend::Queue(const Program& program, std::span<Chunk> chunks) {

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <type_traits>
+#include <variant>
 
 #include "backend/gpu/cell_kernels.h"
 #include "backend/gpu/transfer_kernels.h"
@@ -12,39 +12,33 @@
 
 namespace serrate {
 
-/// A driver compiles each kernel of a list, and is told which to run by its place.
-template <class... Kernels>
-struct KernelList {
-  static_assert((std::is_trivially_copyable_v<Kernels> && ...));
+template <class... Firsts, class... Seconds>
+KernelList<Firsts..., Seconds...> operator+(KernelList<Firsts...>, KernelList<Seconds...>);
 
-  template <class Kernel>
-  static constexpr size_t KindOf() {
-    static_assert((std::is_same_v<Kernel, Kernels> || ...), "Add the kernel to its list in kernels.h.");
-    size_t kind = 0;
-    (void)((!std::is_same_v<Kernel, Kernels> && ++kind) && ...);
-    return kind;
-  }
-};
+template <class... Operators>
+auto SingleKernelsOf(std::variant<Operators...>*) -> decltype((typename Operators::SingleKernels() + ...));
 
-/// Those that ForEach runs.
+template <class... Operators>
+auto DeferredKernelsOf(std::variant<Operators...>*) -> decltype((typename Operators::DeferredKernels() + ...));
+
+/// Those that ForEach runs: the operators' own, and then those of their building blocks, the samplers and the reader.
 using SingleKernels =
-    KernelList<AddItemsKernel, AlignedKernel, BucketKernel, CheckMapWeightsKernel, ClimbKernel, ComposeIndicesKernel,
-               ComposeOffsetsKernel, CountChosenKernel, CountCombinationsKernel, CountHardKernel, CountItemsKernel,
-               CountMarksKernel, CountPositivesKernel, CountPresentKernel<int32_t>, CountPresentKernel<int64_t>,
-               CountStepsKernel, CountTargetsKernel, CountTokensKernel, CrossKeysKernel, EdgePairsKernel,
-               ExactDrawKernel, ExcludeKernel, FillChosenKernel, FillEntriesKernel, FillHardKernel, FillItemsKernel,
-               FillTargetsKernel, FillTokensKernel, FirstDrawKernel, HitsKernel, IdentityKernel, KeyKernel<HashBuckets>,
-               LinkNegativesKernel, ListExclusionsKernel, ListItemsKernel, LookupKernel, MaskKernel, MeasureKernel,
-               MeasureListsKernel, OwnNegativesKernel, PlaceMarksKernel, ReadListsKernel, RedrawKernel,
-               RefuseBracketsKernel, SlotsKernel, SplitWeightsKernel, TextSizesKernel, TreeNegativesKernel>;
+    decltype(SingleKernelsOf(static_cast<Operator*>(nullptr)) +
+             KernelList<AddItemsKernel, ClimbKernel, ComposeIndicesKernel, ComposeOffsetsKernel, CountHardKernel,
+                        CountItemsKernel, CountMarksKernel, CountPositivesKernel, CountPresentKernel<int32_t>,
+                        CountPresentKernel<int64_t>, CountTargetsKernel, CountTokensKernel, EdgePairsKernel,
+                        ExactDrawKernel, ExcludeKernel, FillEntriesKernel, FillHardKernel, FillItemsKernel,
+                        FillTargetsKernel, FillTokensKernel, FirstDrawKernel, HitsKernel, LinkNegativesKernel,
+                        ListExclusionsKernel, ListItemsKernel, MaskKernel, MeasureKernel, MeasureListsKernel,
+                        OwnNegativesKernel, PlaceMarksKernel, RedrawKernel, SlotsKernel, TreeNegativesKernel>());
 
 /// Those that Defer runs.
 using BatchedKernels =
-    KernelList<BucketKernel, CellSpansKernel, CopyKernel<uint8_t>, CopyKernel<uint32_t>, CopyTextKernel,
-               ExpandedLabelsKernel, GatherKernel<uint32_t>, GatherKernel<uint64_t>, GatherRunsKernel, IdentityKernel,
-               InterleaveKernel, KeepPresentKernel<int32_t>, KeepPresentKernel<int64_t>, KeyKernel<HashBuckets>,
-               LabelKernel, LengthsKernel, LookupKernel, NumberKernel, OffsetsKernel, ProbabilitiesKernel, RebaseKernel,
-               UnitWeightsKernel, WidenIndicesKernel>;
+    decltype(DeferredKernelsOf(static_cast<Operator*>(nullptr)) +
+             KernelList<CellSpansKernel, CopyKernel<uint8_t>, CopyKernel<uint32_t>, ExpandedLabelsKernel,
+                        GatherKernel<uint32_t>, GatherKernel<uint64_t>, GatherRunsKernel, InterleaveKernel,
+                        KeepPresentKernel<int32_t>, KeepPresentKernel<int64_t>, LengthsKernel, OffsetsKernel,
+                        ProbabilitiesKernel, RebaseKernel, UnitWeightsKernel, WidenIndicesKernel>());
 
 template <class Kernel>
 struct KernelLaunch {

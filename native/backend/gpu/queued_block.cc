@@ -63,8 +63,8 @@ void QueuedBlock::Encode(Join& join) {
                              options);
   }
   // The operators do not wait to hear that the text is usual, as it nearly always is.
-  DeviceCells cells = SendRawText(executor, join.chunks);
-  join.encoder->Run(std::move(cells.columns), rows, {});
+  const DeviceCells cells = SendRawText(executor, join.chunks);
+  join.encoder->Run(cells.columns, rows, {});
   executor.Fetch(cells.is_unusual, 1, [&](const uint8_t* flag) { join.is_unusual = *flag != 0; });
 }
 

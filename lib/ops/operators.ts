@@ -1,0 +1,17 @@
+import type { IdsOperator } from './ids.ts';
+import type { KeyRule } from './keys.ts';
+import type { LabelOperator } from './labels.ts';
+import type { DenseOperator } from './numbers.ts';
+import type { ShapingOperator } from './shape.ts';
+
+/** One whose result can go into a batch. */
+export type EncodingOperator = DenseOperator | IdsOperator | LabelOperator | { op: 'keepText' };
+
+/** The parameters of each operator in native/ops/operators.h. */
+export type Operator =
+  | EncodingOperator
+  | ShapingOperator
+  | { op: 'checkShape'; maxDepth: number; ifDeeper: string; ifMaps?: string; ifNumbers?: string }
+  | { op: 'checkAligned'; otherName: string; dropsLastStep?: boolean }
+  | { op: 'chooseRows'; isChosen: number[] }
+  | { op: 'cross'; keys: KeyRule };
