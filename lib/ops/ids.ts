@@ -130,6 +130,11 @@ export function tableSizeFor(ids: Ids, { vocabulary, boundaries = [] }: FittedId
   }
 }
 
+/** Whether it takes its values as numbers, and not as keys. */
+export const takesNumbers = ({ method }: Ids): boolean => method === 'buckets';
+
+export const leavesIdsToFit = (ids: Ids): boolean => ids.method === 'buckets' && ids.quantiles !== undefined;
+
 const identitySize = (size: number | undefined, type: IdType): number =>
   size ?? (type === 'int32' ? INT32_TABLE_SIZE : 2 ** 63);
 

@@ -65,7 +65,6 @@ function alignedPairs(outputs: readonly Output[]): [own: Output, other: Output][
 
 /** The nodes are in the order of their outputs, which is the order in which a bad row's faults are found. */
 export function graphOf({ outputs, inputs, sampling }: Wiring): Graph {
-  if (outputs.at(-1)?.name === '') inputs = [...inputs, ''];
   const nodes = new Nodes(inputs.length);
   const places = inputs.map((name, place) => [name, place] as const);
   const [lastPlaces, firstPlaces] = [new Map(places), new Map(places.toReversed())];

@@ -61,6 +61,3 @@ export function fittedStateOf(model: Model, feature: Feature): FittedIds {
 export function tableSizeOf(model: Model, feature: Feature): number | undefined {
   return feature.kind === 'dense' ? undefined : tableSizeFor(feature.ids, fittedStateOf(model, feature));
 }
-
-export { idRangesOf } from '../ops/ids.ts';
-export type { Statistics };

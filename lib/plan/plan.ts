@@ -4,13 +4,11 @@ import type { BatchShape } from '../batch/layout.ts';
 import { cached, placeIn } from '../core/cached.ts';
 import { SerrateError } from '../core/error.ts';
 import { nearest } from '../core/nearest.ts';
-import { compileLabel } from '../ops/labels.ts';
 import type { ColumnKind, OpenOptions } from '../sources/part.ts';
 import { columnsOf, featureNamed, readsNumbers } from '../spec/features.ts';
 import type { Feature, Label, ResolvedSpec } from '../spec/schema.ts';
 import { type Arrangement, arrangeFeatures, type Mode } from './arrange.ts';
 import { arrangeEdges } from './arrange-edges.ts';
-import type { Wiring } from './graph.ts';
 import type { Model } from './model.ts';
 import { featureOutput, labelOutput, type Output } from './outputs.ts';
 
@@ -26,8 +24,6 @@ export interface Selection {
   keyColumns?: readonly string[];
   /** Columns of text files to pass through. */
   keptText?: readonly string[];
-  /** Passes through one more int64 input, after those that `inputs` names. */
-  keepsRowNumbers?: boolean;
   output?: 'host' | 'device';
 }
 
@@ -88,7 +84,7 @@ const keptOutput = (name: string): Output => ({
 });
 
 function planOf(spec: ResolvedSpec, { outputs: features, sampling }: Arrangement, selection: Selection): Plan {
-  const { keptText = [], keepsRowNumbers } = selection;
+  const { keptText = [] } = selection;
   const labels = labelOutputs(spec.labels, selection).map((output): Output => ({ ...output, duty: 'label' }));
   const sampleWeights = labelOutputs(spec.sampleWeights, selection);
   const encoded = [...features, ...labels, ...sampleWeights];
@@ -96,15 +92,6 @@ function planOf(spec: ResolvedSpec, { outputs: features, sampling }: Arrangement
   const isForDevice = selection.output === 'device';
   // Nothing on a GPU could make the lengths on demand.
   const outputs = [...encoded, ...keptText.map(keptOutput)].map((output) => ({ ...output, hasLengths: isForDevice }));
-  if (keepsRowNumbers)
-    outputs.push({
-      name: '',
-      role: 'kept',
-      type: 'int64',
-      columns: [''],
-      encoder: compileLabel({ type: 'int64' }),
-      hasLengths: isForDevice,
-    });
 
   const readBy = (test: (output: Output) => unknown): Set<string> =>
     new Set(features.filter(test).flatMap(({ columns }) => columns));
@@ -140,9 +127,4 @@ export function makePlan(model: Model, selection: Selection): Plan {
 /** Some features alone, each read from its own columns. */
 export function plainPlan(model: Model, features: Feature[]): Plan {
   return planOf(model.spec, { outputs: features.map((feature) => featureOutput(model, feature)) }, { mode: 'predict' });
-}
-
-/** Passes the cells of some text columns through. */
-export function textPlan(inputs: readonly string[]): Wiring {
-  return { inputs, outputs: inputs.map(keptOutput) };
 }

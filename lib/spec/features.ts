@@ -1,6 +1,7 @@
 import type { KeyType } from '../addon/vocabularies.ts';
 import { cached, placeIn } from '../core/cached.ts';
 import type { VocabularyIds } from '../ops/ids.ts';
+import { leavesIdsToFit, takesNumbers } from '../ops/ids.ts';
 import { leavesNumbersToFit } from '../ops/numbers.ts';
 import type { Feature, Label, ResolvedSpec, SparseFeature } from './schema.ts';
 
@@ -17,7 +18,7 @@ export function usesVocabulary(feature: Feature): feature is VocabularyFeature {
 }
 
 export function readsNumbers(feature: Feature): boolean {
-  return feature.kind === 'dense' || feature.ids.method === 'buckets';
+  return feature.kind === 'dense' || takesNumbers(feature.ids);
 }
 
 /** The features whose vocabularies are their own. */
@@ -43,8 +44,9 @@ export function columnsOf(reader: Feature | Label): string[] {
 
 /** Whether any of its numbers must be fitted. */
 export function needsStatistics(feature: Feature): boolean {
-  const hasQuantiles = feature.kind === 'sparse' && 'quantiles' in feature.ids && feature.ids.quantiles !== undefined;
-  return hasQuantiles || (readsNumbers(feature) && leavesNumbersToFit(feature));
+  return (
+    (feature.kind === 'sparse' && leavesIdsToFit(feature.ids)) || (readsNumbers(feature) && leavesNumbersToFit(feature))
+  );
 }
 
 /** Names the first thing that keeps a spec from being used without a fit. */
@@ -97,5 +99,3 @@ export function optionalColumnsOf(spec: ResolvedSpec): string[] {
   const readers = [...fedFeatures(spec), ...[...spec.labels, ...spec.sampleWeights].filter((one) => one.isOptional)];
   return readers.flatMap(columnsOf).filter((column) => column !== spec.sampler?.id);
 }
-
-export { keyOf } from '../ops/keys.ts';

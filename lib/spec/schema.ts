@@ -100,5 +100,3 @@ export interface ResolvedSpec extends StatedSpec {
   sampleWeights: (z.output<typeof weightSchema> & Implied)[];
   features: Feature[];
 }
-
-export type { VocabularyIds } from '../ops/ids.ts';

@@ -10,7 +10,7 @@ export type Key = string | Uint8Array | null;
 
 export function decode(model: Model, name: string, ids: ArrayLike<number | bigint>): Key[] {
   const feature = findFeature(model.spec, name);
-  if (feature.kind === 'dense' || feature.ids.method === 'hash' || feature.ids.method === 'buckets') {
+  if (feature.kind === 'dense' || !['vocabulary', 'identity'].includes(feature.ids.method)) {
     throw new SerrateError(
       'BAD_OPTION',
       `feature "${name}" keeps no keys. Only "vocabulary" and "identity" ids decode.`,

@@ -1,5 +1,7 @@
 import { addon } from '../../addon/addon.ts';
-import { fittedOf, type Model, type Statistics, tableSizeOf, vocabularyOf } from '../../plan/model.ts';
+import type { Ids } from '../../ops/ids.ts';
+import type { Statistics } from '../../ops/numbers.ts';
+import { fittedOf, type Model, tableSizeOf, vocabularyOf } from '../../plan/model.ts';
 import { namedFeatures } from '../../spec/edge-features.ts';
 import { usesVocabulary, type VocabularyFeature } from '../../spec/features.ts';
 import type { Feature } from '../../spec/schema.ts';
@@ -8,7 +10,7 @@ import type { Feature } from '../../spec/schema.ts';
 export interface FeatureInspection {
   name: string;
   kind: 'dense' | 'sparse';
-  method?: 'vocabulary' | 'hash' | 'identity' | 'buckets';
+  method?: Ids['method'];
   tableSize?: number;
   /** The share of its values that were missing in the fit. An empty list counts as one. */
   nullRate?: number;

@@ -72,8 +72,8 @@ export class Runtime {
   }
 
   planFor(selection: Selection): Plan {
-    const { mode, features, labelColumns, absent, keptText, keepsRowNumbers, output } = selection;
-    const key = JSON.stringify([mode, features, labelColumns, absent, keptText, keepsRowNumbers, output]);
+    const { mode, features, labelColumns, absent, keptText, output } = selection;
+    const key = JSON.stringify([mode, features, labelColumns, absent, keptText, output]);
     const plan = this.#plans.get(key) ?? makePlan(this.model, selection);
     if (this.#plans.set(key, plan).size > MOST_PLANS) this.#plans.delete(this.#plans.keys().next().value as string);
     return plan;

@@ -3,9 +3,12 @@ import { rethrowing } from '../../addon/errors.ts';
 import type { Handle } from '../../addon/handles.ts';
 import type { Entries, Ranking } from '../../addon/vocabularies.ts';
 import { placeIn } from '../../core/cached.ts';
-import { idRangesOf, type Vocabulary } from '../../plan/model.ts';
-import { isGiven, keyOf, type VocabularyFeature, vocabularyOwners } from '../../spec/features.ts';
-import type { ResolvedSpec, VocabularyIds } from '../../spec/schema.ts';
+import type { VocabularyIds } from '../../ops/ids.ts';
+import { idRangesOf } from '../../ops/ids.ts';
+import { keyOf } from '../../ops/keys.ts';
+import type { Vocabulary } from '../../plan/model.ts';
+import { isGiven, type VocabularyFeature, vocabularyOwners } from '../../spec/features.ts';
+import type { ResolvedSpec } from '../../spec/schema.ts';
 import { readPath } from '../../storage/contents.ts';
 
 const NO_COUNT = -1n;
