@@ -18,6 +18,14 @@ export interface TableSegment {
   cuts: number[];
 }
 
+/** Some rows of one segment. */
+export interface ExportRange {
+  begin: number;
+  end: number;
+  /** Frees each column of the table once it is copied, so that the two are never in memory whole. */
+  freesColumns?: boolean;
+}
+
 /** native/table/torch_lines.h describes it. */
 export interface TorchLines {
   delimiter: string;
@@ -48,11 +56,8 @@ export interface TableCalls {
   /** Where a row was read. Empty for one that the table lacks. */
   placeRow(table: Handle<'table'>, row: number): Place;
   listSegments(table: Handle<'table'>): TableSegment[];
-  /** Some rows of one segment, in new buffers that must be left alone until `copied` settles. */
-  exportRows(
-    source: TableColumns,
-    options: { begin: number; end: number; threads: number },
-  ): { columns: ArrayDescription[]; copied: Promise<void> };
+  /** Copies rows into new buffers, which must be left alone until `copied` settles. */
+  exportRows(source: TableColumns, range: ExportRange): { columns: ArrayDescription[]; copied: Promise<void> };
 
   /** Turns each of these text columns into lists, if the byte 0x1D is anywhere in it. */
   splitTorchLists(table: Handle<'table'>, columns: number[], threads: number): Promise<void>;

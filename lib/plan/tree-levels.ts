@@ -48,11 +48,3 @@ export function mostRowsPerRow(sampler: TdmSampler, tables: Tables): number {
     .slice(0, keptLevels);
   return [...kept, ...levelCounts.slice(-1)].reduce((total, count) => total + 1 + count, 0);
 }
-
-/** The input row behind each row of a batch that was expanded with that many positives a row. */
-export function originsOf(inputRows: number, rows: number, positives: number): number[] {
-  const negatives = rows / Math.max(inputRows, 1) - 1 - positives;
-  return [1, positives, negatives].flatMap((each) =>
-    Array.from({ length: inputRows * Math.max(each, 0) }, (_, at) => Math.floor(at / each)),
-  );
-}

@@ -4,7 +4,6 @@
 
 #include "binding/exports.h"
 #include "binding/open_pipeline.h"
-#include "core/thread_pool.h"
 #include "pipeline/table_sink.h"
 #include "table/arrow_export.h"
 #include "table/build_tree.h"
@@ -100,20 +99,22 @@ Napi::Value ListSegments(const Napi::CallbackInfo& call) {
 
 Napi::Value ExportRows(const Napi::CallbackInfo& call) {
   const Napi::Env env = call.Env();
-  const TableColumns source = TableColumnsIn(call[0]);
+  const auto table = Unwrap<Table>(Fields(call[0])["table"]);
   const Fields fields(call[1]);
-  const uint32_t threads = fields.Index("threads", 1);
   Copies copies;
-  const Napi::Array columns = ToArray(env, source.columns, [&](uint32_t column) {
-    return AllocateArray(env, ArrayExport(*source.table, column, fields.Index("begin"), fields.Index("end")), copies);
+  const Napi::Array columns = ToArray(env, TableColumnsIn(call[0]).columns, [&](uint32_t column) {
+    const Napi::Value array =
+        AllocateArray(env, ArrayExport(*table, column, fields.Index("begin"), fields.Index("end")), copies);
+    if (fields.Flag("freesColumns")) copies.emplace_back([table, column] { table->FreeColumn(column); });
+    return array;
   });
-  const auto work = [table = source.table, copies = std::move(copies), threads] {
-    ParallelFor(threads, copies.size(), [&](size_t at) { copies[at](); });
+  const auto work = [table, copies = std::move(copies)] {
+    for (const std::function<void()>& copy : copies) copy();
     return nullptr;
   };
   Napi::Object result = Napi::Object::New(env);
   result.Set("columns", columns);
-  result.Set("copied", Environment::Of(env).RunAsync(env, columns, threads, work));
+  result.Set("copied", Environment::Of(env).RunAsync(env, columns, 1, work));
   return result;
 }
 

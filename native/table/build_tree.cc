@@ -1,7 +1,6 @@
 #include "table/build_tree.h"
 
 #include <algorithm>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,6 +17,21 @@ namespace {
 enum Input : uint8_t { kId, kCategory };
 
 constexpr std::string_view kInnerPrefix = "nonleaf#";
+
+Array LevelsOf(const TreeShape& shape) {
+  Array levels = NumberArray("i", shape.size());
+  auto* first = levels.As<uint32_t>();
+  for (uint32_t level = 0; level < shape.level_count(); ++level) {
+    std::fill(first + shape.level_starts[level], first + shape.level_starts[level + 1], level);
+  }
+  return levels;
+}
+
+Array CodesOf(const TreeShape& shape) {
+  Array codes = NumberArray("l", shape.size());
+  for (uint32_t node = 0; node < shape.size(); ++node) codes.As<int64_t>()[node] = shape.CodeOf(node);
+  return codes;
+}
 
 class TreeBuilder {
  public:
@@ -36,8 +50,14 @@ class TreeBuilder {
     integers_ ? CheckRoomForInnerIds(shape) : CheckInnerIdsAreFree(shape);
     SortItems();
 
-    TableBlock block{.rows = shape.size(), .columns = std::vector<Array>(source_.columns.size() + 3)};
+    TableBlock block{.rows = shape.size(), .columns = std::vector<Array>(source_.columns.size())};
     ParallelFor(options_.threads, block.columns.size(), [&](size_t at) { block.columns[at] = NodeColumn(shape, at); });
+    // The peak of memory is lower where the last columns are made without what only the first needed.
+    keyed_.resize(1);
+    numeric_.clear();
+    block.columns.push_back(LevelsOf(shape));
+    block.columns.push_back(IdsOf(shape, [&](uint32_t node) { return shape.nodes[node].parent; }));
+    block.columns.push_back(CodesOf(shape));
     BuiltTree tree{std::make_shared<Table>(), shape.level_count(), ids().key_count()};
     tree.nodes->Append(std::move(block));
     return tree;
@@ -147,22 +167,9 @@ class TreeBuilder {
 
   Array NodeColumn(const TreeShape& shape, size_t column) const {
     const NodeValues values{shape, item_rows_, options_.threads};
-    const size_t level_column = source_.columns.size();
     if (column == kId) return IdsOf(shape, [](uint32_t node) { return node; });
     if (column < keyed_.size()) return values.Modes(source_, column, keyed_[column]);
-    if (column < level_column) return values.Means(numeric_[column - keyed_.size()]);
-    if (column == level_column + 1) return IdsOf(shape, [&](uint32_t node) { return shape.nodes[node].parent; });
-    if (column == level_column) {
-      Array levels = NumberArray("i", shape.size());
-      for (uint32_t level = 0; level < shape.level_count(); ++level) {
-        auto* first = levels.As<uint32_t>();
-        std::fill(first + shape.level_starts[level], first + shape.level_starts[level + 1], level);
-      }
-      return levels;
-    }
-    Array codes = NumberArray("l", shape.size());
-    for (uint32_t node = 0; node < shape.size(); ++node) codes.As<int64_t>()[node] = shape.CodeOf(node);
-    return codes;
+    return values.Means(numeric_[column - keyed_.size()]);
   }
 
   /// For each node, the id of the node that `choose` gives for it; null for kNoIndex.

@@ -25,6 +25,10 @@ std::vector<TableBlock> Table::TakeBlocks() {
   return std::exchange(blocks_, {});
 }
 
+void Table::FreeColumn(uint32_t column) {
+  for (TableBlock& block : blocks_) block.columns.at(column) = {.format = "n", .length = block.rows};
+}
+
 std::span<const TableBlock> Table::BlocksOf(uint32_t begin, uint32_t end) const {
   const auto first_from = [&](uint32_t row) {
     return std::partition_point(blocks_.begin(), blocks_.end(), [&](const auto& block) { return block.start < row; });

@@ -12,7 +12,7 @@ export const placeOf = ({ handle }, row) => addon().placeRow(handle, row);
 
 /** As they would be saved. */
 export function recordBatchesOf(table) {
-  const batchesIn = ({ cuts }) => cuts.slice(1).map((end, at) => exportBatch(table, cuts[at], end));
+  const batchesIn = ({ cuts }) => cuts.slice(1).map((end, at) => exportBatch(table, { begin: cuts[at], end }));
   return Promise.all(addon().listSegments(table.handle).flatMap(batchesIn));
 }
 

@@ -1,7 +1,7 @@
 import * as arrow from 'apache-arrow';
 import { addon } from '../../addon/addon.ts';
 import type { ArrayDescription } from '../../addon/arrow.ts';
-import type { TableColumns } from '../../addon/tables.ts';
+import type { ExportRange, TableColumns } from '../../addon/tables.ts';
 import type { RawTable } from '../../plan/tables.ts';
 
 const { Field, makeData, Struct } = arrow;
@@ -25,14 +25,9 @@ const SCALAR_TYPES: Record<string, new () => arrow.DataType> = {
   z: arrow.Binary,
 };
 
-/** A copy of the rows [begin, end), which must lie in one segment. It is made off the event loop. */
-export async function exportRows(
-  source: TableColumns,
-  begin: number,
-  end: number,
-  threads = 1,
-): Promise<ArrayDescription[]> {
-  const { columns, copied } = addon().exportRows(source, { begin, end, threads });
+/** The copy is made off the event loop. */
+export async function exportRows(source: TableColumns, range: ExportRange): Promise<ArrayDescription[]> {
+  const { columns, copied } = addon().exportRows(source, range);
   await copied;
   return columns;
 }
@@ -49,15 +44,10 @@ function dataOf([format, length, , nullBitmap, buffers, described = []]: ArrayDe
   return make(new arrow.Map_(new Field('entries', type, false) as arrow.Map_['children'][0]), entries);
 }
 
-/** The same, of every column, as a record batch. */
-export async function exportBatch(
-  { handle, names }: RawTable,
-  begin: number,
-  end: number,
-  threads?: number,
-): Promise<arrow.RecordBatch> {
-  const children = (await exportRows({ table: handle, columns: [...names.keys()] }, begin, end, threads)).map(dataOf);
+/** Every column, as a record batch. */
+export async function exportBatch({ handle, names }: RawTable, range: ExportRange): Promise<arrow.RecordBatch> {
+  const children = (await exportRows({ table: handle, columns: [...names.keys()] }, range)).map(dataOf);
   const fields = children.map(({ type }, at) => new Field(names[at], type, true));
-  const data = makeData({ type: new Struct(fields), length: end - begin, nullCount: 0, children });
+  const data = makeData({ type: new Struct(fields), length: children[0].length, nullCount: 0, children });
   return new arrow.RecordBatch(new arrow.Schema(fields), data);
 }

@@ -13,7 +13,7 @@ export function itemSplits({ raw: { items }, index }: Tables, inputs: readonly s
     .map(({ origin: { file = NAMELESS_TABLE, row: firstRow }, decimal, cuts }) => {
       async function* data(): AsyncIterable<BatchDescription> {
         for (const [at, end] of cuts.slice(1).entries())
-          yield { rows: end - cuts[at], columns: await exportRows(source, cuts[at], end), decimal };
+          yield { rows: end - cuts[at], columns: await exportRows(source, { begin: cuts[at], end }), decimal };
       }
       const mask = addon().maskRepeats(index, cuts[0], cuts[cuts.length - 1]);
       const filter = mask.length > 0 ? { begin: 0, end: mask.length, mask } : undefined;

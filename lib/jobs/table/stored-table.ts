@@ -67,7 +67,7 @@ async function writeFile(
   };
   let writer: IpcWriter | undefined;
   for (; cuts.length > 1 && sizeBytes < FILE_BYTES; cuts.shift()) {
-    const batch = await exportBatch(table, cuts[0], cuts[1]);
+    const batch = await exportBatch(table, { begin: cuts[0], end: cuts[1] });
     writer ??= new IpcWriter('file', batch.schema, store);
     await writer.write(batch);
   }

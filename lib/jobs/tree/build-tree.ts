@@ -77,7 +77,7 @@ async function build(source: Source, settings: Settings, folder?: StagedFolder):
   const tree = tableOver(nodes, [...columns, LEVEL_COLUMN, PARENT_COLUMN, CODE_COLUMN]);
   try {
     if (folder) await writeTreeFolder(folder, tree, { id, fanOut, levels, items });
-    return new Table(await exportBatch(tree, 0, tree.rows, threads));
+    return new Table(await exportBatch(tree, { begin: 0, end: tree.rows, freesColumns: true }));
   } finally {
     dropTable(tree);
   }
