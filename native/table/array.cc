@@ -19,11 +19,22 @@ Leaves LeavesOf(const Array& array) {
   return leaves;
 }
 
+/// For text that lies end to end, as Arrow's does.
+Array CopyPackedText(const Array& type, const Leaves& leaves, uint32_t begin, uint32_t end) {
+  Array array{.format = type.format, .length = end - begin, .offsets = {leaves.begins + begin, leaves.ends + end}};
+  const uint32_t first_byte = array.offsets[0];
+  for (uint32_t& offset : array.offsets) offset -= first_byte;
+  array.data.resize(array.offsets.back() + kTextPaddingBytes);
+  std::copy_n(leaves.data + first_byte, array.offsets.back(), array.data.data());
+  return array;
+}
+
 Array CopyLeaves(const Array& type, const Leaves& leaves, uint32_t begin, uint32_t end) {
   const uint32_t length = end - begin;
   if (type.leaf_type() == LeafType::kNull) return {.format = type.format, .length = length};
   const size_t size_bytes = SizeOf(type.leaf_type());
   const bool is_dense = leaves.type != LeafType::kNull && leaves.indices == nullptr && leaves.validity.bits == nullptr;
+  if (is_dense && size_bytes == 0 && leaves.ends == leaves.begins + 1) return CopyPackedText(type, leaves, begin, end);
   const auto text_at = [&](uint32_t at, KeyBuffer&) { return leaves.TextAt(begin + at); };
   Array array = size_bytes == 0 ? TextArray(type.format, length, text_at) : NumberArray(type.format, length);
   if (is_dense) {

@@ -13,6 +13,9 @@
 
 namespace serrate {
 
+/// Vector code is fastest where it may read this far past a span.
+constexpr size_t kTextPaddingBytes = 64;
+
 /// Values of one Arrow type, in its plainest layout: no dictionary, no views, and 32-bit offsets that start at 0.
 /// It owns its memory.
 struct Array {
@@ -61,8 +64,6 @@ Array NumberArray(std::string format, uint32_t length);
 /// `text_at` takes an index and a KeyBuffer that its result may point into. It is called twice for each.
 template <class TextAt>
 Array TextArray(std::string format, uint32_t length, const TextAt& text_at) {
-  // Vector code is fastest where it may read this far past a span.
-  constexpr size_t kPaddingBytes = 64;
   Array array{.format = std::move(format), .length = length, .offsets = std::vector<uint32_t>(size_t{length} + 1)};
   KeyBuffer buffer;
   uint64_t size_bytes = 0;
@@ -71,7 +72,7 @@ Array TextArray(std::string format, uint32_t length, const TextAt& text_at) {
     array.offsets[at + 1] = static_cast<uint32_t>(size_bytes);
   }
   if (size_bytes > kMaxItems) throw Error(ErrorCode::kLimit, "a column has over 2 GiB of text. Use shorter cells.");
-  array.data.resize(size_bytes + kPaddingBytes);
+  array.data.resize(size_bytes + kTextPaddingBytes);
   for (uint32_t at = 0; at < length; ++at) {
     const Bytes text = text_at(at, buffer);
     if (text.size > 0) std::memcpy(&array.data[array.offsets[at]], text.data, text.size);

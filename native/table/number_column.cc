@@ -48,8 +48,8 @@ double ParseReal(Bytes text, DecimalMark mark) {
   if (number.digits <= kExactDigits && std::abs(number.exponent) <= kExactPowers) return ToDouble(number);
   const parsing::Marks marks = parsing::FindMarks(text, mark);
   std::string plain;
-  for (const char byte : TextOf(text)) {
-    if (byte != marks.group) plain += byte == marks.fraction ? '.' : byte;
+  for (const uint8_t byte : std::span(text.data, text.size)) {
+    if (byte != marks.group) plain += byte == marks.fraction ? '.' : static_cast<char>(byte);
   }
   return std::strtod(plain.c_str(), nullptr);
 }
