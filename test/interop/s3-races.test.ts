@@ -63,8 +63,14 @@ const withShortClaims = (action) => withFastClock(15, action);
 test('of exports that have no file in common, one succeeds, even if it takes longer than a claim lasts', async () => {
   const { url, contents } = await newBucket();
   const [train, exporters] = [ratingsTable(21), [tfRecords, recordIo]];
+  let firstPath = null;
+  const completesFirstFile = ({ kind, path }) => {
+    if (kind === 'complete') firstPath ??= path;
+    return kind === 'complete' && path === firstPath;
+  };
   const winner = await withProxy(
-    ({ kind }) => kind === 'complete' && faults.after(() => sleep(1000)),
+    // Once a file is there the rival gives up anyway. So the first goes unanswered twice, for a claim's length each.
+    first(2, completesFirstFile, () => {}),
     () => withShortClaims(() => soleWinner(exporters.map((exporter) => exporter({ train, out: url('out') })))),
   );
   assert.equal(await contents('out/'), treeOf((await exporters[winner]({ train })).out));
