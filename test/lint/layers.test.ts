@@ -75,6 +75,17 @@ test('lib: every folder is in a layer', () => {
   );
 });
 
+test("lib: no type is reached through import('../…'), which Biome does not see", () => {
+  const inlineImport = /(?<!await )\bimport\('\.\.\//;
+  assert.match("type T = import('../jobs/a.ts').T;", inlineImport);
+  const lib = join(packageRoot, 'lib');
+  const files = readdirSync(lib, { recursive: true }).filter((name) => name.endsWith('.ts'));
+  assert.equal(
+    files.filter((name) => inlineImport.test(readFileSync(join(lib, name), 'utf8'))),
+    [],
+  );
+});
+
 test('lib: files do not import each other in a cycle', () => {
   const cycle = [
     ['lib/core/a.ts', "import { b } from './b.ts';\nexport const a = () => b;\n", false],
