@@ -41,7 +41,7 @@ function succeed(command, cwd) {
 /** A test addon of the release build's objects, but for the sources that `edits` change, and with no CUDA. */
 function addonWith(edits) {
   const folder = scratchFolder();
-  const [flags] = commands.find(({ file }) => file.endsWith(sources[0])).command.match(/ -D.*(?= -o )/);
+  const [flags] = commands.find(({ file }) => file.endsWith(sources[0])).command.match(/ -[DI].*(?= -o )/);
   const compile = ([source, old = '', planted = '']) => {
     const text = readFileSync(join(packageRoot, source), 'utf8');
     assert.ok(text.includes(old), `${source} no longer holds ${old}`);
