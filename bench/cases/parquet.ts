@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type { Case } from '../case.ts';
 import { encodingTrial } from '../criteo/encoding-trial.ts';
 import { parquetInput } from '../criteo/parquet-file.ts';
@@ -11,9 +12,12 @@ interface ParquetWorkload extends EncodingWorkload {
   arrow: Inputs;
 }
 
+/** Within dist/. The second is where earlier commits have it, for `--against`. */
+const READER_PATHS = ['sources/source.js', 'loader/source.js'];
+
 /** The public API always encodes, so this takes the reader from the built package. */
 async function decode({ path }: Input, threads: number): Promise<number> {
-  const built = new URL('loader/source.js', import.meta.resolve('serrate'));
+  const built = READER_PATHS.map((file) => new URL(file, import.meta.resolve('serrate'))).filter(existsSync)[0];
   const { openSource }: typeof import('../../lib/sources/source.ts') = await import(built.href);
   const [part] = await openSource(path, { input: {}, featureColumns: [], labelColumns: [], threads });
   const splits = part.read({ inputs: part.columns ?? [] }).values();
