@@ -3,24 +3,34 @@ import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { SerrateError } from '../core/error.ts';
+import type { ArrayCalls } from './arrow.ts';
 import type { BatchCalls } from './batches.ts';
+import type { BeamSearchCalls } from './beam-search.ts';
+import type { CriteoSampleCalls } from './criteo-sample.ts';
 import type { DeviceCalls } from './devices.ts';
 import type { FitCalls } from './fit.ts';
 import type { GraphCalls } from './graph.ts';
 import type { HandleCalls } from './handles.ts';
+import type { InferCalls } from './infer.ts';
 import type { RecordCalls } from './records.ts';
+import type { RowMaskCalls } from './row-masks.ts';
 import type { SplitCalls } from './splits.ts';
 import type { TableCalls } from './tables.ts';
 import type { VocabularyCalls } from './vocabularies.ts';
 
 /** What native/binding exports. It reads the fields that these declare, and an absent one is zero, false or empty. */
 export interface Addon
-  extends BatchCalls,
+  extends ArrayCalls,
+    BatchCalls,
+    BeamSearchCalls,
+    CriteoSampleCalls,
     DeviceCalls,
     FitCalls,
     GraphCalls,
     HandleCalls,
+    InferCalls,
     RecordCalls,
+    RowMaskCalls,
     SplitCalls,
     TableCalls,
     VocabularyCalls {}

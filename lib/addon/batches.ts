@@ -1,4 +1,4 @@
-import type { ArrayCalls, BatchDescription } from './arrow.ts';
+import type { BatchDescription } from './arrow.ts';
 import type { DeviceResult } from './devices.ts';
 import type { Handle } from './handles.ts';
 import type { PipelineOptions } from './splits.ts';
@@ -11,7 +11,7 @@ export interface DrawKey {
   pairs?: { rows: Uint32Array; items: Uint32Array };
 }
 
-export interface BatcherOptions {
+export interface BatchSinkOptions {
   batchRows: number;
   /** After this many batches come those of `lastRows`, even empty ones. */
   fullBatches?: number;
@@ -21,8 +21,8 @@ export interface BatcherOptions {
   shuffle?: { windowRows: number; key: number[]; firstWindow?: number; firstOrder?: Uint32Array };
 }
 
-export interface BatchCalls extends ArrayCalls {
-  openBatcher(engine: Handle<'engine'>, options: PipelineOptions & BatcherOptions & DrawKey): Handle<'pipeline'>;
+export interface BatchCalls {
+  openBatchSink(engine: Handle<'engine'>, options: PipelineOptions & BatchSinkOptions & DrawKey): Handle<'pipeline'>;
   /** Gives the layout of what was written; or the size of the buffer to ask again with; or undefined at the end. */
   requestBatch(
     pipeline: Handle<'pipeline'>,

@@ -24,7 +24,7 @@ export interface DeviceCalls {
   /** How many bytes of text, or rows of Arrow, a backend is given at a time. */
   blockSizes(isOnGpu: boolean): { blockBytes: number; blockRows: number };
   /** Whether a GPU finds the cells of a sample text as the CPU does. */
-  findsCellsRightly(gpu: Handle<'backend'>): boolean;
+  passesCellCheck(gpu: Handle<'backend'>): boolean;
   freeIdleMemory(gpu: Handle<'backend'>): void;
   download(memory: Handle<'deviceBatch'>, firstByte: number, host: Uint8Array): void;
   share(memory: Handle<'deviceBatch'>): { handle: Uint8Array; busId: string };

@@ -1,4 +1,4 @@
-import { type ErrorCode, SerrateError } from '../core/error.ts';
+import { type ErrorCode, type Place, SerrateError } from '../core/error.ts';
 
 interface NativeError extends Error {
   nativeCode: ErrorCode;
@@ -14,7 +14,8 @@ export interface Names {
   file?: string;
   inputs?: readonly string[];
   cells?: readonly string[];
-  lineOf?(row: number): number | undefined;
+  /** For a table's rows: where each was read. */
+  placeOf?(row: number): Place;
 }
 
 export function isNativeError(error: unknown): error is NativeError {
@@ -22,11 +23,17 @@ export function isNativeError(error: unknown): error is NativeError {
 }
 
 /** Turns an error of the addon's into a SerrateError that names its place. Any other is returned as it is. */
-export function fromNative(error: unknown, { file, inputs, cells, lineOf }: Names = {}): unknown {
+export function fromNative(error: unknown, { file, inputs, cells, placeOf }: Names = {}): unknown {
   if (!isNativeError(error)) return error;
   const column = error.cell !== undefined ? cells?.[error.cell] : inputs?.[error.input ?? -1];
-  const { row, line = row === undefined ? undefined : lineOf?.(row) } = error;
-  return new SerrateError(error.nativeCode, error.message, { file, line, row, column });
+  const { row, line } = error;
+  const origin = row === undefined ? undefined : placeOf?.(row);
+  return new SerrateError(error.nativeCode, error.message, {
+    file: origin?.file ?? file,
+    line: origin?.line ?? line,
+    row: origin?.row ?? row,
+    column,
+  });
 }
 
 /** For a promise's `catch`. */

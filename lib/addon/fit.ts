@@ -51,9 +51,9 @@ export interface CountOptions {
 }
 
 export interface FitCalls {
-  openFitter(
+  openFitSink(
     engine: Handle<'engine'>,
-    options: PipelineOptions & CountOptions & { features: TallyRequest[] },
+    options: PipelineOptions & CountOptions & { tallies: TallyRequest[] },
   ): { pipeline: Handle<'pipeline'>; fit: Handle<'fit'>; tallies: Promise<Tally[] | undefined> };
   /** With no pipeline, for counts that were made elsewhere. */
   newFit(options: CountOptions): Handle<'fit'>;

@@ -10,10 +10,11 @@ export interface OutputPlan {
   isSequence?: boolean;
   isWeighted?: boolean;
   hasLengths?: boolean;
-  separator?: string;
+  /** A sequence then has `stepLengths` even where each is 1. */
+  hasSeparator?: boolean;
 
   rowSource?: 'inputAndTable' | 'table' | 'sampler';
-  duty?: 'label' | 'item' | 'user' | 'relation' | 'probabilities' | 'indices' | 'hits';
+  samplerRole?: 'label' | 'item' | 'user' | 'relation' | 'probabilities' | 'indices' | 'hits';
   tableColumn?: number;
   nullColumn?: number;
   dropsLastStep?: boolean;
@@ -23,8 +24,8 @@ export interface OutputPlan {
   /** The rest is for those who read the batch. This is the count of embedding rows, where that is known. */
   tableSize?: number;
   stepDelimiter?: string;
-  hasFill?: boolean;
-  isCross?: boolean;
+  /** For a sparse feature: each row has one id, unless its column holds lists. */
+  mayBeScalar?: boolean;
   /** For a plain array that is no label: its place in the batch. */
   field?:
     | 'itemProbabilities'
@@ -79,5 +80,5 @@ export interface GraphCalls {
     threads: number,
     catalog?: Handle<'catalog'>,
   ): Promise<void>;
-  compile(graph: Graph | [], main: Handle<'backend'>, cpu: Handle<'backend'>): Handle<'engine'>;
+  compile(graph: Graph, main: Handle<'backend'>, cpu: Handle<'backend'>): Handle<'engine'>;
 }

@@ -1,7 +1,3 @@
-import type { CriteoSampleCalls } from './criteo-sample.ts';
-import type { InferCalls } from './infer.ts';
-import type { RowMaskCalls } from './row-masks.ts';
-
 /** native/formats/records/batch_field.h describes it. `size` and `weights` are those of a VectorPart. */
 export interface BatchField {
   name: string;
@@ -25,7 +21,7 @@ export interface Records {
   label?: BatchField;
 }
 
-export interface RecordCalls extends CriteoSampleCalls, InferCalls, RowMaskCalls {
+export interface RecordCalls {
   /** Both give the count of bytes written. */
   writeRecords(records: Records & { buffer: Uint8Array; portable: boolean }, threads: number): Promise<number>;
   writeRecordsNow(records: Records & { buffer: Uint8Array; portable: boolean }): number;

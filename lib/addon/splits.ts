@@ -35,10 +35,19 @@ export interface RowFilter {
   mask?: Uint8Array;
 }
 
+/** An error about these has a place in `columns` as its input, and a row of the whole table. */
+export interface TableColumns {
+  table: Handle<'table'>;
+  columns: number[];
+}
+
 /** Text where it has a dialect, otherwise Arrow. Unless it is `local`, its data is pushed. */
 export interface NativeSplit {
   dialect?: Dialect;
   local?: FileStamp;
+  /** In place of all the rest: the first row of each item of a table. */
+  items?: TableColumns;
+  itemIndex?: Handle<'itemIndex'>;
   /** For pushed text. */
   stopsMidFile?: boolean;
   isGzip?: boolean;

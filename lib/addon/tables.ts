@@ -1,14 +1,8 @@
 import type { Place } from '../core/error.ts';
 import type { ArrayDescription } from './arrow.ts';
 import type { Handle } from './handles.ts';
-import type { Dialect, PipelineOptions } from './splits.ts';
+import type { Dialect, PipelineOptions, TableColumns } from './splits.ts';
 import type { KeyType } from './vocabularies.ts';
-
-/** An error about these has a place in `columns` as its input, and a row of the whole table. */
-export interface TableColumns {
-  table: Handle<'table'>;
-  columns: number[];
-}
 
 /** Consecutive rows of one file that have the same types. */
 export interface TableSegment {
@@ -76,8 +70,6 @@ export interface TableCalls {
     items: TableColumns,
     columns: { weight?: number; parent?: number; level?: number; keyType: KeyType },
   ): Promise<ItemIndex>;
-  /** A byte for each of the rows, which is 0 where it repeats an earlier row's item. Empty where none does. */
-  maskRepeats(index: Handle<'itemIndex'>, begin: number, end: number): Uint8Array;
   newUsers(): { users: Handle<'users'>; keys: Handle<'vocabulary'> };
   /** The columns are the user, the item and perhaps a weight. One call at a time, before `keys` is used. Gives the count of edges kept. */
   readEdges(

@@ -1,4 +1,3 @@
-import type { BeamSearchCalls } from './beam-search.ts';
 import type { Handle } from './handles.ts';
 
 export type KeyType = 'text' | 'integer' | 'auto';
@@ -25,7 +24,7 @@ export interface Ranking {
   requiredKeys?: string[];
 }
 
-export interface VocabularyCalls extends BeamSearchCalls {
+export interface VocabularyCalls {
   newVocabulary(expectedKeys: number): Handle<'vocabulary'>;
   /** One call at a time, and all before any other use. */
   appendEntries(vocabulary: Handle<'vocabulary'>, entries: Entries): Promise<void>;

@@ -1,6 +1,6 @@
 import type { OutputPlan } from '../addon/graph.ts';
 import type { BatchField } from '../addon/records.ts';
-import { offsetsOf } from '../arrow/buffers.ts';
+import { offsetsOf } from '../arrow/lists.ts';
 import type { BatchShape } from './layout.ts';
 import type { Batch, Features } from './types.ts';
 
@@ -36,12 +36,12 @@ function sparseField({ sparse, rows }: Features, { name, isWeighted }: OutputPla
 /** In the order of the plan. The field of an item feature has the rows of `items`. */
 export function fieldsOf(batch: Batch, { outputs }: BatchShape): Field[] {
   return outputs.flatMap((output): Field[] => {
-    const { name, role, duty } = output;
+    const { name, role, samplerRole } = output;
     const features = (output.group && batch.items) ?? batch;
     if (role === 'dense') return [{ ...denseField(features, output), output }];
     if (role === 'sparse') return [{ ...sparseField(features, output), output }];
     return role === 'label'
-      ? [{ name, values: (duty === 'label' ? batch.labels : batch.sampleWeights)[name], output }]
+      ? [{ name, values: (samplerRole === 'label' ? batch.labels : batch.sampleWeights)[name], output }]
       : [];
   });
 }

@@ -1,7 +1,7 @@
 import { type Data, Field, makeData, Schema, Table, Utf8 } from 'apache-arrow';
-import { offsetsOf } from '../arrow/buffers.ts';
 import { matchColumns } from '../arrow/column-names.ts';
 import { type ArrowData, batchesOf, namesOf } from '../arrow/data.ts';
+import { offsetsOf } from '../arrow/lists.ts';
 import { recordBatchOf } from '../arrow/record-batch-of.ts';
 import { debugText } from './debug.ts';
 import type { BatchShape, KeptBytes } from './layout.ts';

@@ -1,5 +1,5 @@
 import type { OutputPlan, SamplingPlan } from '../addon/graph.ts';
-import { evenOffsets } from '../arrow/buffers.ts';
+import { evenOffsets } from '../arrow/lists.ts';
 import { warn } from '../core/error.ts';
 import { reclaimBuffer, takeBuffer } from './buffers.ts';
 import type { Batch, Features, Sequence, SparseFeatures } from './types.ts';

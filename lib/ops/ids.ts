@@ -2,8 +2,7 @@
 import { z } from 'zod';
 import type { Handle } from '../addon/handles.ts';
 import type { KeyType } from '../addon/vocabularies.ts';
-import { LARGEST_INT32 } from '../core/limits.ts';
-import { INT32_TABLE_SIZE, name, positive, type Refuse } from './common.ts';
+import { INT32_TABLE_SIZE, LARGEST_INT32, name, positive, type Refuse } from './common.ts';
 import { type KeyRule, keyOf, keyRuleOf } from './keys.ts';
 import { type NumberOptions, type NumberRule, numberRuleOf, type Statistics } from './numbers.ts';
 

@@ -1,7 +1,6 @@
 // What turns a column's cells into lists of values: native/ops/brackets.h, sequence.h, split_values.h and weights.h.
 import { z } from 'zod';
-import { LARGEST_INT32 } from '../core/limits.ts';
-import { name, positive } from './common.ts';
+import { LARGEST_INT32, name, positive } from './common.ts';
 
 export const shapeKeys = {
   separator: name.optional().describe('Splits text into several values.'),

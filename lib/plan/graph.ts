@@ -4,7 +4,7 @@ import { compileShaping } from '../ops/shape.ts';
 import type { Output } from './outputs.ts';
 
 /** Outputs, and the source's columns in the order that a reader gives them. */
-export interface Wiring {
+export interface GraphRecipe {
   outputs: readonly Output[];
   /** Kept columns come last, apart from any of the same name that are encoded. */
   inputs: readonly string[];
@@ -64,7 +64,7 @@ function alignedPairs(outputs: readonly Output[]): [own: Output, other: Output][
 }
 
 /** The nodes are in the order of their outputs, which is the order in which a bad row's faults are found. */
-export function graphOf({ outputs, inputs, sampling }: Wiring): Graph {
+export function graphOf({ outputs, inputs, sampling }: GraphRecipe): Graph {
   const nodes = new Nodes(inputs.length);
   const places = inputs.map((name, place) => [name, place] as const);
   const [lastPlaces, firstPlaces] = [new Map(places), new Map(places.toReversed())];
@@ -87,7 +87,7 @@ export function graphOf({ outputs, inputs, sampling }: Wiring): Graph {
     if (output.relations !== undefined)
       values = [add({ op: 'chooseRows', isChosen: output.relations }, values[0], relations)];
     const value = add(encoder, ...values);
-    if (output.duty === 'relation') relations = value;
+    if (output.samplerRole === 'relation') relations = value;
     return value;
   };
 

@@ -39,9 +39,8 @@ export function featureOutput(model: Model, feature: Feature): Output {
     role,
     columns: columnsOf(feature),
     isSequence,
-    separator,
+    hasSeparator: separator !== undefined,
     stepDelimiter: sequence?.delimiter,
-    hasFill,
     ...(nullColumn >= 0 && { nullColumn }),
   };
   if (feature.kind === 'dense') {
@@ -56,9 +55,10 @@ export function featureOutput(model: Model, feature: Feature): Output {
     ...common,
     type,
     isWeighted,
+    mayBeScalar: hasFill && !common.hasSeparator && !isSequence && !isWeighted && feature.columns === undefined,
     tableSize: tableSizeOf(model, feature),
     shaping: { ...shaping, weighted: isWeighted },
-    ...(feature.columns && { isCross: true, crossKeys: keyRuleOf(feature) }),
+    ...(feature.columns && { crossKeys: keyRuleOf(feature) }),
     encoder: { ...compileIds(feature, type, fitted), type, isSequence, isWeighted, refusesMissing },
   };
 }

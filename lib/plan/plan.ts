@@ -7,10 +7,10 @@ import { nearest } from '../core/nearest.ts';
 import type { ColumnKind, OpenOptions } from '../sources/part.ts';
 import { columnsOf, featureNamed, readsNumbers } from '../spec/features.ts';
 import type { Feature, Label, ResolvedSpec } from '../spec/schema.ts';
-import { type Arrangement, arrangeFeatures, type Mode } from './arrange.ts';
-import { arrangeEdges } from './arrange-edges.ts';
+import { edgeOutputs } from './edges.ts';
 import type { Model } from './model.ts';
 import { featureOutput, labelOutput, type Output } from './outputs.ts';
+import { type Mode, type SampledOutputs, sampledOutputs } from './sampling.ts';
 
 /** Which outputs a call wants. */
 export interface Selection {
@@ -22,8 +22,8 @@ export interface Selection {
   absent?: readonly string[];
   /** For a fit: a sampler's key columns that the input has, to be looked for in its tables. */
   keyColumns?: readonly string[];
-  /** Columns of text files to pass through. */
-  keptText?: readonly string[];
+  /** Columns to pass through as bytes. They are the last of the plan's inputs. */
+  kept?: readonly string[];
   output?: 'host' | 'device';
 }
 
@@ -83,15 +83,15 @@ const keptOutput = (name: string): Output => ({
   encoder: { op: 'keepText' },
 });
 
-function planOf(spec: ResolvedSpec, { outputs: features, sampling }: Arrangement, selection: Selection): Plan {
-  const { keptText = [] } = selection;
-  const labels = labelOutputs(spec.labels, selection).map((output): Output => ({ ...output, duty: 'label' }));
+function planOf(spec: ResolvedSpec, { outputs: features, sampling }: SampledOutputs, selection: Selection): Plan {
+  const { kept = [] } = selection;
+  const labels = labelOutputs(spec.labels, selection).map((output): Output => ({ ...output, samplerRole: 'label' }));
   const sampleWeights = labelOutputs(spec.sampleWeights, selection);
   const encoded = [...features, ...labels, ...sampleWeights];
-  const inputs = [...new Set(encoded.flatMap(({ columns }) => columns)), ...keptText];
+  const inputs = [...new Set(encoded.flatMap(({ columns }) => columns)), ...kept];
   const isForDevice = selection.output === 'device';
   // Nothing on a GPU could make the lengths on demand.
-  const outputs = [...encoded, ...keptText.map(keptOutput)].map((output) => ({ ...output, hasLengths: isForDevice }));
+  const outputs = [...encoded, ...kept.map(keptOutput)].map((output) => ({ ...output, hasLengths: isForDevice }));
 
   const readBy = (test: (output: Output) => unknown): Set<string> =>
     new Set(features.filter(test).flatMap(({ columns }) => columns));
@@ -118,10 +118,10 @@ function planOf(spec: ResolvedSpec, { outputs: features, sampling }: Arrangement
 export function makePlan(model: Model, selection: Selection): Plan {
   const { spec } = model;
   const { mode, absent = [], keyColumns } = selection;
-  if (spec.edges !== undefined) return planOf(spec, arrangeEdges(model, spec.edges, mode), selection);
+  if (spec.edges !== undefined) return planOf(spec, edgeOutputs(model, spec.edges, mode), selection);
   const chosen = new Set(selection.features?.map((name) => findFeature(spec, name)) ?? spec.features);
   const features = spec.features.filter((feature) => chosen.has(feature));
-  return planOf(spec, arrangeFeatures(model, { features, mode, absent, keyColumns }), selection);
+  return planOf(spec, sampledOutputs(model, { features, mode, absent, keyColumns }), selection);
 }
 
 /** Some features alone, each read from its own columns. */

@@ -6,10 +6,10 @@ import { type Plan, plainPlan } from './plan.ts';
 /** The size of an encoded row; undefined where that depends on the rows. */
 export function fixedRowBytes(plan: Plan, hasLists: boolean): number | undefined {
   const read = plan.outputs.filter(({ columns }) => columns.length > 0);
-  const varies = ({ role, isSequence, separator, shaping }: Output): boolean =>
+  const varies = ({ role, isSequence, hasSeparator, shaping }: Output): boolean =>
     role === 'kept' ||
     isSequence === true ||
-    (role === 'sparse' && (hasLists || shaping?.bracketed === true || separator !== undefined));
+    (role === 'sparse' && (hasLists || shaping?.bracketed === true || hasSeparator === true));
   if (read.some(varies)) return undefined;
   return read.reduce((total, { type, width = 1 }) => total + width * (type === 'int64' ? 8 : 4), 0);
 }

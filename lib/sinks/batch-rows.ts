@@ -43,8 +43,7 @@ function denseSequenceColumns({ sequences }: Features): Named[] {
 function formOf(batch: Batch, group: Features, name: string, lengths: Int32Array): Form {
   const plan = shapeOf(batch)?.outputs.find((output) => output.role === 'sparse' && output.name === name);
   if (plan === undefined) return { isScalar: false, isWeighted: group.sparse.weights !== undefined };
-  const { hasFill = false, separator, isSequence, isWeighted = false, isCross } = plan;
-  const mayBeScalar = hasFill && separator === undefined && !isSequence && !isWeighted && !isCross;
+  const { mayBeScalar = false, isWeighted = false } = plan;
   return { isScalar: mayBeScalar && lengths.every((length) => length === 1), isWeighted };
 }
 

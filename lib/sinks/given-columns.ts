@@ -65,7 +65,7 @@ export function extraColumns(extra: ExtraColumns | undefined, rows: number): Col
   return Object.entries(extra).map(([name, values]) => {
     const vector = vectorOf(values, name);
     if (vector.length === rows) return { name, vector };
-    const message = `it has ${vector.length} values for ${rows} rows. Give one for each row.`;
+    const message = `it has ${vector.length} values for ${rows} ${rows === 1 ? 'row' : 'rows'}. Give one for each row.`;
     throw new SerrateError('BAD_DATA', message, { column: name });
   });
 }

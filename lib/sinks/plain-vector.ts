@@ -1,6 +1,6 @@
 import { Binary, Data, type DataType, Field, List, Type, Utf8, Vector, vectorFromArray } from 'apache-arrow';
-import { evenOffsets } from '../arrow/buffers.ts';
 import { copyAs, decodedType } from '../arrow/decode.ts';
+import { evenOffsets } from '../arrow/lists.ts';
 import { ownType } from '../arrow/own-type.ts';
 import type { AnyType } from '../arrow/types.ts';
 import { SerrateError } from '../core/error.ts';

@@ -2,6 +2,7 @@ import type { RecordBatch, Schema } from 'apache-arrow';
 import type { BatchDescription } from '../addon/arrow.ts';
 import type { NativeSplit } from '../addon/splits.ts';
 import type { KeptSchema } from '../batch/kept-schema.ts';
+import type { Place } from '../core/error.ts';
 import type { InputOptions } from '../spec/input-schema.ts';
 import type { DecimalMark } from './text/decimal-mark.ts';
 
@@ -54,8 +55,8 @@ export interface Split {
   file?: string;
   /** For text, the name of each cell of a row. */
   cells?: readonly string[];
-  /** For Arrow data that was once text: the line of a row. */
-  lineOf?(row: number): number | undefined;
+  /** For a table's rows: where each was read. */
+  placeOf?(row: number): Place;
   native: NativeSplit;
   /** Where the addon cannot read it alone. Called once, when its turn nears, and left early if the run stops. */
   data?(): AsyncIterable<SplitData> | Iterable<BatchDescription>;

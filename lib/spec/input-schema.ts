@@ -1,8 +1,5 @@
-import { name, positive } from '../ops/common.ts';
-
-export { name, positive };
-
 import { z } from 'zod';
+import { name } from '../ops/common.ts';
 
 export const inputSchema = z.strictObject({
   format: z.enum(['text', 'parquet', 'arrow']).optional().describe('Overrides detection by content.'),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { LARGEST_INT32 } from '../core/limits.ts';
+import { LARGEST_INT32, name, positive } from '../ops/common.ts';
 import { keyType } from '../ops/keys.ts';
-import { inputSchema, name, positive } from './input-schema.ts';
+import { inputSchema } from './input-schema.ts';
 import type { Source } from './source.ts';
 
 /** Keeping a row's negatives distinct takes time that grows with the square of their count. */

@@ -44,17 +44,23 @@ Napi::Object InitAddon(Napi::Env env, Napi::Object exports) {
   Export<Drop>(exports, "drop");
   Export<CanBorrow>(exports, "canBorrow");
   Export<ClaimMemory>(exports, "claimMemory");
+  ExportArrays(exports);
   ExportBackends(exports);
-  ExportVocabularies(exports);
-  ExportSplits(exports);
   ExportBatches(exports);
+  ExportBeamSearch(exports);
   ExportCatalogs(exports);
-  ExportRecords(exports);
   ExportCounts(exports);
+  ExportCriteoSample(exports);
   ExportDevices(exports);
   ExportDrafts(exports);
-  ExportGraph(exports);
   ExportFit(exports);
+  ExportGraph(exports);
+  ExportInfer(exports);
+  ExportRecords(exports);
+  ExportRowMasks(exports);
+  ExportSplits(exports);
+  ExportTables(exports);
+  ExportVocabularies(exports);
   return exports;
 }
 

@@ -1,10 +1,9 @@
-#include "binding/arrays.h"
-
 #include <numeric>
 
 #include "binding/environment.h"
 #include "binding/exports.h"
 #include "binding/read_arrow.h"
+#include "binding/read_field.h"
 #include "formats/arrow/packed_rows.h"
 #include "formats/debug_text.h"
 
@@ -79,16 +78,8 @@ std::span<const T> ItemsOrNone(const Fields& fields, const char* name) {
 
 DebugFeature DebugFeatureIn(const Napi::Value& value) {
   const Fields fields(value);
-  const napi_typedarray_type type = fields["values"].As<Napi::TypedArray>().TypedArrayType();
-  const LeafType leaf_type = type == napi_int32_array      ? LeafType::kInt32
-                             : type == napi_bigint64_array ? LeafType::kInt64
-                                                           : LeafType::kFloat32;
-  return {{fields.Text("name"), leaf_type, BytesIn(fields["values"]), ItemsOrNone<int32_t>(fields, "offsets"),
-           fields.Index("stride", 1), fields.Index("width", 1)},
-          ItemsOrNone<float>(fields, "weights"),
-          ItemsOrNone<int32_t>(fields, "steps"),
-          ItemsOrNone<int32_t>(fields, "stepLengths"),
-          fields.Text("stepDelimiter")};
+  return {FieldIn(value), ItemsOrNone<float>(fields, "weights"), ItemsOrNone<int32_t>(fields, "steps"),
+          ItemsOrNone<int32_t>(fields, "stepLengths"), fields.Text("stepDelimiter")};
 }
 
 Napi::Value MakeDebugText(const Napi::CallbackInfo& call) {

@@ -1,4 +1,3 @@
-#include "binding/arrays.h"
 #include "binding/device_batch.h"
 #include "binding/exports.h"
 #include "binding/open_pipeline.h"
@@ -49,7 +48,7 @@ ShuffleOptions ShuffleIn(const Fields& fields) {
   return options;
 }
 
-Napi::Value OpenBatcher(const Napi::CallbackInfo& call) {
+Napi::Value OpenBatchSink(const Napi::CallbackInfo& call) {
   const Fields options(call[1]);
   Schedule schedule{options.Count("batchRows"), options.Count("fullBatches", UINT64_MAX),
                     ListIn(options["lastRows"], CountIn), options.Flag("countsBadRows")};
@@ -111,8 +110,7 @@ Napi::Value Shuffled(const Napi::CallbackInfo& call) {
 }  // namespace
 
 void ExportBatches(Napi::Object& exports) {
-  ExportArrays(exports);
-  Export<OpenBatcher>(exports, "openBatcher");
+  Export<OpenBatchSink>(exports, "openBatchSink");
   Export<RequestBatch>(exports, "requestBatch");
   Export<EncodeNow>(exports, "encodeNow");
   Export<Shuffled>(exports, "shuffledOrder");

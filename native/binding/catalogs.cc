@@ -36,10 +36,6 @@ Napi::Value Index(const Napi::CallbackInfo& call) {
   return Environment::Of(call.Env()).RunAsync(call.Env(), call.Env().Undefined(), 1, work);
 }
 
-Napi::Value Mask(const Napi::CallbackInfo& call) {
-  return ToTypedArray(call.Env(), MaskRepeats(*Unwrap<ItemIndex>(call[0]), IndexIn(call[1]), IndexIn(call[2])));
-}
-
 Napi::Value NewUsers(const Napi::CallbackInfo& call) {
   const auto users = std::make_shared<Users>();
   Napi::Object result = Napi::Object::New(call.Env());
@@ -92,9 +88,7 @@ Napi::Value Nulls(const Napi::CallbackInfo& call) {
 }  // namespace
 
 void ExportCatalogs(Napi::Object& exports) {
-  ExportTables(exports);
   Export<Index>(exports, "indexItems");
-  Export<Mask>(exports, "maskRepeats");
   Export<NewUsers>(exports, "newUsers");
   Export<ReadEdges>(exports, "readEdges");
   Export<Build>(exports, "buildCatalog");

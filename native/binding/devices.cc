@@ -33,7 +33,7 @@ std::shared_ptr<GpuBackend> GpuIn(const Napi::Value& handle) {
 }
 
 Napi::Value FindsCells(const Napi::CallbackInfo& call) {
-  return Napi::Boolean::New(call.Env(), GpuIn(call[0])->FindsCellsRightly());
+  return Napi::Boolean::New(call.Env(), GpuIn(call[0])->PassesCellCheck());
 }
 
 Napi::Value FreeIdleMemory(const Napi::CallbackInfo& call) {
@@ -58,7 +58,7 @@ Napi::Value TimeUploads(const Napi::CallbackInfo& call) {
 void ExportDevices(Napi::Object& exports) {
   Export<Download>(exports, "download");
   Export<Share>(exports, "share");
-  Export<FindsCells>(exports, "findsCellsRightly");
+  Export<FindsCells>(exports, "passesCellCheck");
   Export<FreeIdleMemory>(exports, "freeIdleMemory");
   Export<TimeKernels>(exports, "timeKernels");
   Export<TimeUploads>(exports, "timeUploads");

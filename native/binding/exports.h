@@ -30,16 +30,22 @@ inline InstructionSet InstructionSetIn(const Fields& fields) {
 Napi::Object InitAddon(Napi::Env env, Napi::Object exports);
 
 /// lib/addon declares and describes what these export.
+void ExportArrays(Napi::Object& exports);
 void ExportBackends(Napi::Object& exports);
-void ExportVocabularies(Napi::Object& exports);
-void ExportSplits(Napi::Object& exports);
 void ExportBatches(Napi::Object& exports);
+void ExportBeamSearch(Napi::Object& exports);
 void ExportCatalogs(Napi::Object& exports);
-void ExportRecords(Napi::Object& exports);
 void ExportCounts(Napi::Object& exports);
+void ExportCriteoSample(Napi::Object& exports);
 void ExportDevices(Napi::Object& exports);
 void ExportDrafts(Napi::Object& exports);
-void ExportGraph(Napi::Object& exports);
 void ExportFit(Napi::Object& exports);
+void ExportGraph(Napi::Object& exports);
+void ExportInfer(Napi::Object& exports);
+void ExportRecords(Napi::Object& exports);
+void ExportRowMasks(Napi::Object& exports);
+void ExportSplits(Napi::Object& exports);
+void ExportTables(Napi::Object& exports);
+void ExportVocabularies(Napi::Object& exports);
 
 }  // namespace serrate

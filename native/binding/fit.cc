@@ -63,7 +63,7 @@ Napi::Value OpenFitSink(const Napi::CallbackInfo& call) {
   const Fields options(call[1]);
   const auto engine = Unwrap<Engine>(call[0]);
   const std::shared_ptr<Fit> fit = FitIn(options);
-  *fit->tallies = ListIn(options["features"], [&](const Napi::Value& wanted) {
+  *fit->tallies = ListIn(options["tallies"], [&](const Napi::Value& wanted) {
     return NewTally(Fields(wanted), *engine->cpu.program, *fit);
   });
   const auto opened = Environment::Of(env).OpenPromise(env, env.Undefined(), /*is_awaited=*/true);
@@ -100,7 +100,7 @@ Napi::Value FinishStatistics(const Napi::CallbackInfo& call) {
 }  // namespace
 
 void ExportFit(Napi::Object& exports) {
-  Export<OpenFitSink>(exports, "openFitter");
+  Export<OpenFitSink>(exports, "openFitSink");
   Export<NewFit>(exports, "newFit");
   Export<FinishStatistics>(exports, "fitStatistics");
 }

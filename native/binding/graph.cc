@@ -28,10 +28,10 @@ OutputPlan OutputIn(const Napi::Value& value) {
       .is_sequence = fields.Flag("isSequence"),
       .is_weighted = fields.Flag("isWeighted"),
       .has_lengths = fields.Flag("hasLengths"),
-      .has_step_lengths = fields.Has("separator"),
+      .has_step_lengths = fields.Flag("hasSeparator"),
       .row_source = fields.Choice<RowSource>("rowSource", {"input", "inputAndTable", "table", "sampler"}),
       .sampler_role = fields.Choice<SamplerRole>(
-          "duty", {"none", "label", "item", "user", "relation", "probabilities", "indices", "hits"}),
+          "samplerRole", {"none", "label", "item", "user", "relation", "probabilities", "indices", "hits"}),
       .table_column = fields.Index("tableColumn", kNoIndex),
       .null_column = fields.Index("nullColumn", kNoIndex),
       .drops_last_step = fields.Flag("dropsLastStep"),

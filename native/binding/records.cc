@@ -2,6 +2,7 @@
 
 #include "binding/environment.h"
 #include "binding/exports.h"
+#include "binding/read_field.h"
 #include "formats/records/recordio.h"
 #include "formats/records/tfrecord.h"
 
@@ -9,19 +10,6 @@ namespace serrate {
 namespace {
 
 using Records = std::variant<Examples, SparseVectors>;
-
-BatchField FieldIn(const Napi::Value& value) {
-  const Fields fields(value);
-  const napi_typedarray_type type = fields["values"].As<Napi::TypedArray>().TypedArrayType();
-  return {.name = fields.Text("name"),
-          .type = type == napi_int32_array      ? LeafType::kInt32
-                  : type == napi_bigint64_array ? LeafType::kInt64
-                                                : LeafType::kFloat32,
-          .values = BytesIn(fields["values"]),
-          .offsets = fields.Has("offsets") ? ItemsIn<int32_t>(fields["offsets"]) : std::span<const int32_t>(),
-          .stride = fields.Index("stride", 1),
-          .width = fields.Index("width", 1)};
-}
 
 VectorPart PartIn(const Napi::Value& value) {
   const Fields fields(value);
@@ -59,14 +47,7 @@ Napi::Value WriteLater(const Napi::CallbackInfo& call) {
 
 }  // namespace
 
-void ExportCriteoSample(Napi::Object& exports);
-void ExportInfer(Napi::Object& exports);
-void ExportRowMasks(Napi::Object& exports);
-
 void ExportRecords(Napi::Object& exports) {
-  ExportCriteoSample(exports);
-  ExportInfer(exports);
-  ExportRowMasks(exports);
   Export<WriteNow>(exports, "writeRecordsNow");
   Export<WriteLater>(exports, "writeRecords");
 }

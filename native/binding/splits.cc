@@ -2,9 +2,11 @@
 #include "binding/exports.h"
 #include "binding/handle.h"
 #include "binding/read_arrow.h"
+#include "binding/tables.h"
 #include "formats/arrow/arrow_reader.h"
 #include "formats/row_filter.h"
 #include "formats/text/text_readers.h"
+#include "table/item_reader.h"
 
 namespace serrate {
 namespace {
@@ -45,6 +47,9 @@ FileStamp FileIn(const Fields& split) {
 }
 
 std::shared_ptr<SplitReader> OpenReader(const Fields& split, Inlet& inlet) {
+  if (split.Has("items")) {
+    return std::make_shared<ItemReader>(TableColumnsIn(split["items"]), Unwrap<ItemIndex>(split["itemIndex"]));
+  }
   if (!split.Has("dialect")) {
     const auto reader = std::make_shared<ArrowReader>(split.Index("blockRows"));
     inlet.batches = reader;

@@ -13,7 +13,4 @@ inline TableColumns TableColumnsIn(const Napi::Value& value) {
   return {Unwrap<Table>(fields["table"]), ListIn(fields["columns"], IndexIn)};
 }
 
-/// Filling tables, reading them back and making trees of them. ExportCatalogs calls it.
-void ExportTables(Napi::Object& exports);
-
 }  // namespace serrate

@@ -16,7 +16,7 @@ namespace serrate {
 /// The bytes that a typed array views. They are not copied.
 std::span<uint8_t> BytesIn(const Napi::Value& typed_array);
 
-/// An Error that holds the code and the numbered place, for TypeScript to word.
+/// An Error that holds the code and the numbered place, for TypeScript to name.
 Napi::Error ToJs(Napi::Env env, const Error& error);
 
 /// A count or size. Infinity is the largest.

@@ -172,10 +172,7 @@ Napi::Value ParseKeyFile(const Napi::CallbackInfo& call) {
 
 }  // namespace
 
-void ExportBeamSearch(Napi::Object& exports);
-
 void ExportVocabularies(Napi::Object& exports) {
-  ExportBeamSearch(exports);
   Export<NewVocabulary>(exports, "newVocabulary");
   Export<AppendEntries>(exports, "appendEntries");
   Export<Compact>(exports, "compactVocabulary");

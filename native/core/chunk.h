@@ -25,6 +25,7 @@ struct BrokenRow {
   uint32_t lines = 1;
 };
 
+struct ArrowBatch;
 struct Dialect;
 
 /// Whole rows of text whose cells have not been found.
@@ -58,8 +59,8 @@ struct Chunk {
   uint64_t source_bytes = 0;
   /// Its share of the most that its reader reads at once.
   double fullness = 1;
-  /// Keeps lent buffers alive.
-  std::shared_ptr<const void> lease;
+  /// For Arrow data: the record batch, which keeps its lent buffers alive.
+  std::shared_ptr<const ArrowBatch> batch;
 
   uint32_t CountWanted() const { return wanted_rows ? static_cast<uint32_t>(wanted_rows->size()) : rows; }
   uint64_t LineOf(uint32_t row) const { return row_lines.empty() ? row : row_lines[row]; }

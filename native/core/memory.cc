@@ -69,7 +69,7 @@ std::span<std::byte> Memory::Take(size_t size_bytes) {
   } catch (const std::exception&) {
     // Idle slabs of other sizes may be all that is in the way.
     FreeIdle();
-    if (const std::shared_ptr<Memory> rival = rival_.lock()) rival->FreeIdle();
+    if (const std::shared_ptr<Memory> sibling = sibling_.lock()) sibling->FreeIdle();
     return allocate();
   }
 }

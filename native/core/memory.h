@@ -50,12 +50,12 @@ class Memory {
   void NeverFree(std::span<std::byte> slab);
   void FreeIdle();
   /// Names another pool of the same memory, whose idle slabs are freed too if an allocation fails. Call it first.
-  void SetRival(std::weak_ptr<Memory> rival) { rival_ = std::move(rival); }
+  void SetSiblingPool(std::weak_ptr<Memory> sibling) { sibling_ = std::move(sibling); }
   size_t slab_bytes() const { return source_.slab_bytes; }
 
  private:
   const Source source_;
-  std::weak_ptr<Memory> rival_;
+  std::weak_ptr<Memory> sibling_;
   std::mutex mutex_;
   std::map<size_t, std::vector<std::byte*>> idle_;
   size_t idle_bytes_ = 0;

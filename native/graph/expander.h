@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "graph/admit.h"
+#include "graph/expansion_limits.h"
 #include "graph/layout.h"
 #include "graph/program.h"
 #include "ops/gather.h"
@@ -36,7 +36,9 @@ class Expander {
                  program.catalog(),
                  draw_key,
                  batch.input_rows,
-                 [this](uint64_t rows, uint64_t items) { Admit(plan_, input_, batch_.input_rows, rows, items); }} {}
+                 [this](uint64_t rows, uint64_t items) {
+                   CheckExpansionFits(plan_, input_, batch_.input_rows, rows, items);
+                 }} {}
 
   void Run() {
     const Sampling& sampling = plan_.sampling;
@@ -69,7 +71,7 @@ class Expander {
       case Sampling::kEdges:
         return DrawEdgePairs(context_, InputFor(SamplerRole::kRelation).leaves.template As<uint32_t>());
       case Sampling::kPairs:
-        context_.admit(context_.draw_key.pairs->rows.size(), context_.draw_key.pairs->rows.size());
+        context_.check_fits(context_.draw_key.pairs->rows.size(), context_.draw_key.pairs->rows.size());
         return {Uploaded(context_.draw_key.pairs->rows), Uploaded(context_.draw_key.pairs->items)};
       case Sampling::kNone:
         break;

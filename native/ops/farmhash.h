@@ -12,7 +12,9 @@ constexpr uint64_t kPrime1 = 0xB492B66FBE98F273;
 constexpr uint64_t kPrime2 = 0x9AE16A3B2F90404F;
 
 SERRATE_HOST_DEVICE inline uint64_t Word(const uint8_t* at) { return LoadUnaligned<uint64_t>(at); }
-SERRATE_HOST_DEVICE inline uint64_t Turn(uint64_t value, int bits) { return value >> bits | value << (64 - bits); }
+SERRATE_HOST_DEVICE inline uint64_t RotateRight(uint64_t value, int bits) {
+  return value >> bits | value << (64 - bits);
+}
 SERRATE_HOST_DEVICE inline uint64_t Fold(uint64_t value) { return value ^ (value >> 47); }
 
 SERRATE_HOST_DEVICE inline uint64_t Join(uint64_t left, uint64_t right, uint64_t factor) {
@@ -23,7 +25,7 @@ SERRATE_HOST_DEVICE inline uint64_t UpTo16(const uint8_t* key, uint64_t size, ui
   if (size >= 8) {
     const uint64_t head = Word(key) + kPrime2;
     const uint64_t tail = Word(key + size - 8);
-    return Join(Turn(tail, 37) * factor + head, (Turn(head, 25) + tail) * factor, factor);
+    return Join(RotateRight(tail, 37) * factor + head, (RotateRight(head, 25) + tail) * factor, factor);
   }
   if (size >= 4) {
     return Join(size + (uint64_t{LoadUnaligned<uint32_t>(key)} << 3), LoadUnaligned<uint32_t>(key + size - 4), factor);
@@ -39,14 +41,14 @@ SERRATE_HOST_DEVICE inline uint64_t UpTo64(const uint8_t* key, uint64_t size, ui
   const uint64_t first = Word(key) * (size <= 32 ? kPrime1 : kPrime2);
   const uint64_t second = Word(key + 8);
   const uint64_t last = Word(end - 8) * factor;
-  const uint64_t outer = Turn(first + second, 43) + Turn(last, 30) + Word(end - 16) * kPrime2;
-  const uint64_t hash = Join(outer, first + Turn(second + kPrime2, 18) + last, factor);
+  const uint64_t outer = RotateRight(first + second, 43) + RotateRight(last, 30) + Word(end - 16) * kPrime2;
+  const uint64_t hash = Join(outer, first + RotateRight(second + kPrime2, 18) + last, factor);
   if (size <= 32) return hash;
   const uint64_t third = Word(key + 16) * factor;
   const uint64_t fourth = Word(key + 24);
   const uint64_t inner = (outer + Word(end - 32)) * factor;
-  return Join(Turn(third + fourth, 43) + Turn(inner, 30) + (hash + Word(end - 24)) * factor,
-              third + Turn(fourth + first, 18) + inner, factor);
+  return Join(RotateRight(third + fourth, 43) + RotateRight(inner, 30) + (hash + Word(end - 24)) * factor,
+              third + RotateRight(fourth + first, 18) + inner, factor);
 }
 
 struct Pair {
@@ -57,7 +59,7 @@ struct Pair {
 SERRATE_HOST_DEVICE inline Pair Absorb32(const uint8_t* at, uint64_t low, uint64_t high) {
   const uint64_t start = low + Word(at);
   const uint64_t sum = start + Word(at + 8) + Word(at + 16);
-  return {sum + Word(at + 24), Turn(high + start + Word(at + 24), 21) + Turn(sum, 44) + start};
+  return {sum + Word(at + 24), RotateRight(high + start + Word(at + 24), 21) + RotateRight(sum, 44) + start};
 }
 
 /// The state that keys of over 64 bytes pass through, 64 bytes at a time.
@@ -69,9 +71,9 @@ struct State {
   Pair w;
 
   SERRATE_HOST_DEVICE void Absorb64(const uint8_t* at, uint64_t factor, uint64_t weight) {
-    const uint64_t next_z = (Turn(x + y + v.low + Word(at + 8), 37) * factor) ^ (w.high * weight);
-    y = Turn(y + v.high + Word(at + 48), 42) * factor + v.low * weight + Word(at + 40);
-    x = Turn(z + w.low, 33) * factor;
+    const uint64_t next_z = (RotateRight(x + y + v.low + Word(at + 8), 37) * factor) ^ (w.high * weight);
+    y = RotateRight(y + v.high + Word(at + 48), 42) * factor + v.low * weight + Word(at + 40);
+    x = RotateRight(z + w.low, 33) * factor;
     z = next_z;
     v = Absorb32(at, v.high * factor, z + w.low);
     w = Absorb32(at + 32, x + w.high, y + Word(at + 16));

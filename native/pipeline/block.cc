@@ -41,12 +41,12 @@ void Block::Queue(Sink& sink) {
   Attempt([&] { pending_ = sink.Queue(chunks_); });
 }
 
-Block::Products Block::Finish(Sink& sink) {
+Block::ChunkResults Block::Finish(Sink& sink) {
   std::vector<EncodedRows> encoded;
   if (pending_) Attempt([&] { encoded = std::exchange(pending_, nullptr)(); });
   const bool is_processed = !encoded.empty();
   encoded.resize(chunks_.size());
-  Products products;
+  ChunkResults results;
   for (size_t at = 0; at < chunks_.size(); ++at) {
     Chunk& chunk = chunks_[at];
     try {
@@ -59,10 +59,10 @@ Block::Products Block::Finish(Sink& sink) {
     } catch (const std::exception&) {
       chunk.failure = CurrentError();
     }
-    products.emplace_back(tickets_[at].slot, Product(chunk, tickets_[at].keeps_row_places)).second.encoded =
+    results.emplace_back(tickets_[at].slot, ChunkResult(chunk, tickets_[at].keeps_row_places)).second.encoded =
         std::move(encoded[at]);
   }
-  return products;
+  return results;
 }
 
 }  // namespace serrate

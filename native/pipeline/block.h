@@ -14,24 +14,24 @@
 namespace serrate {
 
 /// The chunks that one worker reads and then processes together: one for the CPU, and for a GPU several, of any
-/// splits. It is used outside the pipeline's lock. A failure goes into the product of its chunk.
+/// splits. It is used outside the pipeline's lock. A failure goes into the result of its chunk.
 class Block {
  public:
   struct Ticket {
     SplitReader* reader;
     uint64_t number;
     bool keeps_row_places;
-    /// Where the pipeline wants the product.
-    std::optional<Product>* slot;
+    /// Where the pipeline wants the result.
+    std::optional<ChunkResult>* slot;
   };
-  using Products = std::vector<std::pair<std::optional<Product>*, Product>>;
+  using ChunkResults = std::vector<std::pair<std::optional<ChunkResult>*, ChunkResult>>;
 
   void Read(const Ticket& ticket, std::shared_ptr<Workspace> workspace, const std::function<void()>& on_ready);
   /// Whether a GPU has enough to go on with.
   bool IsFull() const;
   /// Gives the chunks to a sink on a GPU.
   void Queue(Sink& sink);
-  Products Finish(Sink& sink);
+  ChunkResults Finish(Sink& sink);
 
  private:
   void Attempt(const std::function<void()>& action);

@@ -72,7 +72,7 @@ Pipeline::Split* Pipeline::FindReadable() {
     const bool is_first = &split == &splits_.front();
     if (!is_first && is_far_ahead) break;
     if (split.reader->Poll() != SplitReader::State::kReady) continue;
-    const bool has_many = is_first && split.products.size() >= kAheadChunksPerThread * options_.threads;
+    const bool has_many = is_first && split.results.size() >= kAheadChunksPerThread * options_.threads;
     return has_many && (is_far_ahead || !IsOnGpu()) ? nullptr : &split;
   }
   return nullptr;
@@ -145,12 +145,12 @@ void Pipeline::RunBlocks(std::unique_ptr<Block>& queued, std::unique_lock<std::m
     if (block) block->Queue(*sink_);
     std::swap(block, queued);
   }
-  Block::Products products = block ? block->Finish(*sink_) : Block::Products();
+  Block::ChunkResults results = block ? block->Finish(*sink_) : Block::ChunkResults();
   block.reset();
   lock.lock();
-  for (auto& [slot, product] : products) {
-    uncommitted_bytes_ += product.SizeBytes();
-    *slot = std::move(product);
+  for (auto& [slot, result] : results) {
+    uncommitted_bytes_ += result.SizeBytes();
+    *slot = std::move(result);
   }
 }
 
@@ -158,9 +158,9 @@ void Pipeline::RunBlocks(std::unique_ptr<Block>& queued, std::unique_lock<std::m
 std::unique_ptr<Block> Pipeline::ReadBlock(Split& first, std::unique_lock<std::mutex>& lock) {
   auto block = std::make_unique<Block>();
   for (Split* split = &first; split != nullptr; split = FindReadable()) {
-    const uint64_t number = split->committed_tickets + split->products.size();
+    const uint64_t number = split->committed_tickets + split->results.size();
     const Block::Ticket ticket{split->reader.get(), number, split->progress.checkpoint_rows > 0,
-                               &split->products.emplace_back()};
+                               &split->results.emplace_back()};
     split->reader->Claim();
     Wake();
     lock.unlock();
@@ -184,42 +184,42 @@ std::shared_ptr<Workspace> Pipeline::NewWorkspace() {
 void Pipeline::Commit() {
   while (!is_closed_ && !is_finished_ && !splits_.empty()) {
     Split& split = splits_.front();
-    if (split.products.empty()) {
+    if (split.results.empty()) {
       if (split.reader->Poll() != SplitReader::State::kExhausted) return;
       split.on_done(std::move(split.progress));
       splits_.pop_front();
       continue;
     }
-    std::optional<Product>& first = split.products.front();
+    std::optional<ChunkResult>& first = split.results.front();
     if (!first) return;
-    Product product = std::move(*first);
-    split.products.pop_front();
+    ChunkResult result = std::move(*first);
+    split.results.pop_front();
     ++split.committed_tickets;
-    uncommitted_bytes_ -= product.SizeBytes();
-    CommitProduct(split, std::move(product));
+    uncommitted_bytes_ -= result.SizeBytes();
+    CommitResult(split, std::move(result));
   }
   if (!is_closed_ && is_ended_) Finish(std::nullopt);
 }
 
-void Pipeline::CommitProduct(Split& split, Product product) {
-  EncodedRows& encoded = product.encoded;
+void Pipeline::CommitResult(Split& split, ChunkResult result) {
+  EncodedRows& encoded = result.encoded;
   if (!encoded.bad_rows.empty() && !options_.skips_bad_rows) {
-    product.failure = encoded.errors[0];
-    if (options_.can_skip && product.failure->may_skip) product.failure->message += R"( Or set onBadRow to "skip".)";
+    result.failure = encoded.errors[0];
+    if (options_.can_skip && result.failure->may_skip) result.failure->message += R"( Or set onBadRow to "skip".)";
     encoded = {encoded.chunk, encoded.bad_rows[0], encoded.first_row};
   }
   for (Error& error : encoded.errors) {
     split.progress.Place(error);
     if (progress_.skipped.size() < kDescribedBadRows) progress_.skipped.push_back(error);
   }
-  if (product.failure) split.progress.Place(*product.failure);
+  if (result.failure) split.progress.Place(*result.failure);
   if (encoded.rows > 0) sink_->SetNextPlace(split.progress.split, split.progress.next);
-  split.progress.Pass(product);
+  split.progress.Pass(result);
   progress_.rows += encoded.rows - encoded.bad_rows.size();
   progress_.bad_rows += encoded.bad_rows.size() + encoded.further_bad_lines;
-  progress_.source_bytes += product.source_bytes;
+  progress_.source_bytes += result.source_bytes;
   if (encoded.rows > 0) sink_->Accept(std::move(encoded));
-  if (product.failure) Finish(product.failure);
+  if (result.failure) Finish(result.failure);
 }
 
 void Pipeline::Finish(const std::optional<Error>& failure) {

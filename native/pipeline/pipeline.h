@@ -60,7 +60,7 @@ class Pipeline : public std::enable_shared_from_this<Pipeline> {
     std::function<void(SplitProgress)> on_done;
     uint64_t committed_tickets = 0;
     /// The claimed tickets after those. Each is empty while it is being read.
-    std::deque<std::optional<Product>> products;
+    std::deque<std::optional<ChunkResult>> results;
   };
 
   bool IsOnGpu() const { return pinned_memory_ != nullptr; }
@@ -75,7 +75,7 @@ class Pipeline : public std::enable_shared_from_this<Pipeline> {
   std::unique_ptr<Block> ReadBlock(Split& first, std::unique_lock<std::mutex>& lock);
   std::shared_ptr<Workspace> NewWorkspace();
   void Commit();
-  void CommitProduct(Split& split, Product product);
+  void CommitResult(Split& split, ChunkResult result);
   void Finish(const std::optional<Error>& failure);
   void FreeIfIdle();
 

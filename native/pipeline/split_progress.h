@@ -16,9 +16,9 @@ struct FilePlace {
 };
 
 /// What is left of a chunk once its memory has been reused.
-struct Product {
-  Product() = default;
-  Product(const Chunk& chunk, bool keeps_row_places)
+struct ChunkResult {
+  ChunkResult() = default;
+  ChunkResult(const Chunk& chunk, bool keeps_row_places)
       : extent{chunk.rows, chunk.lines, chunk.text_bytes}, source_bytes(chunk.source_bytes), failure(chunk.failure) {
     if (!keeps_row_places) return;
     row_starts.assign(chunk.row_starts.begin(), chunk.row_starts.end());
@@ -26,7 +26,7 @@ struct Product {
   }
 
   size_t SizeBytes() const {
-    return sizeof(Product) + encoded.SizeBytes() +
+    return sizeof(ChunkResult) + encoded.SizeBytes() +
            (row_starts.size() + row_lines.size() + encoded.bad_rows.size()) * sizeof(uint32_t);
   }
 
@@ -53,15 +53,15 @@ struct SplitProgress {
     if (error.line) *error.line += next.line;
   }
 
-  void Pass(const Product& product) {
+  void Pass(const ChunkResult& result) {
     if (checkpoint_rows > 0) {
-      for (uint64_t row = RoundUp(next.row, checkpoint_rows) - next.row; row < product.row_starts.size();
+      for (uint64_t row = RoundUp(next.row, checkpoint_rows) - next.row; row < result.row_starts.size();
            row += checkpoint_rows) {
-        const uint64_t line = product.row_lines.empty() ? row : product.row_lines[row];
-        checkpoints.push_back({next.row + row, next.line + line, next.byte + product.row_starts[row]});
+        const uint64_t line = result.row_lines.empty() ? row : result.row_lines[row];
+        checkpoints.push_back({next.row + row, next.line + line, next.byte + result.row_starts[row]});
       }
     }
-    next = {next.row + product.extent.row, next.line + product.extent.line, next.byte + product.extent.byte};
+    next = {next.row + result.extent.row, next.line + result.extent.line, next.byte + result.extent.byte};
   }
 };
 

@@ -17,9 +17,8 @@ struct CopiedChunk : EncodedChunk {
 
 /// A Column does not tell bools from bytes or text from binary, so the types are those of the batch that it borrows.
 std::vector<Array> TypesOf(const Chunk& chunk, size_t column_count) {
-  const auto batch = std::static_pointer_cast<const ArrowBatch>(chunk.lease);
   std::vector<Array> types(column_count, Array{"u"});
-  for (size_t at = 0; batch && at < column_count; ++at) types[at] = PlainTypeOf(batch->columns[at]);
+  for (size_t at = 0; chunk.batch && at < column_count; ++at) types[at] = PlainTypeOf(chunk.batch->columns[at]);
   return types;
 }
 

@@ -22,7 +22,7 @@ struct DrawContext {
   const DrawKey& draw_key;
   uint32_t rows;
   /// Throws where that many rows and item rows would not fit int32 offsets. Call it before allocating for them.
-  std::function<void(uint64_t rows, uint64_t item_rows)> admit;
+  std::function<void(uint64_t rows, uint64_t item_rows)> check_fits;
 };
 
 /// A sampler's whole result is row numbers.

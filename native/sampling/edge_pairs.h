@@ -69,7 +69,7 @@ template <Executor E>
 Draws DrawEdgePairs(const DrawContext<E>& context, const uint32_t* relations) {
   E& executor = context.executor;
   const Sampling& sampling = context.sampling;
-  context.admit(uint64_t{2} * context.rows, 0);
+  context.check_fits(uint64_t{2} * context.rows, 0);
   Draws draws{{nullptr, context.rows}};
   if (sampling.count == 0) return draws;
   const std::vector<PairedEdge> edges = ShuffleDonors(Downloaded(executor, relations, context.rows),

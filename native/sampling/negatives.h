@@ -59,7 +59,7 @@ Draws DrawNegatives(const DrawContext<E>& context, const uint32_t* own_items, co
     hard_rows = ScannedTotal(executor, hard_offsets, rows);
   }
   const uint64_t item_rows = uint64_t{rows} + sampling.count + hard_rows;
-  context.admit(rows, item_rows);
+  context.check_fits(rows, item_rows);
   const uint32_t pair_numbers = CheckItemCount(2 * hard_rows);
 
   auto* items = context.arena.template Allocate<uint32_t>(item_rows);

@@ -50,7 +50,7 @@ Draws DrawTargets(const DrawContext<E>& context, const Column& sequences) {
   executor.ForEach(rows, CountTargetsKernel{sequences.levels[0], context.sampling.targets_every_step, counts, offsets});
   const uint32_t target_count = CheckItemCount(ScannedTotal(executor, offsets, rows));
   const uint32_t stride = count + 1;
-  context.admit(rows, uint64_t{target_count} * stride);
+  context.check_fits(rows, uint64_t{target_count} * stride);
 
   auto* targets = Scratch<uint32_t>(executor, target_count);
   auto* target_rows = arena.Allocate<uint32_t>(target_count);

@@ -136,7 +136,7 @@ Draws DrawTreeNodes(const DrawContext<E>& context, const uint32_t* leaves) {
   }
   const uint32_t rows = context.rows;
   const uint64_t expanded = rows * (levels.size() + negatives);
-  context.admit(expanded, expanded);
+  context.check_fits(expanded, expanded);
 
   const auto positives = static_cast<uint32_t>(levels.size() - 1);
   const TreeBlocks blocks{Place(executor, levels.data(), levels.size()),

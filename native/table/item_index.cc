@@ -61,14 +61,4 @@ ItemIndex IndexItems(const TableColumns& source, const ItemColumns& columns) {
   return index;
 }
 
-std::vector<uint8_t> MaskRepeats(const ItemIndex& index, uint32_t begin, uint32_t end) {
-  std::vector<uint8_t> mask;
-  for (uint32_t row = begin; index.size() < index.items_of_rows.size() && row < end; ++row) {
-    if (index.first_rows[index.items_of_rows.at(row)] == row) continue;
-    mask.resize(end - begin, 1);
-    mask[row - begin] = 0;
-  }
-  return mask;
-}
-
 }  // namespace serrate

@@ -40,7 +40,4 @@ struct ItemColumns {
 
 ItemIndex IndexItems(const TableColumns& source, const ItemColumns& columns);
 
-/// A byte for each of the rows [begin, end), which is 0 where it repeats an earlier row's item. Empty where none does.
-std::vector<uint8_t> MaskRepeats(const ItemIndex& index, uint32_t begin, uint32_t end);
-
 }  // namespace serrate

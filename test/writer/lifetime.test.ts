@@ -60,7 +60,7 @@ for (const format of FORMATS) {
     const misfits = [
       [[tableFromArrays({ x: Float32Array.of(1) })], { code: 'BAD_DATA', column: 'x', words: ['Float32', 'Int32'] }],
       [[tableOf(1), { y: [1] }], { code: 'BAD_DATA', column: 'y', words: ['first write'] }],
-      [[tableOf(1), { y: [1, 2] }], { code: 'BAD_DATA', column: 'y', words: ['2 values for 1 rows'] }],
+      [[tableOf(1), { y: [1, 2] }], { code: 'BAD_DATA', column: 'y', words: ['2 values for 1 row.'] }],
       [[tableOf(1, 2), { y: [1, 'a'] }], { code: 'BAD_DATA', column: 'y', row: 1 }],
       [[tableOf(1), { x: [1] }], { code: 'BAD_OPTION', column: 'x', words: ['two columns'] }],
       [[await batchOf()], { code: 'BAD_DATA', words: ['first write'] }],

@@ -16,8 +16,8 @@ import { batchOf, keptBytesOf } from '../../batch/layout.ts';
 import type { Batch } from '../../batch/types.ts';
 import { placeIn } from '../../core/cached.ts';
 import { SerrateError } from '../../core/error.ts';
-import { isSampling, type Mode } from '../../plan/arrange.ts';
 import { labelColumnsOf, type Plan, type Selection } from '../../plan/plan.ts';
+import { isSampling, type Mode } from '../../plan/sampling.ts';
 import { drawKey } from '../../plan/shards/shard-plan.ts';
 import { ArrowDescriber, type Lending } from '../../sources/arrow/description.ts';
 import { optionalColumnsOf } from '../../spec/features.ts';
@@ -101,7 +101,7 @@ function prepare(runtime: Runtime, data: Rows, settings: Settings, lending: Lend
   keptSchema.addTypes(chunksAt(0).map(({ type }) => type));
   const describer = new ArrowDescriber([], [], lending);
   return {
-    plan: runtime.planFor({ ...selection, keptText: names }),
+    plan: runtime.planFor({ ...selection, kept: names }),
     batches: batches.map((batch, at) => describer.withKept(batch, names, chunksAt(at))),
     rows,
     kept,
@@ -145,7 +145,7 @@ export async function encodeOnPool(runtime: Runtime, data: Rows, settings: Setti
   const { plan, batches, rows, kept, keptSchema } = prepare(runtime, data, settings, settings.copy ? 'copy' : 'later');
   await runtime.warm(plan);
   const { engine, tuning, threads } = runtime.engineFor(plan);
-  const pipeline = addon().openBatcher(engine, {
+  const pipeline = addon().openBatchSink(engine, {
     threads,
     skipsBadRows: false,
     cannotSkip: true,

@@ -40,7 +40,7 @@ function cellFor(output: Output, tokens: (string | Uint8Array)[], row: number): 
   if (output.isSequence && output.role === 'key') return values(2, row);
   if (output.isSequence) return [values(output.width ?? 1, row), values(output.width ?? 1, row + 1)];
   if (output.role === 'dense' && output.width !== 1) return values(output.width ?? 1, row);
-  return output.role === 'sparse' && output.separator !== undefined ? values(row % 4, row) : values(1, row)[0];
+  return output.role === 'sparse' && output.hasSeparator ? values(row % 4, row) : values(1, row)[0];
 }
 
 /** Few draws, and no exclusion, which these rows could make leave nothing of a small table. */
@@ -94,7 +94,7 @@ export function checkParity({ outputs, sampling }: Plan, gpu: Handle<'backend'>,
       addon().drop(engine);
     }
   };
-  if (!encodeOn(gpu).equals(encodeOn(cpu)) || !addon().findsCellsRightly(gpu)) {
+  if (!encodeOn(gpu).equals(encodeOn(cpu)) || !addon().passesCellCheck(gpu)) {
     throw new SerrateError('DEVICE', 'the GPU and the CPU encoded a test batch differently. Set device to "cpu".');
   }
 }

@@ -9,6 +9,7 @@ import { graphOf } from '../../plan/graph.ts';
 import type { Model } from '../../plan/model.ts';
 import { labelColumnsOf, makePlan, type Plan, type Selection } from '../../plan/plan.ts';
 import type { EncoderSettings } from '../options.ts';
+import { dropTable } from '../table/table.ts';
 import { demandsGpu, findGpu } from './devices.ts';
 import { holding, whenUnheld } from './holds.ts';
 import { checkParity } from './parity.ts';
@@ -72,8 +73,8 @@ export class Runtime {
   }
 
   planFor(selection: Selection): Plan {
-    const { mode, features, labelColumns, absent, keptText, output } = selection;
-    const key = JSON.stringify([mode, features, labelColumns, absent, keptText, output]);
+    const { mode, features, labelColumns, absent, kept, output } = selection;
+    const key = JSON.stringify([mode, features, labelColumns, absent, kept, output]);
     const plan = this.#plans.get(key) ?? makePlan(this.model, selection);
     if (this.#plans.set(key, plan).size > MOST_PLANS) this.#plans.delete(this.#plans.keys().next().value as string);
     return plan;
@@ -112,7 +113,8 @@ export class Runtime {
   #free(): void {
     if (this.#gpu) addon().freeIdleMemory(this.#gpu.backend);
     const engines = [...this.#plans.values()].map((plan) => this.#engines.get(plan));
-    const { catalog, nulls, popularity } = this.model;
+    const { catalog, nulls, popularity, tables } = this.model;
+    for (const table of Object.values(tables?.raw ?? {})) if (table) dropTable(table);
     const derived = [catalog, nulls, popularity?.handle, this.#cpu, this.#gpu?.backend, this.#claim];
     for (const handle of [...engines, ...this.#vocabularies(), ...derived]) if (handle) addon().drop(handle);
   }

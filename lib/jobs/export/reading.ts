@@ -16,7 +16,7 @@ import { Run } from '../pipeline/run.ts';
 import type { ExportJob } from './job.ts';
 
 /** One split, with its columns checked and its plan compiled. */
-export interface Reading {
+export interface ExportSource {
   parts: Part[];
   plan: Plan;
   engine: Handle<'engine'>;
@@ -24,7 +24,7 @@ export interface Reading {
 }
 
 /** Adapts an encoder's plan to an export. */
-export interface Adaptation extends Pick<Selection, 'features'> {
+export interface PlanChanges extends Pick<Selection, 'features'> {
   /** Undefined leaves a label or weight out. */
   adapt(output: Output): Output | undefined;
   /** Label columns that need not exist. */
@@ -35,11 +35,11 @@ export async function openWithEncoder(
   job: ExportJob,
   runtime: Runtime,
   source: Source,
-  adaptation: Adaptation,
-): Promise<Reading> {
+  changes: PlanChanges,
+): Promise<ExportSource> {
   const { spec } = runtime.model;
-  const labelColumns = labelColumnsOf(spec).filter((column) => !adaptation.unread?.includes(column));
-  const selection = { mode: 'predict', features: adaptation.features, labelColumns } as const;
+  const labelColumns = labelColumnsOf(spec).filter((column) => !changes.unread?.includes(column));
+  const selection = { mode: 'predict', features: changes.features, labelColumns } as const;
   // No split may lack its labels, so they are needed like any feature.
   const parts = await job.open(source, {
     featureColumns: runtime.planFor(selection).inputs,
@@ -48,8 +48,10 @@ export async function openWithEncoder(
     input: spec.input,
   });
   const whole = runtime.planFor({ ...selection, absent: await absentFrom(parts, optionalColumnsOf(spec)) });
-  const outputs = whole.outputs.flatMap((output) => adaptation.adapt(output) ?? []);
-  const sampleWeightCount = outputs.filter(({ role, duty }) => role === 'label' && duty !== 'label').length;
+  const outputs = whole.outputs.flatMap((output) => changes.adapt(output) ?? []);
+  const sampleWeightCount = outputs.filter(
+    ({ role, samplerRole }) => role === 'label' && samplerRole !== 'label',
+  ).length;
   const plan = { ...whole, outputs, sampleWeightCount };
   for (const part of parts) part.read(plan);
   await runtime.warm();
@@ -59,7 +61,7 @@ export async function openWithEncoder(
 /** Hands each batch to `use`, which releases it, and returns the counts of rows. A quiet pass counts and warns of none. */
 export async function forEachBatch(
   job: ExportJob,
-  { parts, plan, engine, tuning }: Reading,
+  { parts, plan, engine, tuning }: ExportSource,
   batchRows: number,
   use: (batch: Batch) => Promise<void> | void,
   { isQuiet = false } = {},
@@ -67,7 +69,7 @@ export async function forEachBatch(
   const threads = threadsFor(tuning, job.threads);
   const { onBadRow, signal, onProgress } = job.settings;
   const splits = parts.flatMap((part) => part.read(plan));
-  const pipeline = addon().openBatcher(engine, { threads, batchRows, skipsBadRows: onBadRow === 'skip' });
+  const pipeline = addon().openBatchSink(engine, { threads, batchRows, skipsBadRows: onBadRow === 'skip' });
   const run = new Run(pipeline, splits, {
     inputs: plan.inputs,
     threads,
@@ -86,7 +88,7 @@ export async function forEachBatch(
   }
 }
 
-export function checkHasRows({ parts }: Reading, { rows, badRows }: { rows: number; badRows: number }): void {
+export function checkHasRows({ parts }: ExportSource, { rows, badRows }: { rows: number; badRows: number }): void {
   if (rows > 0) return;
   const cause = badRows > 0 ? `, as all ${badRows} were skipped as bad` : '';
   throw new SerrateError('BAD_DATA', `train has no rows${cause}. Check the source.`, { file: parts[0]?.file });

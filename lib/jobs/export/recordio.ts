@@ -12,7 +12,7 @@ import type { Runtime } from '../encoder/runtime.ts';
 import { ExportJob } from './job.ts';
 import { type ExportedSplit, type ExportOptions, exportSchema, source } from './options.ts';
 import { type RatingColumns, ratingsSpec } from './ratings.ts';
-import { checkHasRows, forEachBatch, openWithEncoder, type Reading } from './reading.ts';
+import { checkHasRows, type ExportSource, forEachBatch, openWithEncoder } from './reading.ts';
 
 /** `customer`, `product` and `label` name the columns where there is no spec. */
 export interface RecordIoOptions extends ExportOptions, RatingColumns {
@@ -63,7 +63,7 @@ function largestOf(ids: Ids): number {
 }
 
 /** The largest id of each of those features in any split, plus one. */
-async function measureTables(job: ExportJob, readings: Reading[], names: string[]): Promise<Map<string, number>> {
+async function measureTables(job: ExportJob, readings: ExportSource[], names: string[]): Promise<Map<string, number>> {
   const sizes = new Map(names.map((name) => [name, 1]));
   for (const reading of names.length === 0 ? [] : readings) {
     await forEachBatch(
@@ -96,7 +96,7 @@ function withSizes(model: Model, sizes: Map<string, number>): Model {
 async function writeSplit(
   job: ExportJob,
   split: string,
-  reading: Reading,
+  reading: ExportSource,
   parts: VectorPart[],
   chunk: number,
 ): Promise<ExportedSplit> {
@@ -146,7 +146,7 @@ export async function exportRecordIo(options: RecordIoOptions): Promise<RecordIo
           (feature) => feature.kind === 'sparse' && feature.ids.method === 'identity' && feature.ids.size === undefined,
         )
         .map(({ name }) => name);
-      const readings: Reading[] = [];
+      const readings: ExportSource[] = [];
       for (const split of splits) {
         const own = settings[split] as Source;
         if (unsized.length > 0) await job.makeRereadable(own);

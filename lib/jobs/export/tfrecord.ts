@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { Records } from '../../addon/records.ts';
 import { SerrateError, warn } from '../../core/error.ts';
-import { LARGEST_INT32 } from '../../core/limits.ts';
 import { readOptions } from '../../core/validation.ts';
+import { LARGEST_INT32 } from '../../ops/common.ts';
 import { type Output, refusingMissing } from '../../plan/outputs.ts';
 import { ExampleFeatures, isMultiValued } from '../../sinks/records/example-features.ts';
 import { type Portion, RecordFiles } from '../../sinks/records/record-files.ts';
@@ -17,7 +17,7 @@ import { dealInOrder, dealInTurn } from './dealer.ts';
 import { checkExcluded, excluding, withoutExcluded } from './exclusion.ts';
 import { ExportJob } from './job.ts';
 import { type ExportedSplit, type ExportOptions, exportSchema, source } from './options.ts';
-import { checkHasRows, forEachBatch, openWithEncoder, type Reading } from './reading.ts';
+import { checkHasRows, type ExportSource, forEachBatch, openWithEncoder } from './reading.ts';
 import { openTyped } from './typed-columns.ts';
 
 export interface TfRecordOptions extends ExportOptions {
@@ -88,12 +88,12 @@ async function openEncoded(
   runtime: Runtime,
   sources: Source[],
   { exclude, prebatch, spec: given }: Settings,
-): Promise<Reading[]> {
+): Promise<ExportSource[]> {
   const { spec } = runtime.model;
   const { features, labels, unread } = excluding(spec, exclude);
   const adapt = (output: Output): Output | undefined =>
     output.role === 'label' && !labels.includes(output.name) ? undefined : prebatch === 1 ? output : flattened(output);
-  const readings: Reading[] = [];
+  const readings: ExportSource[] = [];
   for (const own of sources) readings.push(await openWithEncoder(job, runtime, own, { features, unread, adapt }));
   checkExcluded(
     given === undefined ? spec : resolveSpec(given),
@@ -104,7 +104,7 @@ async function openEncoded(
 }
 
 /** Undefined where only reading them for good can tell. */
-async function countRows({ threads, settings }: ExportJob, { parts }: Reading): Promise<number | undefined> {
+async function countRows({ threads, settings }: ExportJob, { parts }: ExportSource): Promise<number | undefined> {
   if (isReadOnce(parts) || settings.onBadRow === 'skip') return undefined;
   const blocks = await blocksOf(parts, { index: settings.index, threads, signal: settings.signal });
   return blocks.reduce((total, { rows }) => total + rows, 0);
@@ -119,7 +119,7 @@ function checkRemainder(split: string, rows: number, { prebatch, remainder }: Se
 async function writeSplit(
   job: ExportJob,
   split: string,
-  reading: Reading,
+  reading: ExportSource,
   features: ExampleFeatures,
   settings: Settings,
 ): Promise<TfRecordSplit> {

@@ -11,7 +11,7 @@ import type { Part } from '../../sources/part.ts';
 import type { Source } from '../../spec/source.ts';
 import { cpuEngineFor } from '../pipeline/cpu-engine.ts';
 import type { ExportJob } from './job.ts';
-import type { Reading } from './reading.ts';
+import type { ExportSource } from './reading.ts';
 
 type Kind = 'integers' | 'floats' | 'lists of integers' | 'lists of floats';
 
@@ -63,7 +63,7 @@ function outputOf(name: string, kind: Kind): Output {
   };
   const type = kind.endsWith('integers') ? 'int64' : 'float32';
   if (!kind.startsWith('lists'))
-    return { ...common, type, role: 'label', duty: 'label', encoder: compileLabel({ type }) };
+    return { ...common, type, role: 'label', samplerRole: 'label', encoder: compileLabel({ type }) };
   const lists = { ...common, type, isSequence: true, shaping: { sequence: { delimiter: ';', keep: 'last' } } } as const;
   if (type === 'int64') return { ...lists, role: 'sparse', encoder: compileLabel({ type }) };
   return {
@@ -78,7 +78,7 @@ export async function openTyped(
   job: ExportJob,
   sources: [name: string, source: Source][],
   { exclude, allowsLists }: { exclude: string[]; allowsLists: boolean },
-): Promise<Reading[]> {
+): Promise<ExportSource[]> {
   const opening = { featureColumns: [], labelColumns: [] };
   const splits: Part[][] = [];
   const names: string[] = [];

@@ -6,7 +6,7 @@ import { featureNamed, ownerOf, usesVocabulary } from '../../spec/features.ts';
 import type { Feature, ResolvedSpec } from '../../spec/schema.ts';
 
 /** What a new fit takes over from an earlier encoder, by feature name. */
-export interface Inheritance {
+export interface BaseFit {
   rows: number;
   features: Map<string, FittedFeature | undefined>;
   vocabularies: Map<string, Vocabulary>;
@@ -34,8 +34,8 @@ function keepExactKeys(now: { keyType?: KeyType } | undefined, before: { keyType
 }
 
 /** Features that `base` lacks are fitted afresh. One that it has must mean the same. It may change a `keyType` of `spec`. */
-export function inherit(spec: ResolvedSpec, base: Model | undefined): Inheritance {
-  const inheritance: Inheritance = {
+export function inherit(spec: ResolvedSpec, base: Model | undefined): BaseFit {
+  const baseFit: BaseFit = {
     rows: base?.fitted?.rows ?? 0,
     features: new Map(),
     vocabularies: new Map(),
@@ -53,14 +53,14 @@ export function inherit(spec: ResolvedSpec, base: Model | undefined): Inheritanc
       const message = `feature "${feature.name}" has another "${changed}" than in the encoder to extend. Restore it, or rename the feature to fit it afresh.`;
       throw new SerrateError('INCOMPATIBLE', message);
     }
-    inheritance.features.set(feature.name, fittedOf(base, earlier));
+    baseFit.features.set(feature.name, fittedOf(base, earlier));
     const vocabulary = base.vocabularies.get(feature.name);
     // Listed relations say which table a node is of, so no new one can be added.
     const isClosed = usesVocabulary(feature) && feature.ids.isRelations && feature.ids.values !== undefined;
-    if (vocabulary !== undefined && !isClosed) inheritance.vocabularies.set(feature.name, vocabulary);
+    if (vocabulary !== undefined && !isClosed) baseFit.vocabularies.set(feature.name, vocabulary);
   }
   // Features that share a vocabulary must spell its keys alike.
   for (const feature of base ? spec.features.filter(usesVocabulary) : [])
     keepExactKeys(feature, ownerOf(spec, feature));
-  return inheritance;
+  return baseFit;
 }

@@ -14,8 +14,8 @@ import type { Feature } from '../../spec/schema.ts';
 import { rankingOf, vocabularyOver } from '../encoder/vocabularies.ts';
 import { prepareSampling } from '../table/prepare.ts';
 import { checkMatched } from '../table/tables.ts';
-import type { Fitting } from './fitting.ts';
-import { type Counted, countedAs, countedFillOf, missingOf, rankCounts } from './tally.ts';
+import type { FitJob } from './job.ts';
+import { countedAs, countedFillOf, type FitCounts, missingOf, rankCounts } from './tally.ts';
 import type { TableTally } from './tally-table.ts';
 
 function listing(rare: Handle<'rareKeys'>): Vocabulary['rare'] {
@@ -23,8 +23,8 @@ function listing(rare: Handle<'rareKeys'>): Vocabulary['rare'] {
 }
 
 async function rankVocabularies(
-  { draft, owners, inherited }: Fitting,
-  counted: Counted,
+  { draft, owners, inherited }: FitJob,
+  counted: FitCounts,
   table: TableTally | undefined,
 ): Promise<Pick<Model, 'vocabularies' | 'popularity'>> {
   const requiredKeys = owners.map((): string[] => []);
@@ -84,7 +84,7 @@ async function fitStatistics(draft: Model, feature: Feature, tallies: Tally[]): 
     });
 }
 
-async function fitFeature({ draft, inherited }: Fitting, feature: Feature, tallies: Tally[]): Promise<FittedFeature> {
+async function fitFeature({ draft, inherited }: FitJob, feature: Feature, tallies: Tally[]): Promise<FittedFeature> {
   warnOfRounding(feature, tallies);
   const earlier = inherited.features.get(feature.name);
   const sum = (countOf: (tally: Tally) => number): number =>
@@ -100,12 +100,12 @@ async function fitFeature({ draft, inherited }: Fitting, feature: Feature, talli
 
 /** Turns what was counted into a model. `file` is named where there were no rows. */
 export async function finishFit(
-  fitting: Fitting,
-  counted: Counted,
+  job: FitJob,
+  counted: FitCounts,
   table: TableTally | undefined,
   file?: string,
 ): Promise<Model> {
-  const { draft, inherited, settings } = fitting;
+  const { draft, inherited, settings } = job;
   const { spec } = draft;
   if (counted.rows === 0 && settings.extend === undefined && firstToFit(spec) !== undefined) {
     const cause = counted.badRows > 0 ? `, as all ${counted.badRows} were skipped as bad` : '';
@@ -114,9 +114,8 @@ export async function finishFit(
   checkMatched(draft, counted);
   const tallies = new Map([...(table?.tallies ?? []), ...counted.tallies]);
   const features: FittedFeature[] = [];
-  for (const feature of spec.features)
-    features.push(await fitFeature(fitting, feature, tallies.get(feature) as Tally[]));
-  const ranked = await rankVocabularies(fitting, counted, table);
+  for (const feature of spec.features) features.push(await fitFeature(job, feature, tallies.get(feature) as Tally[]));
+  const ranked = await rankVocabularies(job, counted, table);
   for (const handle of table?.keys.flatMap(({ required, joined }) => [required, joined]) ?? [])
     if (handle) addon().drop(handle);
   return prepareSampling(

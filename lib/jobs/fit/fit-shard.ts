@@ -19,11 +19,11 @@ import { type FitShardOptions, schemas } from '../options.ts';
 import { writeModelFiles } from '../store/stored-model.ts';
 import { BATCH_BYTES, writeEntries } from '../store/vocabulary-file.ts';
 import { inherit } from './extend.ts';
-import { openFitting, tallyInput } from './fitting.ts';
+import { openFitJob, tallyInput } from './job.ts';
 import { isPartialFile, PARTIAL_FORMAT, type PartialFit, storeTally } from './partial.ts';
 import { shareOf } from './share.ts';
 import { digestContents, digestSource } from './source-digests.ts';
-import type { Counted } from './tally.ts';
+import type { FitCounts } from './tally.ts';
 
 async function* countsOf(
   fit: Handle<'fit'>,
@@ -38,7 +38,7 @@ async function* countsOf(
 }
 
 async function writeCounts(
-  { fit, values }: Counted,
+  { fit, values }: FitCounts,
   folder: StagedFolder,
   signal?: AbortSignal,
 ): Promise<PartialFit['counts']> {
@@ -65,14 +65,14 @@ export async function fitShard(
   await refuseInputAsOutput(out, [source, ...sourcesOfSpec(spec)]);
   const folder = await (await storageOf(out)).createFolder(out, { overwrite, owns: isPartialFile });
   return completing(folder, async () => {
-    const { fitting, parts } = await openFitting(given, source, inherit(given.spec, undefined), settings);
-    let counted: Counted | undefined;
+    const { job, parts } = await openFitJob(given, source, inherit(given.spec, undefined), settings);
+    let counted: FitCounts | undefined;
     try {
-      const { draft, absent } = fitting;
+      const { draft, absent } = job;
       const counting = { index, threads, signal };
       const share = await shareOf(parts, shard, counting);
       const contents = await digestContents(parts, signal);
-      counted = await tallyInput(fitting, parts, share).catch((error) => blameStaleCount(error, parts, counting));
+      counted = await tallyInput(job, parts, share).catch((error) => blameStaleCount(error, parts, counting));
       const { rows, badRows, unmatched, tallies } = counted;
       await writeManifest(folder, PARTIAL_FORMAT, {
         spec: withoutImplied(draft.spec),

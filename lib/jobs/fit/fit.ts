@@ -11,7 +11,7 @@ import { Runtime } from '../encoder/runtime.ts';
 import { type FitOptions, type FitSettings, schemas } from '../options.ts';
 import { inherit } from './extend.ts';
 import { finishFit } from './finish.ts';
-import { openFitting, tallyInput, tallyItems } from './fitting.ts';
+import { openFitJob, tallyInput, tallyItems } from './job.ts';
 
 async function fitOver(
   given: ReturnType<typeof resolveWithTables>,
@@ -19,11 +19,11 @@ async function fitOver(
   base: Model | undefined,
   settings: FitSettings,
 ): Promise<Encoder> {
-  const { fitting, parts } = await openFitting(given, source, inherit(given.spec, base), settings);
+  const { job, parts } = await openFitJob(given, source, inherit(given.spec, base), settings);
   try {
-    const table = await tallyItems(fitting);
-    const counted = await tallyInput(fitting, parts);
-    const model = await finishFit(fitting, counted, table, parts[0]?.file).finally(() => addon().drop(counted.fit));
+    const table = await tallyItems(job);
+    const counted = await tallyInput(job, parts);
+    const model = await finishFit(job, counted, table, parts[0]?.file).finally(() => addon().drop(counted.fit));
     return encoderOver(new Runtime(model, settings));
   } finally {
     await closeParts(parts);

@@ -15,9 +15,9 @@ import { readEntries } from '../store/vocabulary-file.ts';
 import { inherit } from './extend.ts';
 import { type FoundPart, findParts } from './find-parts.ts';
 import { finishFit } from './finish.ts';
-import { fittingOf, tallyItems } from './fitting.ts';
-import { countOptions } from './memory.ts';
+import { fitJobOf, tallyItems } from './job.ts';
 import { restoreTally } from './partial.ts';
+import { countOptions } from './tally.ts';
 
 const pathsSchema = z.union(
   [z.string().min(1), z.array(z.string().min(1)).min(1)],
@@ -51,7 +51,7 @@ export async function merge(parts: string | readonly string[], options?: MergeOp
   const found = await findParts(paths);
   const [first] = found;
   const spec = readStoredSpec(first.spec, first.path);
-  const fitting = fittingOf(await readModelFiles(spec, first, first), first.absent, inherit(spec, undefined), settings);
+  const job = fitJobOf(await readModelFiles(spec, first, first), first.absent, inherit(spec, undefined), settings);
   const sum = (countOf: (part: FoundPart) => number): number => found.reduce((total, part) => total + countOf(part), 0);
   const tallies = spec.features.flatMap((feature, at): [Feature, Tally[]][] =>
     first.tallies[at] === null ? [] : [[feature, found.flatMap((part) => part.tallies[at] ?? []).map(restoreTally)]],
@@ -70,7 +70,7 @@ export async function merge(parts: string | readonly string[], options?: MergeOp
       rows: sum(({ rows }) => rows),
       badRows: sum(({ badRows }) => badRows),
     };
-    return encoderOver(new Runtime(await finishFit(fitting, counted, await tallyItems(fitting), first.path), settings));
+    return encoderOver(new Runtime(await finishFit(job, counted, await tallyItems(job), first.path), settings));
   } finally {
     addon().drop(fit);
   }

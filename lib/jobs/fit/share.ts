@@ -1,6 +1,6 @@
 import { emptySegmentsFor, rowsOf, runFor, splitOf } from '../../plan/shards/segments.ts';
 import type { Part, Split, Wanted } from '../../sources/part.ts';
-import { blocksOf, type Counting } from '../loader/blocks.ts';
+import { blocksOf, type RowCountOptions } from '../loader/blocks.ts';
 import { isReadOnce, refuseReadOnce } from '../loader/pass.ts';
 
 /** What one shard of a fit reads: whole parts, or else rows of them. */
@@ -25,7 +25,7 @@ function filesFor(parts: readonly Part[], index: number, count: number): Part[] 
 export async function shareOf(
   parts: Part[],
   { index, count }: { index: number; count: number },
-  counting: Counting,
+  counting: RowCountOptions,
 ): Promise<Share> {
   if (isReadOnce(parts)) refuseReadOnce('shard');
   const areFiles = parts.every(({ sizeBytes }) => sizeBytes !== undefined);

@@ -6,8 +6,8 @@ import type { Model } from '../../plan/model.ts';
 import { plainPlan } from '../../plan/plan.ts';
 import type { Tables } from '../../plan/tables.ts';
 import type { Feature } from '../../spec/schema.ts';
-import { itemSplits } from '../table/item-splits.ts';
-import { type PassOptions, rankCounts, type Tallied, tallySplits } from './tally.ts';
+import { itemSplit } from '../table/tables.ts';
+import { type PassOptions, rankCounts, type TallyTarget, tallySplits } from './tally.ts';
 
 /** What the item table adds to a fit. */
 export interface TableTally {
@@ -20,7 +20,7 @@ export interface TableTally {
 export async function tallyTable(
   draft: Model,
   tables: Tables,
-  { requests, vocabularies, joined }: { requests: Tallied[]; vocabularies: number; joined: readonly Feature[] },
+  { requests, vocabularies, joined }: { requests: TallyTarget[]; vocabularies: number; joined: readonly Feature[] },
   { threads, signal, memoryLimit }: PassOptions,
 ): Promise<TableTally> {
   const plan = plainPlan(
@@ -33,7 +33,7 @@ export async function tallyTable(
       vocabulary === undefined ? undefined : 2 * vocabulary + Number(placeIn(joined, request.feature as Feature) >= 0),
   }));
   const wanted = { requests: apart, vocabularies: 2 * vocabularies };
-  const counted = await tallySplits(plan, itemSplits(tables, plan.inputs), wanted, {
+  const counted = await tallySplits(plan, [itemSplit(tables, plan.inputs)], wanted, {
     threads,
     signal,
     memoryLimit,

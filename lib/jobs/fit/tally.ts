@@ -1,9 +1,9 @@
-import { availableParallelism } from 'node:os';
+import { availableParallelism, freemem, tmpdir } from 'node:os';
 import { addon } from '../../addon/addon.ts';
 import { callNative, rethrowing } from '../../addon/errors.ts';
-import type { Ranked, Tally, TallyRequest } from '../../addon/fit.ts';
+import type { CountOptions, Ranked, Tally, TallyRequest } from '../../addon/fit.ts';
 import type { Handle } from '../../addon/handles.ts';
-import { readTuning } from '../../addon/tuning.ts';
+import { isSimdOff, readTuning } from '../../addon/tuning.ts';
 import type { Ranking } from '../../addon/vocabularies.ts';
 import { placeIn } from '../../core/cached.ts';
 import { warn } from '../../core/error.ts';
@@ -14,15 +14,14 @@ import { ownerOf, usesVocabulary } from '../../spec/features.ts';
 import type { Feature, ResolvedSpec } from '../../spec/schema.ts';
 import { cpuEngineFor } from '../pipeline/cpu-engine.ts';
 import { Run, type RunOptions } from '../pipeline/run.ts';
-import { countOptions } from './memory.ts';
 
 /** What to gather about one of a plan's first outputs: a feature, or else a sampler's keys. */
-export interface Tallied extends Omit<TallyRequest, 'output'> {
+export interface TallyTarget extends Omit<TallyRequest, 'output'> {
   feature?: Feature;
   keys?: 'item' | 'user';
 }
 
-export interface Counted {
+export interface FitCounts {
   rows: number;
   badRows: number;
   /** One for each shard. */
@@ -56,7 +55,7 @@ export function countedFillOf(feature: Feature): string | undefined {
 }
 
 /** Missing values count as their feature's fill. Returns how many values each of the counts then has. */
-function countFills(fit: Handle<'fit'>, requests: Tallied[], tallies: Tally[], vocabularies: number): number[] {
+function countFills(fit: Handle<'fit'>, requests: TallyTarget[], tallies: Tally[], vocabularies: number): number[] {
   const values = new Array<number>(vocabularies).fill(0);
   for (const [at, { feature, vocabulary }] of requests.entries()) {
     if (vocabulary === undefined) continue;
@@ -72,18 +71,18 @@ function countFills(fit: Handle<'fit'>, requests: Tallied[], tallies: Tally[], v
 export async function tallySplits(
   plan: Plan,
   splits: Iterable<Split>,
-  { requests, vocabularies }: { requests: Tallied[]; vocabularies: number },
+  { requests, vocabularies }: { requests: TallyTarget[]; vocabularies: number },
   { threads = availableParallelism(), onBadRow, cannotSkip, memoryLimit, ...options }: PassOptions,
-): Promise<Counted> {
+): Promise<FitCounts> {
   const tuning = readTuning(false);
   const engine = await cpuEngineFor(plan, threads);
-  const fitting = {
+  const sink = {
     ...countOptions(vocabularies, threads, memoryLimit),
-    features: requests.map((request, output) => ({ ...request, output })),
+    tallies: requests.map((request, output) => ({ ...request, output })),
     skipsBadRows: onBadRow === 'skip',
     cannotSkip,
   };
-  const { pipeline, fit, tallies } = addon().openFitter(engine, fitting);
+  const { pipeline, fit, tallies } = addon().openFitSink(engine, sink);
   addon().drop(engine);
 
   const run = new Run(pipeline, splits, { ...options, inputs: plan.inputs, threads, tuning });
@@ -108,7 +107,16 @@ export async function tallySplits(
 }
 
 /** Uses the counts up. */
-export async function rankCounts({ fit }: Counted, rankings: Ranking[]): Promise<Ranked[]> {
+export async function rankCounts({ fit }: FitCounts, rankings: Ranking[]): Promise<Ranked[]> {
   const rank = async () => addon().rankKeys(fit, rankings);
   return rank().catch(rethrowing());
+}
+
+/** Half of what the machine has free, or of what a container may take, whichever is less. */
+function defaultLimit(): number {
+  return Math.min(freemem(), process.constrainedMemory() || Infinity) / 2;
+}
+
+export function countOptions(vocabularies: number, threads: number, memoryLimit = defaultLimit()): CountOptions {
+  return { vocabularies, threads, memoryLimit, spillFolder: tmpdir(), portable: isSimdOff() };
 }

@@ -7,19 +7,22 @@ import type { Block, Part, TextCount } from '../../sources/part.ts';
 import { Run } from '../pipeline/run.ts';
 import { RowIndex } from './row-index.ts';
 
-export interface Counting {
+export interface RowCountOptions {
   index?: string | false;
   threads: number;
   signal?: AbortSignal;
 }
 
 /** Reads text files for their rows alone. A bad row counts like any other, and is reported when it is encoded. */
-async function count(parts: Part[], index: RowIndex, { threads, signal }: Counting): Promise<void> {
+async function count(parts: Part[], index: RowIndex, { threads, signal }: RowCountOptions): Promise<void> {
   const splits = parts.flatMap((part) => index.watch(part, part.read({ inputs: [] })));
   const tuning = readTuning(false);
   const cpu = addon().openBackend({ kind: 'cpu' });
-  const options = { threads, skipsBadRows: true, portable: tuning.portable, vocabularies: 0, features: [] };
-  const { pipeline, tallies } = addon().openFitter(addon().compile([], cpu, cpu), options);
+  const options = { threads, skipsBadRows: true, portable: tuning.portable, vocabularies: 0, tallies: [] };
+  const { pipeline, tallies } = addon().openFitSink(
+    addon().compile({ inputCount: 0, nodes: [], outputs: [] }, cpu, cpu),
+    options,
+  );
   const onSplit = index.record.bind(index);
   const run = new Run(pipeline, splits, { inputs: [], threads, tuning, signal, onSplit });
   try {
@@ -34,7 +37,7 @@ async function count(parts: Part[], index: RowIndex, { threads, signal }: Counti
 const trusted = new WeakMap<Part, TextCount>();
 
 /** The blocks of all the parts, in order. Text that the index does not know is counted first. */
-export async function blocksOf(parts: readonly Part[], counting: Counting): Promise<Block[]> {
+export async function blocksOf(parts: readonly Part[], counting: RowCountOptions): Promise<Block[]> {
   const index = new RowIndex(counting.index);
   const texts = parts.filter((part) => part.counting);
   const found = await mapFewAtOnce(texts, (part) => index.find(part));
@@ -55,7 +58,11 @@ export async function blocksOf(parts: readonly Part[], counting: Counting): Prom
  * A change can slip between a fingerprint's samples, and then looks like bad data. So a failure has the files that it
  * may concern counted again, which mends the index. This throws the truer error.
  */
-export async function blameStaleCount(error: unknown, parts: readonly Part[], counting: Counting): Promise<never> {
+export async function blameStaleCount(
+  error: unknown,
+  parts: readonly Part[],
+  counting: RowCountOptions,
+): Promise<never> {
   if (!(error instanceof SerrateError) || !['BAD_DATA', 'INCOMPATIBLE'].includes(error.code)) throw error;
   const suspects = parts.filter((part) => trusted.has(part) && (error.file ?? part.file) === part.file);
   if (suspects.length === 0) throw error;

@@ -5,8 +5,8 @@ import { keptText, withKept } from '../../batch/kept.ts';
 import type { Batch } from '../../batch/types.ts';
 import { unlessAborted } from '../../core/abort.ts';
 import { SerrateError } from '../../core/error.ts';
-import { mostRows } from '../../plan/arrange.ts';
 import { labelColumnsOf, type Plan, type Selection } from '../../plan/plan.ts';
+import { mostRows } from '../../plan/sampling.ts';
 import { advance, startingState, stepsTaken } from '../../plan/shards/position.ts';
 import { drawKey } from '../../plan/shards/shard-plan.ts';
 import { type LoaderState, type State, writeState } from '../../plan/shards/state.ts';
@@ -17,7 +17,7 @@ import type { Runtime } from '../encoder/runtime.ts';
 import type { LoadSettings } from '../options.ts';
 import { BatchStream, type StreamedBatch } from '../pipeline/batch-stream.ts';
 import { Run } from '../pipeline/run.ts';
-import { blameStaleCount, type Counting } from './blocks.ts';
+import { blameStaleCount, type RowCountOptions } from './blocks.ts';
 import { readKeptTypes, resolveKeep, wantedFor } from './keep.ts';
 import { isReadOnce, planPass, refuseReadOnce } from './pass.ts';
 import { Resources, weakly } from './resources.ts';
@@ -96,7 +96,7 @@ export class SourceLoader implements Loader {
     return this.#resources.close();
   }
 
-  get #counting(): Counting {
+  get #counting(): RowCountOptions {
     return { index: this.#settings.index, threads: this.#runtime.threads, signal: this.#resources.stop.signal };
   }
 
@@ -116,7 +116,7 @@ export class SourceLoader implements Loader {
 
     const kept = resolveKeep(keep, parts);
     const absent = await absentFrom(parts, optionalColumnsOf(runtime.model.spec));
-    const plan = runtime.planFor({ ...this.#selection, absent, keptText: kept.names });
+    const plan = runtime.planFor({ ...this.#selection, absent, kept: kept.names });
     const wanted = wantedFor(plan.inputs, kept);
     const source = { runtime, plan, parts, signal: stopped };
     const pass = await planPass(source, wanted, this.#state, settings, this.#counting);
@@ -128,7 +128,7 @@ export class SourceLoader implements Loader {
     const { engine, ...feeding } = runtime.engineFor(plan);
     const cutting = { ...pass.batcher, batchRows: batchSize, countsBadRows: settings.shard !== undefined };
     const draws = { drawKey: drawKey(this.#state, settings.shard?.index ?? 0), step: stepsTaken(this.#state) };
-    const pipeline = addon().openBatcher(engine, {
+    const pipeline = addon().openBatchSink(engine, {
       ...cutting,
       ...draws,
       threads: feeding.threads,

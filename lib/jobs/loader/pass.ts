@@ -8,7 +8,7 @@ import type { Block, Part, Split, Wanted } from '../../sources/part.ts';
 import { totalBytesOf } from '../../sources/source.ts';
 import type { LoadSettings } from '../options.ts';
 import type { RunOptions } from '../pipeline/run.ts';
-import { blocksOf, type Counting } from './blocks.ts';
+import { blocksOf, type RowCountOptions } from './blocks.ts';
 import { type PlannedSource, rowBytesOf } from './row-bytes.ts';
 
 /** What one pass reads. */
@@ -50,7 +50,7 @@ export async function planPass(
   wanted: Wanted,
   state: State,
   settings: LoadSettings,
-  counting: Counting,
+  counting: RowCountOptions,
 ): Promise<Pass> {
   const { parts } = source;
   const { shard, resume, mode } = settings;

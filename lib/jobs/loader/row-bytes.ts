@@ -26,7 +26,7 @@ async function sampledRowBytes(source: PlannedSource, sample: Split[]): Promise<
   const plan = windowPlan(runtime.model, source.plan);
   await runtime.warm(plan);
   const { engine, tuning } = runtime.engineFor(plan);
-  const pipeline = addon().openBatcher(engine, { threads: 1, batchRows: SAMPLE_ROWS, skipsBadRows: true });
+  const pipeline = addon().openBatchSink(engine, { threads: 1, batchRows: SAMPLE_ROWS, skipsBadRows: true });
   addon().drop(engine);
   const run = new Run(pipeline, sample, { inputs: plan.inputs, threads: 1, tuning, signal });
   try {

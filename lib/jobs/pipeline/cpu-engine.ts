@@ -2,15 +2,15 @@ import { addon } from '../../addon/addon.ts';
 import { callNative, rethrowing } from '../../addon/errors.ts';
 import type { Handle } from '../../addon/handles.ts';
 import { isSimdOff } from '../../addon/tuning.ts';
-import { graphOf, type Wiring } from '../../plan/graph.ts';
+import { type GraphRecipe, graphOf } from '../../plan/graph.ts';
 
 /** For work that is done once and never on a GPU. Its tables are built off the event loop. The caller drops it. */
-export async function cpuEngineFor(wiring: Wiring, threads: number): Promise<Handle<'engine'>> {
+export async function cpuEngineFor(recipe: GraphRecipe, threads: number): Promise<Handle<'engine'>> {
   const cpu = addon().openBackend({ kind: 'cpu', portable: isSimdOff() });
   try {
-    const vocabularies = wiring.outputs.flatMap(({ encoder }) => (encoder?.op === 'lookup' ? encoder.vocabulary : []));
+    const vocabularies = recipe.outputs.flatMap(({ encoder }) => (encoder?.op === 'lookup' ? encoder.vocabulary : []));
     await addon().loadTables(cpu, vocabularies, threads).catch(rethrowing());
-    return callNative(() => addon().compile(graphOf(wiring), cpu, cpu));
+    return callNative(() => addon().compile(graphOf(recipe), cpu, cpu));
   } finally {
     addon().drop(cpu);
   }

@@ -153,7 +153,7 @@ export class Run {
       while (open.length >= this.#splitsAhead(split)) await open.shift();
       if (this.isClosed) return;
       const own = number++;
-      this.#names.set(own, { file: split.file, cells: split.cells, lineOf: split.lineOf });
+      this.#names.set(own, { file: split.file, cells: split.cells, placeOf: split.placeOf });
       const { inlet, done } = addon().addSplit(
         this.pipeline,
         { ...split.native, ...tuning, number: own },

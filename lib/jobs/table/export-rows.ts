@@ -1,7 +1,7 @@
 import * as arrow from 'apache-arrow';
 import { addon } from '../../addon/addon.ts';
 import type { ArrayDescription } from '../../addon/arrow.ts';
-import type { ExportRange, TableColumns } from '../../addon/tables.ts';
+import type { ExportRange } from '../../addon/tables.ts';
 import type { RawTable } from '../../plan/tables.ts';
 
 const { Field, makeData, Struct } = arrow;
@@ -25,13 +25,6 @@ const SCALAR_TYPES: Record<string, new () => arrow.DataType> = {
   z: arrow.Binary,
 };
 
-/** The copy is made off the event loop. */
-export async function exportRows(source: TableColumns, range: ExportRange): Promise<ArrayDescription[]> {
-  const { columns, copied } = addon().exportRows(source, range);
-  await copied;
-  return columns;
-}
-
 function dataOf([format, length, , nullBitmap, buffers, described = []]: ArrayDescription): arrow.Data {
   const [valueOffsets, data] = [buffers.at(-2), buffers.at(-1)];
   const make = (type: arrow.DataType, child?: arrow.Data): arrow.Data =>
@@ -44,9 +37,11 @@ function dataOf([format, length, , nullBitmap, buffers, described = []]: ArrayDe
   return make(new arrow.Map_(new Field('entries', type, false) as arrow.Map_['children'][0]), entries);
 }
 
-/** Every column, as a record batch. */
+/** Every column, as a record batch. The copy is made off the event loop. */
 export async function exportBatch({ handle, names }: RawTable, range: ExportRange): Promise<arrow.RecordBatch> {
-  const children = (await exportRows({ table: handle, columns: [...names.keys()] }, range)).map(dataOf);
+  const { columns, copied } = addon().exportRows({ table: handle, columns: [...names.keys()] }, range);
+  await copied;
+  const children = columns.map(dataOf);
   const fields = children.map(({ type }, at) => new Field(names[at], type, true));
   const data = makeData({ type: new Struct(fields), length: children[0].length, nullCount: 0, children });
   return new arrow.RecordBatch(new arrow.Schema(fields), data);

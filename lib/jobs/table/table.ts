@@ -1,10 +1,12 @@
 import { availableParallelism } from 'node:os';
 import { addon } from '../../addon/addon.ts';
-import { fromNative, isNativeError } from '../../addon/errors.ts';
+import { fromNative } from '../../addon/errors.ts';
 import type { Handle } from '../../addon/handles.ts';
-import type { TableColumns, TorchLines } from '../../addon/tables.ts';
+import type { TableColumns } from '../../addon/splits.ts';
+import type { TorchLines } from '../../addon/tables.ts';
 import { readTuning } from '../../addon/tuning.ts';
 import { COLUMN_CURE, matchColumns } from '../../arrow/column-names.ts';
+import type { Place } from '../../core/error.ts';
 import { fileOf, type RawTable } from '../../plan/tables.ts';
 import type { LentBatch } from '../../sources/arrow/description.ts';
 import type { Split } from '../../sources/part.ts';
@@ -81,8 +83,7 @@ export async function withColumns<T>(
   try {
     return await use(columnsNamed(table, inputs));
   } catch (error) {
-    if (!isNativeError(error)) throw error;
-    const place = error.row === undefined ? { file: fileOf(table) } : addon().placeRow(table.handle, error.row);
-    throw fromNative(Object.assign(error, place), { file: place.file ?? defaultFile, inputs });
+    const placeOf = (row: number): Place => addon().placeRow(table.handle, row);
+    throw fromNative(error, { file: fileOf(table) ?? defaultFile, inputs, placeOf });
   }
 }

@@ -14,13 +14,14 @@ import {
   type Tables,
 } from '../../plan/tables.ts';
 import { levelsOf } from '../../plan/tree-levels.ts';
+import type { Split } from '../../sources/part.ts';
 import { columnsOf, fedFeatures, samplerKeyType } from '../../spec/features.ts';
 import { refuseAt } from '../../spec/refusal.ts';
 import type { Sampler, TableSpec, TreeSpec } from '../../spec/sampling-schema.ts';
 import type { ResolvedSpec } from '../../spec/schema.ts';
 import { readTree } from '../tree/read-tree.ts';
 import { readTable, type TableOptions } from './read-table.ts';
-import { withColumns } from './table.ts';
+import { columnsNamed, withColumns } from './table.ts';
 
 function checkGiven<T extends TreeSpec>(table: T, ...path: Path): T {
   if (table.source !== null && table.edges !== null) return table;
@@ -129,4 +130,10 @@ export function checkMatched(
   if (unmatched.includes('item')) refuseUnmatched(items, sampler.id, "the input's items");
   const edges = [positives, hard].find((table) => table !== undefined && table.rows > 0);
   if (edges && unmatched.includes('user')) refuseUnmatched(edges, sampler.user ?? '', "the input's users");
+}
+
+/** The first row of each item. */
+export function itemSplit({ raw: { items }, index }: Tables, inputs: readonly string[]): Split {
+  const native = { items: columnsNamed(items, inputs), itemIndex: index };
+  return { file: fileOf(items) ?? NAMELESS_TABLE, placeOf: (row) => addon().placeRow(items.handle, row), native };
 }

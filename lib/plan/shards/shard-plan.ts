@@ -1,5 +1,5 @@
 import { addon } from '../../addon/addon.ts';
-import type { BatcherOptions } from '../../addon/batches.ts';
+import type { BatchSinkOptions } from '../../addon/batches.ts';
 import type { Block } from '../../sources/part.ts';
 import { firstOrderOf, leftoverOf, type Progress } from './leftover.ts';
 import { batchesFrom, rowsAfter, stepsOf } from './schedule.ts';
@@ -11,7 +11,7 @@ export interface RankPlan {
   /** Worked out as they are taken. */
   segments: Iterable<Segment>;
   rows: number;
-  batcher: Omit<BatcherOptions, 'batchRows'>;
+  batcher: Omit<BatchSinkOptions, 'batchRows'>;
   /** With several ranks, how many batches are left. */
   steps?: number;
   /** The rows of its share that `dropRemainder` leaves out, where that is known in advance. */

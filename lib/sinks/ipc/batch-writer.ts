@@ -1,6 +1,5 @@
 import { Binary, type Data, Field, makeData, RecordBatch, Schema, Struct } from 'apache-arrow';
-import { ipcBytes } from '../../arrow/ipc-in-memory.ts';
-import { IpcWriter } from '../../arrow/ipc-writer.ts';
+import { IpcWriter, ipcBytes } from '../../arrow/ipc-writer.ts';
 import { listsOf, type Numbers, numbersData } from '../../arrow/lists.ts';
 import type { Batch, Features } from '../../batch/types.ts';
 import type { FormatWriter, KeptTable, Store, WholeBatch } from '../format-writer.ts';

@@ -1,6 +1,6 @@
 import { makeData, RecordBatch, type Schema, Struct, vectorFromArray } from 'apache-arrow';
 import type * as Wasm from 'parquet-wasm';
-import { ipcBytes } from '../../arrow/ipc-in-memory.ts';
+import { ipcBytes } from '../../arrow/ipc-writer.ts';
 import type { RowWriter, Store } from '../format-writer.ts';
 
 /** A row group is held in memory until it is full, and is the unit that readers share out and shuffle. */

@@ -1,14 +1,14 @@
 import type { OutputPlan } from '../../addon/graph.ts';
 import type { BatchField } from '../../addon/records.ts';
-import { offsetsOf } from '../../arrow/buffers.ts';
+import { offsetsOf } from '../../arrow/lists.ts';
 import { fieldsOf } from '../../batch/fields.ts';
 import type { BatchShape } from '../../batch/layout.ts';
 import type { Batch } from '../../batch/types.ts';
 import { SerrateError } from '../../core/error.ts';
 import type { SchemaFeature } from './tf-schema.ts';
 
-export const isMultiValued = ({ role, isSequence, separator, isWeighted }: OutputPlan): boolean =>
-  Boolean(isSequence || (role === 'sparse' && (separator !== undefined || isWeighted)));
+export const isMultiValued = ({ role, isSequence, hasSeparator, isWeighted }: OutputPlan): boolean =>
+  Boolean(isSequence || (role === 'sparse' && (hasSeparator === true || isWeighted)));
 
 /** The features of an export's records. Where a spec leaves it open, one is a list once any row has shown it to be. */
 export class ExampleFeatures {

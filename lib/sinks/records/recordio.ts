@@ -24,7 +24,7 @@ function refuse(cause: string): never {
 /** Throws unless a row is one vector and at most one label. */
 export function checkVectorShape({ outputs, sampling }: BatchShape): void {
   const labels = outputs.filter(({ role }) => role === 'label');
-  const stray = labels.find(({ duty }, at) => at > 0 || duty !== 'label');
+  const stray = labels.find(({ samplerRole }, at) => at > 0 || samplerRole !== 'label');
   const steps = outputs.find(({ role, isSequence }) => role === 'dense' && isSequence);
   if (sampling?.kind !== undefined) refuse('holds no sampled rows or edges. Use mode "predict", or another format.');
   if (stray) refuse(`holds one label and no weights, so "${stray.name}" would be lost. Remove it from the spec.`);

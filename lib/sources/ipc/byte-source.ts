@@ -36,21 +36,6 @@ export function seekingSource(stored: StoredFile, fileBytes: number): ByteSource
   };
 }
 
-/** Gives views, and copies nothing. */
-export function sourceInMemory(bytes: Uint8Array): ByteSource {
-  let position = 0;
-  async function take(sizeBytes: number): Promise<Uint8Array> {
-    if (sizeBytes > bytes.length - position) throw new Error(ENDS_EARLY);
-    position += sizeBytes;
-    return bytes.subarray(position - sizeBytes, position);
-  }
-  return {
-    take,
-    takeBody: async (sizeBytes) => bodyInMemory(await take(sizeBytes)),
-    isAtEnd: async () => position === bytes.length,
-  };
-}
-
 /** Reads every byte, once. */
 export function flowingSource(bytes: AsyncIterable<Uint8Array>): ByteSource {
   const iterator = bytes[Symbol.asyncIterator]();

@@ -34,8 +34,8 @@ double SecondsOf(uint32_t runs, const Run& run) {
 GpuBackend::GpuBackend(std::unique_ptr<Driver> driver)
     : streams_(std::make_unique<Streams>(Gpu(std::move(driver)))),
       batch_memory_(streams_->gpu.NewMemory(Driver::Space::kDevice, kMaxIdleBatchBytes)) {
-  batch_memory_->SetRival(streams_->device_memory);
-  streams_->device_memory->SetRival(batch_memory_);
+  batch_memory_->SetSiblingPool(streams_->device_memory);
+  streams_->device_memory->SetSiblingPool(batch_memory_);
 }
 
 GpuBackend::~GpuBackend() = default;
@@ -138,7 +138,7 @@ SharedBuffer GpuBackend::Share(const Slab& batch) {
   return streams_->gpu->Share(batch.data());
 }
 
-bool GpuBackend::FindsCellsRightly() { return serrate::FindsCellsRightly(*streams_); }
+bool GpuBackend::PassesCellCheck() { return serrate::PassesCellCheck(*streams_); }
 
 double GpuBackend::TimeKernels(const Program& program, Chunk chunk, uint32_t runs) {
   SendDictionaries(*streams_, {&chunk, 1});

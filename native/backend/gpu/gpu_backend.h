@@ -38,7 +38,7 @@ class GpuBackend final : public Backend {
   void Download(const uint8_t* from, std::span<uint8_t> host);
   SharedBuffer Share(const Slab& batch);
   /// Whether it finds the cells of a sample text as the CPU does.
-  bool FindsCellsRightly();
+  bool PassesCellCheck();
 
   /// For the benchmark: the seconds that so many runs of the operators take over Arrow that is already in place.
   double TimeKernels(const Program& program, Chunk chunk, uint32_t runs);

@@ -73,7 +73,7 @@ std::vector<Column> SendCells(GpuExecutor& executor, const Chunk& chunk) {
   return columns;
 }
 
-bool FindsCellsRightly(Streams& streams) {
+bool PassesCellCheck(Streams& streams) {
   // Cells of every length up to two spans, so that marks and characters fall at every place in one.
   constexpr uint32_t kRows = 2 * MarkedText::kSpanBytes;
   std::string sample;

@@ -22,6 +22,6 @@ DeviceCells SendRawText(GpuExecutor& executor, std::span<Chunk* const> chunks);
 std::vector<Column> SendCells(GpuExecutor& executor, const Chunk& chunk);
 
 /// Whether the GPU finds the cells of a sample text as the CPU does.
-bool FindsCellsRightly(Streams& streams);
+bool PassesCellCheck(Streams& streams);
 
 }  // namespace serrate

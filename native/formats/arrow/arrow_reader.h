@@ -49,7 +49,7 @@ class ArrowReader final : public SplitReader {
     lock.unlock();
     Chunk chunk = ImportRows(*block.batch, block.begin, block.end, workspace.arena);
     chunk.fullness = static_cast<double>(chunk.rows) / block.most_rows;
-    chunk.lease = block.batch;
+    chunk.batch = block.batch;
     return chunk;
   }
 

@@ -72,7 +72,7 @@ class TextFileReader final : public SplitReader {
     std::optional<Error> failure;
     {
       // The turn is passed on even by a read that fails. What later tickets then make is never used.
-      Turn turn{*this, ticket};
+      TicketOrder turn{*this, ticket};
       const std::span<uint8_t> text = workspace.text.Open(size_bytes);
       for (size_t at = 0; at < size_bytes; at += kPieceBytes) {
         const std::span<uint8_t> piece = text.subspan(at, std::min<size_t>(kPieceBytes, size_bytes - at));
@@ -87,7 +87,8 @@ class TextFileReader final : public SplitReader {
   }
 
  private:
-  struct Turn {
+  /// Lets reads that depend on the one before take their turns. Its own turn ends when it is destroyed.
+  struct TicketOrder {
     TextFileReader& reader;
     uint64_t ticket;
 
@@ -96,7 +97,7 @@ class TextFileReader final : public SplitReader {
       reader.turn_changed_.wait(lock, [&] { return reader.turn_ == ticket; });
     }
 
-    ~Turn() {
+    ~TicketOrder() {
       Wait();
       const std::lock_guard lock(reader.mutex_);
       ++reader.turn_;

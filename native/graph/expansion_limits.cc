@@ -1,4 +1,4 @@
-#include "graph/admit.h"
+#include "graph/expansion_limits.h"
 
 #include <algorithm>
 #include <array>
@@ -19,7 +19,7 @@ void CheckExpansion(uint64_t values, uint64_t rows) {
 
 }  // namespace
 
-void Admit(const Plan& plan, const Pieces& input, uint32_t input_rows, uint64_t rows, uint64_t item_rows) {
+void CheckExpansionFits(const Plan& plan, const Pieces& input, uint32_t input_rows, uint64_t rows, uint64_t item_rows) {
   const uint64_t most_rows = std::max(rows, item_rows);
   CheckExpansion(most_rows, most_rows);
   const Sampling& sampling = plan.sampling;

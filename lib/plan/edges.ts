@@ -1,9 +1,9 @@
 import type { IdsOperator } from '../ops/ids.ts';
 import type { Edges } from '../spec/sampling-schema.ts';
 import type { Feature } from '../spec/schema.ts';
-import { type Arrangement, isSampling, type Mode, madeOutput } from './arrange.ts';
 import type { Model } from './model.ts';
 import { featureOutput, type Output, refusingMissing } from './outputs.ts';
+import { isSampling, type Mode, madeOutput, type SampledOutputs } from './sampling.ts';
 
 function relationOutput(output: Output, { relations }: Edges): Output {
   const ifUnknown = Array.isArray(relations)
@@ -11,7 +11,7 @@ function relationOutput(output: Output, { relations }: Edges): Output {
     : 'is a relation that the fit never saw. Extend the encoder.';
   const encoder = { ...(output.encoder as IdsOperator), type: 'int32' } as const;
   const strict = refusingMissing({ ...output, encoder }, 'the relation is missing. Correct the row.', ifUnknown);
-  return { ...strict, role: 'label', type: 'int32', duty: 'relation', field: 'relations' };
+  return { ...strict, role: 'label', type: 'int32', samplerRole: 'relation', field: 'relations' };
 }
 
 function nodeOutput(output: Output, { table, side }: NonNullable<Feature['node']>, { relations }: Edges): Output {
@@ -28,7 +28,7 @@ function nodeOutput(output: Output, { table, side }: NonNullable<Feature['node']
 }
 
 /** Each side of each table is encoded apart, and the sampler deals the two into slots. */
-export function arrangeEdges(model: Model, edges: Edges, mode: Mode): Arrangement {
+export function edgeOutputs(model: Model, edges: Edges, mode: Mode): SampledOutputs {
   const { features, idType } = model.spec;
   const outputs = features.map((feature) => {
     const output = { ...featureOutput(model, feature), shaping: undefined };

@@ -1,8 +1,8 @@
 import { hasColumn } from '../../arrow/column-names.ts';
 import { placeIn } from '../../core/cached.ts';
-import { isJoined } from '../../plan/arrange.ts';
 import type { Model } from '../../plan/model.ts';
 import { labelColumnsOf, makePlan } from '../../plan/plan.ts';
+import { isJoined } from '../../plan/sampling.ts';
 import type { Part } from '../../sources/part.ts';
 import { absentFrom, closeParts, openSource, totalBytesOf } from '../../sources/source.ts';
 import {
@@ -20,13 +20,13 @@ import { givenVocabularies } from '../encoder/vocabularies.ts';
 import { RowIndex } from '../loader/row-index.ts';
 import type { FitSettings } from '../options.ts';
 import { openTables } from '../table/tables.ts';
-import type { Inheritance } from './extend.ts';
+import type { BaseFit } from './extend.ts';
 import type { Share } from './share.ts';
-import { type Counted, countedAs, type Tallied, tallySplits } from './tally.ts';
+import { countedAs, type FitCounts, type TallyTarget, tallySplits } from './tally.ts';
 import { type TableTally, tallyTable } from './tally-table.ts';
 
 /** A fit under way. */
-export interface Fitting {
+export interface FitJob {
   /** With its given vocabularies and its tables. */
   draft: Model;
   /** Of the vocabularies being counted. The items' popularity is counted after them. */
@@ -34,16 +34,11 @@ export interface Fitting {
   /** The optional columns that the source lacks, and the features that come from the table instead. */
   absent: string[];
   joined: Feature[];
-  inherited: Inheritance;
+  inherited: BaseFit;
   settings: Partial<FitSettings>;
 }
 
-export function fittingOf(
-  draft: Model,
-  absent: string[],
-  inherited: Inheritance,
-  settings: Fitting['settings'],
-): Fitting {
+export function fitJobOf(draft: Model, absent: string[], inherited: BaseFit, settings: FitJob['settings']): FitJob {
   const { spec, vocabularies } = draft;
   const owners = vocabularyOwners(spec).filter(({ name }) => !vocabularies.has(name));
   const joined = spec.features.filter((feature) => isJoined(spec, feature, { mode: 'fit', absent }));
@@ -51,26 +46,26 @@ export function fittingOf(
 }
 
 /** The caller closes the parts. */
-export async function openFitting(
+export async function openFitJob(
   { spec, sampler }: ReturnType<typeof resolveWithTables>,
   source: Source,
-  inherited: Inheritance,
-  settings: Fitting['settings'],
-): Promise<{ fitting: Fitting; parts: Part[] }> {
+  inherited: BaseFit,
+  settings: FitJob['settings'],
+): Promise<{ job: FitJob; parts: Part[] }> {
   const { opening } = makePlan({ spec, vocabularies: new Map() }, { mode: 'fit' });
   const input = { ...spec.input, ...settings.input };
   const parts = await openSource(source, { ...opening, input, threads: settings.threads }, settings.signal);
   try {
     const vocabularies = await givenVocabularies(spec, [...inherited.vocabularies.keys()]);
     const draft = { spec, vocabularies, tables: await openTables(spec, sampler, settings) };
-    return { fitting: fittingOf(draft, await absentFrom(parts, optionalColumnsOf(spec)), inherited, settings), parts };
+    return { job: fitJobOf(draft, await absentFrom(parts, optionalColumnsOf(spec)), inherited, settings), parts };
   } catch (error) {
     await closeParts(parts);
     throw error;
   }
 }
 
-function requestFor({ draft, owners, inherited }: Fitting, feature: Feature): Tallied {
+function requestFor({ draft, owners, inherited }: FitJob, feature: Feature): TallyTarget {
   return {
     feature,
     vocabulary: countedAs(draft.spec, feature, owners),
@@ -79,15 +74,15 @@ function requestFor({ draft, owners, inherited }: Fitting, feature: Feature): Ta
 }
 
 /** Undefined where there is no sampler. */
-export async function tallyItems(fitting: Fitting): Promise<TableTally | undefined> {
-  const { draft, owners, joined, settings } = fitting;
-  const requests = fedFeatures(draft.spec).map((feature) => requestFor(fitting, feature));
+export async function tallyItems(job: FitJob): Promise<TableTally | undefined> {
+  const { draft, owners, joined, settings } = job;
+  const requests = fedFeatures(draft.spec).map((feature) => requestFor(job, feature));
   return draft.tables && tallyTable(draft, draft.tables, { requests, vocabularies: owners.length, joined }, settings);
 }
 
 /** Reads a share of the parts, or all of them. Every part is checked first, so that all shards fail alike. */
-export async function tallyInput(fitting: Fitting, parts: Part[], share: Share = { parts }): Promise<Counted> {
-  const { draft, owners, absent, joined, settings } = fitting;
+export async function tallyInput(job: FitJob, parts: Part[], share: Share = { parts }): Promise<FitCounts> {
+  const { draft, owners, absent, joined, settings } = job;
   const { spec } = draft;
   // Labels are checked where they exist, so that a fit skips the rows that training will.
   const exists = (name: string): boolean =>
@@ -96,14 +91,14 @@ export async function tallyInput(fitting: Fitting, parts: Part[], share: Share =
   const keyColumns =
     spec.sampler?.type === 'negative' ? [spec.sampler.id, spec.sampler.user ?? []].flat().filter(exists) : [];
   const plan = makePlan(draft, { mode: 'fit', labelColumns, absent, keyColumns });
-  const requests = spec.features.filter((one) => placeIn(joined, one) < 0).map((one) => requestFor(fitting, one));
+  const requests = spec.features.filter((one) => placeIn(joined, one) < 0).map((one) => requestFor(job, one));
   const countsItems = countPowerOf(spec) !== undefined;
-  for (const { duty } of plan.outputs) {
-    if (duty !== 'item' && duty !== 'user') continue;
+  for (const { samplerRole } of plan.outputs) {
+    if (samplerRole !== 'item' && samplerRole !== 'user') continue;
     requests.push({
-      keys: duty,
+      keys: samplerRole,
       needsMatch: true,
-      vocabulary: duty === 'item' && countsItems ? owners.length : undefined,
+      vocabulary: samplerRole === 'item' && countsItems ? owners.length : undefined,
     });
   }
 

@@ -15,7 +15,7 @@ import { levelsOf, mostRowsPerRow } from './tree-levels.ts';
 export type Mode = 'train' | 'eval' | 'predict' | 'fit' | 'retrieve';
 
 /** The outputs that come before the labels, and what is done with them. */
-export interface Arrangement {
+export interface SampledOutputs {
   outputs: Output[];
   sampling?: SamplingPlan;
 }
@@ -42,8 +42,8 @@ export function madeOutput(field: NonNullable<Output['field']>): Output {
     columns: [],
   } satisfies Partial<Output>;
   return field === 'itemProbabilities'
-    ? { ...made, type: 'float32', duty: 'probabilities' }
-    : { ...made, type: 'int32', duty: field === 'accidentalHits' ? 'hits' : 'indices' };
+    ? { ...made, type: 'float32', samplerRole: 'probabilities' }
+    : { ...made, type: 'int32', samplerRole: field === 'accidentalHits' ? 'hits' : 'indices' };
 }
 
 export function isJoined(
@@ -58,14 +58,14 @@ export function isJoined(
 /** A key's number in a table. One that is missing or unknown gets the number after the last. */
 function keyOutput(
   spec: ResolvedSpec,
-  duty: 'item' | 'user',
+  samplerRole: 'item' | 'user',
   column: string,
   vocabulary: Handle<'vocabulary'>,
 ): KeyOutput {
   const keys = { keyType: samplerKeyType(spec, column), fill: '' };
   const unknown = { unknownIds: 1, firstUnknownId: addon().describeVocabulary(vocabulary).keys };
   const encoder = { op: 'lookup', type: 'int32', keys, vocabulary, ...unknown } as const;
-  return { name: column, role: 'key', type: 'int32', duty, columns: [column], encoder };
+  return { name: column, role: 'key', type: 'int32', samplerRole, columns: [column], encoder };
 }
 
 /** The same where such a key makes a bad row. */
@@ -119,7 +119,7 @@ function itemOutputs(model: Model, sampler: Sampler, tables: Tables, selection: 
   return outputs;
 }
 
-function drawing(sampler: Sampler, tables: Tables, mode: Mode): Arrangement {
+function drawing(sampler: Sampler, tables: Tables, mode: Mode): SampledOutputs {
   if (sampler.type === 'tdm') {
     return { outputs: [], sampling: { kind: 'tdm', ...levelsOf(sampler, tables), levelWeights: sampler.levelWeights } };
   }
@@ -178,7 +178,7 @@ function featureOutputs(model: Model, selection: FeatureSelection): Output[] {
 }
 
 /** Where none of the chosen features is fed by the table, nothing is drawn. */
-export function arrangeFeatures(model: Model, selection: FeatureSelection): Arrangement {
+export function sampledOutputs(model: Model, selection: FeatureSelection): SampledOutputs {
   const { spec, tables, catalog, nulls } = model;
   const { sampler } = spec;
   const { mode, features } = selection;

@@ -1,1 +1,0 @@
-export const LARGEST_INT32 = 2 ** 31 - 1;
