@@ -1,3 +1,4 @@
+import { mock } from 'node:test';
 // Parquet and Arrow IPC bytes of a table, and what a reader makes of them.
 import { tableToIPC } from 'apache-arrow';
 import parquet from 'parquet-wasm/node';
@@ -52,7 +53,12 @@ export async function openPart(file) {
 
 /** The record batches that these splits hand to the pipeline. */
 export async function recordBatchesOf(splits) {
-  const batches = [];
-  for (const split of splits) for await (const { source } of split.data()) batches.push(source);
-  return batches;
+  const { ArrowDescriber } = await import(new URL('sources/arrow/description.js', import.meta.resolve('serrate')).href);
+  const describe = mock.method(ArrowDescriber.prototype, 'describe');
+  try {
+    for (const split of splits) for await (const _ of split.data());
+    return describe.mock.calls.map((call) => call.arguments[0]);
+  } finally {
+    describe.mock.restore();
+  }
 }
