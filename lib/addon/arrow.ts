@@ -59,4 +59,6 @@ export interface ArrayCalls {
   debugText(features: DebugFeature[], rows: number): NativeArray;
   /** Turns counts into their running totals, in place. */
   accumulate(counts: Int32Array): Int32Array;
+  /** -1 where there are none. */
+  largestId(ids: Int32Array | BigInt64Array): number;
 }

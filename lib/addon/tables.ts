@@ -62,7 +62,7 @@ export interface TableCalls {
   /** native/table/build_tree.h describes it. */
   buildTree(
     items: TableColumns,
-    options: { attributeCount: number; fanOut: number; threads: number },
+    options: { attributeCount: number; fanOut: number; threads: number; keyType: KeyType },
   ): Promise<{ nodes: Handle<'table'>; levels: number; items: number }>;
 
   /** The ids are the first column. */

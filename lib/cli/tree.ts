@@ -1,11 +1,11 @@
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { buildTree, type TreeOptions } from '../index.ts';
 import { addInputFlags, commaList, inputOptions, type ReadFlags, wholeNumber } from './flags.ts';
 import { grouped } from './progress.ts';
 
 async function saveTree(inputs: string[], flags: ReadFlags & Omit<TreeOptions, 'input'>): Promise<void> {
-  const { id, category, attributes, numeric, fanOut, out, overwrite } = flags;
-  const options = { id, category, attributes, numeric, fanOut, out, overwrite, input: inputOptions(flags) };
+  const { id, category, attributes, numeric, fanOut, keyType, out, overwrite } = flags;
+  const options = { id, category, attributes, numeric, fanOut, keyType, out, overwrite, input: inputOptions(flags) };
   const tree = await buildTree(inputs, options);
   const nodeLevels: Int32Array = tree.getChild('tree_level')?.toArray();
   const levels = nodeLevels[nodeLevels.length - 1] + 1;
@@ -25,5 +25,8 @@ export const treeCommand = addInputFlags(
     .option('--attributes <a,b>', "columns of which a node takes its items' most frequent value", commaList)
     .option('--numeric <a,b>', "columns of which a node takes its items' mean", commaList)
     .option('--fan-out <count>', 'the most children of a node; default 2', wholeNumber)
+    .addOption(
+      new Option('--key-type <type>', 'text keeps the id 7.0 apart from 7; default auto').choices(['auto', 'text']),
+    )
     .option('--overwrite', 'replace existing output'),
 ).action(saveTree);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <numeric>
 
 #include "binding/environment.h"
@@ -93,6 +94,13 @@ Napi::Value Accumulate(const Napi::CallbackInfo& call) {
   return call[0];
 }
 
+Napi::Value LargestId(const Napi::CallbackInfo& call) {
+  const auto largest = [](auto ids) { return ids.empty() ? -1 : static_cast<double>(std::ranges::max(ids)); };
+  const bool is_int64 = call[0].As<Napi::TypedArray>().TypedArrayType() == napi_bigint64_array;
+  return Napi::Number::New(call.Env(),
+                           is_int64 ? largest(ItemsIn<int64_t>(call[0])) : largest(ItemsIn<int32_t>(call[0])));
+}
+
 }  // namespace
 
 void ExportArrays(Napi::Object& exports) {
@@ -101,6 +109,7 @@ void ExportArrays(Napi::Object& exports) {
   Export<CopyArray>(exports, "copyArray");
   Export<MakeDebugText>(exports, "debugText");
   Export<Accumulate>(exports, "accumulate");
+  Export<LargestId>(exports, "largestId");
 }
 
 }  // namespace serrate

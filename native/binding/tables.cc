@@ -3,6 +3,7 @@
 #include <array>
 
 #include "binding/exports.h"
+#include "binding/key_type.h"
 #include "binding/open_pipeline.h"
 #include "pipeline/table_sink.h"
 #include "table/arrow_export.h"
@@ -143,7 +144,8 @@ Napi::Value AddTorchParents(const Napi::CallbackInfo& call) {
 
 Napi::Value Build(const Napi::CallbackInfo& call) {
   const Fields fields(call[1]);
-  const TreeOptions options{fields.Index("attributeCount"), fields.Index("fanOut"), fields.Index("threads")};
+  const TreeOptions options{fields.Index("attributeCount"), fields.Index("fanOut"), fields.Index("threads"),
+                            KeyTypeIn(fields, "keyType")};
   return RunAsync(call, options.threads, [items = TableColumnsIn(call[0]), options] {
     return [tree = BuildTree(items, options)](Napi::Env env) {
       Napi::Object result = Napi::Object::New(env);

@@ -75,12 +75,15 @@ uint8_t* NewFlag(E& executor) {
   return flag;
 }
 
+struct TooManyItems : Error {
+  explicit TooManyItems(uint64_t count)
+      : Error(ErrorCode::kLimit, std::to_string(count) +
+                                     " values are more than int32 offsets can address. Use smaller batches, or "
+                                     "shorten the rows with \"maxLength\".") {}
+};
+
 inline uint32_t CheckItemCount(uint64_t count) {
-  if (count > kMaxItems) {
-    throw Error(ErrorCode::kLimit, std::to_string(count) +
-                                       " values are more than int32 offsets can address. Use smaller batches, or "
-                                       "shorten the rows with \"maxLength\".");
-  }
+  if (count > kMaxItems) throw TooManyItems(count);
   return static_cast<uint32_t>(count);
 }
 

@@ -25,7 +25,8 @@ struct CopyTextKernel {
   }
 };
 
-/// Turns a column of text cells into lists of bytes, which are cut, shuffled and assembled like any encoded column.
+/// Turns a column of text cells, or of packed Arrow cells, into lists of bytes, which are cut, shuffled and assembled
+/// like any encoded column.
 struct KeepTextOp : EncodingOperator {
   static constexpr std::string_view kName = "keepText";
   using SingleKernels = KernelList<TextSizesKernel>;

@@ -1,7 +1,10 @@
 #include "pipeline/shuffler.h"
 
 #include <algorithm>
+#include <string>
 #include <utility>
+
+#include "core/executor.h"
 
 namespace serrate {
 
@@ -57,7 +60,14 @@ EncodedRows Shuffler::Mix(Backend& backend, RandomKey key, Window window) {
   if (window.order.size() != window.rows) {
     throw Error(ErrorCode::kIncompatible, "the source has fewer rows than when its state was saved. Start afresh.");
   }
-  EncodedRows mixed{backend.Gather(window.slices, window.order), window.rows};
+  EncodedRows mixed{.rows = window.rows};
+  try {
+    mixed.chunk = backend.Gather(window.slices, window.order);
+  } catch (const TooManyItems&) {
+    throw Error(ErrorCode::kLimit, "a shuffle window of " + std::to_string(window.rows) +
+                                       " rows holds 2^31 values of one feature, or 2 GiB of one kept column, or more. "
+                                       "Lower shuffle.rows.");
+  }
   for (uint32_t row = 0; row < window.rows && !window.bad_rows.empty(); ++row) {
     if (std::binary_search(window.bad_rows.begin(), window.bad_rows.end(), window.order[row])) {
       mixed.bad_rows.push_back(row);

@@ -74,7 +74,7 @@ class TreeBuilder {
         return;
       }
       KeyNumbers numbers;
-      keyed_[input] = ReadKeys(source_, input, input == kId ? KeyType::kAuto : KeyType::kText, numbers);
+      keyed_[input] = ReadKeys(source_, input, input == kId ? options_.key_type : KeyType::kText, numbers);
     });
   }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "ops/key.h"
 #include "table/table.h"
 
 namespace serrate {
@@ -12,6 +13,8 @@ struct TreeOptions {
   uint32_t attribute_count = 1;
   uint32_t fan_out = 2;
   uint32_t threads = 1;
+  /// For the ids: kAuto or kText.
+  KeyType key_type = KeyType::kAuto;
 };
 
 struct BuiltTree {

@@ -30,7 +30,7 @@ class KeyNumbers {
   const std::shared_ptr<Vocabulary>& keys() const { return keys_; }
 
  private:
-  /// A key's count is its number and one.
+  /// Stores number + 1 as the count, so that 0 means absent.
   KeyCounter numbers_{InstructionSet::kPortable};
   std::shared_ptr<Vocabulary> keys_ = std::make_shared<Vocabulary>();
 };

@@ -1,5 +1,6 @@
 #include "table/number_column.h"
 
+#include <array>
 #include <atomic>
 #include <cstdlib>
 #include <string>
@@ -16,10 +17,17 @@ namespace {
 Value NumberAt(const Leaves& leaves, uint32_t row) {
   const Value value = ValueAt(leaves, row);
   if (value.kind != Value::kText) return value;
-  const auto is_space = [](char byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); };
   std::string_view text = TextOf(value.text);
-  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  // Spreadsheets pad numbers with the last, a no-break space.
+  constexpr std::array<std::string_view, 7> kSpaces = {" ", "\t", "\n", "\v", "\f", "\r", "\u00A0"};
+  const auto is_plain = [](char byte) { return byte > ' ' && byte < 0x7F; };
+  for (size_t size = 0; size != text.size() && !text.empty() && !(is_plain(text.front()) && is_plain(text.back()));) {
+    size = text.size();
+    for (const std::string_view space : kSpaces) {
+      if (text.starts_with(space)) text.remove_prefix(space.size());
+      if (text.ends_with(space)) text.remove_suffix(space.size());
+    }
+  }
   return SpellsMissing(BytesOf(text)) ? Value{} : TextValue(BytesOf(text));
 }
 

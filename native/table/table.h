@@ -40,7 +40,7 @@ struct TableBlock {
 /// An ItemIndex or a KeyColumn finds its rows by key.
 class Table {
  public:
-  /// The block must have rows. Throws where the table would have more than int32 numbers.
+  /// The block must have rows. Throws where the table would reach 2^31 rows.
   void Append(TableBlock block);
   /// Leaves the table empty, so that changed blocks can be appended.
   std::vector<TableBlock> TakeBlocks();

@@ -314,4 +314,18 @@ test('a kept column with damaged buffers is refused, although no feature reads i
   }
 });
 
+test('every row of a kept dictionary may use its one large entry', async () => {
+  const [rows, large] = [8192, 'x'.repeat(270_000)];
+  const dictionary = arrow.vectorFromArray([large, ...range(1000).map(String)], new arrow.Utf8());
+  const type = new arrow.Dictionary(new arrow.Utf8(), new arrow.Int32());
+  const note = arrow.makeVector(arrow.makeData({ type, length: rows, data: new Int32Array(rows), dictionary }));
+  const table = new arrow.Table({ id: arrow.makeVector(new Int32Array(rows)), note });
+  for await (const batch of encoder.batches(table, { keep: ['note'], batchSize: 5 })) {
+    assert.ok([...batch.kept.getChild('note')].every((text) => text === large));
+    assert.is(batch.rows, 5);
+    return;
+  }
+  assert.unreachable('no batch came');
+});
+
 test.run();

@@ -125,6 +125,16 @@ test('101 and 101.0 are one item, as they are one key to the sampler', async () 
   assert.equal(encoder.decode('id', sparse.values), ['101', '102']);
 });
 
+test('with keyType "text", ids keep their spelling', async () => {
+  const tree = await fromText('id,c\n1.0,a\n1,a\n', { keyType: 'text' });
+  assert.equal(column(tree, 'id'), ['nonleaf#0', '1.0', '1']);
+});
+
+test('a number may be padded with no-break spaces', async () => {
+  const tree = await fromText('id,c,p\n1,a,\u00a0 1.5\n2,a,2.5\u00a0\n', { numeric: ['p'] });
+  assert.equal(column(tree, 'p'), [2, 2.5, 1.5]);
+});
+
 test('a mean of long decimals starts from their nearest doubles', async () => {
   const prices = ['0.30000000000000004', '123456789.12345678901234567890', '8.41e21', '2.2250738585072014e-308'];
   const tree = await fromText(`id,c,p\n${prices.map((price, id) => `${id},a,${price}\n`).join('')}`, {

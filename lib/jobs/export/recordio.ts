@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { addon } from '../../addon/addon.ts';
 import { fieldsOf } from '../../batch/fields.ts';
 import type { Ids } from '../../batch/types.ts';
 import { SerrateError, warn } from '../../core/error.ts';
@@ -53,15 +54,6 @@ function asRating(output: Output): Output {
   return { ...refusingMissing(output, ifMissing, ifUnknown), ifLists: 'needs one value a row. Give a spec.' };
 }
 
-function largestOf(ids: Ids): number {
-  if (ids instanceof Int32Array) return ids.reduce((largest, id) => Math.max(largest, id), -1);
-  // As pairs of words, since a 64-bit integer would be boxed.
-  const words = new Uint32Array(ids.buffer, ids.byteOffset, 2 * ids.length);
-  let largest = -1;
-  for (let at = 0; at < words.length; at += 2) largest = Math.max(largest, words[at + 1] * 2 ** 32 + words[at]);
-  return largest;
-}
-
 /** The largest id of each of those features in any split, plus one. */
 async function measureTables(job: ExportJob, readings: ExportSource[], names: string[]): Promise<Map<string, number>> {
   const sizes = new Map(names.map((name) => [name, 1]));
@@ -74,7 +66,7 @@ async function measureTables(job: ExportJob, readings: ExportSource[], names: st
         for (const { name, values, offsets, output } of fieldsOf(batch, reading.plan)) {
           if (output.role !== 'sparse' || !sizes.has(name)) continue;
           const ids = values.subarray(offsets?.[0] ?? 0, offsets?.[batch.rows] ?? batch.rows) as Ids;
-          sizes.set(name, Math.max(sizes.get(name) ?? 0, largestOf(ids) + 1));
+          sizes.set(name, Math.max(sizes.get(name) ?? 0, addon().largestId(ids) + 1));
         }
         batch.release();
       },

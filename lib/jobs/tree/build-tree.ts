@@ -28,6 +28,8 @@ export interface TreeOptions {
   numeric?: readonly string[];
   /** The most children of a node. Default 2. */
   fanOut?: number;
+  /** By default the id `7.0` is the item `7`. With `text` it is an item of its own. */
+  keyType?: 'auto' | 'text';
   input?: InputOptions;
   /** Also saves the tree to this folder. */
   out?: string;
@@ -45,6 +47,7 @@ const optionsSchema = z.strictObject({
   attributes: z.array(name).default([]),
   numeric: z.array(name).default([]),
   fanOut: z.int().min(2).max(MOST_FAN_OUT).default(2),
+  keyType: z.enum(['auto', 'text']).default('auto'),
   input: schemas.read.shape.input,
   out: name.optional(),
   overwrite: z.boolean().default(false),
@@ -67,13 +70,13 @@ function settingsOf(options: TreeOptions): Settings {
 }
 
 async function build(source: Source, settings: Settings, folder?: StagedFolder): Promise<Table> {
-  const { id, attributes, numeric, fanOut, input } = settings;
+  const { id, attributes, numeric, fanOut, keyType, input } = settings;
   const threads = availableParallelism();
   const columns = [id, ...attributes, ...numeric];
   const cure = 'Correct the name in the options.';
   const table = await readTable({ source, input }, { columns, cure, form: { kind: 'items', id } });
   const { nodes, levels, items } = await withColumns(table, columns, (own) =>
-    addon().buildTree(own, { attributeCount: attributes.length, fanOut, threads }),
+    addon().buildTree(own, { attributeCount: attributes.length, fanOut, keyType, threads }),
   ).finally(() => dropTable(table));
   const tree = tableOver(nodes, [...columns, LEVEL_COLUMN, PARENT_COLUMN, CODE_COLUMN]);
   try {

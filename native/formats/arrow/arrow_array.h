@@ -38,6 +38,8 @@ struct ArrowDictionary {
   uint64_t id = 0;
   /// The items that it has been used for in a row. Only the thread that describes batches touches it.
   uint64_t uses = 0;
+  /// The size of its largest entry, once a kept column has needed it.
+  std::atomic<double> largest_entry_bytes = -1;
 
   std::mutex mutex;
   std::unique_ptr<Arena> arena;

@@ -92,6 +92,19 @@ uint32_t FindBadRow(const ArrowArray& array, uint32_t begin, uint32_t end, Arena
   return good_end - begin;
 }
 
+/// Of a text or binary array whose offsets have not been checked yet. 0 for any other.
+uint32_t LongestText(const ArrowArray& array) {
+  const bool is_large = array.format == "U" || array.format == "Z";
+  if (array.buffers.empty() || (!is_large && array.format != "u" && array.format != "z")) return 0;
+  const std::span<const uint8_t> offsets = array.buffers[0];
+  const size_t step = is_large ? 8 : 4;
+  uint32_t longest = 0;
+  for (size_t at = step; at <= array.length * step && at + step <= offsets.size(); at += step) {
+    longest = std::max(longest, LoadUnaligned<uint32_t>(&offsets[at]) - LoadUnaligned<uint32_t>(&offsets[at - step]));
+  }
+  return longest;
+}
+
 /// An estimate from the first and last offset, which have not been checked yet. A kept item has its dictionary's entry
 /// or its view's text copied into it.
 double BytesPerItem(const ArrowArray& array, bool is_kept) {
@@ -100,8 +113,12 @@ double BytesPerItem(const ArrowArray& array, bool is_kept) {
   const std::string& format = array.format;
   double below = 0;
   if (is_kept && array.dictionary) {
-    for (const ArrowArray& part : array.dictionary->parts) below = std::max(below, BytesPerItem(part, is_kept));
-    return below;
+    // Every row may use the largest.
+    ArrowDictionary& dictionary = *array.dictionary;
+    if (dictionary.largest_entry_bytes >= 0) return dictionary.largest_entry_bytes;
+    for (const ArrowArray& part : dictionary.parts)
+      below = std::max<double>({below, BytesPerItem(part, is_kept), 1.0 * LongestText(part)});
+    return dictionary.largest_entry_bytes = below;
   }
   if (is_kept && format.starts_with('v')) {
     for (const std::span<const uint8_t> buffer : array.buffers) below += static_cast<double>(buffer.size());
