@@ -1,4 +1,4 @@
-import type { DataType } from 'apache-arrow';
+import type { DataType, Field } from 'apache-arrow';
 
 /** Arrow's own type numbers, which hold in any copy of the library. */
 export const TYPE = {
@@ -9,11 +9,17 @@ export const TYPE = {
   binary: 4,
   utf8: 5,
   bool: 6,
+  decimal: 7,
+  date: 8,
+  time: 9,
+  timestamp: 10,
   list: 12,
   struct: 13,
   union: 14,
+  fixedSizeBinary: 15,
   fixedSizeList: 16,
   map: 17,
+  duration: 18,
   largeBinary: 19,
   largeUtf8: 20,
   largeList: 21,
@@ -26,6 +32,9 @@ export type AnyType = DataType & {
   bitWidth: number;
   isSigned: boolean;
   precision: number;
+  scale: number;
+  unit: number;
+  byteWidth: number;
   listSize: number;
   indices: AnyType;
   dictionary: AnyType;
@@ -53,12 +62,47 @@ export function listFormat(type: AnyType): string | undefined {
   return type.typeId === TYPE.list ? '+l' : type.typeId === TYPE.largeList ? '+L' : undefined;
 }
 
-function isLeaf(type: AnyType): boolean {
-  return scalarFormat(type.typeId === TYPE.dictionary ? type.dictionary : type) !== undefined;
+/** By Arrow's TimeUnit. */
+const TIME_UNITS = 'smun';
+/** The digits of the widest decimal. */
+const MOST_SCALE = 76;
+const UUID_BYTES = 16;
+
+function decimalFormat({ precision, scale, bitWidth = 128 }: AnyType): string | undefined {
+  if (Math.abs(scale) > MOST_SCALE || ![32, 64, 128, 256].includes(bitWidth)) return undefined;
+  return `d:${precision},${scale}${bitWidth === 128 ? '' : `,${bitWidth}`}`;
+}
+
+/**
+ * The format in which a feature reads a scalar field, or the entries of a dictionary; undefined where it cannot. It is
+ * the C data interface's, but a timestamp has no zone, and `uuid` stands for that extension type.
+ */
+export function leafFormat({ type: given, metadata }: Field): string | undefined {
+  const type: AnyType = given.typeId === TYPE.dictionary ? given.dictionary : given;
+  switch (type.typeId as number) {
+    case TYPE.timestamp:
+      return `ts${TIME_UNITS[type.unit]}:`;
+    case TYPE.duration:
+      return `tD${TIME_UNITS[type.unit]}`;
+    case TYPE.time:
+      return `tt${TIME_UNITS[type.unit]}`;
+    case TYPE.date:
+      return `td${'Dm'[type.unit]}`;
+    case TYPE.decimal:
+      return decimalFormat(type);
+    case TYPE.fixedSizeBinary:
+      return type.byteWidth === UUID_BYTES && metadata?.get('ARROW:extension:name') === 'arrow.uuid'
+        ? 'uuid'
+        : `w:${type.byteWidth}`;
+    default:
+      return scalarFormat(type);
+  }
 }
 
 /** Scalars and dictionaries of them, in up to two levels of lists, or in a map. */
 export function isSupported(type: AnyType, depth = 0): boolean {
+  const isLeaf = (own: AnyType): boolean =>
+    scalarFormat(own.typeId === TYPE.dictionary ? own.dictionary : own) !== undefined;
   if (type.typeId === TYPE.map)
     return depth === 0 && type.children[0].type.children.every(({ type }: { type: AnyType }) => isLeaf(type));
   if (listFormat(type) === undefined) return isLeaf(type);
