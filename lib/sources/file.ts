@@ -5,6 +5,7 @@ import type { StoredFile } from '../storage/storage.ts';
 import { openIpc } from './ipc/part.ts';
 import { openParquet } from './parquet/part.ts';
 import type { OpenOptions, Part } from './part.ts';
+import { readDelimitedHead } from './text/delimited.ts';
 import { openText } from './text/part.ts';
 
 type Format = NonNullable<OpenOptions['input']['format']>;
@@ -46,7 +47,7 @@ function openAs(
   head: Buffer,
   opening: OpenOptions,
 ): Promise<Part> {
-  if (format === 'text') return openText(file, bytes, head, opening);
+  if (format === 'text') return openText(file, bytes, head, opening, readDelimitedHead);
   if (format === 'arrow') return openIpc(file, bytes, head, opening);
   if (file.sizeBytes !== undefined) return openParquet(file, file.sizeBytes, opening);
   const message =

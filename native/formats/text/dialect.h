@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,8 @@
 #include "core/instruction_set.h"
 
 namespace serrate {
+
+class LineParser;
 
 enum class Quoting : uint8_t {
   kAssumed,  // Cells may be quoted, but one that spans lines which could each be a row is refused.
@@ -33,6 +36,8 @@ struct Dialect {
   bool ends_with_delimiter = false;
   /// Lines of bare delimiters are rows at the end of a file too.
   bool keeps_bare_end = false;
+  /// Where set, it reads the lines in place of finding cells. There must then be no delimiter.
+  std::shared_ptr<const LineParser> line_parser;
 
   InstructionSet instruction_set = InstructionSet::kPortable;
   /// How much to read at a time.

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "formats/text/cells.h"
+#include "formats/text/line_parser.h"
 #include "formats/text/row_cutter.h"
 #include "io/local_file.h"
 
@@ -48,6 +49,10 @@ Chunk ChunkOf(Workspace& workspace, const Dialect& dialect, const TextSurvey& su
   const bool stays_raw = workspace.is_for_gpu && !survey.has_quote && !chunk.failure && dialect.HasSimpleMarks() &&
                          !text.empty() && text.back() == '\n' &&
                          uint64_t{chunk.rows} * dialect.cell_count <= text.size();
+  if (dialect.line_parser) {
+    chunk.raw.reset();
+    dialect.line_parser->Parse(text, workspace.is_for_gpu, workspace.arena, chunk);
+  }
   if (!stays_raw) FindCells(chunk);
   if (chunk.failure) chunk.failure->line = chunk.lines;
   return chunk;
