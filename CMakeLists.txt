@@ -27,7 +27,7 @@ if(SERRATE_NODE_INCLUDE)
 endif()
 target_compile_options(objects PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
 find_package(Threads REQUIRED)
-target_link_libraries(objects PUBLIC Threads::Threads)
+target_link_libraries(objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # Node unloads an addon when a worker ends, though other threads may still be leaving its code.
   target_link_options(objects PUBLIC "LINKER:-z,nodelete")
@@ -42,6 +42,10 @@ if(SERRATE_PREBUILT)
   # conda's compiler makes a library search its own folder at run time, unless the built-in rules are put back.
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -dumpspecs OUTPUT_FILE "${CMAKE_BINARY_DIR}/built-in.specs")
   target_link_options(objects PUBLIC "-specs=${CMAKE_BINARY_DIR}/built-in.specs")
+  # So does zstd, which Node 20 lacks. Any other build finds it at run time.
+  set(SERRATE_ZSTD_LIBRARY "" CACHE FILEPATH "The libzstd.a to link")
+  set_source_files_properties(native/io/zstd.cc PROPERTIES COMPILE_DEFINITIONS SERRATE_LINKS_ZSTD)
+  target_link_libraries(objects PUBLIC "${SERRATE_ZSTD_LIBRARY}")
 endif()
 
 if(SERRATE_SANITIZE)

@@ -10,7 +10,7 @@
     'cflags_cc!': ['-fno-exceptions', '-fno-rtti', '-std=gnu++17'],
     'cflags_cc': ['<@(flags)'],
     'xcode_settings': {'OTHER_CPLUSPLUSFLAGS': ['<@(flags)'], 'GCC_ENABLE_CPP_EXCEPTIONS': 'YES'},
-    'conditions': [['OS=="linux"', {'ldflags': ['-Wl,-z,nodelete']}]],
+    'conditions': [['OS=="linux"', {'ldflags': ['-Wl,-z,nodelete'], 'libraries': ['-ldl']}]],
   },
   'targets': [
     {

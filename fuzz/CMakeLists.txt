@@ -25,7 +25,10 @@ function(add_fuzzer name)
 endfunction()
 
 add_fuzzer(text formats/text/any_rows formats/text/cells formats/text/clean_rows formats/text/row_cutter
-           formats/text/text_readers io/byte_stream io/gzip_stream io/local_file)
+           formats/text/text_readers io/byte_stream io/gzip_restarts io/gzip_stream io/inflater io/local_file)
 target_link_libraries(text PRIVATE ZLIB::ZLIB)
+add_fuzzer(compressed io/byte_stream io/gzip_restarts io/gzip_stream io/inflater io/local_file io/zstd io/zstd_decoder
+           io/zstd_stream)
+target_link_libraries(compressed PRIVATE ZLIB::ZLIB ${CMAKE_DL_LIBS})
 add_fuzzer(arrow formats/arrow/arrow_import formats/arrow/arrow_leaves formats/arrow/packed_rows)
 add_fuzzer(keys ops/vocabulary)

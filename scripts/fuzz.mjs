@@ -21,6 +21,7 @@ const [LIMIT_SECONDS, LIMIT_MB] = [60, 1024];
  */
 const TARGETS = {
   text: { runs: 12_000, inputBytes: 256, seeds: textSeeds },
+  compressed: { runs: 6000 },
   arrow: { runs: 40_000 },
   keys: { runs: 20_000 },
   encoder: { runs: 600, command: [process.execPath, '--import', 'tsx', 'fuzz/encoder/main.ts'] },

@@ -20,11 +20,12 @@ function checkMachine() {
 
 /** @returns {void} */
 function prebuild() {
-  const tools = join(provideToolchain(), 'bin', TOOL_PREFIX);
+  const toolchain = provideToolchain();
+  const tools = join(toolchain, 'bin', TOOL_PREFIX);
   if (process.env.SERRATE_CUDA !== 'off') useNvcc();
   // CMake takes compilers from the environment, where a change of them does not discard the other settings.
   Object.assign(process.env, { CXX: `${tools}g++`, CUDAHOSTCXX: `${tools}g++` });
-  compileWithCMake(OUT, { SERRATE_PREBUILT: 'ON' });
+  compileWithCMake(OUT, { SERRATE_PREBUILT: 'ON', SERRATE_ZSTD_LIBRARY: join(toolchain, 'lib', 'libzstd.a') });
   mkdirSync(dirname(ADDON), { recursive: true });
   run(`${tools}strip`, ['-o', ADDON, join(OUT, 'serrate.node')]);
 }

@@ -1,11 +1,13 @@
 import { createReadStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
+import { loadEncoder } from 'serrate';
 import type { Case } from '../case.ts';
 import { encodingTrial } from '../criteo/encoding-trial.ts';
 import { type EncodingWorkload, encodingWorkload, gzipInput } from '../criteo/workload.ts';
 import type { Input } from '../data/input.ts';
-import { atMostTimes } from '../target.ts';
+import type { Settings } from '../settings.ts';
+import { atMostTimes, resultOf } from '../target.ts';
 
 /** Node's zlib is at its fastest with chunks this large: nearly twice as fast as with its default. */
 const CHUNK_BYTES = 1 << 20;
@@ -13,9 +15,13 @@ const CHUNK_BYTES = 1 << 20;
 export const gzipCase: Case<EncodingWorkload> = {
   name: 'gzip',
   summary: 'one gzip file to batches, beside one thread that only inflates it; GB/s counts inflated bytes',
-  prepare: (settings) => encodingWorkload(gzipInput, settings),
+  prepare: indexedWorkload,
   entrants: [
-    { name: 'serrate', setUp: (workload, settings) => encodingTrial(workload, settings) },
+    { name: 'serrate', setUp: (workload, settings) => encodingTrial(workload, settings, { index: false }) },
+    {
+      name: 'serrate, indexed',
+      setUp: (workload, settings) => encodingTrial(workload, settings, { index: indexOf(workload.input) }),
+    },
     {
       name: 'inflate alone',
       setUp: async ({ input, warmUp }) => ({
@@ -26,8 +32,30 @@ export const gzipCase: Case<EncodingWorkload> = {
       }),
     },
   ],
-  targets: [atMostTimes('serrate', 'seconds', 'inflate alone', 1.15)],
+  targets: [
+    atMostTimes('serrate', 'seconds', 'inflate alone', 1.15),
+    {
+      claim: 'rows/s of serrate, indexed over the baseline',
+      bound: 'at least',
+      required: 1.4,
+      compare(results) {
+        const speedOf = (entrant: string): number => resultOf(entrant, results).rowsPerSecond.median;
+        return { value: speedOf('serrate, indexed') / speedOf('inflate alone'), against: 'inflate alone' };
+      },
+    },
+  ],
 };
+
+const indexOf = ({ path }: Input): string => `${path}.index.json`;
+
+/** A shuffled pass counts the file, and so finds its restart points, before its first batch. */
+async function indexedWorkload(settings: Settings): Promise<EncodingWorkload> {
+  const workload = await encodingWorkload(gzipInput, settings);
+  const encoder = await loadEncoder(workload.encoder, { device: 'cpu', threads: settings.threads });
+  for await (const _ of encoder.batches(workload.input.path, { shuffle: true, index: indexOf(workload.input) })) break;
+  await encoder.close();
+  return workload;
+}
 
 async function inflate({ path, bytes }: Input): Promise<undefined> {
   let inflatedBytes = 0;

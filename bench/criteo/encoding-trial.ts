@@ -9,19 +9,21 @@ import { digestBatches } from './batch-digest.ts';
 interface Options extends Pick<Draining, 'release'> {
   /** Reads an input into memory, untimed. Without it the encoder reads the file. */
   load?(path: string): Promise<Table>;
+  /** As `batches` takes it. */
+  index?: string | false;
 }
 
 /** Serrate turning the workload into batches of the default size, with an encoder loaded from disk. */
 export async function encodingTrial(
   workload: FittedInputs,
   settings: Settings,
-  { release, load }: Options = {},
+  { release, load, index }: Options = {},
 ): Promise<Trial> {
   const { input, warmUp } = workload;
   const encoder = await loadEncoder(workload.encoder, { device: settings.device, threads: settings.threads });
   const open = async (path: string) => (await load?.(path)) ?? path;
   const source = await open(input.path);
-  const drain = (from: string | Table) => drainRows(encoder.batches(from), { release });
+  const drain = (from: string | Table) => drainRows(encoder.batches(from, { index }), { release });
 
   return {
     rows: input.rows,
@@ -29,6 +31,6 @@ export async function encodingTrial(
     warmUp: async () => drain(await open(warmUp.path)),
     run: () => drain(source),
     device: () => encoder.device,
-    digest: () => digestBatches(encoder.batches(source)),
+    digest: () => digestBatches(encoder.batches(source, { index })),
   };
 }

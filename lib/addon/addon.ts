@@ -17,6 +17,7 @@ import type { RowMaskCalls } from './row-masks.ts';
 import type { SplitCalls } from './splits.ts';
 import type { TableCalls } from './tables.ts';
 import type { VocabularyCalls } from './vocabularies.ts';
+import type { ZstdCalls } from './zstd.ts';
 
 /** What native/binding exports. It reads the fields that these declare, and an absent one is zero, false or empty. */
 export interface Addon
@@ -33,7 +34,8 @@ export interface Addon
     RowMaskCalls,
     SplitCalls,
     TableCalls,
-    VocabularyCalls {}
+    VocabularyCalls,
+    ZstdCalls {}
 
 const PACKAGE = fileURLToPath(new URL('../..', import.meta.url));
 const PLATFORM = `${process.platform}-${process.arch}`;

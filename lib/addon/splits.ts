@@ -41,6 +41,27 @@ export interface TableColumns {
   columns: number[];
 }
 
+/** A place from which a gzip file can be inflated, and the row that it lies in. */
+export interface Restart {
+  row: number;
+  line: number;
+  /** Where the row starts in the text. */
+  byte: number;
+  /** Where inflating starts in the file, and the CRC-32 of the file up to there. */
+  storedByte: number;
+  crc: number;
+}
+
+/** Some bytes of a gzip file. Unless they are its first, the state of their restart point is pushed before all else. */
+export interface GzipSpan {
+  beginByte: number;
+  endByte: number;
+  crcBefore: number;
+  crcAfter: number;
+  /** Absent at the file's end. */
+  textBytes?: number;
+}
+
 /** Text where it has a dialect, otherwise Arrow. Unless it is `local`, its data is pushed. */
 export interface NativeSplit {
   dialect?: Dialect;
@@ -50,7 +71,8 @@ export interface NativeSplit {
   itemIndex?: Handle<'itemIndex'>;
   /** For pushed text. */
   stopsMidFile?: boolean;
-  isGzip?: boolean;
+  compression?: 'gzip' | 'zstd';
+  span?: GzipSpan;
   /** The place of its first row in the file. */
   firstRow?: number;
   firstLine?: number;
@@ -61,12 +83,16 @@ export interface NativeSplit {
   filter?: RowFilter;
   /** Asks for the byte and line of each row whose number is a multiple of this. */
   checkpointRows?: number;
+  /** Asks a whole gzip file for restart points that are at least this far apart. */
+  restartBytes?: number;
 }
 
 export interface SplitSummary {
   endRow: number;
   /** Pairs of byte and line. */
   checkpoints: Float64Array;
+  /** With the CRC-32 of the whole file. */
+  gzip?: { crc: number; restarts: (Restart & { state: Uint8Array })[] };
 }
 
 export interface ReadTuning {

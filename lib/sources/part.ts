@@ -1,6 +1,6 @@
 import type { RecordBatch, Schema } from 'apache-arrow';
 import type { BatchDescription } from '../addon/arrow.ts';
-import type { NativeSplit } from '../addon/splits.ts';
+import type { NativeSplit, Restart } from '../addon/splits.ts';
 import type { KeptSchema } from '../batch/kept-schema.ts';
 import type { Place } from '../core/error.ts';
 import type { InputOptions } from '../spec/input-schema.ts';
@@ -79,6 +79,8 @@ export interface TextCount {
   rows: number;
   /** The byte and line at which each block starts. */
   checkpoints: number[];
+  /** Instead, for a gzip file that is read in blocks: where each but the first starts, and the file's CRC-32. */
+  gzip?: { crc: number; restarts: readonly Restart[]; stateOf(restart: Restart): Promise<Uint8Array> };
 }
 
 /** One file, table or stream of a source, whose head has been read. */
@@ -106,5 +108,10 @@ export interface Part {
   readonly delimiter?: string;
   readonly mark?: DecimalMark;
   /** Text must be counted before it has blocks. `key` names the file wherever the process runs. */
-  readonly counting?: { key: string; checkpointRows?: number; blocksOf(count: TextCount): Block[] };
+  readonly counting?: {
+    key: string;
+    checkpointRows?: number;
+    restartBytes?: number;
+    blocksOf(count: TextCount): Block[];
+  };
 }

@@ -31,7 +31,7 @@ const FORMATS: TableFormat[] = [
 ];
 
 /** No table keeps its rows in these, so they cost no search. */
-const NO_TABLE_FILE = /\.(csv|tsv|txt|jsonl|arrows?|feather)(\.gz)?$/i;
+const NO_TABLE_FILE = /\.(csv|tsv|txt|jsonl|arrows?|feather)(\.gz|\.zst)?$/i;
 const BUCKET = /^[^/]+:\/\/[^/]+\/*$/;
 /** A folder that is absent, or closed to this user, shows no table. */
 const UNSEEN = ['ENOENT', 'ENOTDIR', 'EACCES', 'EPERM'];

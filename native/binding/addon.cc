@@ -61,6 +61,7 @@ Napi::Object InitAddon(Napi::Env env, Napi::Object exports) {
   ExportSplits(exports);
   ExportTables(exports);
   ExportVocabularies(exports);
+  ExportZstd(exports);
   return exports;
 }
 

@@ -47,5 +47,6 @@ void ExportRowMasks(Napi::Object& exports);
 void ExportSplits(Napi::Object& exports);
 void ExportTables(Napi::Object& exports);
 void ExportVocabularies(Napi::Object& exports);
+void ExportZstd(Napi::Object& exports);
 
 }  // namespace serrate

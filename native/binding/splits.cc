@@ -46,7 +46,30 @@ FileStamp FileIn(const Fields& split) {
           fields.Number("changedMs"), fields.Number("inode"),    fields.Text("attributes")};
 }
 
-std::shared_ptr<SplitReader> OpenReader(const Fields& split, Inlet& inlet) {
+std::shared_ptr<ByteStream> OpenPushed(Inlet& inlet) {
+  const auto pushed = std::make_shared<PushedStream>();
+  inlet.bytes = pushed;
+  return pushed;
+}
+
+std::shared_ptr<ByteStream> OpenText(const Fields& split, Inlet& inlet, const std::shared_ptr<RestartFinder>& finder) {
+  const bool is_local = split.Has("local");
+  if (split.Has("span")) {
+    const Fields span(split["span"]);
+    const uint64_t begin_byte = span.Count("beginByte");
+    const auto stored = is_local ? OpenFileStream(FileIn(split), begin_byte) : OpenPushed(inlet);
+    const auto state = begin_byte == 0 ? nullptr : is_local ? OpenPushed(inlet) : stored;
+    return OpenGzipSpan({span.Count("endByte") - begin_byte, span.Index("crcBefore"), span.Index("crcAfter"),
+                         span.Count("textBytes", UINT64_MAX)},
+                        state, stored);
+  }
+  auto stored = is_local ? OpenFileStream(FileIn(split)) : OpenPushed(inlet);
+  if (!split.Has("compression")) return stored;
+  return split.Text("compression") == "gzip" ? OpenGzipStream(stored, finder) : OpenZstdStream(stored);
+}
+
+std::shared_ptr<SplitReader> OpenReader(const Fields& split, Inlet& inlet,
+                                        const std::shared_ptr<RestartFinder>& finder) {
   if (split.Has("items")) {
     return std::make_shared<ItemReader>(TableColumnsIn(split["items"]), Unwrap<ItemIndex>(split["itemIndex"]));
   }
@@ -55,24 +78,33 @@ std::shared_ptr<SplitReader> OpenReader(const Fields& split, Inlet& inlet) {
     inlet.batches = reader;
     return reader;
   }
-  if (split.Has("local") && !split.Flag("isGzip")) {
+  if (split.Has("local") && !split.Has("compression")) {
     return OpenTextFile(FileIn(split), split.Count("firstByte"), split.Count("endByte"), DialectIn(split));
   }
-  std::shared_ptr<ByteStream> stream;
-  if (split.Has("local")) {
-    stream = OpenFileStream(FileIn(split));
-  } else {
-    const auto pushed = std::make_shared<PushedStream>();
-    inlet.bytes = pushed;
-    stream = pushed;
-  }
-  return OpenTextStream(split.Flag("isGzip") ? OpenGzipStream(stream) : stream, split.Count("skippedBytes"),
-                        !split.Flag("stopsMidFile"), DialectIn(split));
+  return OpenTextStream(OpenText(split, inlet, finder), split.Count("skippedBytes"), !split.Flag("stopsMidFile"),
+                        DialectIn(split));
 }
 
 RowFilter FilterIn(const Fields& fields) {
   return {fields.Count("begin"), fields.Count("end"),
           fields.Has("mask") ? CopyOf<uint8_t>(fields["mask"]) : std::vector<uint8_t>{}};
+}
+
+Napi::Value RestartsToJs(Napi::Env env, const SplitProgress& progress) {
+  Napi::Object gzip = Napi::Object::New(env);
+  gzip.Set("crc", progress.restart_finder->crc());
+  gzip.Set("restarts", ToArray(env, progress.restarts, [&](const RestartPoint& point) {
+             const FilePlace& place = progress.checkpoints[&point - progress.restarts.data()];
+             Napi::Object restart = Napi::Object::New(env);
+             restart.Set("row", static_cast<double>(place.row));
+             restart.Set("line", static_cast<double>(place.line));
+             restart.Set("byte", static_cast<double>(place.byte));
+             restart.Set("storedByte", static_cast<double>(point.stored_byte));
+             restart.Set("crc", point.crc);
+             restart.Set("state", ToTypedArray(env, point.state));
+             return restart;
+           }));
+  return gzip;
 }
 
 Napi::Value SummaryToJs(Napi::Env env, const SplitProgress& progress) {
@@ -83,6 +115,7 @@ Napi::Value SummaryToJs(Napi::Env env, const SplitProgress& progress) {
   Napi::Object summary = Napi::Object::New(env);
   summary.Set("endRow", static_cast<double>(progress.next.row));
   summary.Set("checkpoints", ToTypedArray(env, checkpoints));
+  if (progress.restart_finder) summary.Set("gzip", RestartsToJs(env, progress));
   return summary;
 }
 
@@ -97,14 +130,17 @@ Napi::Value AddSplit(const Napi::CallbackInfo& call) {
   const auto inlet = std::make_shared<Inlet>();
   inlet->pipeline = pipeline;
   if (!call[2].IsUndefined()) inlet->descriptions = ArrowBatchReader(Unwrap<TableDictionaries>(call[2]));
-  std::shared_ptr<SplitReader> reader = OpenReader(split, *inlet);
+  const auto finder =
+      split.Has("restartBytes") ? std::make_shared<RestartFinder>(split.Count("restartBytes")) : nullptr;
+  std::shared_ptr<SplitReader> reader = OpenReader(split, *inlet, finder);
   if (split.Has("filter")) reader = FilterRows(reader, FilterIn(Fields(split["filter"])));
   const auto [promise, reply] = Environment::Of(env).OpenPromise(env, env.Undefined(), /*is_awaited=*/false);
   pipeline->Add(
       reader,
       {.split = split.Count("number"),
        .next = {split.Count("firstRow"), split.Count("firstLine"), split.Count("firstByte")},
-       .checkpoint_rows = split.Count("checkpointRows")},
+       .checkpoint_rows = split.Count("checkpointRows"),
+       .restart_finder = finder},
       [done = reply](SplitProgress progress) {
         done->Resolve([progress = std::move(progress)](Napi::Env later) { return SummaryToJs(later, progress); });
       });

@@ -9,7 +9,8 @@ namespace {
 
 class FileStream final : public ByteStream {
  public:
-  explicit FileStream(const FileStamp& file) : file_(file), size_bytes_(file.size_bytes) {}
+  FileStream(const FileStamp& file, uint64_t begin_byte)
+      : file_(file), begin_byte_(std::min(begin_byte, file.size_bytes)), size_bytes_(file.size_bytes - begin_byte_) {}
 
   bool IsReady() override { return true; }
   bool HasEnded() override { return read_bytes_ == size_bytes_; }
@@ -17,20 +18,23 @@ class FileStream final : public ByteStream {
 
   size_t Read(std::span<uint8_t> to) override {
     to = to.first(std::min<uint64_t>(to.size(), size_bytes_ - read_bytes_));
-    file_.Read(read_bytes_, to);
+    file_.Read(begin_byte_ + read_bytes_, to);
     read_bytes_ += to.size();
     return to.size();
   }
 
  private:
   LocalFile file_;
+  const uint64_t begin_byte_;
   const uint64_t size_bytes_;
   uint64_t read_bytes_ = 0;
 };
 
 }  // namespace
 
-std::shared_ptr<ByteStream> OpenFileStream(const FileStamp& file) { return std::make_shared<FileStream>(file); }
+std::shared_ptr<ByteStream> OpenFileStream(const FileStamp& file, uint64_t begin_byte) {
+  return std::make_shared<FileStream>(file, begin_byte);
+}
 
 void PushedStream::Push(std::span<const uint8_t> bytes, std::shared_ptr<const void> lease) {
   const std::lock_guard lock(mutex_);

@@ -26,10 +26,17 @@ class ByteStream {
   virtual uint64_t SourceBytes() = 0;
 };
 
-std::shared_ptr<ByteStream> OpenFileStream(const FileStamp& file);
+/// The file from that byte on.
+std::shared_ptr<ByteStream> OpenFileStream(const FileStamp& file, uint64_t begin_byte = 0);
 
-/// Inflates one or more gzip members.
-std::shared_ptr<ByteStream> OpenGzipStream(std::shared_ptr<ByteStream> compressed);
+class RestartFinder;
+
+/// Inflates one or more gzip members, and shows them to `finder` where there is one.
+std::shared_ptr<ByteStream> OpenGzipStream(std::shared_ptr<ByteStream> compressed,
+                                           std::shared_ptr<RestartFinder> finder = nullptr);
+
+/// Decodes one or more zstd frames.
+std::shared_ptr<ByteStream> OpenZstdStream(std::shared_ptr<ByteStream> compressed);
 
 /// Bytes that JavaScript supplies, from any thread.
 class PushedStream final : public ByteStream {

@@ -1,89 +1,66 @@
-#include <zlib.h>
-
-#include <new>
-#include <string>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "core/error.h"
 #include "io/byte_stream.h"
+#include "io/gzip_restarts.h"
+#include "io/inflater.h"
 
 namespace serrate {
 namespace {
 
-/// Uses the zlib that Node carries.
 class GzipStream final : public ByteStream {
  public:
-  explicit GzipStream(std::shared_ptr<ByteStream> compressed) : compressed_(std::move(compressed)) {}
-  ~GzipStream() override {
-    if (!input_.empty()) inflateEnd(&zlib_);
-  }
-  GzipStream(const GzipStream&) = delete;
-  GzipStream& operator=(const GzipStream&) = delete;
+  GzipStream(std::shared_ptr<ByteStream> compressed, std::shared_ptr<RestartFinder> finder)
+      : compressed_(std::move(compressed)), finder_(std::move(finder)) {}
 
-  bool IsReady() override { return may_have_output_ || zlib_.avail_in > 0 || compressed_->IsReady(); }
+  bool IsReady() override { return HasInput() || compressed_->IsReady(); }
   bool HasEnded() override { return is_ended_; }
   uint64_t SourceBytes() override { return compressed_->SourceBytes(); }
 
   size_t Read(std::span<uint8_t> to) override {
-    if (input_.empty()) Start();
-    zlib_.next_out = to.data();
-    zlib_.avail_out = static_cast<uInt>(to.size());
-    while (zlib_.avail_out > 0) {
-      if (zlib_.avail_in == 0 && !may_have_output_ && !Refill()) break;
-      Inflate();
+    Inflater& inflater = inflater_ ? *inflater_ : inflater_.emplace();
+    std::span<uint8_t> room = to;
+    while (!room.empty() && (HasInput() || Refill(inflater))) {
+      const auto [from, into] = std::pair(unread_, room);
+      const std::optional<uint8_t> unused_bits = inflater.Step(unread_, room, finder_ != nullptr);
+      if (!finder_) continue;
+      finder_->Follow(from.first(from.size() - unread_.size()), into.first(into.size() - room.size()), unused_bits);
     }
-    return to.size() - zlib_.avail_out;
+    return to.size() - room.size();
   }
 
  private:
-  void Start() {
-    constexpr int kGzipWindow = MAX_WBITS + 16;
-    constexpr size_t kInputBytes = size_t{128} << 10;
-    std::vector<uint8_t> input(kInputBytes);
-    if (inflateInit2(&zlib_, kGzipWindow) != Z_OK) throw std::bad_alloc();
-    input_ = std::move(input);
-  }
+  static constexpr size_t kInputBytes = size_t{128} << 10;
 
-  bool Refill() {
-    zlib_.next_in = input_.data();
-    zlib_.avail_in = static_cast<uInt>(compressed_->Read(input_));
-    if (zlib_.avail_in > 0) return true;
+  bool HasInput() const { return !unread_.empty() || (inflater_ && inflater_->may_have_output()); }
+
+  bool Refill(const Inflater& inflater) {
+    input_.resize(kInputBytes);
+    unread_ = std::span(input_).first(compressed_->Read(input_));
+    if (!unread_.empty()) return true;
     is_ended_ = compressed_->HasEnded();
-    if (is_ended_ && is_in_member_) {
+    if (is_ended_ && inflater.is_in_member()) {
       throw Error(ErrorCode::kBadData, "the gzip data is cut short. Copy or download the file again.");
     }
     return false;
   }
 
-  void Inflate() {
-    // Tape and block devices pad a file with zeros.
-    for (; !is_in_member_ && zlib_.avail_in > 0 && *zlib_.next_in == 0; --zlib_.avail_in) ++zlib_.next_in;
-    if (!is_in_member_ && zlib_.avail_in == 0) return;
-    const int status = inflate(&zlib_, Z_NO_FLUSH);
-    if (status == Z_MEM_ERROR) throw std::bad_alloc();
-    if (status != Z_OK && status != Z_BUF_ERROR && status != Z_STREAM_END) {
-      throw Error(ErrorCode::kBadData, std::string("the gzip data is corrupt (") +
-                                           (zlib_.msg == nullptr ? "no detail" : zlib_.msg) +
-                                           "). Copy or download the file again.");
-    }
-    is_in_member_ = status != Z_STREAM_END;
-    may_have_output_ = is_in_member_ && zlib_.avail_out == 0;
-    if (!is_in_member_) inflateReset(&zlib_);
-  }
-
   const std::shared_ptr<ByteStream> compressed_;
+  const std::shared_ptr<RestartFinder> finder_;
+  /// Both are made at the first read, as many splits wait at once.
+  std::optional<Inflater> inflater_;
   std::vector<uint8_t> input_;
-  z_stream zlib_ = {};
-  bool is_in_member_ = false;
-  bool may_have_output_ = false;
+  std::span<const uint8_t> unread_;
   bool is_ended_ = false;
 };
 
 }  // namespace
 
-std::shared_ptr<ByteStream> OpenGzipStream(std::shared_ptr<ByteStream> compressed) {
-  return std::make_shared<GzipStream>(std::move(compressed));
+std::shared_ptr<ByteStream> OpenGzipStream(std::shared_ptr<ByteStream> compressed,
+                                           std::shared_ptr<RestartFinder> finder) {
+  return std::make_shared<GzipStream>(std::move(compressed), std::move(finder));
 }
 
 }  // namespace serrate

@@ -159,7 +159,7 @@ std::unique_ptr<Block> Pipeline::ReadBlock(Split& first, std::unique_lock<std::m
   auto block = std::make_unique<Block>();
   for (Split* split = &first; split != nullptr; split = FindReadable()) {
     const uint64_t number = split->committed_tickets + split->results.size();
-    const Block::Ticket ticket{split->reader.get(), number, split->progress.checkpoint_rows > 0,
+    const Block::Ticket ticket{split->reader.get(), number, split->progress.NeedsRowPlaces(),
                                &split->results.emplace_back()};
     split->reader->Claim();
     Wake();

@@ -80,16 +80,6 @@ test('LZ4 is read, and checked', async () => {
   }
 });
 
-test('zstd is refused with the cure', async () => {
-  const emptyFrame = () => Buffer.from('28b52ffd2000010000', 'hex');
-  const file = scratchFile('x', compressed(columnOf('int32', Array(99).fill(1)), CompressionType.ZSTD, emptyFrame));
-  await assertRefused(() => batchesFrom(denseSpec(), file), {
-    code: 'BAD_DATA',
-    file,
-    words: ['zstd', 'uncompressed'],
-  });
-});
-
 test('standard input takes the stream form, whole, and not the file form', () => {
   const table = columnOf('int32', [1, 2, 3], { cuts: [2] });
   const stream = ipcOf(table, 'stream');

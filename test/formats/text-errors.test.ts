@@ -129,7 +129,6 @@ for (const [form, pack] of [
 const MAGIC_NUMBERS = {
   bzip2: '425a6839314159265359',
   xz: 'fd377a585a000004',
-  'zstd|zstandard': '28b52ffd2400',
   zip: '504b03041400',
 };
 

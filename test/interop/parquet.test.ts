@@ -11,7 +11,6 @@ import { clickRows, clickSpec, clickTable } from '../support/click-log.ts';
 import { batchesFrom, ipcOf, keptOf } from '../support/columnar-files.ts';
 import { runProgram } from '../support/processes.ts';
 import { dataPath, testWithData } from '../support/real-data.ts';
-import { assertRefused } from '../support/refusals.ts';
 import { contentsOf, scratchFile, scratchFolder } from '../support/scratch.ts';
 import { sparseSpec } from '../support/single-feature.ts';
 
@@ -121,13 +120,6 @@ pq.write_table(pa.table({"x": pa.ListArray.from_arrays(np.arange(${rows + 1}) * 
     seen += sparse.values.length;
   }
   assert.is(seen, rows * width);
-});
-
-test("pyarrow's zstd Feather is refused with the cure", async () => {
-  const file = scratchFile('rows.feather', '');
-  runPython('feather.write_feather(pa.table({"x": [1] * 99}), sys.argv[1], compression="zstd")', file);
-  const read = () => batchesFrom(sparseSpec({ ids: { method: 'identity' } }), file);
-  await assertRefused(read, { code: 'BAD_DATA', file, words: ['zstd', 'uncompressed'] });
 });
 
 test.run();

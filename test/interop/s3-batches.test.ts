@@ -6,9 +6,12 @@ import * as assert from 'uvu/assert';
 import { assertBatches } from '../support/batch-assertions.ts';
 import { collect } from '../support/batch-columns.ts';
 import { clickRows, clickSpec, clickTable, clickText } from '../support/click-log.ts';
+import { paddedText } from '../support/large-gzip.ts';
+import { numberedSpec, passOver, range } from '../support/numbered-sources.ts';
 import { runProgram } from '../support/processes.ts';
 import { assertRefused } from '../support/refusals.ts';
-import { contentsOf, scratchFolder } from '../support/scratch.ts';
+import { contentsOf, scratchFile, scratchFolder } from '../support/scratch.ts';
+import { zstdFrame } from '../support/zstd-frames.ts';
 import { newBucket } from './support/s3-buckets.ts';
 import { faults, withProxy } from './support/s3-proxy.ts';
 
@@ -24,6 +27,7 @@ const text = clickText(rows, { delimiter: '\t' });
 const folder = scratchFolder({
   'log.tsv': text,
   'log.tsv.gz': gzipSync(text),
+  'log.tsv.zst': zstdFrame(text),
   'log.arrow': tableToIPC(table, 'file'),
   'log.arrows': tableToIPC(table, 'stream'),
 });
@@ -79,6 +83,27 @@ for (const name of Object.keys(files)) {
     );
   });
 }
+
+test('a large gzip object is read in the blocks that it has on a disk, by an index beside it', async () => {
+  const packed = gzipSync(paddedText(8000), { level: 1 });
+  const own = await newBucket({ 'rows.gz': packed });
+  const [file, index] = [own.url('rows.gz'), own.url('index.json')];
+  const numbered = await fit(numberedSpec, file, { index });
+  const options = { mode: 'train', shuffle: { rows: 9 }, shard: { index: 1, count: 4 } };
+  const local = await passOver(numbered, scratchFile('rows.gz', packed), options);
+  await withProxy(
+    () => {},
+    async (seen) => {
+      const bytesAsked = () =>
+        seen
+          .filter(({ kind, path }) => kind === 'read' && path.endsWith('.gz'))
+          .reduce((total, { begin, headers }) => total + Number(headers.range.split('-')[1]) + 1 - begin, 0);
+      assert.equal((await passOver(numbered, file, { ...options, index })).ids, local.ids);
+      assert.ok(bytesAsked() < packed.length * 0.75, `${bytesAsked()} bytes`);
+      assert.equal((await passOver(numbered, file, { index })).ids, range(8000));
+    },
+  );
+});
 
 test('a state is refused once the object has other bytes of the same size', async () => {
   const own = await newBucket({ 'log.tsv': text });

@@ -11,6 +11,7 @@ import { absentFrom, totalBytesOf } from '../../sources/source.ts';
 import { optionalColumnsOf } from '../../spec/features.ts';
 import type { Source } from '../../spec/source.ts';
 import type { Runtime } from '../encoder/runtime.ts';
+import { blameStaleCount, indexedSplits } from '../loader/blocks.ts';
 import { BatchStream } from '../pipeline/batch-stream.ts';
 import { Run } from '../pipeline/run.ts';
 import type { ExportJob } from './job.ts';
@@ -67,8 +68,10 @@ export async function forEachBatch(
   { isQuiet = false } = {},
 ): Promise<{ rows: number; badRows: number }> {
   const threads = threadsFor(tuning, job.threads);
-  const { onBadRow, signal, onProgress } = job.settings;
-  const splits = parts.flatMap((part) => part.read(plan));
+  const { onBadRow, signal, onProgress, index } = job.settings;
+  const counting = { index, threads, signal };
+  const indexed = await indexedSplits(parts, plan, counting);
+  const splits = parts.flatMap((part) => indexed.get(part) ?? part.read(plan));
   const pipeline = addon().openBatchSink(engine, { threads, batchRows, skipsBadRows: onBadRow === 'skip' });
   const run = new Run(pipeline, splits, {
     inputs: plan.inputs,
@@ -83,6 +86,9 @@ export async function forEachBatch(
     for (let next = await stream.next(); next !== undefined; next = await stream.next()) await use(next.batch);
     if (!isQuiet) run.report(true);
     return { rows: run.rows, badRows: run.badRows };
+  } catch (error) {
+    await run.close();
+    return await blameStaleCount(error, [...indexed.keys()], counting);
   } finally {
     await run.close();
   }

@@ -14,7 +14,6 @@ import { completing } from '../../storage/contents.ts';
 import { writeManifest } from '../../storage/manifest.ts';
 import { refuseInputAsOutput } from '../../storage/overlap.ts';
 import { type StagedFolder, storageOf } from '../../storage/storage.ts';
-import { blameStaleCount } from '../loader/blocks.ts';
 import { type FitShardOptions, schemas } from '../options.ts';
 import { writeModelFiles } from '../store/stored-model.ts';
 import { BATCH_BYTES, writeEntries } from '../store/vocabulary-file.ts';
@@ -69,10 +68,9 @@ export async function fitShard(
     let counted: FitCounts | undefined;
     try {
       const { draft, absent } = job;
-      const counting = { index, threads, signal };
-      const share = await shareOf(parts, shard, counting);
+      const share = await shareOf(parts, shard, { index, threads, signal });
       const contents = await digestContents(parts, signal);
-      counted = await tallyInput(job, parts, share).catch((error) => blameStaleCount(error, parts, counting));
+      counted = await tallyInput(job, parts, share);
       const { rows, badRows, unmatched, tallies } = counted;
       await writeManifest(folder, PARTIAL_FORMAT, {
         spec: withoutImplied(draft.spec),

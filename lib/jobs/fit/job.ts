@@ -1,9 +1,10 @@
+import { availableParallelism } from 'node:os';
 import { hasColumn } from '../../arrow/column-names.ts';
 import { placeIn } from '../../core/cached.ts';
 import type { Model } from '../../plan/model.ts';
 import { labelColumnsOf, makePlan } from '../../plan/plan.ts';
 import { isJoined } from '../../plan/sampling.ts';
-import type { Part } from '../../sources/part.ts';
+import type { Part, Split } from '../../sources/part.ts';
 import { absentFrom, closeParts, openSource, totalBytesOf } from '../../sources/source.ts';
 import {
   countPowerOf,
@@ -17,6 +18,7 @@ import type { resolveWithTables } from '../../spec/resolve.ts';
 import type { Feature } from '../../spec/schema.ts';
 import type { Source } from '../../spec/source.ts';
 import { givenVocabularies } from '../encoder/vocabularies.ts';
+import { blameStaleCount, indexedSplits } from '../loader/blocks.ts';
 import { RowIndex } from '../loader/row-index.ts';
 import type { FitSettings } from '../options.ts';
 import { openTables } from '../table/tables.ts';
@@ -105,7 +107,17 @@ export async function tallyInput(job: FitJob, parts: Part[], share: Share = { pa
   const wanted = { inputs: plan.inputs };
   const index = new RowIndex(settings.index);
   const whole = new Map(parts.map((part) => [part, part.read(wanted)]));
-  const splits = share.splits?.(wanted) ?? share.parts.flatMap((part) => index.watch(part, whole.get(part) ?? []));
+  const counting = {
+    index: settings.index,
+    threads: settings.threads ?? availableParallelism(),
+    signal: settings.signal,
+  };
+  const indexed = await indexedSplits(share.parts, wanted, counting);
+  const watched = (part: Part): Split[] => {
+    const own = whole.get(part) ?? [];
+    return index.keeps(part) ? index.watch(part, own) : own;
+  };
+  const splits = share.splits?.(wanted) ?? share.parts.flatMap((part) => indexed.get(part) ?? watched(part));
   const counted = await tallySplits(
     plan,
     splits,
@@ -115,7 +127,7 @@ export async function tallyInput(job: FitJob, parts: Part[], share: Share = { pa
       totalBytes: share.splits ? undefined : totalBytesOf(share.parts),
       onSplit: (split, summary) => index.record(split, summary),
     },
-  );
+  ).catch((error) => blameStaleCount(error, parts, counting));
   await index.save();
   return counted;
 }

@@ -8,7 +8,7 @@ import type { Block, Part, Split, Wanted } from '../../sources/part.ts';
 import { totalBytesOf } from '../../sources/source.ts';
 import type { LoadSettings } from '../options.ts';
 import type { RunOptions } from '../pipeline/run.ts';
-import { blocksOf, type RowCountOptions } from './blocks.ts';
+import { blocksOf, indexedSplits, type RowCountOptions } from './blocks.ts';
 import { type PlannedSource, rowBytesOf } from './row-bytes.ts';
 
 /** What one pass reads. */
@@ -57,24 +57,29 @@ export async function planPass(
   if (isReadOnce(parts) && (shard ?? resume) !== undefined) refuseReadOnce(shard ? 'shard' : 'resume');
   const digests = await digestParts(parts);
   checkSameParts(state, digests, parts);
+  const isShuffled = state.windowRows > 0;
+  if (state.parts === null && isShuffled && parts.some((part) => part.counting?.restartBytes)) state.cutsGzip = true;
   Object.assign(state, digests);
   const settleWindow = async (sample: Split[]): Promise<void> => {
     state.windowRows = windowRowsFor(await rowBytesOf(source, sample));
     delete state.isWindowProvisional;
   };
   // Every rank checks every part, so that all of them fail, and before any row is read.
-  const splits = parts.flatMap((part) => part.read(wanted));
-  if (isReadOnce(parts) || ((shard?.count ?? 1) === 1 && resume === undefined && state.windowRows === 0)) {
+  const whole = parts.map((part) => part.read(wanted));
+  if (isReadOnce(parts) || ((shard?.count ?? 1) === 1 && resume === undefined && !isShuffled)) {
+    // The window's sample may not depend on the index.
+    const indexed = isShuffled ? undefined : await indexedSplits(parts, wanted, counting);
+    const splits = parts.flatMap((part, at) => indexed?.get(part) ?? whole[at]);
     if (state.isWindowProvisional && splits.length > 0) {
-      const [sample, whole] = sampleOfStream(splits[0]);
-      splits[0] = whole;
+      const [sample, first] = sampleOfStream(splits[0]);
+      splits[0] = first;
       await settleWindow([sample]);
     }
     const { windowRows } = state;
     const batcher = windowRows === 0 ? {} : { shuffle: { windowRows, key: windowKey(state, 0, 0) } };
     return { splits, batcher, droppedRows: 0, totals: { totalBytes: totalBytesOf(parts) } };
   }
-  const blocks = await blocksOf(parts, counting);
+  const blocks = await blocksOf(parts, counting, { keepsGzipWhole: isShuffled && !state.cutsGzip });
   if (mode === 'train' && resume === undefined) checkRowsGoRound(blocks, state);
   if (state.isWindowProvisional) await settleWindow(sampleOfBlocks(blocks, wanted));
   const { segments, rows, ...plan } = planShard(blocks, state, shard?.index ?? 0);

@@ -6,9 +6,10 @@ import type { SplitSummary } from '../../addon/splits.ts';
 import { SerrateError, warn } from '../../core/error.ts';
 import { mapFewAtOnce } from '../../core/few-at-once.ts';
 import { fingerprintOfPart } from '../../sources/file.ts';
-import type { Part, Split, TextCount } from '../../sources/part.ts';
+import type { Part, Split } from '../../sources/part.ts';
 import { completing, readBytes } from '../../storage/contents.ts';
 import { storageOf } from '../../storage/storage.ts';
+import { RestartStates, restartsSchema } from './restart-states.ts';
 
 const FORMAT = 'serrate-index';
 const VERSION = 1;
@@ -16,12 +17,15 @@ const VERSION = 1;
 const LEAST_CACHED_BYTES = 1 << 20;
 /** Covers the format and version, so that a data file named by mistake is not read whole. */
 const HEAD_BYTES = 64;
+/** Of a key's checksum, in the name of the file that holds its restart points. */
+const NAME_DIGITS = 16;
 
 const entrySchema = z.object({
   key: z.string(),
   identity: z.string(),
   rows: z.int().min(0),
   checkpoints: z.array(z.int().min(0)),
+  gzip: z.object({ crc: z.uint32(), restarts: restartsSchema }).optional(),
   fingerprint: z.string().optional(),
 });
 const indexSchema = z.object({
@@ -30,7 +34,7 @@ const indexSchema = z.object({
   files: z.array(entrySchema),
   sha256: z.string(),
 });
-type Entry = z.output<typeof entrySchema>;
+export type Entry = z.output<typeof entrySchema>;
 
 const checksumOf = (text: string): string => createHash('sha256').update(text).digest('hex');
 
@@ -81,13 +85,23 @@ export class RowIndex {
   readonly #read = new Map<string, Promise<Map<string, Entry>>>();
   readonly #watched = new WeakMap<Split, Part>();
   readonly #counted = new Map<Part, Entry>();
+  readonly #states = new Map<Part, RestartStates>();
+  readonly #storing: Promise<void>[] = [];
+  readonly #holdsStates: boolean;
+  #hasWarned = false;
 
-  constructor(setting: string | false | undefined) {
+  /** The states of restart points leave memory once they are stored, unless it `holdsStates`. */
+  constructor(setting: string | false | undefined, { holdsStates = false } = {}) {
     this.#setting = setting;
+    this.#holdsStates = holdsStates;
+  }
+
+  keeps(part: Part): boolean {
+    return this.#pathOf(part) !== undefined;
   }
 
   /** Undefined unless the file has been counted as it is now. */
-  async find(part: Part): Promise<TextCount | undefined> {
+  async find(part: Part): Promise<Entry | undefined> {
     const path = this.#pathOf(part);
     if (path === undefined || this.#counted.has(part)) return this.#counted.get(part);
     const reading = this.#read.get(path) ?? readEntries(path);
@@ -95,31 +109,46 @@ export class RowIndex {
     const entries = await (this.#setting === undefined ? reading.catch(() => undefined) : reading);
     const entry = entries?.get(part.counting?.key ?? '');
     if (entry === undefined || entry.identity !== part.identity) return undefined;
-    return entry.fingerprint === (await fingerprintOfPart(part)) ? entry : undefined;
+    if (entry.fingerprint !== (await fingerprintOfPart(part))) return undefined;
+    // Counts without their restart points would give this rank other blocks than the rest.
+    const isWhole =
+      !part.counting?.restartBytes || (entry.gzip && (await this.statesOf(part).has(entry.gzip.restarts)));
+    return isWhole ? entry : undefined;
+  }
+
+  statesOf(part: Part): RestartStates {
+    const path = this.#pathOf(part);
+    const name = checksumOf(part.counting?.key ?? '').slice(0, NAME_DIGITS);
+    const states = this.#states.get(part) ?? new RestartStates(path && `${path}.${name}.restarts`);
+    this.#states.set(part, states);
+    return states;
   }
 
   /** Makes the splits of a whole part report their counts, for `record`. */
   watch(part: Part, splits: Split[]): Split[] {
     if (part.counting === undefined) return splits;
     const [split] = splits;
-    const watched = { ...split, native: { ...split.native, checkpointRows: part.counting.checkpointRows } };
+    const { checkpointRows, restartBytes } = part.counting;
+    const watched = { ...split, native: { ...split.native, checkpointRows, restartBytes } };
     this.#watched.set(watched, part);
     return [watched];
   }
 
-  record(split: Split, { endRow, checkpoints }: SplitSummary): void {
+  record(split: Split, { endRow, checkpoints, gzip }: SplitSummary): void {
     const part = this.#watched.get(split);
     if (part?.counting === undefined || part.identity === undefined) return;
     this.#counted.set(part, {
       key: part.counting.key,
       identity: part.identity,
       rows: endRow,
-      checkpoints: [...checkpoints],
+      checkpoints: gzip ? [] : [...checkpoints],
+      gzip: gzip && { crc: gzip.crc, restarts: this.statesOf(part).hold(gzip.restarts) },
     });
+    if (gzip) this.#storing.push(this.statesOf(part).store(this.#holdsStates).catch(this.#warn));
   }
 
-  /** Failing to keep counts loses only time, so it is a warning, and for the cache not even that. */
   async save(): Promise<void> {
+    await Promise.all(this.#storing);
     const byPath = new Map<string, [Part, Entry][]>();
     for (const [part, entry] of this.#counted) {
       const path = this.#pathOf(part);
@@ -135,10 +164,17 @@ export class RowIndex {
         const earlier = this.#setting === undefined ? [] : (await readEntries(path)).values();
         await writeEntries(path, [...earlier, ...entries]);
       } catch (error) {
-        if (this.#setting !== undefined) warn(`the row counts were not kept: ${(error as Error).message}`);
+        this.#warn(error);
       }
     }
   }
+
+  /** Failing to keep counts loses only time, so it is a warning, and for the cache not even that. */
+  readonly #warn = (error: unknown): void => {
+    if (this.#setting !== undefined && !this.#hasWarned)
+      warn(`the row counts were not kept: ${(error as Error).message}`);
+    this.#hasWarned = true;
+  };
 
   #pathOf({ counting, sizeBytes = 0 }: Part): string | undefined {
     if (this.#setting !== undefined) return this.#setting || undefined;

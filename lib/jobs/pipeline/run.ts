@@ -139,10 +139,11 @@ export class Run {
     this.close();
   }
 
-  #splitsAhead({ data, isInMemory }: Split): number {
+  #splitsAhead({ data, isInMemory, native }: Split): number {
     const { tuning, threads } = this.#options;
-    if (tuning.isOnGpu && (data === undefined || isInMemory)) return Math.max(SPLITS_AHEAD, GPU_SPLITS_AHEAD * threads);
-    return data ? Math.max(threads + 1, LEAST_PUSHED_SPLITS) : SPLITS_AHEAD;
+    const isPushed = data !== undefined && native.local === undefined;
+    if (tuning.isOnGpu && (!isPushed || isInMemory)) return Math.max(SPLITS_AHEAD, GPU_SPLITS_AHEAD * threads);
+    return isPushed ? Math.max(threads + 1, LEAST_PUSHED_SPLITS) : SPLITS_AHEAD;
   }
 
   async #feed(splits: Iterable<Split>): Promise<void> {

@@ -25,6 +25,8 @@ const stateSchema = z.object({
   isWindowProvisional: z.literal(true).optional(),
   /** The pass began under version 1, which counted bare delimiters at the end of a text file as rows. */
   keepsBareEnd: z.literal(true).optional(),
+  /** The shuffle cuts gzip files at their restart points. Without it, as under version 1, each is one block. */
+  cutsGzip: z.literal(true).optional(),
   /** Each stage dealt out the rows that those before it left. One rank's place is its `rows`, and that of several their `steps`. */
   stages: z.array(
     z.object({

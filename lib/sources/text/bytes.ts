@@ -1,9 +1,12 @@
 import { Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
+import type { NativeSplit } from '../../addon/splits.ts';
 import { SerrateError } from '../../core/error.ts';
+import { fromZstd } from '../zstd.ts';
+
+type Compression = NativeSplit['compression'];
 
 const OTHER_COMPRESSIONS: Record<string, string> = {
-  '28b52ffd': 'zstd',
   fd377a585a00: 'xz',
   '504b0304': 'zip',
   '04224d18': 'lz4',
@@ -12,16 +15,19 @@ const OTHER_COMPRESSIONS: Record<string, string> = {
 };
 
 /** Throws for a compression that cannot be read. */
-export function isGzip(start: Buffer, file: string): boolean {
+export function compressionOf(start: Buffer, file: string): Compression {
   const hex = start.toString('hex', 0, 10);
+  if (hex.startsWith('1f8b')) return 'gzip';
+  // A skippable frame may come first, as pzstd writes.
+  if (/^(28b52ffd|5.2a4d18)/.test(hex)) return 'zstd';
   const isBzip2 = /^425a683[1-9](314159265359|177245385090)/.test(hex);
   const other = isBzip2 ? 'bzip2' : Object.entries(OTHER_COMPRESSIONS).find(([magic]) => hex.startsWith(magic))?.[1];
-  if (other === undefined) return hex.startsWith('1f8b');
-  const message = `${other} compression is not supported. Decompress the file, pipe it in, or compress it with gzip.`;
+  if (other === undefined) return undefined;
+  const message = `${other} compression is not supported. Decompress the file, pipe it in, or compress it with gzip or zstd.`;
   throw new SerrateError('BAD_DATA', message, { file });
 }
 
-export async function* inflated(bytes: AsyncIterable<Uint8Array>, file: string): AsyncIterable<Uint8Array> {
+async function* fromGzip(bytes: AsyncIterable<Uint8Array>, file: string): AsyncIterable<Uint8Array> {
   const source = Readable.from(bytes, { highWaterMark: 1 });
   const gunzip = createGunzip({ chunkSize: 64 << 10 });
   try {
@@ -39,6 +45,15 @@ export async function* inflated(bytes: AsyncIterable<Uint8Array>, file: string):
   } finally {
     source.destroy();
   }
+}
+
+export function decompressed(
+  bytes: AsyncIterable<Uint8Array>,
+  compression: Compression,
+  file: string,
+): AsyncIterable<Uint8Array> {
+  if (compression === undefined) return bytes;
+  return compression === 'gzip' ? fromGzip(bytes, file) : fromZstd(bytes, file);
 }
 
 /** The canonical name of the encoding. A byte-order mark outranks `label`. */

@@ -1,4 +1,5 @@
 import type { Dialect } from '../../addon/splits.ts';
+import { cached } from '../../core/cached.ts';
 import { type Rereadable, takeBytes } from '../../storage/rereadable.ts';
 import type { StoredFile } from '../../storage/storage.ts';
 import {
@@ -10,7 +11,8 @@ import {
   type TextCount,
   type Wanted,
 } from '../part.ts';
-import { asUtf8, encodingOf, inflated, isGzip } from './bytes.ts';
+import { asUtf8, compressionOf, decompressed, encodingOf } from './bytes.ts';
+import { gzipBlocks, restartBytesFor } from './gzip-blocks.ts';
 
 /** What the first bytes of a text file show about the rest. */
 export interface TextHead extends Pick<Part, 'columns'> {
@@ -36,16 +38,14 @@ export type HeadReader = (
 function seekableBlocks(
   stored: StoredFile,
   { rows, checkpoints }: TextCount,
-  whole: (wanted: Wanted) => Split,
+  modelOf: (wanted: Wanted) => Split,
 ): Block[] {
-  const models = new WeakMap<Wanted, Split>();
   return Array.from({ length: checkpoints.length / 2 }, (_, at): Block => {
     const [firstByte, firstLine, endByte = stored.sizeBytes] = checkpoints.slice(2 * at, 2 * at + 3);
     const firstRow = at * BLOCK_ROWS;
     const blockRows = Math.min(BLOCK_ROWS, rows - firstRow);
     const split = (wanted: Wanted): Split => {
-      const model = models.get(wanted) ?? whole(wanted);
-      models.set(wanted, model);
+      const model = modelOf(wanted);
       const stopsMidFile = endByte !== stored.sizeBytes;
       const native = { ...model.native, firstRow, firstLine, firstByte, endByte, stopsMidFile, skippedBytes: 0 };
       return { ...model, native, rows: blockRows, data: model.data && (() => stored.stream(firstByte, endByte)) };
@@ -63,9 +63,8 @@ export async function openText(
   readHead: HeadReader,
 ): Promise<Part> {
   const file = stored.path;
-  const isCompressed = isGzip(start, file);
-  const plain = (raw: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> =>
-    isCompressed ? inflated(raw, file) : raw;
+  const compression = compressionOf(start, file);
+  const plain = (raw: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> => decompressed(raw, compression, file);
   const encoding = encodingOf((await takeBytes(plain(bytes.peek()), 4)).head, opening.input.encoding, file);
   const utf8 = (raw: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> =>
     encoding === 'utf-8' ? plain(raw) : asUtf8(plain(raw), encoding, file);
@@ -77,19 +76,22 @@ export async function openText(
     const place = { dialect, firstLine: layout.dataLine, firstByte: layout.dataByte, skippedBytes: layout.dataByte };
     const split = { file, cells: layout.columns };
     if (encoding !== 'utf-8') return { ...split, native: place, data: () => utf8(bytes.read()) };
-    const native = { ...place, isGzip: isCompressed };
+    const native = { ...place, compression };
     const local = stored.stamp;
     if (local === undefined) return { ...split, native, data: () => bytes.read() };
     return { ...split, native: { ...native, local, endByte: stored.sizeBytes } };
   };
-  const isSeekable = encoding === 'utf-8' && !isCompressed;
+  const modelOf = cached(whole);
+  const isSeekable = encoding === 'utf-8' && compression === undefined;
   const counting: Part['counting'] = {
     key: (stored.stamp?.path ?? file) + (opening.keepsBareEnd ? ' with its bare end' : ''),
     checkpointRows: isSeekable ? BLOCK_ROWS : undefined,
-    blocksOf: (count) =>
-      isSeekable
-        ? seekableBlocks(stored, count, whole)
-        : [{ rows: count.rows, split: (wanted) => ({ ...whole(wanted), rows: count.rows }) }],
+    restartBytes: encoding === 'utf-8' && compression === 'gzip' ? restartBytesFor(stored.sizeBytes) : undefined,
+    blocksOf(count) {
+      if (isSeekable) return seekableBlocks(stored, count, modelOf);
+      if (count.gzip?.restarts.length) return gzipBlocks(stored, count.rows, count.gzip, modelOf);
+      return [{ rows: count.rows, split: (wanted) => ({ ...whole(wanted), rows: count.rows }) }];
+    },
   };
   const { sizeBytes, version } = stored;
   return {
