@@ -32,3 +32,7 @@ add_fuzzer(compressed io/byte_stream io/gzip_restarts io/gzip_stream io/inflater
 target_link_libraries(compressed PRIVATE ZLIB::ZLIB ${CMAKE_DL_LIBS})
 add_fuzzer(arrow formats/arrow/arrow_import formats/arrow/arrow_leaves formats/arrow/packed_rows)
 add_fuzzer(keys ops/vocabulary)
+set(parquet array_builder decompress footer leaf_reader page_reader projection row_group_reader schema value_decoder)
+list(TRANSFORM parquet PREPEND formats/parquet/)
+add_fuzzer(parquet ${parquet} formats/arrow/arrow_import formats/arrow/arrow_leaves formats/arrow/packed_rows io/zstd)
+target_link_libraries(parquet PRIVATE ZLIB::ZLIB ${CMAKE_DL_LIBS})

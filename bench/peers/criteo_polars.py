@@ -32,6 +32,9 @@ class CriteoEngine:
     def encode_text(self, path: str) -> Iterable[EncodedBatch]:
         return self._encode(scan_text(path))
 
+    def encode_parquet(self, path: str) -> Iterable[EncodedBatch]:
+        return self._encode(pl.scan_parquet(path))
+
     def encode_arrow(self, table: pa.Table) -> Iterable[EncodedBatch]:
         rows = pl.from_arrow(table, rechunk=False)
         assert isinstance(rows, pl.DataFrame)

@@ -12,6 +12,7 @@ import type { FitCalls } from './fit.ts';
 import type { GraphCalls } from './graph.ts';
 import type { HandleCalls } from './handles.ts';
 import type { InferCalls } from './infer.ts';
+import type { ParquetCalls } from './parquet.ts';
 import type { RecordCalls } from './records.ts';
 import type { RowMaskCalls } from './row-masks.ts';
 import type { SplitCalls } from './splits.ts';
@@ -30,6 +31,7 @@ export interface Addon
     GraphCalls,
     HandleCalls,
     InferCalls,
+    ParquetCalls,
     RecordCalls,
     RowMaskCalls,
     SplitCalls,

@@ -1,5 +1,6 @@
 import type { BatchDescription } from './arrow.ts';
 import type { Handle } from './handles.ts';
+import type { ParquetRowGroup } from './parquet.ts';
 
 export interface Dialect {
   delimiter: string;
@@ -66,6 +67,8 @@ export interface GzipSpan {
 export interface NativeSplit {
   dialect?: Dialect;
   local?: FileStamp;
+  /** In place of a dialect. Unless it is `local`, the addon requests its bytes. */
+  parquet?: ParquetRowGroup;
   /** In place of all the rest: the first row of each item of a table. */
   items?: TableColumns;
   itemIndex?: Handle<'itemIndex'>;

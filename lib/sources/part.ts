@@ -4,6 +4,7 @@ import type { NativeSplit, Restart } from '../addon/splits.ts';
 import type { KeptSchema } from '../batch/kept-schema.ts';
 import type { Place } from '../core/error.ts';
 import type { InputOptions } from '../spec/input-schema.ts';
+import type { StoredFile } from '../storage/storage.ts';
 import type { DecimalMark } from './text/decimal-mark.ts';
 
 /** Where a format leaves the choice: small enough to mix well, large enough to read at full speed. Stored states depend on it. */
@@ -31,8 +32,6 @@ export interface OpenOptions {
   copy?: boolean;
   /** Sees the schema of each of an iterable's record batches, and may throw. */
   checkSchema?(schema: Schema): void;
-  /** How many threads may decode it. */
-  threads?: number;
 }
 
 /** The columns to read. */
@@ -60,6 +59,8 @@ export interface Split {
   native: NativeSplit;
   /** Where the addon cannot read it alone. Called once, when its turn nears, and left early if the run stops. */
   data?(): AsyncIterable<SplitData> | Iterable<BatchDescription>;
+  /** In place of `data`, where the addon requests ranges of a remote file. */
+  remote?: StoredFile;
   /** Its data is there already, so pushing it early takes no memory. */
   isInMemory?: boolean;
   /** For progress, where the addon does not see the stored bytes. */

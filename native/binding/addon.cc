@@ -56,6 +56,7 @@ Napi::Object InitAddon(Napi::Env env, Napi::Object exports) {
   ExportFit(exports);
   ExportGraph(exports);
   ExportInfer(exports);
+  ExportParquet(exports);
   ExportRecords(exports);
   ExportRowMasks(exports);
   ExportSplits(exports);

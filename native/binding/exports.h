@@ -42,6 +42,7 @@ void ExportDrafts(Napi::Object& exports);
 void ExportFit(Napi::Object& exports);
 void ExportGraph(Napi::Object& exports);
 void ExportInfer(Napi::Object& exports);
+void ExportParquet(Napi::Object& exports);
 void ExportRecords(Napi::Object& exports);
 void ExportRowMasks(Napi::Object& exports);
 void ExportSplits(Napi::Object& exports);

@@ -1,27 +1,15 @@
+#include "binding/splits.h"
+
 #include "binding/environment.h"
 #include "binding/exports.h"
 #include "binding/handle.h"
-#include "binding/read_arrow.h"
 #include "binding/tables.h"
-#include "formats/arrow/arrow_reader.h"
 #include "formats/row_filter.h"
 #include "formats/text/text_readers.h"
 #include "table/item_reader.h"
 
 namespace serrate {
 namespace {
-
-/// Where JavaScript pushes a split's data. It does not own the reader, so that the pipeline's end returns every lease.
-struct Inlet {
-  std::weak_ptr<Pipeline> pipeline;
-  std::weak_ptr<PushedStream> bytes;
-  std::weak_ptr<ArrowReader> batches;
-  ArrowBatchReader descriptions;
-
-  void Change(const std::function<void()>& change) const {
-    if (const std::shared_ptr<Pipeline> owner = pipeline.lock()) owner->Change([&](Sink&) { change(); });
-  }
-};
 
 Dialect DialectIn(const Fields& split) {
   const Fields fields(split["dialect"]);
@@ -38,12 +26,6 @@ Dialect DialectIn(const Fields& split) {
           .keeps_bare_end = fields.Flag("keepsBareEnd"),
           .instruction_set = InstructionSetIn(split),
           .block_bytes = split.Count("blockBytes")};
-}
-
-FileStamp FileIn(const Fields& split) {
-  const Fields fields(split["local"]);
-  return {fields.Text("path"),        fields.Count("sizeBytes"), fields.Number("modifiedMs"),
-          fields.Number("changedMs"), fields.Number("inode"),    fields.Text("attributes")};
 }
 
 std::shared_ptr<ByteStream> OpenPushed(Inlet& inlet) {
@@ -70,6 +52,7 @@ std::shared_ptr<ByteStream> OpenText(const Fields& split, Inlet& inlet, const st
 
 std::shared_ptr<SplitReader> OpenReader(const Fields& split, Inlet& inlet,
                                         const std::shared_ptr<RestartFinder>& finder) {
+  if (split.Has("parquet")) return OpenParquetSplit(split, inlet);
   if (split.Has("items")) {
     return std::make_shared<ItemReader>(TableColumnsIn(split["items"]), Unwrap<ItemIndex>(split["itemIndex"]));
   }
@@ -199,6 +182,12 @@ Napi::Value ClosePipeline(const Napi::CallbackInfo& call) {
 }
 
 }  // namespace
+
+FileStamp FileIn(const Fields& split) {
+  const Fields fields(split["local"]);
+  return {fields.Text("path"),        fields.Count("sizeBytes"), fields.Number("modifiedMs"),
+          fields.Number("changedMs"), fields.Number("inode"),    fields.Text("attributes")};
+}
 
 void ExportSplits(Napi::Object& exports) {
   Export<NewDictionaries>(exports, "newDictionaries");

@@ -7,15 +7,7 @@ import { columnOf, tableOf } from '../support/arrow-tables.ts';
 import { assertBatches } from '../support/batch-assertions.ts';
 import { collect, denseOf } from '../support/batch-columns.ts';
 import { clickRows, clickSpec, clickTable, clickText, clickTypes } from '../support/click-log.ts';
-import {
-  batchesFrom,
-  ipcOf,
-  keptOf,
-  openPart,
-  parquetOf,
-  recordBatchesOf,
-  remoteFileOf,
-} from '../support/columnar-files.ts';
+import { batchesFrom, ipcOf, keptOf, parquetOf, remoteFileOf, sourceOf } from '../support/columnar-files.ts';
 import { ascending, range } from '../support/numbered-sources.ts';
 import { assertRefused, errorOf } from '../support/refusals.ts';
 import { scratchFile, scratchFolder } from '../support/scratch.ts';
@@ -125,23 +117,20 @@ for (const [format, write] of Object.entries(FORMATS)) {
     const rows = range(4000).map((x) => ({ x, note: range(150).map((at) => Math.sin(x * 150 + at)) }));
     const bytes = write({ x: 'int32', note: 'list<float64>' }, rows, 1000);
     const { file, requests } = remoteFileOf(bytes);
-    const blocks = await (await openPart(file)).blocks();
-    assert.equal(
-      blocks.map((block) => block.rows),
-      [1000, 1000, 1000, 1000],
-    );
-    const [batch] = await recordBatchesOf([blocks[2].split({ inputs: ['x'] })]);
-    assert.equal([...batch.getChild('x')], range(3000).slice(2000));
+    const batches = await batchesFrom(denseSpec(), sourceOf(file), { shard: { index: 2, count: 4 } });
+    assert.equal(denseOf(batches, 'x'), range(3000).slice(2000));
     const readBytes = requests.reduce((total, [begin, end]) => total + end - begin, 0);
     assert.ok(readBytes < bytes.length / 10, `${readBytes} of ${bytes.length} bytes were read`);
   });
 
   test(`${format}: a remote store's error is passed on as it is`, async () => {
     const denied = new SerrateError('IO', 'access is denied.');
-    let isDenied = false;
-    const part = await openPart(remoteFileOf(write(numberedTypes, numbered), () => isDenied && denied).file);
-    isDenied = true;
-    assert.is(await errorOf(() => recordBatchesOf(part.read({ inputs: ['x'] }))), denied);
+    const bytes = write(numberedTypes, numbered);
+    const { file } = remoteFileOf(
+      bytes,
+      (begin, end) => begin > bytes.length / 2 && end < bytes.length * 0.7 && denied,
+    );
+    assert.is(await errorOf(() => batchesFrom(denseSpec(), sourceOf(file))), denied);
   });
 }
 

@@ -6,7 +6,7 @@ import { localFileOf } from '../../dist/storage/local.js';
 import { columnOf } from '../support/arrow-tables.ts';
 import { collect, denseOf } from '../support/batch-columns.ts';
 import { seededRandom } from '../support/click-log.ts';
-import { batchesFrom, openPart, parquetOf, recordBatchesOf } from '../support/columnar-files.ts';
+import { batchesFrom, parquetOf, sourceOf } from '../support/columnar-files.ts';
 import { range } from '../support/numbered-sources.ts';
 import { assertRefused } from '../support/refusals.ts';
 import { scratchFile } from '../support/scratch.ts';
@@ -80,7 +80,7 @@ test('any changed byte gives all the rows or an error that names the file', asyn
   assert.ok(refusals > 0);
 });
 
-test('a loader goes on when another file brings its worker down', async () => {
+test('a loader goes on when another file fails', async () => {
   const count = 400_000;
   const encoder = await createEncoder(denseSpec(), { threads: 1 });
   const values = [];
@@ -95,12 +95,12 @@ test('a loader goes on when another file brings its worker down', async () => {
 test('a file that shrinks or vanishes once it is open is an error that says so', async () => {
   for (const [change, expected] of [
     [(path) => truncateSync(path, 100), { code: 'IO', words: ['changed'] }],
-    [rmSync, { code: 'IO', words: ['no such file'] }],
+    [rmSync, { code: 'IO', words: [/no such file/i] }],
   ]) {
     const localPath = scratchFile('rows.parquet', sound);
-    const part = await openPart(localFileOf(localPath, statSync(localPath)));
-    change(localPath);
-    await assertRefused(() => recordBatchesOf(part.read({ inputs: ['x'] })), { ...expected, file: localPath });
+    const stored = localFileOf(localPath, statSync(localPath));
+    const file = { ...stored, readInto: (...place) => stored.readInto(...place).then(() => change(localPath)) };
+    await assertRefused(() => batchesFrom(denseSpec(), sourceOf(file)), { ...expected, file: localPath });
   }
 });
 

@@ -1,33 +1,31 @@
-import { Table, TimestampMillisecond, vectorFromArray } from 'apache-arrow';
-import parquet from 'parquet-wasm/node';
-import { fit } from 'serrate';
+import {
+  Dictionary,
+  Int8,
+  makeVector,
+  Table,
+  TimestampMillisecond,
+  tableFromArrays,
+  Utf8,
+  vectorFromArray,
+} from 'apache-arrow';
+import fc from 'fast-check';
+import { createEncoder, fit, inferSpec } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { columnOf, tableOf } from '../support/arrow-tables.ts';
 import { assertBatches } from '../support/batch-assertions.ts';
 import { collect, denseOf } from '../support/batch-columns.ts';
 import { clickRows, clickSpec, clickTable } from '../support/click-log.ts';
-import { batchesFrom, keptOf, openPart, parquetOf, recordBatchesOf, remoteFileOf } from '../support/columnar-files.ts';
-import { runSerrate } from '../support/processes.ts';
-import { assertRefused } from '../support/refusals.ts';
+import { batchesFrom, keptOf, parquetOf, remoteFileOf, sourceOf } from '../support/columnar-files.ts';
+import { withEnvironment } from '../support/environment.ts';
+import { range } from '../support/numbered-sources.ts';
+import { runScript, runSerrate } from '../support/processes.ts';
+import { checkProperty } from '../support/properties.ts';
 import { scratchFile } from '../support/scratch.ts';
 import { denseSpec, sparseSpec } from '../support/single-feature.ts';
+import { testEveryVariant } from '../support/variants.ts';
 
 const hashed = sparseSpec({ ids: { method: 'hash', buckets: 1000 } });
-
-test('parquet-wasm reads by ranges from any object with size, slice and arrayBuffer', async () => {
-  const rows = Array.from({ length: 1000 }, (_, x) => ({ x, y: Math.sin(x) }));
-  const bytes = parquetOf(tableOf({ x: 'int32', y: 'float64' }, rows), { groupRows: 100 });
-  let longest = 0;
-  const slice = (begin, end) => {
-    longest = Math.max(longest, end - begin);
-    return { arrayBuffer: async () => new Uint8Array(bytes.subarray(begin, end)).buffer };
-  };
-  const file = await parquet.ParquetFile.fromFile({ size: bytes.length, slice });
-  longest = 0;
-  assert.is((await file.read({ rowGroups: [3] })).recordBatch(0).numRows, 100);
-  assert.ok(longest > 0 && longest < bytes.length / 5, `${longest} of ${bytes.length} bytes at once`);
-});
 
 test('every codec reads, with dictionaries and without', async () => {
   const table = clickTable(clickRows(300));
@@ -41,31 +39,106 @@ test('every codec reads, with dictionaries and without', async () => {
   }
 });
 
-test('a large row group is shared among threads, and comes in pieces', async () => {
-  const table = clickTable(clickRows(70_000));
-  const bytes = parquetOf(table);
-  const file = scratchFile('clicks.parquet', bytes);
+testEveryVariant('a row group whose dictionaries fill up midway reads alike on any threads', async (options) => {
+  const table = clickTable(clickRows(40_000));
+  const file = scratchFile('clicks.parquet', parquetOf(table, { pageBytes: 3000, dictionaryBytes: 5000 }));
   for (const threads of [1, 3]) {
-    const encoder = await fit(clickSpec, table, { threads });
+    const encoder = await fit(clickSpec, file, { ...options, threads });
     assertBatches(await collect(encoder.batches(file)), await collect(encoder.batches(table)));
+    await encoder.close();
   }
-  const pieces = await recordBatchesOf((await openPart(remoteFileOf(bytes).file)).read({ inputs: ['url', 'click'] }));
-  assert.equal(
-    pieces.map(({ numRows, schema }) => [numRows, schema.names]),
-    [...Array(4).fill(16_384), 4464].map((rows) => [rows, ['click', 'url']]),
-  );
 });
 
-test('text with few keys reaches the pipeline as a dictionary, unless it is kept', async () => {
-  const table = columnOf(
-    'utf8',
-    Array.from({ length: 1000 }, (_, at) => ['a', null, 'b', ''][at % 4]),
+const texts = fc.oneof(fc.constantFrom('a', 'abcdefgh', 'abcdefgi'), fc.string({ maxLength: 40 }));
+const INTEGER_ENCODINGS = ['PLAIN', 'DELTA_BINARY_PACKED', 'BYTE_STREAM_SPLIT'];
+const LEAVES = {
+  bool: [fc.boolean(), ['PLAIN', 'RLE']],
+  int8: [fc.integer({ min: -128, max: 127 }), INTEGER_ENCODINGS],
+  uint16: [fc.nat(65_535), INTEGER_ENCODINGS],
+  int32: [fc.integer(), INTEGER_ENCODINGS],
+  int64: [fc.bigInt({ min: -(2n ** 63n), max: 2n ** 63n - 1n }), INTEGER_ENCODINGS],
+  float64: [fc.integer(), ['PLAIN', 'BYTE_STREAM_SPLIT']],
+  utf8: [texts, ['PLAIN', 'DELTA_LENGTH_BYTE_ARRAY', 'DELTA_BYTE_ARRAY']],
+};
+const plain = (cell) => (cell?.toArray ? Array.from(cell, plain) : cell);
+
+testEveryVariant('every encoding gives the values that were written, wherever pages and chunks end', (options) => {
+  const files = fc.tuple(fc.constantFrom(...Object.keys(LEAVES)), fc.nat(2)).chain(([leaf, depth]) => {
+    const cells = range(depth).reduce((items) => fc.option(fc.array(items)), fc.option(LEAVES[leaf][0]));
+    return fc.record({
+      type: fc.constant(`${'list<'.repeat(depth)}${leaf}${'>'.repeat(depth)}`),
+      values: fc.array(cells, { minLength: 1, maxLength: 300 >> (2 * depth), size: 'max' }),
+      encoding: fc.constantFrom(...LEAVES[leaf][1]),
+      codec: fc.constantFrom('UNCOMPRESSED', 'SNAPPY', 'LZ4_RAW'),
+      version: fc.constantFrom('V1', 'V2'),
+      dictionary: fc.boolean(),
+      dictionaryBytes: fc.integer({ min: 1, max: 500 }),
+      pageBytes: fc.integer({ min: 1, max: 300 }),
+      groupRows: fc.integer({ min: 10, max: 400 }),
+      blockRows: fc.integer({ min: 1, max: 100 }),
+    });
+  });
+  return checkProperty(60, files, async ({ type, values, blockRows, ...writing }) => {
+    const table = columnOf(type, values);
+    const bytes = parquetOf(table, writing);
+    const sequence = type.startsWith('list<list') ? {} : undefined;
+    const spec = sparseSpec({ ...hashed.features[0], fill: 'none', sequence });
+    const read = (source, keep) => batchesFrom(spec, source, { keep }, { ...options, threads: 3 });
+    await withEnvironment({ SERRATE_TEST_BLOCK_ROWS: String(blockRows) }, async () => {
+      assertBatches(await read(scratchFile('x', bytes)), await read(table));
+      assert.equal(keptOf(await read(sourceOf(remoteFileOf(bytes).file), ['x']), 'x').map(plain), values);
+    });
+  });
+});
+
+test('a remote row group is fetched only a little ahead of its rows, and no byte twice', async () => {
+  const rows = 6_000_000;
+  const x = Float64Array.from({ length: rows }, (_, row) => row);
+  const bytes = parquetOf(tableFromArrays({ x, y: x.slice() }), {
+    groupRows: rows,
+    codec: 'UNCOMPRESSED',
+    dictionary: false,
+  });
+  const { file, requests } = remoteFileOf(bytes);
+  const features = ['x', 'y'].map((name) => ({ name, kind: 'dense' }));
+  const fetched = () => requests.reduce((total, [begin, end]) => total + end - begin, 0);
+  let seen = 0;
+  for await (const batch of (await createEncoder({ features }, { threads: 2 })).batches(sourceOf(file))) {
+    assert.is(batch.dense.values[1], seen);
+    assert.ok(fetched() < 16 * seen + (48 << 20), `${fetched()} bytes for ${seen} rows`);
+    seen += batch.rows;
+    batch.release();
+  }
+  assert.is(seen, rows);
+  assert.ok(fetched() <= bytes.length + 2 * 65_536, 'only its head and tail are read again');
+});
+
+test('a kept column of a few long entries is decoded a few rows at a time', () => {
+  const entries = vectorFromArray(['a'.repeat(1 << 20)], new Utf8());
+  const note = makeVector({
+    data: new Int8Array(1100),
+    dictionary: entries,
+    type: new Dictionary(new Utf8(), new Int8()),
+  });
+  const file = scratchFile(
+    'x',
+    parquetOf(new Table({ x: vectorFromArray(range(1100)), note }), { dictionaryBytes: 1 << 22 }),
   );
-  const part = await openPart(remoteFileOf(parquetOf(table)).file);
-  const typeOf = async (wanted) => String((await recordBatchesOf(part.read(wanted)))[0].schema.fields[0].type);
-  assert.is(await typeOf({ inputs: ['x'] }), 'Dictionary<Int32, Utf8>');
-  assert.is(await typeOf({ inputs: ['x'], kept: ['x'] }), 'Utf8');
-  assertBatches(await batchesFrom(hashed, scratchFile('x', parquetOf(table))), await batchesFrom(hashed, table));
+  const script = `
+    import { createEncoder } from 'serrate';
+    const encoder = await createEncoder(args.spec, { threads: 1 });
+    for await (const { kept } of encoder.batches(args.file, { keep: ['note'], batchSize: 1 })) {
+      console.log(kept.get(0).note.length, process.resourceUsage().maxRSS < 900_000);
+      break;
+    }`;
+  assert.is(runScript(script, { args: { file, spec: denseSpec() } }), `${1 << 20} true`);
+});
+
+test('a draft is the same from a table, a file and a remote store', async () => {
+  const table = clickTable(clickRows(3000));
+  const bytes = parquetOf(table, { groupRows: 1100 });
+  for (const source of [scratchFile('x', bytes), sourceOf(remoteFileOf(bytes).file)])
+    assert.equal(await inferSpec(source), await inferSpec(table));
 });
 
 test('lists, maps and dictionaries give what they do in memory', async () => {
@@ -89,17 +162,16 @@ test('a name may hold dots or any letter', async () => {
     assert.equal(denseOf(await batchesFrom(denseSpec({ column }), file), 'x'), [at + 1]);
 });
 
-test('a type that no feature can read is refused only where a feature reads it', async () => {
-  const time = vectorFromArray([1000, 2000], new TimestampMillisecond('UTC'));
-  const file = scratchFile('x', parquetOf(new Table({ time, x: vectorFromArray([1, 2]) })));
+test('a time keeps its zone, and a fixed-size list its size', async () => {
+  const time = vectorFromArray([1000, 2000, 3000], new TimestampMillisecond('Asia/Tokyo'));
+  const pairs = [[1, 2], null, [3, 4]];
+  const pair = columnOf('fixedList2<int32>', pairs).getChild('x');
+  const file = scratchFile('x', parquetOf(new Table({ time, pair, x: vectorFromArray([1, 2, 3]) })));
   const batches = await batchesFrom(denseSpec(), file, { keep: 'all' });
-  assert.equal(keptOf(batches, 'time'), [1000, 2000]);
-  assert.is(batches[0].kept.getChild('time').type.timezone, 'UTC');
-  await assertRefused(() => batchesFrom(denseSpec({ column: 'time' }), file), {
-    code: 'BAD_DATA',
-    file,
-    column: 'time',
-  });
+  assert.equal(keptOf(batches, 'time'), [1000, 2000, 3000]);
+  assert.equal(keptOf(batches, 'pair').map(plain), pairs);
+  assert.is(batches[0].kept.getChild('time').type.timezone, 'Asia/Tokyo');
+  assert.is(batches[0].kept.getChild('pair').type.listSize, 2);
 });
 
 test('Parquet on a pipe is refused with the cure', () => {

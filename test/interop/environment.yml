@@ -5,6 +5,8 @@ channels:
 dependencies:
   - python=3.11
   - pyarrow
+  - polars
+  - python-duckdb
   - numpy
   - pytorch-cpu
   - minio-server

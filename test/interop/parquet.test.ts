@@ -1,18 +1,19 @@
 // Parquet and Arrow IPC from other writers, with pyarrow as the oracle.
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { DataType, tableFromIPC } from 'apache-arrow';
+import { fileURLToPath } from 'node:url';
+import { DataType, Type, tableFromIPC } from 'apache-arrow';
 import { fit } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { assertBatches } from '../support/batch-assertions.ts';
-import { collect } from '../support/batch-columns.ts';
+import { collect, denseOf } from '../support/batch-columns.ts';
 import { clickRows, clickSpec, clickTable } from '../support/click-log.ts';
-import { batchesFrom, ipcOf, keptOf } from '../support/columnar-files.ts';
+import { batchesFrom, ipcOf } from '../support/columnar-files.ts';
 import { runProgram } from '../support/processes.ts';
 import { dataPath, testWithData } from '../support/real-data.ts';
 import { contentsOf, scratchFile, scratchFolder } from '../support/scratch.ts';
-import { sparseSpec } from '../support/single-feature.ts';
+import { denseSpec, sparseSpec } from '../support/single-feature.ts';
 
 function runPython(script, ...args) {
   const imports = 'import os, sys, pyarrow as pa, pyarrow.feather as feather, pyarrow.parquet as pq';
@@ -20,50 +21,76 @@ function runPython(script, ...args) {
   assert.is(status, 0, stderr);
 }
 
-/** As arrays and scalars, which can be compared. */
-function plain(value) {
-  if (value === null || typeof value !== 'object') return typeof value === 'bigint' ? `${value}n` : value;
-  return [...value].map(plain);
+const FILES_SCRIPT = fileURLToPath(new URL('support/parquet_files.py', import.meta.url));
+
+function runFilesScript(...args) {
+  const { status, stderr } = runProgram([process.env.SERRATE_PYTHON, FILES_SCRIPT, ...args]);
+  assert.is(status, 0, stderr);
 }
 
-const isFeature = (type, depth = 0) =>
-  DataType.isList(type)
-    ? depth === 0 && isFeature(type.children[0].type, 1)
-    : [DataType.isInt, DataType.isUtf8, DataType.isBinary, DataType.isFloat, DataType.isNull].some((is) => is(type));
+/** One for every column and struct field that a feature can read. Fractions are not keys, so they are numbers. */
+function featuresOf({ name, type: given }, lists = 0) {
+  const type = given.dictionary ?? given;
+  if (DataType.isStruct(type))
+    return type.children.flatMap((child) => featuresOf({ name: `${name}.${child.name}`, type: child.type }, lists));
+  const ids = { method: 'hash', buckets: 2 ** 31 - 1 };
+  if (DataType.isMap(type)) {
+    const holdsWeights = lists === 0 && DataType.isFloat(type.children[0].type.children[1].type);
+    return holdsWeights ? [{ name, kind: 'sparse', weighted: true, ids }] : [];
+  }
+  if (type.children?.length)
+    return lists < 2 ? featuresOf({ name: `${name}[]`, type: type.children[0].type }, lists + 1) : [];
+  const column = name.replace(/(\[\])+$/, '');
+  if (DataType.isInterval(type)) return [];
+  const isKey = ![Type.Float, Type.Timestamp, Type.Time, Type.Duration].includes(type.typeId) && !(type.scale > 0);
+  if (!isKey) return lists === 0 ? [{ name: column, kind: 'dense' }] : [];
+  return [{ name: column, kind: 'sparse', ids, fill: 'none', ...(lists === 2 && { sequence: {} }) }];
+}
 
-function featureOf({ name, type }) {
-  const isList = DataType.isList(type);
-  if (DataType.isFloat(type)) return { name, kind: 'dense' };
-  return { name, kind: 'sparse', ids: { method: 'hash', buckets: 2 ** 31 - 1 }, ...(isList && { fill: '' }) };
+/** pyarrow reads each file, and compares that with what Serrate kept. Both must give the same batches. */
+async function assertAgreesWithPyarrow(folder) {
+  const [oracles, kept] = [scratchFolder(), scratchFolder()];
+  runFilesScript('read', folder, oracles);
+  const files = Object.entries(contentsOf(oracles));
+  for (const [name, bytes] of files) {
+    const table = tableFromIPC(new Uint8Array(bytes));
+    const spec = { features: table.schema.fields.flatMap((field) => featuresOf(field)) };
+    const [batch, ...others] = await batchesFrom(spec, join(folder, name), { keep: 'all', batchSize: 100_000 });
+    assert.equal(others, []);
+    writeFileSync(join(kept, name), ipcOf(batch.kept, 'file'));
+    assertBatches(await batchesFrom(spec, join(folder, name)), await batchesFrom(spec, table), name);
+  }
+  runFilesScript('compare', folder, kept);
+  return files.length;
 }
 
 testWithData('every public Parquet file gives the values that pyarrow reads', async () => {
-  const folder = dataPath('parquet');
-  const names = readdirSync(folder).filter((name) => name.endsWith('.parquet'));
-  assert.ok(names.length > 0);
-  const out = scratchFolder();
-  runPython(
-    `
-for name in sys.argv[3:]:
-    table = pq.read_table(os.path.join(sys.argv[1], name))
-    feather.write_feather(table, os.path.join(sys.argv[2], name), compression="uncompressed")`,
-    folder,
-    out,
-    ...names,
+  assert.ok((await assertAgreesWithPyarrow(dataPath('parquet'))) > 0);
+});
+
+test('every type, codec, encoding and nesting of pyarrow, Polars and DuckDB gives the values that pyarrow reads', async () => {
+  const folder = scratchFolder();
+  runFilesScript('write', folder, process.env.SERRATE_TEST_SEED ?? '1');
+  assert.is(
+    await assertAgreesWithPyarrow(folder),
+    readdirSync(folder).filter((name) => name.endsWith('.parquet')).length,
   );
-  const oracles = contentsOf(out);
-  for (const name of names) {
-    const table = tableFromIPC(new Uint8Array(oracles[name]));
-    const { fields } = table.schema;
-    const spec = { features: fields.filter(({ type }) => isFeature(type)).map(featureOf) };
-    const batches = await batchesFrom(spec, join(folder, name), { keep: 'all' });
-    assert.equal(batches[0].kept.schema.names, table.schema.names, name);
-    for (const field of fields) {
-      const expected = [...table.getChild(field.name)].map(plain);
-      assert.equal(keptOf(batches, field.name).map(plain), expected, `${name}, column ${field.name}`);
-    }
-    assertBatches(await batchesFrom(spec, join(folder, name)), await batchesFrom(spec, table), name);
-  }
+});
+
+test('a flipped bit in a page that pyarrow gave a checksum is an error', async () => {
+  const file = scratchFile('x.parquet', '');
+  const options = 'compression="none", use_dictionary=False, write_statistics=False, write_page_checksum=True';
+  runPython(`pq.write_table(pa.table({"x": [1.5, 2.25]}), sys.argv[1], ${options})`, file);
+  assert.equal(denseOf(await batchesFrom(denseSpec(), file), 'x'), [1.5, 2.25]);
+  const bytes = readFileSync(file);
+  bytes[bytes.indexOf(Buffer.from(Float64Array.of(2.25).buffer)) + 7] ^= 1;
+  writeFileSync(file, bytes);
+  await assertRefused(() => batchesFrom(denseSpec(), file), {
+    code: 'BAD_DATA',
+    file,
+    column: 'x',
+    words: ['checksum'],
+  });
 });
 
 test('Parquet and Arrow IPC read in every form that pyarrow writes', async () => {

@@ -1,16 +1,24 @@
-import { mock } from 'node:test';
 // Parquet and Arrow IPC bytes of a table, and what a reader makes of them.
 import { tableToIPC } from 'apache-arrow';
 import parquet from 'parquet-wasm/node';
 import { createEncoder } from 'serrate';
+import { FileList } from '../../dist/sources/source.js';
 import { collect } from './batch-columns.ts';
 
-export function parquetOf(table, { groupRows = 1 << 20, codec = 'SNAPPY', dictionary = true } = {}) {
+/** From another implementation, the Rust one. `encoding` is that of values that are in no dictionary. */
+export function parquetOf(table, options = {}) {
+  const { groupRows = 1 << 20, codec = 'SNAPPY', dictionary = true, encoding, version = 'V1' } = options;
+  const { pageBytes = 1 << 20, dictionaryBytes = 1 << 20 } = options;
   const properties = new parquet.WriterPropertiesBuilder()
     .setMaxRowGroupSize(groupRows)
     .setCompression(parquet.Compression[codec])
-    .setDictionaryEnabled(dictionary);
-  return Buffer.from(parquet.writeParquet(parquet.Table.fromIPCStream(tableToIPC(table)), properties.build()));
+    .setDictionaryEnabled(dictionary)
+    .setWriterVersion(parquet.WriterVersion[version])
+    .setWriteBatchSize(Math.min(pageBytes, 1024))
+    .setDataPageSizeLimit(pageBytes)
+    .setDictionaryPageSizeLimit(dictionaryBytes);
+  const chosen = encoding === undefined ? properties : properties.setEncoding(parquet.Encoding[encoding]);
+  return Buffer.from(parquet.writeParquet(parquet.Table.fromIPCStream(tableToIPC(table)), chosen.build()));
 }
 
 /** `form` is `file` or `stream`. */
@@ -45,20 +53,5 @@ export function remoteFileOf(bytes, failure = () => undefined) {
   return { requests, file: { path: 'remote', sizeBytes: bytes.length, version: '1', stream } };
 }
 
-/** Opens a file as a loader does, for the tests of what the public API does not show. */
-export async function openPart(file) {
-  const { openFile } = await import(new URL('sources/file.js', import.meta.resolve('serrate')).href);
-  return openFile(file, { input: {}, featureColumns: [], labelColumns: [], threads: 2 });
-}
-
-/** The record batches that these splits hand to the pipeline. */
-export async function recordBatchesOf(splits) {
-  const { ArrowDescriber } = await import(new URL('sources/arrow/description.js', import.meta.resolve('serrate')).href);
-  const describe = mock.method(ArrowDescriber.prototype, 'describe');
-  try {
-    for (const split of splits) for await (const _ of split.data());
-    return describe.mock.calls.map((call) => call.arguments[0]);
-  } finally {
-    describe.mock.restore();
-  }
-}
+/** A source of files that no path leads to. */
+export const sourceOf = (...files) => new FileList(files);

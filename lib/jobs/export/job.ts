@@ -115,7 +115,7 @@ export class ExportJob {
 
   /** The parts stay open until the export ends. */
   async open(source: Source, { input, ...opening }: OpenOptions): Promise<Part[]> {
-    const own = { ...opening, input: { ...input, ...this.settings.input }, threads: this.threads };
+    const own = { ...opening, input: { ...input, ...this.settings.input } };
     const parts = await openSource(this.#spooled.get(source) ?? source, own, this.settings.signal);
     for (const part of parts) this.#parts.push(part);
     return parts;

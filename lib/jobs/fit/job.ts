@@ -56,7 +56,7 @@ export async function openFitJob(
 ): Promise<{ job: FitJob; parts: Part[] }> {
   const { opening } = makePlan({ spec, vocabularies: new Map() }, { mode: 'fit' });
   const input = { ...spec.input, ...settings.input };
-  const parts = await openSource(source, { ...opening, input, threads: settings.threads }, settings.signal);
+  const parts = await openSource(source, { ...opening, input }, settings.signal);
   try {
     const vocabularies = await givenVocabularies(spec, [...inherited.vocabularies.keys()]);
     const draft = { spec, vocabularies, tables: await openTables(spec, sampler, settings) };

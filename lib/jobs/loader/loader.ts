@@ -105,10 +105,9 @@ export class SourceLoader implements Loader {
     const settings = this.#settings;
     const resources = this.#resources;
     const stopped = resources.stop.signal;
-    const { threads } = runtime;
     const { batchSize, signal, onProgress, copy, keep } = settings;
     const input = { ...runtime.model.spec.input, ...settings.input };
-    const opening = { input, copy, threads, keepsBareEnd: this.#state.keepsBareEnd };
+    const opening = { input, copy, keepsBareEnd: this.#state.keepsBareEnd };
     const parts = await openSource(this.#source, { ...runtime.planFor(this.#selection).opening, ...opening });
     resources.parts = [...parts];
     if (stopped.aborted) return closeParts(parts).then(() => undefined);

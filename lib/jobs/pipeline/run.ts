@@ -4,7 +4,9 @@ import type { Handle } from '../../addon/handles.ts';
 import type { ReadTuning, SplitSummary } from '../../addon/splits.ts';
 import { SerrateError, warn } from '../../core/error.ts';
 import { Loans } from '../../sources/arrow/loans.ts';
+import { answerRequests } from '../../sources/parquet/requests.ts';
 import type { Split, SplitData } from '../../sources/part.ts';
+import type { StoredFile } from '../../storage/storage.ts';
 
 export interface Progress {
   rows: number;
@@ -139,9 +141,9 @@ export class Run {
     this.close();
   }
 
-  #splitsAhead({ data, isInMemory, native }: Split): number {
+  #splitsAhead({ data, remote, isInMemory, native }: Split): number {
     const { tuning, threads } = this.#options;
-    const isPushed = data !== undefined && native.local === undefined;
+    const isPushed = (data ?? remote) !== undefined && native.local === undefined;
     if (tuning.isOnGpu && (!isPushed || isInMemory)) return Math.max(SPLITS_AHEAD, GPU_SPLITS_AHEAD * threads);
     return isPushed ? Math.max(threads + 1, LEAST_PUSHED_SPLITS) : SPLITS_AHEAD;
   }
@@ -172,11 +174,21 @@ export class Run {
       };
       open.push(done.then(finish));
       if (split.data) this.#pump(this.#stoppable(split.data()), inlet, state).catch((error) => this.#fail(error));
+      if (split.remote) this.#serve(split.remote, inlet);
     }
     addon().endSplits(this.pipeline);
   }
 
-  async *#stoppable(data: AsyncIterable<SplitData> | Iterable<SplitData>): AsyncIterable<SplitData> {
+  async #serve(file: StoredFile, inlet: Handle<'inlet'>): Promise<void> {
+    const stoppable = { ...file, stream: (begin?: number, end?: number) => this.#stoppable(file.stream(begin, end)) };
+    for (;;) {
+      const requests = await addon().nextRequests(inlet);
+      if (requests === undefined || this.isClosed) return;
+      answerRequests(stoppable, inlet, requests).catch((error) => this.#fail(error));
+    }
+  }
+
+  async *#stoppable<Data>(data: AsyncIterable<Data> | Iterable<Data>): AsyncIterable<Data> {
     if (!(Symbol.asyncIterator in data)) return yield* data;
     const iterator = data[Symbol.asyncIterator]();
     this.#pumped.add(iterator);

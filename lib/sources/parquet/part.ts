@@ -1,89 +1,63 @@
-import { availableParallelism } from 'node:os';
-import { type RecordBatch, Schema } from 'apache-arrow';
-import { placesOf } from '../../arrow/column-names.ts';
-import { asDamage } from '../../arrow/damage.ts';
+import type { Schema } from 'apache-arrow';
+import { addon } from '../../addon/addon.ts';
+import type { Handle } from '../../addon/handles.ts';
+import type { ParquetColumn } from '../../addon/parquet.ts';
+import { COLUMN_CURE, hasColumn, LABEL_CURE } from '../../arrow/column-names.ts';
+import { inputType, resolveColumns } from '../../arrow/column-paths.ts';
 import { namesOf } from '../../arrow/data.ts';
-import { SerrateError } from '../../core/error.ts';
+import { describeType } from '../../arrow/describe.ts';
+import { placesToKeep } from '../../batch/kept.ts';
+import { cached } from '../../core/cached.ts';
 import type { StoredFile } from '../../storage/storage.ts';
-import { sampleOf, splitOver } from '../arrow/record-batches.ts';
-import { wantedPlaces } from '../arrow/wanted-places.ts';
+import { sampleOf } from '../arrow/record-batches.ts';
 import type { Block, OpenOptions, Part, Wanted } from '../part.ts';
-import { type Cursor, decodeSchema } from './cursor.ts';
-import { free } from './decoded.ts';
-import { schemaExcerpt } from './excerpt.ts';
-import { preferDictionary, withoutViews } from './field-types.ts';
-import { chunksOf, type Footer, type RowGroup, readFooter } from './footer.ts';
-import { readRowGroup } from './row-group.ts';
+import { readFooter } from './footer.ts';
+import { recordBatchesIn } from './sample.ts';
+import { schemaOf } from './schema.ts';
 
-/** The columns to decode. Those in `exact` reach the caller, so they keep one type in every row group. */
-interface Projection {
-  places: number[];
-  exact: ReadonlySet<number>;
-}
-
-/** Where the writer's Arrow types cannot be used, as apache-arrow lacks some, Parquet's own types still hold. */
-async function schemaOf(stored: StoredFile, { columns, arrowSchema }: Footer): Promise<Schema> {
-  const schema = await decodeSchema(stored, schemaExcerpt(columns, arrowSchema)).catch((error) => {
-    if (arrowSchema === undefined || error instanceof SerrateError) throw error;
-    return decodeSchema(stored, schemaExcerpt(columns, undefined));
-  });
-  if (schema.fields.length !== columns.length) throw new Error('its schema has an empty group');
-  return new Schema(schema.fields.map(withoutViews), schema.metadata);
+/** The inputs, then the kept columns. Throws where one is absent, or of a type that cannot be read. */
+function columnsOf(schema: Schema, wanted: Wanted, { labelColumns }: OpenOptions, file: string): ParquetColumn[] {
+  const { fields } = schema;
+  const cure = (column: string): string => (hasColumn(column, labelColumns) ? LABEL_CURE : COLUMN_CURE);
+  const paths = resolveColumns(wanted.inputs, fields, { file }, cure);
+  const kept = placesToKeep(wanted.kept ?? [], namesOf(schema), file);
+  wanted.keptSchema?.addTypes(
+    kept.map((place) => fields[place].type),
+    file,
+  );
+  return [
+    ...paths.map((path) => ({ path, type: inputType(fields[path[0]], path) })),
+    ...kept.map((place) => ({ path: [place], type: describeType(fields[place].type) })),
+  ];
 }
 
 /** Reads the footer of a Parquet file. Each row group is a block. */
 export async function openParquet(stored: StoredFile, sizeBytes: number, opening: OpenOptions): Promise<Part> {
-  const file = stored.path;
-  const damaged = (error: unknown): never => {
-    throw asDamage(error, 'Parquet', { file });
-  };
-  const footer = await readFooter(stored, sizeBytes).catch(damaged);
-  const schema = await schemaOf(stored, footer).catch(damaged);
-  const names = namesOf(schema);
-  const reading = { stored, threads: opening.threads ?? availableParallelism(), cursors: new Set<Cursor>() };
+  const { path: file, stamp: local } = stored;
+  const footer = await readFooter(stored, sizeBytes);
+  const schema = schemaOf(footer);
+  const projectionOf = cached(
+    (wanted: Wanted): Handle<'parquetProjection'> =>
+      addon().projectParquet(footer.handle, columnsOf(schema, wanted, opening, file), wanted.kept?.length ?? 0),
+  );
 
-  async function* batchesIn(groups: readonly RowGroup[], { places, exact }: Projection): AsyncIterable<RecordBatch> {
-    try {
-      for (const group of groups) {
-        const selections = chunksOf(footer, group, places).map((chunks, at) => {
-          const place = places[at];
-          const selection = { column: footer.columns[place], field: schema.fields[place], chunks };
-          return exact.has(place) ? selection : preferDictionary(selection);
-        });
-        yield* readRowGroup(selections, group.rows, reading);
-      }
-    } catch (error) {
-      damaged(error);
-    }
-  }
-
-  const projections = new WeakMap<Wanted, Projection>();
-  function projectionOf(wanted: Wanted): Projection {
-    const projection = projections.get(wanted) ?? {
-      places: wantedPlaces(schema, wanted, opening, file),
-      exact: new Set(wanted.kept?.flatMap((name) => placesOf(name, names))),
-    };
-    projections.set(wanted, projection);
-    return projection;
-  }
-
-  const totalRows = footer.rowGroups.reduce((total, { rows }) => total + rows, 0);
-  const blocks = footer.rowGroups.map((group): Block => {
-    const { rows, firstRow } = group;
+  const totalRows = footer.groupRows.reduce((total, rows) => total + rows, 0);
+  let nextRow = 0;
+  const blocks = Array.from(footer.groupRows, (rows, group): Block => {
+    const firstRow = nextRow;
+    nextRow += rows;
     // By rows, so that progress ends at the file's size whichever columns are read.
     const storedBytes = Math.floor((sizeBytes * rows) / totalRows);
     const split: Block['split'] = (wanted) => {
-      const projection = projectionOf(wanted);
-      const batches = () => batchesIn([group], projection);
-      return splitOver({ file, rows, firstRow, storedBytes, batches, free }, wanted, opening);
+      const parquet = { projection: projectionOf(wanted), group, storedBytes };
+      return { file, rows, native: { parquet, local, firstRow }, remote: local ? undefined : stored };
     };
     return { rows, split };
   });
-  const everything = { places: [...names.keys()], exact: new Set(names.keys()) };
   return {
     file,
     sizeBytes,
-    columns: names,
+    columns: namesOf(schema),
     schema,
     identity: JSON.stringify([sizeBytes, stored.version]),
     read(wanted) {
@@ -91,9 +65,6 @@ export async function openParquet(stored: StoredFile, sizeBytes: number, opening
       return blocks.map((block) => block.split(wanted));
     },
     blocks: async () => blocks,
-    sample: (rows) => sampleOf(batchesIn(footer.rowGroups, everything), rows),
-    async close() {
-      for (const cursor of reading.cursors) cursor.close();
-    },
+    sample: (rows) => sampleOf(recordBatchesIn(stored, footer, schema, rows), rows),
   };
 }
