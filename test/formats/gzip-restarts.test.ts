@@ -136,6 +136,19 @@ test('rows that are longer than a window only make the blocks larger', async () 
   assert.equal([ascending(ids), (await passOver(encoder, file, { index })).ids], [range(300), range(300)]);
 });
 
+test('a block too long to check beforehand is read, and checked at its end', async () => {
+  const content = gzipSync(
+    paddedText(3000, (id) => (id >= 1500 && id < 1503 ? 7e6 : 1000)),
+    { level: 0 },
+  );
+  const { file, index, ids } = await indexed(content);
+  const starts = restartsIn(index).map(({ storedByte }) => storedByte);
+  assert.ok(starts.some((start, at) => start - starts[at - 1] > 16 << 20));
+  assert.equal(ascending(ids), range(3000));
+  writeAt(file, content.fill('!', 5e6, 5e6 + 1));
+  await assertRefused(() => passOver(encoder, file, { index }), { code: 'BAD_DATA', file, words: ['corrupt'] });
+});
+
 test('a bad row in a later block has its own line', async () => {
   const bad = text.replace('\n5000,1,', '\n5000,word,');
   const [file, index] = [scratchFile('rows.gz', gzipSync(bad, { level: 1 })), scratchPath('index.json')];
