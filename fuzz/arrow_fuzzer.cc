@@ -1,5 +1,6 @@
 // Whatever import accepts can be read in full, and each row reads the same alone. What it refuses, it refuses at the
 // first bad row. A kept column unpacks to the values that it had, and no bytes make unpacking leave its buffers.
+// A time or a decimal is spelt as long division spells it.
 #include <algorithm>
 #include <optional>
 #include <string>
@@ -139,6 +140,38 @@ void CheckUnpacking(const ArrowBatch& batch, const Leaves& packed, std::span<con
   }
 }
 
+std::string SpeltByLongDivision(std::vector<uint8_t> bytes, const ExactText& type) {
+  const bool is_negative = bytes.back() >= 0x80;
+  bytes.resize(bytes.size() + sizeof(type.factor), is_negative ? 0xFF : 0);
+  int64_t carry = 0;
+  for (uint8_t& byte : bytes) {
+    carry += int64_t{byte} * (is_negative ? -type.factor : type.factor);
+    byte = static_cast<uint8_t>(carry);
+    carry >>= 8;
+  }
+  std::string text(std::max(-type.scale, 0), '0');
+  for (int32_t place = 0; place < 2 * ExactText::kMostScale; ++place) {
+    if (place == std::max(type.scale, 0)) text.insert(text.size() - (type.scale < 0 ? 0 : text.size()), 1, '.');
+    uint32_t remainder = 0;
+    for (size_t at = bytes.size(); at-- > 0; remainder %= 10) {
+      remainder = remainder << 8 | bytes[at];
+      bytes[at] = static_cast<uint8_t>(remainder / 10);
+    }
+    text.insert(0, 1, static_cast<char>('0' + remainder));
+  }
+  text.erase(0, std::min(text.find_first_not_of('0'), text.find('.') - 1));
+  text.erase(text.find_last_not_of('0') + 1);
+  if (text.back() == '.') text.pop_back();
+  return (is_negative ? "-" : "") + text;
+}
+
+void CheckSpelling(const ArrowArray& array, uint32_t row, const Leaves& alone) {
+  const std::optional<ExactText> type = ExactText::Of(array.format);
+  if (!type || type->is_uuid || alone.EntryOf(0) == kNoIndex) return;
+  const std::span<const uint8_t> value = array.buffers[0].subspan(size_t{row} * type->width_bytes, type->width_bytes);
+  Require(LeafText(alone, 0) == SpeltByLongDivision({value.begin(), value.end()}, *type), "a number is spelt exactly");
+}
+
 void CheckAccepted(const ArrowBatch& batch, uint32_t end, std::span<const uint8_t> other_bytes) {
   Arena arena(MakeHostMemory());
   Arena row_arena(arena.memory());
@@ -147,6 +180,7 @@ void CheckAccepted(const ArrowBatch& batch, uint32_t end, std::span<const uint8_
   for (uint32_t row = batch.begin; row < end; ++row) {
     const Column alone = ImportRows(batch, row, row + 1, row_arena).columns[0];
     RequireSound(alone);
+    if (!batch.IsKept(0)) CheckSpelling(batch.columns[0], row, alone.leaves);
     Require(ItemText(alone, 0, 0) == ItemText(column, 0, row - batch.begin), "a row reads the same alone");
   }
   if (batch.IsKept(0)) CheckUnpacking(batch, column.leaves, other_bytes);

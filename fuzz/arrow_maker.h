@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "formats/arrow/arrow_array.h"
+#include "formats/arrow/exact_text.h"
 
 namespace serrate {
 
@@ -16,7 +17,7 @@ namespace serrate {
 /// its exact size, so that AddressSanitizer sees both ends.
 class ArrowMaker {
  public:
-  /// An array that is kept may also have structs, fixed-size binary, and dictionaries of any type.
+  /// An array that is kept has structs of several fields, and dictionaries of any type.
   ArrowMaker(FuzzedDataProvider& input, bool is_kept) : input_(input), is_kept_(is_kept) {}
 
   ArrowArray Array(uint32_t length, uint32_t depth = 0) {
@@ -25,6 +26,10 @@ class ArrowMaker {
     ArrowArray array{.format = Spoils() ? input_.ConsumeRandomLengthString(8) : input_.PickValueInArray(kFormats),
                      .length = length,
                      .first_bit = Below(10)};
+    static constexpr std::array kInputFormats = {"+s",     "tss:",     "tsn:",       "tdD",     "tdm",
+                                                 "ttm",    "tDu",      "uuid",       "w:3",     "w:0",
+                                                 "d:38,0", "d:9,2,32", "d:9,-76,64", "d:38,76", "d:76,5,256"};
+    if (!is_kept_ && Below(3) == 1) array.format = input_.PickValueInArray(kInputFormats);
     if (is_kept_ && array.format == "+m") array.format = input_.ConsumeBool() ? "+s" : "w:8";
     if (input_.ConsumeBool()) array.validity = Keep(AnyBytes((array.first_bit + length + 7) / 8));
     const std::string& format = array.format;
@@ -44,7 +49,8 @@ class ArrowMaker {
     if (Spoils() && !array.buffers.empty()) array.buffers.pop_back();
     if (Spoils()) array.first_bit = input_.ConsumeIntegral<uint32_t>();
     // These need no buffer, so a great length would be no lie, only a great deal of work.
-    const bool is_free = format.starts_with("+w") || format == "+s" || (format == "n" && depth < kMostDepth);
+    const bool is_free = format.starts_with("+w") || format == "+s" ||
+                         ((format == "n" || format.starts_with("w:")) && depth < kMostDepth);
     if (Spoils()) array.length = is_free ? Below(UINT8_MAX) : input_.ConsumeIntegralInRange<uint32_t>(0, kMaxItems);
     return array;
   }
@@ -57,6 +63,7 @@ class ArrowMaker {
 
   static uint32_t WidthOf(const ArrowArray& array) {
     const auto is_one_of = [&](std::string_view formats) { return formats.find(array.format) != formats.npos; };
+    if (const std::optional<ExactText> exact = ExactText::Of(array.format)) return exact->width_bytes;
     return is_one_of("cC") ? 1 : is_one_of("sSe") ? 2 : is_one_of("iIf") ? 4 : 8;
   }
 
@@ -101,7 +108,7 @@ class ArrowMaker {
     const uint32_t items = array.format == "+s"             ? array.length
                            : array.format.starts_with("+w") ? 2 * array.length
                                                             : AddOffsets(array, array.format == "+L");
-    const uint32_t children = Spoils() ? Below(3) : array.format == "+m" || array.format == "+s" ? 2 : 1;
+    const uint32_t children = Spoils() ? Below(3) : array.format == "+m" || (is_kept_ && array.format == "+s") ? 2 : 1;
     for (uint32_t child = 0; child < children; ++child) array.children.push_back(Array(items, depth + 1));
   }
 

@@ -14,6 +14,7 @@ export interface SummaryOptions {
   stepMark?: string;
   valueMark?: string;
   marks?: readonly string[];
+  readsBrackets?: boolean;
 }
 
 export interface NumberSummary
@@ -28,7 +29,8 @@ export interface NumberSummary
 
 export interface ColumnSummary
   extends Record<'values' | 'distinct' | 'emptyValues' | 'words' | 'times' | 'bracketed' | 'zeroPadded', number>,
-    Record<'hex' | 'hexWithLetters' | 'wholeDecimals' | 'withPoint' | 'withComma', number>,
+    Record<'hex' | 'hexWithLetters' | 'wholeDecimals' | 'withDigit' | 'withPoint' | 'withComma', number>,
+    Record<'brokenLists' | 'nestedLists', number>,
     Record<'weightedKeys' | 'fractionalWeights' | 'strays' | 'hexStrays', number> {
   straySpellings: string[];
   hasSeveral: boolean;

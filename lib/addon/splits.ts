@@ -36,6 +36,13 @@ export interface RowFilter {
   mask?: Uint8Array;
 }
 
+/** native/formats/constant_columns.h describes it. */
+export interface ConstantColumn {
+  place: number;
+  text: string;
+  isPacked: boolean;
+}
+
 /** An error about these has a place in `columns` as its input, and a row of the whole table. */
 export interface TableColumns {
   table: Handle<'table'>;
@@ -84,6 +91,7 @@ export interface NativeSplit {
   /** Bytes to pass over at the start of a stream, after inflating. */
   skippedBytes?: number;
   filter?: RowFilter;
+  constants?: ConstantColumn[];
   /** Asks for the byte and line of each row whose number is a multiple of this. */
   checkpointRows?: number;
   /** Asks a whole gzip file for restart points that are at least this far apart. */

@@ -87,6 +87,23 @@ export function isReadable(name: string, fields: readonly Field[]): boolean {
   return places.length === 1 && isReadableAt(fields, paths[places[0]]);
 }
 
+/** In the schema's order, each column or field that has no fields of its own, and its type where a feature can read it. */
+export function leafColumnsOf(
+  fields: readonly Field[],
+): { name: string; path: ColumnPath; type?: ArrayDescription; field: Field }[] {
+  const { names, paths } = pathsIn(fields);
+  const parents = new Set(paths.flatMap((path) => path.map((_, length) => path.slice(0, length).join())));
+  return paths
+    .map((path, at) => ({
+      name: names[at],
+      path,
+      type: describeField(fields[path[0]], path.slice(1), 0),
+      field: fieldAt(fields, path),
+    }))
+    .filter(({ path }) => !parents.has(path.join()))
+    .sort((a, b) => a.path[0] - b.path[0]);
+}
+
 function whyUnreadable(fields: readonly Field[], path: ColumnPath): string {
   const { names, paths } = pathsIn(fields);
   const inner = paths.findIndex((own) => path.every((step, at) => own[at] === step) && isReadableAt(fields, own));

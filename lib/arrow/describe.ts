@@ -26,32 +26,43 @@ export function describeType(type: DataType): ArrayDescription {
 /** Tells the addon where the buffers of arrays are. A dictionary that several share is described once. */
 export class ArrayDescriber {
   readonly #lend: (view: Uint8Array) => Uint8Array;
-  readonly #dictionaries = new WeakMap<Vector, [id: number, parts: ArrayDescription[]]>();
+  readonly #dictionaries = new WeakMap<Vector, Map<string | undefined, [id: number, parts: ArrayDescription[]]>>();
 
   /** `lend` gives a buffer itself, or a copy. */
   constructor(lend = (view: Uint8Array): Uint8Array => view) {
     this.#lend = lend;
   }
 
-  /** As a feature reads it: a map has its keys and values for children. */
-  describeInput(data: Data): ArrayDescription {
-    const described = this.describe(data);
-    if (data.typeId !== TYPE.map) return described;
-    const [, length, offset, validity, buffers, children] = described;
-    return ['+m', length, offset, validity, buffers, children?.[0][5]];
+  /** As a feature reads it. `type` is what `inputType` gives for a path, and `steps` is the path below the column. */
+  describeInput(data: Data, type: ArrayDescription, steps: readonly number[]): ArrayDescription {
+    const [format, , , , , below = []] = type;
+    if (format[0] !== '+') return this.describe(data, format);
+    const children = format === '+m' ? data.children[0].children : [data.children[steps[0] ?? 0]];
+    const described = below.map((own, at) => this.describeInput(children[at], own, steps.slice(1)));
+    return [format, data.length, data.offset ?? 0, this.#validity(data), [this.#buffer(data.valueOffsets)], described];
   }
 
-  /** Any type but a union. apache-arrow slices every buffer but its bitmaps, to which `offset` applies. */
-  describe(data: Data): ArrayDescription {
+  /**
+   * Any type but a union. apache-arrow slices every buffer but its bitmaps, to which `offset` applies. `given` replaces
+   * the format of a scalar, or of a dictionary's entries.
+   */
+  describe(data: Data, given?: string): ArrayDescription {
     const type = data.type as AnyType;
-    const { length, offset = 0, nullBitmap } = data;
-    const hasNulls = type.typeId !== TYPE.null && nullBitmap?.length > 0 && data.nullCount !== 0;
-    const validity = hasNulls ? this.#buffer(nullBitmap) : undefined;
+    const { length, offset = 0 } = data;
+    const validity = this.#validity(data);
     if (type.typeId === TYPE.dictionary) {
       const indices = [this.#buffer(data.values)];
-      return [formatOf(type.indices), length, offset, validity, indices, [], ...this.#dictionary(data.dictionary)];
+      return [
+        formatOf(type.indices),
+        length,
+        offset,
+        validity,
+        indices,
+        [],
+        ...this.#dictionary(data.dictionary, given),
+      ];
     }
-    const format = formatOf(type);
+    const format = given ?? formatOf(type);
     if (format[0] === '+') {
       const children = data.children.map((child) => this.describe(child));
       return [format, length, offset, validity, [this.#buffer(data.valueOffsets)], children];
@@ -65,17 +76,23 @@ export class ArrayDescriber {
     return [format, length, offset, validity, own.map((buffer) => this.#buffer(buffer))];
   }
 
+  #validity(data: Data): Uint8Array | undefined {
+    const hasNulls = data.typeId !== TYPE.null && data.nullBitmap?.length > 0 && data.nullCount !== 0;
+    return hasNulls ? this.#buffer(data.nullBitmap) : undefined;
+  }
+
   #buffer(view: ArrayBufferView | undefined): Uint8Array {
     return ArrayBuffer.isView(view) && view.byteLength > 0 ? this.#lend(view as Uint8Array) : NO_BYTES;
   }
 
-  #dictionary(dictionary: Vector | undefined): [id: number, parts: ArrayDescription[]] {
+  #dictionary(dictionary: Vector | undefined, format?: string): [id: number, parts: ArrayDescription[]] {
     if (dictionary === undefined) return [0, []];
-    const known = this.#dictionaries.get(dictionary) ?? [
+    const byFormat = this.#dictionaries.get(dictionary) ?? new Map();
+    const known = byFormat.get(format) ?? [
       ++dictionaryCount,
-      dictionary.data.map((part) => this.describe(part)),
+      dictionary.data.map((part) => this.describe(part, format)),
     ];
-    this.#dictionaries.set(dictionary, known);
+    this.#dictionaries.set(dictionary, byFormat.set(format, known));
     return known;
   }
 }

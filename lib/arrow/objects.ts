@@ -1,6 +1,8 @@
+import { isDate } from 'node:util/types';
 import type { ArrayDescription, BatchDescription } from '../addon/arrow.ts';
-import { SerrateError } from '../core/error.ts';
+import { type Place, SerrateError } from '../core/error.ts';
 import { placesOf } from './column-names.ts';
+import { leadsInto } from './column-paths.ts';
 
 /** A row for serving. An absent key is null. */
 export type Row = Readonly<Record<string, unknown>>;
@@ -36,6 +38,7 @@ function refuse(level: ColumnLevel, item: number, message: string): never {
 function textOf(value: unknown, item: number, level: ColumnLevel): string | Uint8Array {
   if (typeof value === 'string' || isBytes(value)) return value;
   if (isNull(value) || Number.isNaN(value)) return '';
+  if (isDate(value)) return Number.isNaN(value.getTime()) ? '' : String(value.getTime() / 1000);
   if (typeof value === 'boolean') return value ? '1' : '0';
   if (typeof value === 'number' && level.holdsKeys && !Number.isSafeInteger(value)) {
     refuse(level, item, `${value} is not an integer that a number holds exactly. Pass ids as text or BigInt.`);
@@ -44,7 +47,7 @@ function textOf(value: unknown, item: number, level: ColumnLevel): string | Uint
   return refuse(
     level,
     item,
-    `${Object.prototype.toString.call(value)} is not supported. Pass text, numbers, arrays or maps.`,
+    `${Object.prototype.toString.call(value)} is not supported. Pass text, numbers, dates, arrays or maps.`,
   );
 }
 
@@ -114,23 +117,43 @@ function describeValues(values: readonly unknown[], level: ColumnLevel, depth: n
   return ['+l', values.length, 0, undefined, [offsets], [describeValues(items, below(level, offsets), depth + 1)]];
 }
 
+/** What a name leads to in an object with these keys: the key of that name, or else a path through nested objects. */
+function lookUp(object: Row, keys: readonly string[], name: string, place: Place): unknown {
+  const places = placesOf(name, keys);
+  if (places.length > 1)
+    throw new SerrateError('BAD_DATA', `${places.length} keys have this name. Rename all but one.`, place);
+  if (places.length === 1) return object[keys[places[0]]];
+  if (!name.includes('.')) return undefined;
+  const starts = keys.filter((key) => leadsInto(name, key));
+  for (const key of [...starts.filter((own) => name.startsWith(own)), ...starts]) {
+    const found = follow(object[key], name.slice(key.length), place);
+    if (found !== undefined) return found;
+  }
+  return undefined;
+}
+
+/** `rest` starts with `[]` or with a dot. */
+function follow(value: unknown, rest: string, place: Place): unknown {
+  if (typeof value !== 'object' || value === null) return value === null ? null : undefined;
+  if (isList(value) !== rest.startsWith('[]')) {
+    const [found, cure] = isList(value) ? ['an array', 'Write [] after'] : ['an object', 'Leave out the [] after'];
+    throw new SerrateError('BAD_DATA', `the path meets ${found} before "${rest}". ${cure} its name.`, place);
+  }
+  if (isList(value)) return Array.from(value, (item) => follow(item, rest.slice(2), place));
+  const name = rest.slice(1);
+  return Object.hasOwn(value, name) ? (value as Row)[name] : lookUp(value as Row, Object.keys(value), name, place);
+}
+
 /** Gives a column's cells, with undefined where a row lacks it. Keys match as a file's column names do. */
 export function cellReader(rows: readonly Row[]): (column: string) => unknown[] {
   const keys: string[][] = [];
-  const find = (row: Row, at: number, column: string): unknown => {
-    keys[at] ??= Object.keys(row);
-    const places = placesOf(column, keys[at]);
-    if (places.length <= 1) return places.length === 0 ? undefined : row[keys[at][places[0]]];
-    throw new SerrateError('BAD_DATA', `${places.length} keys have this name. Rename all but one.`, {
-      row: at,
-      column,
-    });
-  };
   return (column) => {
     const isInherited = column in Object.prototype;
     return Array.from(rows, (row, at) => {
       const cell = isInherited && !Object.hasOwn(row, column) ? undefined : row[column];
-      return cell === undefined ? find(row, at, column) : cell;
+      if (cell !== undefined) return cell;
+      keys[at] ??= Object.keys(row);
+      return lookUp(row, keys[at], column, { row: at, column });
     });
   };
 }

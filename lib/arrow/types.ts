@@ -98,13 +98,3 @@ export function leafFormat({ type: given, metadata }: Field): string | undefined
       return scalarFormat(type);
   }
 }
-
-/** Scalars and dictionaries of them, in up to two levels of lists, or in a map. */
-export function isSupported(type: AnyType, depth = 0): boolean {
-  const isLeaf = (own: AnyType): boolean =>
-    scalarFormat(own.typeId === TYPE.dictionary ? own.dictionary : own) !== undefined;
-  if (type.typeId === TYPE.map)
-    return depth === 0 && type.children[0].type.children.every(({ type }: { type: AnyType }) => isLeaf(type));
-  if (listFormat(type) === undefined) return isLeaf(type);
-  return depth < 2 && isSupported(type.children[0].type, depth + 1);
-}

@@ -62,6 +62,9 @@ export function addInputFlags(command: Command): Command {
     .addOption(new Option('--decimal <mark>', 'the mark before a fraction').choices(['.', ',']))
     .option('--missing <a,b>', 'more spellings of a missing cell', commaList)
     .addOption(new Option('--short-rows <policy>', 'what a row with too few cells is').choices(['error', 'fill']))
+    .addOption(
+      new Option('--absent-columns <policy>', 'what a column is in a file that lacks it').choices(['error', 'missing']),
+    )
     .option('--input-format <format>', 'overrides detection by content');
 }
 
@@ -76,8 +79,29 @@ export function encoderOptions({ device, threads }: EncoderOptions): EncoderOpti
 }
 
 export function inputOptions(flags: ReadFlags): InputOptions {
-  const { delimiter, quote, columns, encoding, decimal, missing, shortRows, inputFormat: format } = flags;
-  return { delimiter, quote, escape: flags.escape, columns, encoding, decimal, missing, shortRows, format };
+  const {
+    delimiter,
+    quote,
+    columns,
+    encoding,
+    decimal,
+    missing,
+    shortRows,
+    absentColumns,
+    inputFormat: format,
+  } = flags;
+  return {
+    delimiter,
+    quote,
+    escape: flags.escape,
+    columns,
+    encoding,
+    decimal,
+    missing,
+    shortRows,
+    absentColumns,
+    format,
+  };
 }
 
 export function readOptions(flags: ReadFlags): { input: InputOptions; onBadRow?: 'error' | 'skip' } {

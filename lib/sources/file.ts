@@ -3,6 +3,7 @@ import { fingerprintOf } from '../storage/fingerprint.ts';
 import { type Rereadable, rereadable, takeBytes } from '../storage/rereadable.ts';
 import type { StoredFile } from '../storage/storage.ts';
 import { openIpc } from './ipc/part.ts';
+import { refuseBinaryFormats } from './other-formats.ts';
 import { openParquet } from './parquet/part.ts';
 import type { OpenOptions, Part } from './part.ts';
 import { readDelimitedHead } from './text/delimited.ts';
@@ -20,6 +21,13 @@ const files = new WeakMap<Part, { file: StoredFile; fingerprint?: Promise<string
 /** Undefined for a part that is no file. */
 export function storedFileOf(part: Part): StoredFile | undefined {
   return files.get(part)?.file;
+}
+
+/** Makes `wrapper` the part of the same file, if any. */
+export function standIn(wrapper: Part, part: Part): Part {
+  const known = files.get(part);
+  if (known !== undefined) files.set(wrapper, known);
+  return wrapper;
 }
 
 /** Taken once for each opening. Empty for a part that is no local file. */
@@ -60,6 +68,7 @@ export async function openFile(file: StoredFile, opening: OpenOptions): Promise<
   const bytes = rereadable(file);
   try {
     const { head } = await takeBytes(bytes.peek(), SIGNATURE_BYTES);
+    if (opening.input.format === undefined) refuseBinaryFormats(head.subarray(0, SIGNATURE_BYTES), file.path);
     const part = await openAs(opening.input.format ?? formatOf(head, file.path), file, bytes, head, opening);
     if (file.sizeBytes !== undefined) await bytes.close();
     files.set(part, { file });

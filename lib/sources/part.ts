@@ -92,6 +92,8 @@ export interface Part {
   readonly columns: readonly string[] | undefined;
   /** For Arrow data, other than a custom source's. */
   readonly schema?: Schema;
+  /** The columns of its `key=value` folders that it lacks itself, with "" for null. */
+  readonly folders?: ReadonlyMap<string, string>;
   /** Changes whenever its rows may have. Undefined where it can be read only once, and so has no blocks. */
   readonly identity?: string;
 

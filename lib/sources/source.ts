@@ -1,14 +1,15 @@
-import { hasColumn } from '../arrow/column-names.ts';
-import { isArrow, namesOf } from '../arrow/data.ts';
+import { isArrow } from '../arrow/data.ts';
 import { unlessAborted } from '../core/abort.ts';
 import { SerrateError } from '../core/error.ts';
 import { mapFewAtOnce } from '../core/few-at-once.ts';
 import type { Source } from '../spec/source.ts';
 import { type StoredFile, storageOf } from '../storage/storage.ts';
+import { withAddedColumns } from './added-columns.ts';
 import { isCustom, openCustom } from './arrow/custom.ts';
 import { openIterable } from './arrow/iterable.ts';
 import { openTable } from './arrow/table.ts';
 import { openFile } from './file.ts';
+import { NoteCheck } from './notes.ts';
 import type { OpenOptions, Part } from './part.ts';
 import { refuseTables } from './table-formats.ts';
 
@@ -29,13 +30,18 @@ async function openFiles(entries: FileList['entries'], opening: OpenOptions): Pr
   if (found.length > 1 || found[0]?.path !== entries[0]) await refuseTables(found);
   const files = [...found, ...entries.filter((entry) => typeof entry !== 'string')];
   files.sort((a, b) => (a.path < b.path ? -1 : Number(a.path > b.path)));
+  const notes = new NoteCheck(
+    found.map(({ path }) => path),
+    entries,
+  );
   const opened: Part[] = [];
   try {
     const parts = await mapFewAtOnce(files, async (file) => {
-      const part = await openFile(file, opening);
+      const part = await openFile(file, opening).catch((error) => Promise.reject(notes.explain(error, file.path)));
       opened.push(part);
       return part;
     });
+    notes.refuseAmong(parts);
     const withComma = parts.find(({ mark }) => mark?.decimal === ',');
     if (withComma) for (const { mark } of parts) mark?.refuseBeside?.(`${withComma.file} has decimal commas`);
     return parts;
@@ -68,7 +74,8 @@ async function partsOf(source: Source, opening: OpenOptions): Promise<Part[]> {
 
 /** Finds the parts of a source, in order, and reads their heads. */
 export function openSource(source: Source, opening: OpenOptions, signal?: AbortSignal): Promise<Part[]> {
-  return unlessAborted(partsOf(source, opening), signal, closeParts);
+  const parts = partsOf(source, opening).then((own) => withAddedColumns(own, opening));
+  return unlessAborted(parts, signal, closeParts);
 }
 
 /** Undefined unless every part knows its size. */
@@ -76,17 +83,4 @@ export function totalBytesOf(parts: readonly Part[]): number | undefined {
   return parts.every(({ sizeBytes }) => sizeBytes !== undefined)
     ? parts.reduce((total, { sizeBytes = 0 }) => total + sizeBytes, 0)
     : undefined;
-}
-
-/** A custom source need not state its columns. Undefined where it has no rows to show them. */
-export async function columnNamesOf(part: Part): Promise<readonly string[] | undefined> {
-  if (part.columns?.length !== 0 || part.identity === undefined) return part.columns;
-  const sample = await part.sample(1);
-  return 'batches' in sample && sample.batches.length > 0 ? namesOf(sample.batches[0].schema) : undefined;
-}
-
-/** Those of the columns that no part has. */
-export async function absentFrom(parts: readonly Part[], wanted: readonly string[]): Promise<string[]> {
-  const names = wanted.length === 0 ? [] : await Promise.all(parts.map(columnNamesOf));
-  return wanted.filter((name) => !names.some((own = []) => hasColumn(name, own)));
 }

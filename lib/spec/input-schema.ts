@@ -15,6 +15,7 @@ export const inputSchema = z.strictObject({
   decimal: z.enum(['.', ',']).optional().describe('The mark before a fraction.'),
   missing: z.array(z.string()).optional().describe('More spellings of a missing cell.'),
   shortRows: z.enum(['error', 'fill']).optional().describe('What a row with too few cells is.'),
+  absentColumns: z.enum(['error', 'missing']).optional().describe('What a column is in a file that lacks it.'),
 });
 
 export type InputOptions = z.input<typeof inputSchema>;

@@ -81,10 +81,13 @@ Napi::Value SummaryToJs(Napi::Env env, const ColumnSummary& summary) {
   result.Set("words", summary.words);
   result.Set("times", summary.times);
   result.Set("bracketed", summary.bracketed);
+  result.Set("brokenLists", summary.broken_lists);
+  result.Set("nestedLists", summary.nested_lists);
   result.Set("zeroPadded", summary.zero_padded);
   result.Set("hex", summary.hex);
   result.Set("hexWithLetters", summary.hex_with_letters);
   result.Set("wholeDecimals", summary.whole_decimals);
+  result.Set("withDigit", summary.with_digit);
   result.Set("withPoint", summary.with_point);
   result.Set("withComma", summary.with_comma);
   result.Set("weightedKeys", summary.weighted_keys);
@@ -104,7 +107,7 @@ Napi::Value SummaryToJs(Napi::Env env, const ColumnSummary& summary) {
 Napi::Value SummarizeColumn(const Napi::CallbackInfo& call) {
   const Fields fields(call[1]);
   const SummaryOptions options{DecimalIn(fields), fields.Text("stepMark"), fields.Text("valueMark"),
-                               ListIn(fields["marks"], TextIn)};
+                               ListIn(fields["marks"], TextIn), fields.Flag("readsBrackets")};
   const auto work = [chunks = ListIn(call[0], Unwrap<SampledRows>), options] {
     return [summary = Summarize(chunks, options)](Napi::Env env) { return SummaryToJs(env, summary); };
   };

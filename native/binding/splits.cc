@@ -4,6 +4,7 @@
 #include "binding/exports.h"
 #include "binding/handle.h"
 #include "binding/tables.h"
+#include "formats/constant_columns.h"
 #include "formats/row_filter.h"
 #include "formats/text/text_readers.h"
 #include "table/item_reader.h"
@@ -73,6 +74,11 @@ RowFilter FilterIn(const Fields& fields) {
           fields.Has("mask") ? CopyOf<uint8_t>(fields["mask"]) : std::vector<uint8_t>{}};
 }
 
+ConstantColumn ConstantIn(const Napi::Value& value) {
+  const Fields fields(value);
+  return {fields.Index("place"), fields.Text("text"), fields.Flag("isPacked")};
+}
+
 Napi::Value RestartsToJs(Napi::Env env, const SplitProgress& progress) {
   Napi::Object gzip = Napi::Object::New(env);
   gzip.Set("crc", progress.restart_finder->crc());
@@ -116,6 +122,7 @@ Napi::Value AddSplit(const Napi::CallbackInfo& call) {
   const auto finder =
       split.Has("restartBytes") ? std::make_shared<RestartFinder>(split.Count("restartBytes")) : nullptr;
   std::shared_ptr<SplitReader> reader = OpenReader(split, *inlet, finder);
+  if (split.Has("constants")) reader = AddConstantColumns(reader, ListIn(split["constants"], ConstantIn));
   if (split.Has("filter")) reader = FilterRows(reader, FilterIn(Fields(split["filter"])));
   const auto [promise, reply] = Environment::Of(env).OpenPromise(env, env.Undefined(), /*is_awaited=*/false);
   pipeline->Add(

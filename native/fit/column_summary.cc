@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <deque>
 #include <string_view>
 #include <unordered_set>
 #include <utility>
@@ -11,6 +12,7 @@
 #include "core/utf8.h"
 #include "fit/text_kind.h"
 #include "formats/arrow/arrow_blocks.h"
+#include "ops/brackets.h"
 #include "ops/key.h"
 
 namespace serrate {
@@ -57,6 +59,20 @@ void ForEachPart(std::string_view text, std::string_view mark, const Visit& visi
     if (end == std::string_view::npos) return;
     text.remove_prefix(end + mark.size());
   }
+}
+
+/// Calls `visit` with each item of a list, and whether that is a list too. Returns false where the text is no whole
+/// list.
+template <class Visit>
+bool ForEachItem(std::string_view text, const Visit& visit) {
+  if (!ListReader::IsInBrackets(BytesOf(text))) return false;
+  ListReader reader(BytesOf(text));
+  std::vector<uint8_t> item(text.size());
+  while (reader.HasMore()) {
+    const bool is_list = reader.IsAtList();
+    visit(TextOf({item.data(), reader.Next(item.data())}), is_list);
+  }
+  return !reader.is_malformed();
 }
 
 void Widen(Widths& widths, uint64_t values) {
@@ -128,6 +144,26 @@ class Summarizer {
     if (steps.size() > 1 || row_values > 1) summary_.has_several = true;
   }
 
+  void AddBracketedRow(std::string_view text) {
+    if (SpellsMissing(BytesOf(text)) || parsing::Spells(BytesOf(text), "none")) return;
+    std::vector<SampledRows::Step>& steps = lists_.emplace_back();
+    bool is_nested = false;
+    bool are_steps_whole = true;
+    const bool is_whole = ForEachItem(text, [&](std::string_view item, bool is_list) {
+      SampledRows::Step& step = steps.emplace_back();
+      is_nested = is_nested || is_list;
+      if (!is_list) return step.push_back(std::string(item));
+      const bool is_step_whole = ForEachItem(item, [&](std::string_view value, bool is_deeper) {
+        step.emplace_back(value);
+        are_steps_whole = are_steps_whole && !is_deeper;
+      });
+      are_steps_whole = are_steps_whole && is_step_whole;
+    });
+    summary_.broken_lists += is_whole && are_steps_whole ? 0 : 1;
+    summary_.nested_lists += is_nested ? 1 : 0;
+    AddRow(steps);
+  }
+
   ColumnSummary Finish() {
     summary_.distinct = distinct_.size();
     summary_.numbers = SummarizeNumbers(std::move(numbers_));
@@ -150,6 +186,7 @@ class Summarizer {
     count(summary_.hex, is_hex);
     count(summary_.hex_with_letters, is_hex && value.find_first_of("abcdefABCDEF") != std::string_view::npos);
     count(summary_.whole_decimals, IsWholeDecimal(value));
+    count(summary_.with_digit, value.find_first_of("0123456789") != std::string_view::npos);
     count(summary_.with_point, holds("."));
     count(summary_.with_comma, holds(","));
     count(summary_.weighted_keys, IsWeightedKey(value));
@@ -173,6 +210,8 @@ class Summarizer {
   ColumnSummary summary_;
   std::unordered_set<std::string_view> distinct_;
   std::vector<double> numbers_;
+  /// The items of bracketed rows, which `distinct_` borrows.
+  std::deque<std::vector<SampledRows::Step>> lists_;
 };
 
 }  // namespace
@@ -201,7 +240,10 @@ SampledRows SampleArrow(const ArrowBatch& batch) {
 ColumnSummary Summarize(std::span<const std::shared_ptr<SampledRows>> chunks, const SummaryOptions& options) {
   Summarizer summarizer(options);
   for (const std::shared_ptr<SampledRows>& chunk : chunks) {
-    for (const std::vector<SampledRows::Step>& steps : chunk->rows) summarizer.AddRow(steps);
+    for (const std::vector<SampledRows::Step>& steps : chunk->rows) {
+      const bool is_text = options.reads_brackets && steps.size() == 1 && steps[0].size() == 1;
+      is_text ? summarizer.AddBracketedRow(steps[0][0]) : summarizer.AddRow(steps);
+    }
   }
   return summarizer.Finish();
 }

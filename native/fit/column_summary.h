@@ -31,6 +31,8 @@ struct SummaryOptions {
   std::string value_mark;
   /// The marks to count.
   std::vector<std::string> marks;
+  /// Reads each row's text as a list such as `[7, 8]`, or a list of them.
+  bool reads_brackets = false;
 };
 
 /// Of the values that are numbers.
@@ -77,10 +79,14 @@ struct ColumnSummary {
   uint64_t words = 0;
   uint64_t times = 0;
   uint64_t bracketed = 0;
+  /// Under `reads_brackets`: the rows that are no whole list, and those that hold lists.
+  uint64_t broken_lists = 0;
+  uint64_t nested_lists = 0;
   uint64_t zero_padded = 0;
   uint64_t hex = 0;
   uint64_t hex_with_letters = 0;
   uint64_t whole_decimals = 0;
+  uint64_t with_digit = 0;
   uint64_t with_point = 0;
   uint64_t with_comma = 0;
   uint64_t weighted_keys = 0;

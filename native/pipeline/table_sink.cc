@@ -35,6 +35,14 @@ uint64_t DecodedBytes(std::span<const Column> columns, uint32_t begin, uint32_t 
   return size_bytes;
 }
 
+/// The file's, which a constant column does not have.
+DecimalMark DecimalOf(std::span<const Column> columns) {
+  for (const Column& column : columns) {
+    if (column.leaves.decimal != DecimalMark::kPointAssumed) return column.leaves.decimal;
+  }
+  return DecimalMark::kPointAssumed;
+}
+
 void CopyInto(std::vector<TableBlock>& blocks, const Chunk& chunk, std::span<const Column> columns, uint32_t begin,
               uint32_t end) {
   if (end - begin > 1 && DecodedBytes(columns, begin, end) > kMostDecodedBytes) {
@@ -44,7 +52,7 @@ void CopyInto(std::vector<TableBlock>& blocks, const Chunk& chunk, std::span<con
   }
   TableBlock& block = blocks.emplace_back(TableBlock{.rows = end - begin,
                                                      .columns = TypesOf(chunk, columns.size()),
-                                                     .decimal = columns[0].leaves.decimal,
+                                                     .decimal = DecimalOf(columns),
                                                      .origin = {.row = begin}});
   for (size_t at = 0; at < columns.size(); ++at)
     block.columns[at] = CopyRows(block.columns[at], columns[at], begin, end);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <string_view>
 
+#include "formats/arrow/exact_text.h"
+
 namespace serrate {
 namespace {
 
@@ -94,8 +96,9 @@ Column Array::View(DecimalMark decimal) const {
 
 Array PlainTypeOf(const ArrowArray& array) {
   if (array.dictionary) return array.dictionary->parts.empty() ? Array{"n"} : PlainTypeOf(array.dictionary->parts[0]);
-  if (array.format == "U" || array.format == "vu") return {"u"};
-  if (array.format == "Z" || array.format == "vz") return {"z"};
+  if (array.format == "+s") return PlainTypeOf(array.children.at(0));
+  if (array.format == "U" || array.format == "vu" || ExactText::Of(array.format)) return {"u"};
+  if (array.format == "Z" || array.format == "vz" || array.format.starts_with("w:")) return {"z"};
   Array type{array.children.size() == 1 ? "+l" : array.format};
   for (const ArrowArray& child : array.children) type.children.push_back(PlainTypeOf(child));
   return type;

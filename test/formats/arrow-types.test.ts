@@ -154,13 +154,11 @@ for (const [name, data] of Object.entries(MALFORMED)) {
 }
 
 const UNSUPPORTED = [
-  new arrow.TimestampMillisecond(),
-  new arrow.DurationSecond(),
-  new arrow.Decimal(2, 10, 128),
-  new arrow.FixedSizeBinary(16),
+  new arrow.IntervalYearMonth(),
+  new arrow.Decimal(77, 10, 128),
   new arrow.Struct([new Field('a', new arrow.Int32())]),
-  new arrow.List(new Field('item', new arrow.DateDay())),
-  new arrow.Dictionary(new arrow.DateDay(), new arrow.Int32()),
+  new arrow.List(new Field('item', new arrow.IntervalDayTime())),
+  new arrow.Dictionary(new arrow.IntervalDayTime(), new arrow.Int32()),
   ...['list<list<list<int32>>>', 'list<map<utf8,int32>>', 'map<utf8,list<int32>>'].map((name) => dataOf(name, []).type),
 ];
 

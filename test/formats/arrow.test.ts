@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { DateDay, Field, Int32, List, makeData, tableFromIPC, tableToIPC, Utf8 } from 'apache-arrow';
+import { Field, Int32, IntervalYearMonth, List, makeData, tableFromIPC, tableToIPC, Utf8 } from 'apache-arrow';
 import { createEncoder, fit } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -75,12 +75,12 @@ test('a missing column is named, with the nearest name', async () => {
 
 test('an unsupported type is refused by name, but only in a used column', async () => {
   const batch = recordBatchOf([
-    ['day', makeData({ type: new DateDay(), data: Int32Array.of(1) })],
+    ['day', makeData({ type: new IntervalYearMonth(), data: Int32Array.of(1) })],
     ['x', dataOf('int32', [5])],
   ]);
   assert.equal(denseOf(await (await createEncoder(denseSpec())).encode(batch), 'x'), [5]);
   const encoder = await createEncoder(denseSpec({ column: 'day' }));
-  await assertRefused(() => encoder.encode(batch), { code: 'BAD_DATA', column: 'day', words: [/date/i] });
+  await assertRefused(() => encoder.encode(batch), { code: 'BAD_DATA', column: 'day', words: [/interval/i] });
 });
 
 const text = (offsets, length = offsets.length - 1) =>

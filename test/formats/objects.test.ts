@@ -57,7 +57,7 @@ test('no rows give an empty batch', async () => {
 const BAD_CELLS = {
   'a fraction': 1.5,
   'an unsafe integer': 2 ** 53,
-  'a date': new Date(0),
+  'a pattern': /a/,
   'a function': () => 1,
   'an object in a list': [1, { a: 1 }],
   'three levels of lists': [[[1]]],

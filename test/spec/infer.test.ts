@@ -1,8 +1,27 @@
 import { setImmediate as warningsDelivered } from 'node:timers/promises';
-import { Binary, Field, Float32, Int32, List, Map_, Struct, Table, Utf8, vectorFromArray } from 'apache-arrow';
+import {
+  Binary,
+  Decimal,
+  DurationMillisecond,
+  Field,
+  FixedSizeBinary,
+  Float32,
+  Int32,
+  IntervalYearMonth,
+  List,
+  Map_,
+  makeData,
+  makeVector,
+  Struct,
+  Table,
+  TimestampMillisecond,
+  Utf8,
+  vectorFromArray,
+} from 'apache-arrow';
 import { fit, inferSpec } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { scaledData } from '../support/arrow-scaled.ts';
 import { collect } from '../support/batch-columns.ts';
 import { dataPath, testWithData } from '../support/real-data.ts';
 import { assertRefused } from '../support/refusals.ts';
@@ -60,6 +79,28 @@ const FEATURES = [
   ['steps of several values', 'x', ['a|b;c', 'd'], { ...IDS, separator: '|', sequence: { delimiter: ';' } }],
   ['weights', 'x', ['a:0.5|b:2', 'c:1'], { ...IDS, separator: '|', weighted: true }],
   ['vectors', 'x', ['0.5,1,2', '3,4.5,5'], { ...ZSCORE, separator: ',', width: 3 }],
+  ['a history joined by spaces', 'x', ['12 7 301', '', '5'], { ...IDS, sequence: { delimiter: ' ' } }],
+  ['words joined by spaces, by name', 'history', ['hat cap', 'hat bag cap'], { ...IDS, sequence: { delimiter: ' ' } }],
+  ['a set joined by spaces', 'tags', ['t1 t2', 't3 t1'], { ...IDS, separator: ' ' }],
+  ['weights joined by spaces', 'x', ['3:1 9:0.5', '4:2'], { ...IDS, separator: ' ', weighted: true }],
+  ['vectors joined by spaces', 'x', ['0.5 1', '3 4.5'], { ...ZSCORE, separator: ' ', width: 2 }],
+  ['names with spaces', 'x', ['New York', 'Rome', 'Route 66'], IDS],
+  ['postcodes', 'x', ['SW1A 1AA', 'EC1A 1BB'], IDS],
+  ['a numbered category', 'C15', [320, 300, 320], IDS],
+  ['a category by its name', 'device_type', [1, 0, 1], IDS],
+  ['codes by their gaps', 'x', series(200, (row) => [13, 23, 48, 79, 157][row % 5]), IDS],
+  ['prices with the same gaps', 'price', series(200, (row) => [13, 23, 48, 79, 157][row % 5]), ZSCORE],
+  ['years, which have no gaps', 'x', series(400, (row) => 1990 + ((row * 3) % 10)), ZSCORE],
+  ['an id that differs in every row but names a thing', 'movieId', series(20, (row) => row), IDS],
+  ['lists in text', 'x', ['[7, 8]', '[]', '', '[9]'], { ...IDS, bracketed: true }],
+  ['a history in text', 'history', ["['a', 'b']", "['c']"], { ...IDS, sequence: {}, bracketed: true }],
+  ['vectors in text', 'x', ['[0.5 1. ]', '[2. 3.5]'], { ...ZSCORE, width: 2, bracketed: true }],
+  [
+    'lists of lists in text',
+    'x',
+    ['[[1, 2], [3]]', '[[4]]'],
+    { ...IDS, separator: ',', sequence: {}, bracketed: true },
+  ],
   ['numbers of any count', 'x', ['0.5|1|2', '3'], { ...ZSCORE, sequence: { delimiter: '|' } }],
 ];
 for (const [what, name, cells, expected] of FEATURES) {
@@ -75,7 +116,13 @@ const LEFT_OUT = [
   ['x', ['2017-05-06 00:00:00', '2017-05-07 12:30:00'], 'dates or times'],
   ['x', [1511544070, 1511561733], 'dates or times'],
   ['x', ['', ''], 'empty'],
-  ['x', ['[1,2]', '[3]'], 'JSON'],
+  ['x', ['{"a":1}', '{"a":2}'], 'JSON'],
+  ['x', ['[1 2 ... 9]', '[3]'], 'not whole'],
+  ['hour', [14102100, 14102101], 'dates or times'],
+  ['id', series(6, (row) => String(10n ** 19n + 977n * BigInt(row))), 'id of a row'],
+  ['Unnamed: 0', series(6, (row) => row), 'id of a row'],
+  ['x', series(12, (row) => row + 1), 'id of a row'],
+  ['x', series(1000, (row) => `k${row}`), 'id of a row'],
   ['x', ['?', ...counts], 'input.missing'],
   ['label', [1, ''], 'named as a label'],
   ['', [1, 2], 'no name'],
@@ -106,6 +153,46 @@ test('a first row of words is a header unless one comes again', async () => {
   assert.is((await draft(csv('cat,hat', 'ann,hat', 'bob,cap'))).rows, 3);
 });
 
+test("RecBole's types decide the features, and are no part of their names", async () => {
+  const { spec, features, rows, warned } = await draft(
+    csv(
+      'user_id:token\tage:token\trating:float\ttimestamp:float\tclass:token_seq\tgenre:token_seq\titem_no:float\tv:float_seq',
+      "196\t24\t3\t881250949\tAnimation Children's Comedy\tWar Drama\t1\t1 2",
+      '186\t53\t4\t891717742\tThriller\tWar\t7\t3 4 5',
+    ),
+  );
+  assert.equal(features, {
+    user_id: { column: 'user_id:token', ...IDS },
+    age: { column: 'age:token', ...IDS },
+    class: { column: 'class:token_seq', ...IDS, sequence: { delimiter: ' ' } },
+    genre: { column: 'genre:token_seq', ...IDS, separator: ' ' },
+    item_no: { column: 'item_no:float', ...ZSCORE },
+    v: { column: 'v:float_seq', ...ZSCORE, sequence: { delimiter: ' ' } },
+  });
+  assert.equal([spec.labels, rows], [[{ name: 'rating', column: 'rating:float' }], 2]);
+  assert.match(warned, /^left out column "timestamp:float": it holds dates/);
+});
+
+test("a spreadsheet's title and empty last rows change no draft", async () => {
+  const lines = ['user,price,click', 'ann,2.5,1', 'bob,4,0'];
+  const clean = await draft(csv(...lines));
+  assert.equal([clean.spec.labels, clean.rows], [['click'], 2]);
+  for (const above of [[], ['Report,,'], ['Report,,', ',,'], ['Report,,', 'May 2024,,', '']])
+    for (const below of [[], [',,', ',,']]) assert.equal(await draft(csv(...above, ...lines, ...below)), clean);
+});
+
+test('folders that differ are ids, and a column of later files is drafted where it may be absent', async () => {
+  const folder = scratchFolder({
+    'run=7/day=2024-05-01/hour=3/a.csv': 'click,site\n1,a\n0,b\n',
+    'run=7/day=2024-05-02/hour=14/a.csv': 'click,site,price\n1,a,2.5\n0,b,4\n',
+  });
+  const { features, warned } = await draft(folder, { rows: 2 });
+  assert.equal(features, { site: IDS, hour: IDS });
+  assert.match(warned, /"price": .*no such column.*absentColumns.*\n.*"run": .*one value.*\n.*"day": it holds dates/);
+  const lenient = await draft(folder, { rows: 2, input: { absentColumns: 'missing' } });
+  assert.equal([lenient.features, lenient.rows], [{ site: IDS, price: ZSCORE, hour: IDS }, 4]);
+});
+
 test('a rating is the label only where nothing else is', async () => {
   assert.equal((await draft(csv('item,rating', 'a,4.5'))).spec.labels, ['rating']);
   assert.equal((await draft(csv('item,rating,clicked', 'a,4.5,1'))).spec.labels, ['clicked']);
@@ -133,6 +220,13 @@ test('Arrow types decide the shape', async () => {
     embedding: vectorFromArray([[0.5, 2], null], listOf(new Float32())),
     interests: vectorFromArray([new Map([['a', 0.5]]), new Map()], new Map_(new Field('entries', entries))),
     address: vectorFromArray([{ floor: 1 }, { floor: 2 }]),
+    basket2: vectorFromArray([[{ sku: 'a' }, { sku: 'b' }], []], listOf(new Struct([new Field('sku', new Utf8())]))),
+    seen: makeVector(scaledData(new TimestampMillisecond(), [1500n, 2500n])),
+    watched: makeVector(scaledData(new DurationMillisecond(), [1000n, 2000n])),
+    paid: makeVector(scaledData(new Decimal(2, 9, 128), [1999n, 500n])),
+    account: makeVector(scaledData(new Decimal(0, 38, 128), [10n ** 37n, 10n ** 37n + 1n])),
+    digest: vectorFromArray([Buffer.from('a|'), Buffer.from('|b')], new FixedSizeBinary(2)),
+    span: makeVector(makeData({ type: new IntervalYearMonth(), length: 2, data: Int32Array.of(1, 2) })),
   });
   const { spec, features, rows, warned } = await draft(table);
   assert.equal(features, {
@@ -143,9 +237,15 @@ test('Arrow types decide the shape', async () => {
     visits: { ...IDS, sequence: {} },
     embedding: { ...ZSCORE, width: 2 },
     interests: { ...IDS, weighted: true },
+    'address.floor': ZSCORE,
+    'basket2[].sku': { ...IDS, sequence: {} },
+    watched: ZSCORE,
+    paid: ZSCORE,
+    account: IDS,
+    digest: IDS,
   });
   assert.equal([spec.input, spec.labels, rows], [undefined, ['label'], 2]);
-  assert.match(warned, /^left out column "address": its type, Struct/);
+  assert.match(warned, /^left out column "seen": it holds dates.*\nleft out column "span": its type, Interval/);
   assert.equal(await inferSpec(table.batches.values()), spec);
 });
 

@@ -5,7 +5,8 @@ import type { DrawKey } from '../../addon/batches.ts';
 import type { DeviceResult } from '../../addon/devices.ts';
 import { callNative } from '../../addon/errors.ts';
 import { hasColumn } from '../../arrow/column-names.ts';
-import { batchesOf, isArrow, namesOf } from '../../arrow/data.ts';
+import { pathNamesOf } from '../../arrow/column-paths.ts';
+import { batchesOf, isArrow } from '../../arrow/data.ts';
 import { cellReader, describeObjects, type Row } from '../../arrow/objects.ts';
 import { takeBuffer } from '../../batch/buffers.ts';
 import { deviceBatchOf, handOver, readerOf } from '../../batch/device.ts';
@@ -75,7 +76,7 @@ function describeRows(runtime: Runtime, data: Rows, settings: Settings, lending:
     return { selection, plan: runtime.planFor(selection) };
   };
   if (isArrow(data)) {
-    const names = namesOf(data.schema);
+    const names = pathNamesOf(data.schema.fields);
     const { selection, plan } = planWhere((column) => hasColumn(column, names));
     const describer = new ArrowDescriber(plan.inputs, plan.opening.labelColumns, lending);
     describer.check(data.schema);

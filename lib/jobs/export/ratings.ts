@@ -1,6 +1,6 @@
 import { hasColumn, matchColumns } from '../../arrow/column-names.ts';
 import { SerrateError } from '../../core/error.ts';
-import { columnNamesOf } from '../../sources/source.ts';
+import { columnNamesOf } from '../../sources/part-columns.ts';
 import type { Spec } from '../../spec/schema.ts';
 import type { Source } from '../../spec/source.ts';
 import type { ExportJob } from './job.ts';

@@ -5,7 +5,8 @@ import type { Model } from '../../plan/model.ts';
 import { labelColumnsOf, makePlan } from '../../plan/plan.ts';
 import { isJoined } from '../../plan/sampling.ts';
 import type { Part, Split } from '../../sources/part.ts';
-import { absentFrom, closeParts, openSource, totalBytesOf } from '../../sources/source.ts';
+import { absentFrom, knownInputsOf } from '../../sources/part-columns.ts';
+import { closeParts, openSource, totalBytesOf } from '../../sources/source.ts';
 import {
   countPowerOf,
   fedFeatures,
@@ -88,7 +89,7 @@ export async function tallyInput(job: FitJob, parts: Part[], share: Share = { pa
   const { spec } = draft;
   // Labels are checked where they exist, so that a fit skips the rows that training will.
   const exists = (name: string): boolean =>
-    parts.every(({ columns }) => columns === undefined || hasColumn(name, columns));
+    parts.every((part) => part.columns === undefined || hasColumn(name, knownInputsOf(part)));
   const labelColumns = labelColumnsOf(spec).filter(exists);
   const keyColumns =
     spec.sampler?.type === 'negative' ? [spec.sampler.id, spec.sampler.user ?? []].flat().filter(exists) : [];

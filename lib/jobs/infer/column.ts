@@ -1,15 +1,20 @@
 import { addon } from '../../addon/addon.ts';
+import type { ArrayDescription } from '../../addon/arrow.ts';
 import { rethrowing } from '../../addon/errors.ts';
 import type { Handle } from '../../addon/handles.ts';
 import type { ColumnSummary, SummaryOptions } from '../../addon/infer.ts';
-import { type AnyType, isSupported, listFormat, TYPE } from '../../arrow/types.ts';
 
 export interface ColumnType {
   shape: 'scalar' | 'list' | 'lists' | 'map';
-  /** The type of the values; for a map, of its keys. Every cell of a text file is `text`. */
-  leaf: 'text' | 'integer' | 'float';
+  /**
+   * The type of the values; for a map, of its keys. Every cell of a text file is `text`. A `key` is matched whole, as a
+   * UUID or a folder's value is.
+   */
+  leaf: 'text' | 'key' | 'integer' | 'float' | 'time';
   /** Whether a map's values are numbers. */
   hasWeights?: boolean;
+  /** Its lists are written as text, such as `[7, 8]`. */
+  isBracketed?: boolean;
   /** Why no feature can read it, as a sentence. */
   obstacle?: string;
 }
@@ -20,34 +25,39 @@ export interface SampledColumn extends ColumnType {
   chunks: Handle<'sampledRows'>[];
   rows: number;
   isBlank: boolean;
+  /** It has a row for each file, with the value of that file's folder. */
+  isFolder?: boolean;
 }
 
 const SHAPE_BY_DEPTH = ['scalar', 'list', 'lists'] as const;
 
-function leafOf(type: AnyType): ColumnType['leaf'] {
-  if (type.typeId === TYPE.dictionary) return leafOf(type.dictionary);
-  if (type.typeId === TYPE.float) return 'float';
-  return type.typeId === TYPE.int || type.typeId === TYPE.bool ? 'integer' : 'text';
+/** By the formats of lib/arrow/types.ts. Durations and times of day are numbers of seconds. */
+const LEAVES: [format: RegExp, leaf: ColumnType['leaf']][] = [
+  [/^([bcCsSiIlL]$|d:\d+,[-0])/, 'integer'],
+  [/^([efg]$|d:|t[Dt])/, 'float'],
+  [/^t[sd]/, 'time'],
+  [/^(uuid|w:)/, 'key'],
+];
+
+const leafOf = ([format]: ArrayDescription): ColumnType['leaf'] =>
+  LEAVES.find(([own]) => own.test(format))?.[1] ?? 'text';
+
+/** Of what `inputType` gives. */
+export function columnTypeOf(type: ArrayDescription, lists = 0): ColumnType {
+  const [format, , , , , [first, second] = []] = type;
+  if (format === '+m')
+    return { shape: 'map', leaf: leafOf(first), hasWeights: !['text', 'key'].includes(leafOf(second)) };
+  if (format[0] === '+') return columnTypeOf(first, lists + Number(format !== '+s'));
+  return { shape: SHAPE_BY_DEPTH[lists], leaf: leafOf(type) };
 }
 
-export function columnTypeOf(type: AnyType): ColumnType {
-  if (!isSupported(type)) {
-    const obstacle = `its type, ${type}, cannot be read. Cast it to a number or text.`;
-    return { shape: 'scalar', leaf: 'text', obstacle };
-  }
-  if (type.typeId === TYPE.map) {
-    const [key, value] = type.children[0].type.children;
-    return { shape: 'map', leaf: leafOf(key.type), hasWeights: leafOf(value.type) !== 'text' };
-  }
-  let [inner, depth] = [type, 0];
-  for (; listFormat(inner) !== undefined; depth++) inner = inner.children[0].type;
-  return { shape: SHAPE_BY_DEPTH[depth], leaf: leafOf(inner) };
-}
-
-/** A decimal mark applies only to text. */
-export function summarize({ chunks, leaf }: SampledColumn, options: SummaryOptions): Promise<ColumnSummary> {
-  const decimal = leaf === 'text' ? options.decimal : undefined;
+/** A decimal mark applies only to the cells of text. */
+export function summarize(
+  { chunks, leaf, isBracketed }: SampledColumn,
+  options: SummaryOptions,
+): Promise<ColumnSummary> {
+  const decimal = leaf === 'text' && !isBracketed ? options.decimal : undefined;
   return addon()
-    .summarizeColumn(chunks, { ...options, decimal })
+    .summarizeColumn(chunks, { ...options, decimal, readsBrackets: isBracketed })
     .catch(rethrowing());
 }

@@ -2,60 +2,27 @@ import type { ColumnSummary } from '../../addon/infer.ts';
 import type { InputOptions } from '../../spec/input-schema.ts';
 import type { FeatureSpec } from '../../spec/schema.ts';
 import { type SampledColumn, summarize } from './column.ts';
-import { nameSuggests } from './names.ts';
-import { looksLikeIds, looksLikeTimestamps, scalingOf } from './numbers.ts';
+import { declaredTypeOf, nameSuggests } from './names.ts';
+import { looksLikeCodes, looksLikeCompactDates, looksLikeIds, looksLikeTimestamps, scalingOf } from './numbers.ts';
+import { findSplitting, MARKS, NEARLY_ALL, type Splitting } from './splitting.ts';
 
 /** A feature, or the sentence that says why there is none. Keys of the feature may be undefined. */
 export type Draft = FeatureSpec | string;
 
-/** A column is taken for what this share of its values are, so that a few odd ones do not decide. */
-const NEARLY_ALL = 0.9;
 /** Names of places and categories are mostly shorter. */
 const FEWEST_PROSE_WORDS = 3;
 /** More spellings than this among numbers are keys, not placeholders. */
 const MOST_PLACEHOLDERS = 3;
 
-/** Marks that may separate values. Where two are used together, the earlier is the outer. */
-const MARKS = [';', '^', '|', ',', '\x1d', '\x03'];
-/** These mean steps unless the name says otherwise. */
-const STEP_MARKS = [';', '^'];
-/** No text holds these by accident. */
-const CONTROL_MARKS = ['\x1d', '\x03'];
-/** A printable mark in fewer cells is part of an odd value. */
-const LEAST_MARKED_SHARE = 0.02;
+/** So many rows under a name such as `id`, or so many under any name, do not all differ by chance. */
+const FEWEST_NAMED_ROW_IDS = 5;
+const FEWEST_ROW_IDS = 1000;
+const FEWEST_ROW_NUMBERS = 10;
 
+const ROW_IDS =
+  'it differs in every row, as the id of a row does, so nothing can be learnt from it. To carry it along, use keep.';
+const EMPTY = 'it is empty in the sample. Sample more rows.';
 const TIMES = 'it holds dates or times. Derive a column such as the hour or an age from it.';
-
-/** The keys of a feature that cuts a column into values, and the summary of those values. */
-interface Splitting {
-  summary: ColumnSummary;
-  separator?: string;
-  sequence?: { delimiter?: string };
-}
-
-/** Punctuation is followed by a space, and a separator is not. */
-function separatorsIn({ marks, values }: ColumnSummary): string[] {
-  return MARKS.filter((mark, at) => {
-    const [marked, beforeSpace] = marks[at];
-    if (CONTROL_MARKS.includes(mark)) return marked > 0;
-    return marked >= LEAST_MARKED_SHARE * values && beforeSpace < marked / 2;
-  });
-}
-
-async function findSplitting(column: SampledColumn, whole: ColumnSummary): Promise<Splitting> {
-  const { name, shape, leaf } = column;
-  const [outer, inner] = leaf === 'text' ? separatorsIn(whole) : [];
-  const isOrdered = nameSuggests('sequence', name);
-  if (shape !== 'scalar') {
-    const sequence = shape === 'lists' || isOrdered ? {} : undefined;
-    return { summary: await summarize(column, { valueMark: outer }), separator: outer, sequence };
-  }
-  if (outer === undefined) return { summary: whole };
-  const summary = await summarize(column, { stepMark: outer, valueMark: inner });
-  return inner !== undefined || isOrdered || (STEP_MARKS.includes(outer) && !nameSuggests('set', name))
-    ? { summary, separator: inner, sequence: { delimiter: outer } }
-    : { summary, separator: outer };
-}
 
 /** Hex ids such as `1e500000` and zero-padded ones read as numbers, but are keys. */
 function areNumbers({ numbers, strays, zeroPadded, hex, hexWithLetters }: ColumnSummary): boolean {
@@ -101,36 +68,83 @@ function draftVectors({ name, shape }: SampledColumn, { summary, separator, sequ
 function draftNumbers(column: SampledColumn, summary: ColumnSummary): Draft {
   const { name, leaf } = column;
   const { numbers, withPoint, withComma } = summary;
-  if (numbers.areIntegers && nameSuggests('id', name)) return draftIds(column, { summary });
+  const mayBeIds = numbers.areIntegers && declaredTypeOf(name) === undefined;
+  if (mayBeIds && nameSuggests('id', name)) return draftIds(column, { summary });
   // A column of times may hold 0 for never.
   if (looksLikeTimestamps(nameSuggests('time', name) ? numbers.leastNonzero : numbers.least, numbers.most))
     return TIMES;
+  if (nameSuggests('calendar', name) && looksLikeCompactDates(numbers)) return TIMES;
   const areSpeltWhole = leaf !== 'float' && withPoint + withComma === 0;
-  if (numbers.areIntegers && areSpeltWhole && looksLikeIds(numbers)) return draftIds(column, { summary });
+  const areCodes =
+    !nameSuggests('quantity', name) && (nameSuggests('code', name) || (areSpeltWhole && looksLikeCodes(numbers)));
+  if (mayBeIds && (areCodes || (areSpeltWhole && looksLikeIds(numbers)))) return draftIds(column, { summary });
   return { name, kind: 'dense', ...scalingOf(numbers) };
 }
 
-/** The feature that best reads a column. */
-export async function draftFeature(column: SampledColumn, decimal: InputOptions['decimal']): Promise<Draft> {
-  const { name, shape, leaf, obstacle } = column;
-  if (obstacle !== undefined) return obstacle;
-  const whole = await summarize(column, { decimal, marks: MARKS });
-  if (whole.values === 0) return 'it is empty in the sample. Sample more rows.';
-  if (shape === 'map') return draftIds(column, { summary: whole });
-  if (whole.times / whole.values >= NEARLY_ALL) return TIMES;
-  if (whole.bracketed / whole.values >= NEARLY_ALL)
-    return 'it holds JSON or lists. For lists, add a feature with "bracketed": true.';
-  if (shape === 'scalar' && areNumbers(whole)) return draftNumbers(column, whole);
+/** For text in brackets, which may be lists. */
+async function draftBracketed(column: SampledColumn): Promise<Draft> {
+  const lists = { ...column, isBracketed: true };
+  const items = await summarize(lists, {});
+  if (items.brokenLists > 0)
+    return 'it holds JSON objects, or lists that are not whole. Give each field a column, or read it from JSON Lines.';
+  if (items.values === 0) return EMPTY;
+  const draft = await draftValues({ ...lists, shape: items.nestedLists > 0 ? 'lists' : 'list' }, items);
+  return typeof draft === 'string' ? draft : { ...draft, bracketed: true };
+}
+
+async function draftValues(column: SampledColumn, whole: ColumnSummary): Promise<Draft> {
+  const { name, shape, leaf, isBracketed } = column;
+  const declared = declaredTypeOf(name);
+  if (shape === 'map' || (declared === 'token' && shape === 'scalar')) return draftIds(column, { summary: whole });
+  if (leaf === 'time' || whole.times / whole.values >= NEARLY_ALL) return TIMES;
+  if (leaf === 'key') return draftIds(column, await findSplitting(column, whole));
+  if (!isBracketed && whole.bracketed / whole.values >= NEARLY_ALL)
+    return shape === 'scalar' ? draftBracketed(column) : 'its items hold JSON. Give each field a column.';
+  if (shape === 'scalar' && declared?.endsWith('_seq') !== true && areNumbers(whole))
+    return draftNumbers(column, whole);
 
   const splitting = await findSplitting(column, whole);
   const { summary } = splitting;
+  if (declared === 'token_seq') return draftIds(column, splitting);
   if (summary.words >= FEWEST_PROSE_WORDS * summary.values && summary.distinct > summary.values / 2)
     return 'it holds free text. Split it into keys, or add it as a sparse feature to match it whole.';
-  const isSingle = summary === whole;
+  const isSingle = summary === whole && !isBracketed;
   const placeholders = isSingle || leaf === 'float' ? placeholderObstacle(column, summary) : undefined;
   if (placeholders !== undefined) return placeholders;
   if (isSingle || !areNumbers(summary)) return draftIds(column, splitting);
   const areFloats = leaf === 'float' || summary.withPoint > 0;
-  const areKeys = summary.numbers.areIntegers && (!areFloats || nameSuggests('id', name));
+  const areKeys = summary.numbers.areIntegers && declared === undefined && (!areFloats || nameSuggests('id', name));
   return areKeys ? draftIds(column, splitting) : draftVectors(column, splitting);
+}
+
+/** An id that is named for what it identifies, such as `movieId` in a table of films, is no row's own. */
+function holdsRowIds(
+  { name, rows, shape }: SampledColumn,
+  { distinct, numbers }: ColumnSummary,
+  draft: FeatureSpec,
+): boolean {
+  if (shape !== 'scalar' || distinct < rows || draft.separator || draft.sequence || draft.bracketed) return false;
+  if (nameSuggests('row', name)) return rows >= FEWEST_NAMED_ROW_IDS;
+  if (draft.kind !== 'sparse' || nameSuggests('id', name) || declaredTypeOf(name) !== undefined) return false;
+  return rows >= (numbers.count === rows && numbers.isSeries ? FEWEST_ROW_NUMBERS : FEWEST_ROW_IDS);
+}
+
+/** The values of folders are categories, whatever they spell. */
+async function draftFolders(column: SampledColumn, whole: ColumnSummary): Promise<Draft> {
+  if (whole.distinct === 1 && whole.values === column.rows) return 'it is a folder that has one value for all files.';
+  const areDates =
+    whole.numbers.count === whole.values &&
+    nameSuggests('calendar', column.name) &&
+    looksLikeCompactDates(whole.numbers);
+  return areDates ? TIMES : draftValues(column, whole);
+}
+
+/** The feature that best reads a column. */
+export async function draftFeature(column: SampledColumn, decimal: InputOptions['decimal']): Promise<Draft> {
+  if (column.obstacle !== undefined) return column.obstacle;
+  const whole = await summarize(column, { decimal, marks: MARKS });
+  if (whole.values === 0) return EMPTY;
+  if (column.isFolder) return draftFolders(column, whole);
+  const draft = await draftValues(column, whole);
+  return typeof draft !== 'string' && holdsRowIds(column, whole, draft) ? ROW_IDS : draft;
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { addon } from '../../addon/addon.ts';
+import { placesOf } from '../../arrow/column-names.ts';
 import { SerrateError, warn } from '../../core/error.ts';
 import { readOptions } from '../../core/validation.ts';
 import { closeParts, openSource } from '../../sources/source.ts';
@@ -9,7 +10,7 @@ import type { Source } from '../../spec/source.ts';
 import { schemas } from '../options.ts';
 import { type SampledColumn, summarize } from './column.ts';
 import { draftFeature } from './feature.ts';
-import { nameSuggests } from './names.ts';
+import { nameSuggests, withoutType } from './names.ts';
 import { type Sample, takeSample } from './sample.ts';
 
 export interface InferOptions {
@@ -30,7 +31,9 @@ const UNFIT_LABEL =
 /** The columns that are likely labels. Each has a number in every sampled row, since a missing label is an error. */
 async function findLabels({ columns, input, isNameless }: Sample): Promise<SampledColumn[]> {
   const holding = async (kind: 'numbers' | 'flags', candidates: SampledColumn[], leastDistinct = 0) => {
-    const scalars = candidates.filter(({ obstacle, shape }) => obstacle === undefined && shape === 'scalar');
+    const scalars = candidates.filter(
+      ({ obstacle, shape, leaf }) => obstacle === undefined && shape === 'scalar' && leaf !== 'time',
+    );
     const summaries = await Promise.all(scalars.map((column) => summarize(column, { decimal: input.decimal })));
     return scalars.filter(({ rows }, at) => {
       const { numbers, distinct } = summaries[at];
@@ -38,7 +41,8 @@ async function findLabels({ columns, input, isNameless }: Sample): Promise<Sampl
     });
   };
   if (isNameless) {
-    const ends = columns.length > 1 ? [columns[0], columns[columns.length - 1]] : [];
+    const cells = columns.filter(({ isFolder }) => !isFolder);
+    const ends = cells.length > 1 ? [cells[0], cells[cells.length - 1]] : [];
     return [...(await holding('flags', ends, 2)), ...(await holding('flags', ends))].slice(0, 1);
   }
   const named = (hint: 'label' | 'outcome' | 'rating') => columns.filter(({ name }) => nameSuggests(hint, name));
@@ -46,15 +50,25 @@ async function findLabels({ columns, input, isNameless }: Sample): Promise<Sampl
   return labels.length > 0 ? labels : holding('numbers', named('rating'));
 }
 
+/** Names what reads a column such as `user_id:token` without the type, unless another would have that name too. */
+function namer(columns: readonly SampledColumn[]): (column: string) => { name: string; column?: string } {
+  const names = columns.map(({ name }) => withoutType(name));
+  return (column) => {
+    const name = withoutType(column);
+    return name === column || placesOf(name, names).length > 1 ? { name: column } : { name, column };
+  };
+}
+
 async function draftSpec(sample: Sample): Promise<SpecOfFeatures> {
   const { columns, input } = sample;
   const labels = await findLabels(sample);
+  const naming = namer(columns);
   const features: FeatureSpec[] = [];
   for (const [place, column] of columns.entries()) {
     if (labels.includes(column)) continue;
     const isLabel = column.obstacle === undefined && nameSuggests('label', column.name);
     const draft = isLabel ? UNFIT_LABEL : await draftFeature(column, input.decimal);
-    if (typeof draft !== 'string') features.push(draft);
+    if (typeof draft !== 'string') features.push({ ...naming(column.name), ...draft, ...naming(column.name) });
     else warn(`left out column ${column.name === '' ? place : JSON.stringify(column.name)}: ${draft}`);
   }
   if (features.length === 0) {
@@ -66,7 +80,7 @@ async function draftSpec(sample: Sample): Promise<SpecOfFeatures> {
   if (labels.length === 0) warn('no column looks like a label. To train, name one in "labels".');
   const spec = {
     input: Object.keys(input).length > 0 ? input : undefined,
-    labels: labels.length > 0 ? labels.map(({ name }) => name) : undefined,
+    labels: labels.length > 0 ? labels.map(({ name }) => (naming(name).column ? naming(name) : name)) : undefined,
     features,
   };
   // The round trip drops the keys that are undefined.
@@ -81,7 +95,7 @@ export async function inferSpec(source: Source, options?: InferOptions): Promise
   const { input = {}, rows } = readOptions(optionsSchema, options);
   const parts = await openSource(source, { input, featureColumns: [], labelColumns: [] });
   const sample = await takeSample(parts, input, rows).finally(() => closeParts(parts));
-  if (sample.columns.every((column) => column.rows === 0 && column.obstacle === undefined)) {
+  if (sample.columns.every((column) => column.isFolder || (column.rows === 0 && column.obstacle === undefined))) {
     throw new SerrateError('BAD_DATA', 'there are no rows to draft a spec from. Pass a source that has some.', {
       file: parts[0]?.file,
     });

@@ -26,6 +26,20 @@ const NARROWEST_LOG_RANGE = 10;
 /** Counts use small negative numbers as flags. Anything lower is a signed quantity. */
 const LOWEST_FLAG = -10;
 
+/** A category's code is met at least this often on average, where a measure of many values is not. */
+const FEWEST_CODE_USES = 20;
+/** YYMMDD, with or without the century before it and the hour after it. */
+const COMPACT_DATE = /^(19|20)?\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([01]\d|2[0-3])?$/;
+
+export function looksLikeCompactDates({ least, middle, most }: NumberSummary): boolean {
+  return [least, middle, most].every((number) => COMPACT_DATE.test(String(number)));
+}
+
+/** Few integers that keep coming back, with gaps even among the smallest, where counts, ages and years leave none. */
+export function looksLikeCodes({ count, distinct, least, middle, round }: NumberSummary): boolean {
+  return distinct > 2 && count >= FEWEST_CODE_USES * distinct && middle - least >= distinct && round <= distinct / 2;
+}
+
 export function looksLikeTimestamps(least: number, most: number): boolean {
   return TICKS_A_SECOND.some((ticks) => least >= EPOCH_SECONDS.from * ticks && most < EPOCH_SECONDS.to * ticks);
 }

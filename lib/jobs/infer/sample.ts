@@ -1,10 +1,13 @@
 import type { RecordBatch } from 'apache-arrow';
 import { addon } from '../../addon/addon.ts';
 import { callNative } from '../../addon/errors.ts';
-import { placesOf } from '../../arrow/column-names.ts';
+import { checkAttached } from '../../arrow/attached.ts';
+import { hasColumn, placesOf } from '../../arrow/column-names.ts';
+import { leafColumnsOf, pathNamesOf } from '../../arrow/column-paths.ts';
+import { ArrayDescriber } from '../../arrow/describe.ts';
 import { warn } from '../../core/error.ts';
-import { ArrowDescriber } from '../../sources/arrow/description.ts';
 import type { Part } from '../../sources/part.ts';
+import { knownInputsOf } from '../../sources/part-columns.ts';
 import type { InputOptions } from '../../spec/input-schema.ts';
 import { columnTypeOf, type SampledColumn, summarize } from './column.ts';
 import { nameSuggests } from './names.ts';
@@ -60,24 +63,49 @@ async function findDecimalMark(
 
 /** The first `rows` rows of each column. */
 function arrowColumns(batch: RecordBatch, rows: number, file?: string): SampledColumn[] {
-  return batch.schema.fields.map(({ name, type }, place) => {
-    const column = { name, ...columnTypeOf(type) };
-    if (column.obstacle !== undefined) return { ...column, chunks: [], rows: 0, isBlank: true };
-    const description = new ArrowDescriber([name], [], 'now', file).describe(batch.selectAt([place]));
+  return leafColumnsOf(batch.schema.fields).map(({ name, path: [place, ...steps], type, field }) => {
+    if (type === undefined)
+      return leftOut(name, `its type, ${field.type}, cannot be read there. Cast it to a number or text.`);
+    const data = batch.data.children[place];
+    checkAttached(data, { file, column: name });
+    const columns = [new ArrayDescriber().describeInput(data, type, steps)];
     const { chunk, ...sampled } = callNative(
-      () => addon().sampleArrow({ ...description, rows: Math.min(rows, batch.numRows) }),
+      () => addon().sampleArrow({ columns, rows: Math.min(rows, batch.numRows) }),
       { file, inputs: [name] },
     );
-    return { ...column, ...sampled, chunks: [chunk] };
+    return { name, ...columnTypeOf(type), ...sampled, chunks: [chunk] };
   });
 }
 
-/** Adds the rows of `more` to the columns of the same name. The first call names the columns. */
+function leftOut(name: string, obstacle: string): SampledColumn {
+  return { name, shape: 'scalar', leaf: 'text', obstacle, chunks: [], rows: 0, isBlank: true };
+}
+
+/** A row for each part, as the first rows would show only the first folder. */
+function folderColumns(parts: readonly Part[], stored: readonly string[]): SampledColumn[] {
+  const all = new Map(
+    parts.flatMap(({ folders }) => [...(folders?.keys() ?? [])].map((key) => [key.toLowerCase(), key])),
+  );
+  const keys = [...all.values()].filter((key) => !hasColumn(key, stored));
+  const cells = parts.map(({ folders = new Map() }) => {
+    const own = [...folders.keys()];
+    return keys.map((key) => folders.get(own[placesOf(key, own)[0]]) ?? '');
+  });
+  return addon()
+    .sampleText(cells, keys.length)
+    .columns.map(({ chunk, ...sampled }, place) => ({
+      name: keys[place],
+      shape: 'scalar',
+      leaf: 'key',
+      isFolder: true,
+      chunks: [chunk],
+      ...sampled,
+    }));
+}
+
+/** Adds the rows of `more` to the columns of the same name, and its other columns after them. */
 function append(columns: SampledColumn[], more: SampledColumn[]): void {
-  if (columns.length === 0) {
-    columns.push(...more);
-    return;
-  }
+  const known = columns.map(({ name }) => name);
   const names = more.map(({ name }) => name);
   for (const column of columns) {
     const next = more[placesOf(column.name, names)[0]];
@@ -88,71 +116,93 @@ function append(columns: SampledColumn[], more: SampledColumn[]): void {
     const type = isBlank && obstacle === undefined ? next : {};
     Object.assign(column, type, { name, chunks, rows: rows + next.rows, isBlank: isBlank && next.isBlank });
   }
+  for (const column of more) if (!hasColumn(column.name, known)) columns.push(column);
 }
 
-function namingObstacle(name: string, names: readonly string[], parts: readonly Part[]): string | undefined {
+function namingObstacle(
+  name: string,
+  names: readonly string[],
+  parts: readonly Part[],
+  input: InputOptions,
+): string | undefined {
   if (name === '') return 'it has no name. Give it one.';
   if (placesOf(name, names).length > 1) return 'several columns have this name. Rename all but one.';
-  // A custom source need not state its columns.
-  const lacking = parts.find(({ columns = [] }) => columns.length > 0 && placesOf(name, columns).length === 0);
-  return lacking && `${lacking.file ?? 'one of the tables'} has no such column.`;
+  // A custom source need not state its columns, nor their fields.
+  const lacking = parts.find(
+    (part) => (part.schema ?? part.delimiter) !== undefined && !hasColumn(name, knownInputsOf(part)),
+  );
+  const isLabel = (['label', 'outcome', 'rating'] as const).some((hint) => nameSuggests(hint, name));
+  if (lacking === undefined || (input.absentColumns === 'missing' && !isLabel)) return undefined;
+  const cure = isLabel ? 'A label must be in every file.' : 'To use it, set input.absentColumns to "missing".';
+  return `${lacking.file ?? 'one of the tables'} has no such column. ${cure}`;
 }
 
-/** The first `rows` data rows of the parts, by column. */
+/** Names the columns of a file whose first row is data. Returns whether it is. */
+function nameNameless(cells: string[][], input: InputOptions): boolean {
+  if (input.columns !== undefined || cells.length === 0 || isHeader(cells[0], cells.slice(1, HEADER_ROWS)))
+    return false;
+  input.columns = Array.from({ length: addon().sampleText(cells, 0).mostCells }, (_, place) => `column_${place}`);
+  warn('the first row looks like data, so the draft names the columns in input.columns. Rename them as you like.');
+  return true;
+}
+
+/** Adds what the rows need to `input`. */
+function textColumns(data: string[][], names: readonly string[], input: InputOptions, file?: string): SampledColumn[] {
+  const text = addon().sampleText(data, names.length, input.missing);
+  if (input.shortRows === undefined && text.hasShortRows) {
+    input.shortRows = 'fill';
+    warn('some rows have too few cells, so the draft sets input.shortRows to "fill". Remove that to refuse them.');
+  }
+  if (input.quote === undefined && text.hasLineFeeds)
+    warn(`${file} has cells of several lines. Set input.quote to "\\"" if it quotes its cells, or to "none" if not.`);
+  return text.columns.map(({ chunk, ...sampled }, place) => ({
+    name: names[place],
+    shape: 'scalar',
+    leaf: 'text',
+    chunks: [chunk],
+    ...sampled,
+  }));
+}
+
+/** The first `rows` data rows of the parts, by column. A column that only later parts have is sampled in the first. */
 export async function takeSample(parts: readonly Part[], given: InputOptions, rows: number): Promise<Sample> {
   const input = { ...given };
   const columns: SampledColumn[] = [];
   const filled = parts.filter((part) => part.columns !== undefined);
-  let [wanted, isNameless, isText] = [rows, false, false];
+  let [taken, isNameless, isText] = [0, false, false];
+  const seen = new Set<string>();
+  const isNew = (name: string): boolean => !seen.has(name.toLowerCase());
   for (const part of filled) {
-    if (wanted <= 0) break;
-    const sample = await part.sample(Math.max(wanted, HEADER_ROWS) + 1);
+    const own = part.schema ? pathNamesOf(part.schema.fields) : (part.columns ?? []);
+    const isLate = taken >= rows;
+    if (isLate && (isNameless || !own.some(isNew))) continue;
+    const add = (more: SampledColumn[]): void =>
+      append(columns, isLate ? more.filter(({ name }) => isNew(name)) : more);
+    const end = isLate ? taken + rows : rows;
+    const sample = await part.sample(Math.max(end - taken, HEADER_ROWS) + 1);
     if ('batches' in sample) {
       for (const batch of sample.batches) {
-        append(columns, arrowColumns(batch, Math.max(wanted, 0), part.file));
-        wanted -= batch.numRows;
+        add(arrowColumns(batch, Math.max(end - taken, 0), part.file));
+        taken += batch.numRows;
       }
-      continue;
+    } else {
+      const { cells } = sample;
+      isNameless ||= !isText && nameNameless(cells, input);
+      isText = true;
+      // Rows of bare delimiters at the end of a file are no rows.
+      const last = cells.findLastIndex((row) => row.some((cell) => cell !== ''));
+      const data = cells.slice(part.hasHeader && !isNameless ? 1 : 0, last + 1).slice(0, end - taken);
+      add(textColumns(data, (isNameless ? input.columns : part.columns) ?? [], input, part.file));
+      taken += data.length;
     }
-    const { cells } = sample;
-    if (
-      !isText &&
-      input.columns === undefined &&
-      cells.length > 0 &&
-      !isHeader(cells[0], cells.slice(1, HEADER_ROWS))
-    ) {
-      isNameless = true;
-      input.columns = Array.from({ length: addon().sampleText(cells, 0).mostCells }, (_, place) => `column_${place}`);
-      warn('the first row looks like data, so the draft names the columns in input.columns. Rename them as you like.');
-    }
-    isText = true;
-    const names = (isNameless ? input.columns : part.columns) ?? [];
-    const data = cells.slice(part.hasHeader && !isNameless ? 1 : 0).slice(0, wanted);
-    const text = addon().sampleText(data, names.length, input.missing);
-    if (input.shortRows === undefined && text.hasShortRows) {
-      input.shortRows = 'fill';
-      warn('some rows have too few cells, so the draft sets input.shortRows to "fill". Remove that to refuse them.');
-    }
-    if (input.quote === undefined && text.hasLineFeeds) {
-      warn(
-        `${part.file} has cells of several lines. Set input.quote to "\\"" if it quotes its cells, or to "none" if not.`,
-      );
-    }
-    append(
-      columns,
-      text.columns.map(({ chunk, ...sampled }, place) => ({
-        name: names[place],
-        shape: 'scalar',
-        leaf: 'text',
-        chunks: [chunk],
-        ...sampled,
-      })),
-    );
-    wanted -= data.length;
+    for (const name of own) seen.add(name.toLowerCase());
   }
 
+  const stored = columns.map(({ name }) => name);
+  columns.push(...folderColumns(filled, stored));
   const names = columns.map(({ name }) => name);
-  for (const column of columns) column.obstacle ??= namingObstacle(column.name, names, isNameless ? [] : filled);
+  for (const column of columns)
+    column.obstacle ??= namingObstacle(column.name, names, isNameless && !column.isFolder ? [] : filled, input);
   if (isText) {
     const delimiters = new Set(filled.flatMap(({ delimiter }) => delimiter ?? []));
     if (delimiters.size === 1) input.delimiter ??= [...delimiters][0];

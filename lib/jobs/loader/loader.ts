@@ -10,7 +10,8 @@ import { mostRows } from '../../plan/sampling.ts';
 import { advance, startingState, stepsTaken } from '../../plan/shards/position.ts';
 import { drawKey } from '../../plan/shards/shard-plan.ts';
 import { type LoaderState, type State, writeState } from '../../plan/shards/state.ts';
-import { absentFrom, closeParts, openSource } from '../../sources/source.ts';
+import { absentFrom } from '../../sources/part-columns.ts';
+import { closeParts, openSource } from '../../sources/source.ts';
 import { optionalColumnsOf } from '../../spec/features.ts';
 import type { Source } from '../../spec/source.ts';
 import type { Runtime } from '../encoder/runtime.ts';
@@ -113,7 +114,7 @@ export class SourceLoader implements Loader {
     if (stopped.aborted) return closeParts(parts).then(() => undefined);
     this.#isReadOnce = isReadOnce(parts);
 
-    const kept = resolveKeep(keep, parts);
+    const kept = resolveKeep(keep, parts, input.absentColumns === 'missing');
     const absent = await absentFrom(parts, optionalColumnsOf(runtime.model.spec));
     const plan = runtime.planFor({ ...this.#selection, absent, kept: kept.names });
     const wanted = wantedFor(plan.inputs, kept);

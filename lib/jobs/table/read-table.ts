@@ -1,8 +1,9 @@
-import { matchColumns } from '../../arrow/column-names.ts';
+import { hasColumn, matchColumns } from '../../arrow/column-names.ts';
 import { SerrateError } from '../../core/error.ts';
 import type { RawTable } from '../../plan/tables.ts';
 import type { OpenOptions, Part } from '../../sources/part.ts';
-import { closeParts, columnNamesOf, openSource } from '../../sources/source.ts';
+import { inputNamesOf } from '../../sources/part-columns.ts';
+import { closeParts, openSource } from '../../sources/source.ts';
 import type { TableSpec } from '../../spec/sampling-schema.ts';
 import type { Source } from '../../spec/source.ts';
 import { appendSplits, type FillOptions, newTable } from './table.ts';
@@ -13,22 +14,33 @@ export type TableOptions = FillOptions & Pick<OpenOptions, 'columnKinds'>;
 
 async function readNamedColumns(
   parts: readonly Part[],
-  { rename }: TableSpec,
+  { rename, input }: TableSpec,
   wanted: WantedTable,
   options: FillOptions,
 ): Promise<RawTable> {
   const files: { part: Part; own: readonly string[]; names: string[] }[] = [];
+  const named = [
+    ...wanted.columns,
+    ...(wanted.optionalColumns ?? []),
+    wanted.weightColumn ?? '',
+    ...Object.keys(rename ?? {}),
+  ];
   for (const part of parts) {
-    const own = await columnNamesOf(part);
+    const own = await inputNamesOf(part, named);
     if (own !== undefined) files.push({ part, own, names: renamed(own, rename) });
   }
   const chosen = chooseColumns(
     wanted,
     files.map(({ names }) => names),
   );
-  const inputs = files.map(({ part, own, names }) => {
+  const inputs = files.map((file) => {
+    const { part } = file;
     const cure = `${wanted.cure ?? RENAME_CURE}${part.hasHeader ? ' If the file has no header, set input.columns.' : ''}`;
-    return matchColumns(chosen.names, names, { file: part.file }, () => cure).map((place) => own[place]);
+    return chosen.names.map((name) => {
+      const isTakenAsMissing = input?.absentColumns === 'missing' && !hasColumn(name, file.names);
+      const { own, names } = (isTakenAsMissing && files.find((other) => hasColumn(name, other.names))) || file;
+      return own[matchColumns([name], names, { file: part.file }, () => cure)[0]];
+    });
   });
   const table = await newTable(async (handle) => {
     for (const [at, { part }] of files.entries())

@@ -1,9 +1,11 @@
 import { z } from 'zod';
+import { hasColumn } from '../../arrow/column-names.ts';
+import { leadsInto } from '../../arrow/column-paths.ts';
 import { type ArrowData, isArrow } from '../../arrow/data.ts';
 import { SerrateError } from '../../core/error.ts';
 import { validate } from '../../core/validation.ts';
 import type { CustomSource, CustomSplit } from '../../spec/source.ts';
-import type { Block, OpenOptions, Part } from '../part.ts';
+import type { Block, OpenOptions, Part, Wanted } from '../part.ts';
 import { arrowItems } from './iterable.ts';
 import { sampleOf, splitOver } from './record-batches.ts';
 
@@ -17,6 +19,16 @@ export function isCustom(source: object): source is CustomSource {
   return (
     'splits' in source && typeof source.splits === 'function' && 'read' in source && typeof source.read === 'function'
   );
+}
+
+/** The columns to ask for. Where none are stated, a name with a dot could be a path, so all are needed. */
+function columnsFor({ inputs, kept = [] }: Wanted, stated: readonly string[] | undefined): string[] | undefined {
+  if (stated === undefined && inputs.some((name) => name.includes('.'))) return undefined;
+  const holders = inputs.flatMap((name) => {
+    const structs = stated && !hasColumn(name, stated) ? stated.filter((column) => leadsInto(name, column)) : [];
+    return structs.length > 0 ? structs : [name];
+  });
+  return [...new Set([...holders, ...kept])];
 }
 
 export async function openCustom(source: CustomSource, opening: OpenOptions): Promise<Part> {
@@ -53,7 +65,7 @@ export async function openCustom(source: CustomSource, opening: OpenOptions): Pr
     ({ rows }, at): Block => ({
       rows,
       split(wanted) {
-        const columns = [...new Set([...wanted.inputs, ...(wanted.kept ?? [])])];
+        const columns = columnsFor(wanted, source.columns);
         return splitOver({ file: nameOf(at), rows, batches: () => read(at, columns) }, wanted, opening);
       },
     }),

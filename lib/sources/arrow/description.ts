@@ -2,12 +2,11 @@ import type { Data, RecordBatch, Schema } from 'apache-arrow';
 import { addon } from '../../addon/addon.ts';
 import type { ArrayDescription, BatchDescription } from '../../addon/arrow.ts';
 import { checkAttached } from '../../arrow/attached.ts';
-import { COLUMN_CURE, hasColumn, LABEL_CURE, matchColumns } from '../../arrow/column-names.ts';
+import { COLUMN_CURE, hasColumn, LABEL_CURE } from '../../arrow/column-names.ts';
+import { inputType, resolveColumns } from '../../arrow/column-paths.ts';
 import { ArrayDescriber, NO_BYTES } from '../../arrow/describe.ts';
-import { isSupported } from '../../arrow/types.ts';
 import { isBatchBuffer } from '../../batch/buffers.ts';
 import type { KeptSchema } from '../../batch/kept-schema.ts';
-import { SerrateError } from '../../core/error.ts';
 
 /**
  * `now`: used before JavaScript runs again. `later`: borrowed by other threads. `own`: likewise, but out of the caller's
@@ -50,7 +49,7 @@ export class ArrowDescriber {
   readonly #file: string | undefined;
   readonly #arrays = new ArrayDescriber((view) => this.#lend(view));
   #schema: Schema | undefined;
-  #places: number[] = [];
+  #inputs: { place: number; steps: number[]; type: ArrayDescription }[] = [];
 
   constructor(columns: readonly string[], labelColumns: readonly string[], lending: Lending, file?: string) {
     this.#columns = columns;
@@ -62,23 +61,20 @@ export class ArrowDescriber {
   /** Throws where a column is absent or of a type that cannot be read. */
   check(schema: Schema): void {
     if (schema === this.#schema) return;
-    const file = this.#file;
-    const names = schema.fields.map(({ name }) => name);
+    const { fields } = schema;
     const cure = (column: string): string => (hasColumn(column, this.#labelColumns) ? LABEL_CURE : COLUMN_CURE);
-    this.#places = matchColumns(this.#columns, names, { file }, cure);
-    for (const [input, place] of this.#places.entries()) {
-      const { type } = schema.fields[place];
-      if (isSupported(type)) continue;
-      const message = `the type ${type} is not supported. Cast it to numbers or text, or to lists or maps of them.`;
-      throw new SerrateError('BAD_DATA', message, { file, column: this.#columns[input] });
-    }
+    this.#inputs = resolveColumns(this.#columns, fields, { file: this.#file }, cure).map((path) => ({
+      place: path[0],
+      steps: path.slice(1),
+      type: inputType(fields[path[0]], path),
+    }));
     this.#schema = schema;
   }
 
   describe(batch: RecordBatch, kept?: KeptSchema): LentBatch {
     this.check(batch.schema);
-    const columns = this.#places.map((place, input) =>
-      this.#arrays.describeInput(this.#attached(batch.data.children[place], this.#columns[input])),
+    const columns = this.#inputs.map(({ place, steps, type }, input) =>
+      this.#arrays.describeInput(this.#attached(batch.data.children[place], this.#columns[input]), type, steps),
     );
     const inputs = { rows: batch.numRows, columns, borrowed: this.#borrowedBy(columns) };
     return kept ? this.withKept(inputs, kept.names, kept.columnsIn(batch, this.#file)) : inputs;

@@ -1,3 +1,4 @@
+import type { ArrayDescription } from '../../addon/arrow.ts';
 import { detachedError } from '../../arrow/attached.ts';
 import { SerrateError } from '../../core/error.ts';
 import type { SplitData } from '../part.ts';
@@ -10,11 +11,14 @@ const isDetached = ({ byteLength }: ArrayBufferLike): boolean => byteLength === 
 /** Enough to see a column refilled, at a cost that does not follow its length. */
 const SAMPLED_ROWS = 8;
 
+const pastStructs = (array: ArrayDescription): ArrayDescription =>
+  array[0] === '+s' && array[5]?.length ? pastStructs(array[5][0]) : array;
+
 /** The values or offsets of a few rows of each of the caller's columns, and of text the last byte. */
 function sampleOf({ rows, columns, borrowed }: LentBatch): unknown[] {
   const sample: unknown[] = [];
   const callers = new Set(borrowed);
-  for (const [format, , , , views] of columns) {
+  for (const [format, , , , views] of columns.map(pastStructs)) {
     const [first, bytes] = views as Uint8Array[];
     if (format === 'b' || first === undefined || !callers.has(first.buffer)) continue;
     for (let step = 0; step < SAMPLED_ROWS; step++) {

@@ -1,7 +1,6 @@
 import type { BatchDescription } from '../../addon/arrow.ts';
-import { placesOf } from '../../arrow/column-names.ts';
+import { isReadable } from '../../arrow/column-paths.ts';
 import { type ArrowData, batchesOf, namesOf } from '../../arrow/data.ts';
-import { isSupported } from '../../arrow/types.ts';
 import { BLOCK_ROWS, type Block, type OpenOptions, type Part, type Wanted } from '../part.ts';
 import { describerFor, sampleOf } from './record-batches.ts';
 
@@ -13,9 +12,9 @@ export function openTable(table: ArrowData, opening: OpenOptions): Part {
     return batchesOf(table).map((batch) => describer.describe(batch));
   };
   const names = namesOf(table.schema);
-  const isReadable = (places: number[]): boolean =>
-    places.length === 1 && isSupported(table.schema.fields[places[0]].type);
-  const lent = [...opening.featureColumns, ...opening.labelColumns].filter((name) => isReadable(placesOf(name, names)));
+  const lent = [...opening.featureColumns, ...opening.labelColumns].filter((name) =>
+    isReadable(name, table.schema.fields),
+  );
   const early = describeAll(lent);
   const pick = (description: BatchDescription, inputs: readonly string[]): BatchDescription => ({
     ...description,

@@ -1,5 +1,6 @@
 import type { Schema } from 'apache-arrow';
 import { COLUMN_CURE, matchColumns } from '../../arrow/column-names.ts';
+import { resolveColumns } from '../../arrow/column-paths.ts';
 import { namesOf } from '../../arrow/data.ts';
 import type { OpenOptions, Wanted } from '../part.ts';
 import { checkSchema } from './record-batches.ts';
@@ -8,7 +9,7 @@ import { checkSchema } from './record-batches.ts';
 export function wantedPlaces(schema: Schema, wanted: Wanted, opening: OpenOptions, file: string): number[] {
   checkSchema(schema, wanted, opening, file);
   const names = namesOf(schema);
-  const inputs = matchColumns(wanted.inputs, names, { file }, () => COLUMN_CURE);
+  const inputs = resolveColumns(wanted.inputs, schema.fields, { file }, () => COLUMN_CURE).map(([place]) => place);
   const kept = matchColumns(wanted.kept ?? [], names, { file }, () => 'Leave it out of "keep".');
   const places = [...new Set([...inputs, ...kept])].sort((a, b) => a - b);
   // A record batch takes its length from its columns, so one is read even where none is wanted.

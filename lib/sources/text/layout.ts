@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { hasColumn } from '../../arrow/column-names.ts';
 import { SerrateError } from '../../core/error.ts';
+import { refuseLibsvm } from '../other-formats.ts';
 import type { OpenOptions } from '../part.ts';
 import { firstRecords, type TextRecord } from './records.ts';
 
@@ -52,6 +53,16 @@ function headerCandidates({ records }: ParsedHead): TextRecord[] {
   });
 }
 
+/** A spreadsheet pads a title to the width of the table, as in `Report,,`. A row of words below it is then the header. */
+function isPaddedTitle(record: TextRecord, candidates: readonly TextRecord[]): boolean {
+  const areWords = ({ cells }: TextRecord): boolean =>
+    cells.every((cell) => cell === '' || /[a-z\x80-\xff]/i.test(cell));
+  return (
+    record.cells.at(-1) === '' &&
+    candidates.some((other) => filledCells(other) >= 2 * filledCells(record) && areWords(other))
+  );
+}
+
 function best<T>(items: readonly T[], score: (item: T) => number[]): T {
   const scored = items.map((item) => ({ item, scores: score(item) }));
   const compare = (a: number[], b: number[]): number =>
@@ -64,14 +75,16 @@ function findHeader(
   parsedHeads: ParsedHead[],
   names: readonly string[],
 ): { parsed: ParsedHead; header: TextRecord } | undefined {
-  const candidates = parsedHeads.flatMap((parsed) => headerCandidates(parsed).map((header) => ({ parsed, header })));
-  return best(candidates, ({ parsed, header }) => {
+  const candidates = parsedHeads.flatMap((parsed) =>
+    headerCandidates(parsed).map((header, _, all) => ({ parsed, header, isTitle: isPaddedTitle(header, all) })),
+  );
+  return best(candidates, ({ parsed, header, isTitle }) => {
     const cells = header.cells.map(toText);
     const fits = cells.length === parsed.usualCells;
     const named = names.filter((name) => hasColumn(name, cells)).length;
     // Under a delimiter that splits nearly every row, ragged rows still beat one regular column.
     const splits = cells.length > 1 && parsed.usualCells > 1;
-    return [named, Number(splits), Number(fits), fits ? parsed.regularity : 0, cells.length];
+    return [named, Number(splits), Number(fits), fits ? parsed.regularity : 0, cells.length, Number(!isTitle)];
   });
 }
 
@@ -101,6 +114,7 @@ export function findLayout(head: Buffer, isWhole: boolean, file: string, opening
   const { input, labelColumns } = opening;
   const text = head.toString('latin1');
   const mark = text.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.length : 0;
+  refuseLibsvm(text.slice(mark), isWhole, file, input);
   const declaration = /^"?sep=([^\r\n"]+)"?(?:\r\n|\r|\n)/i.exec(text.slice(mark, mark + 32));
   const start = { byte: mark + (declaration?.[0].length ?? 0), line: declaration ? 2 : 1 };
   const read = (delimiter: string): ParsedHead =>

@@ -62,11 +62,18 @@ DeviceCells SendRawText(GpuExecutor& executor, std::span<Chunk* const> chunks) {
 
 std::vector<Column> SendCells(GpuExecutor& executor, const Chunk& chunk) {
   std::vector<Column> columns = chunk.columns;
-  const uint8_t* text = columns.empty() ? nullptr : Place(executor, columns[0].leaves.data, chunk.text_bytes);
+  const uint8_t* text = nullptr;
   for (Column& column : columns) {
     Leaves& leaves = column.leaves;
-    leaves.data = text;
-    leaves.end_byte = static_cast<uint32_t>(chunk.text_bytes);
+    if (leaves.type == LeafType::kNull) continue;
+    // A constant column has a text of its own, whose spans lie end to end.
+    if (leaves.ends == leaves.begins + 1) {
+      leaves.data = Place(executor, leaves.data, leaves.end_byte);
+    } else {
+      if (text == nullptr) text = Place(executor, leaves.data, chunk.text_bytes);
+      leaves.data = text;
+      leaves.end_byte = static_cast<uint32_t>(chunk.text_bytes);
+    }
     leaves.begins = Place(executor, leaves.begins, leaves.count);
     leaves.ends = Place(executor, leaves.ends, leaves.count);
   }

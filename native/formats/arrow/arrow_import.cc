@@ -49,11 +49,17 @@ Lists ImportLists(const ArrowRange& range, Arena& arena) {
   return range.array.format == "+L" ? RebaseLists<int64_t>(range, arena) : RebaseLists<int32_t>(range, arena);
 }
 
-void ImportInto(Column& column, const ArrowRange& range, Arena& arena) {
+/// `outer` has the nulls of the structs that the range lies in.
+void ImportInto(Column& column, const ArrowRange& range, Arena& arena, Validity outer = {}) {
   const ArrowArray& array = range.array;
   if (!array.format.starts_with('+')) {
-    column.leaves = ImportLeaves(range, arena);
+    column.leaves = ImportLeaves(range, arena, outer);
     return;
+  }
+  const Validity validity = Intersect(ValidityOf(range), outer, range.count, arena);
+  if (array.format == "+s") {
+    if (array.children.size() != 1) throw Malformed("its nesting does not match its type");
+    return ImportInto(column, RangeOf(array.children[0], range.begin, range.count), arena, validity);
   }
   const bool is_map = array.format == "+m";
   if (column.depth == column.levels.size() || array.children.size() != (is_map ? 2 : 1)) {
@@ -63,7 +69,7 @@ void ImportInto(Column& column, const ArrowRange& range, Arena& arena) {
   const auto items_of = [&](size_t child) {
     return RangeOf(array.children[child], lists.first_item, lists.offsets[range.count]);
   };
-  column.levels[column.depth++] = {lists.offsets, range.count, ValidityOf(range)};
+  column.levels[column.depth++] = {lists.offsets, range.count, validity};
   if (!is_map) return ImportInto(column, items_of(0), arena);
   column.leaves = ImportLeaves(items_of(0), arena);
   column.weights = ImportLeaves(items_of(1), arena);
@@ -108,6 +114,7 @@ uint32_t LongestText(const ArrowArray& array) {
 /// An estimate from the first and last offset, which have not been checked yet. A kept item has its dictionary's entry
 /// or its view's text copied into it.
 double BytesPerItem(const ArrowArray& array, bool is_kept) {
+  if (!is_kept && array.format == "+s" && !array.children.empty()) return BytesPerItem(array.children[0], is_kept);
   if (array.buffers.empty() || array.length == 0) return 0;
   const std::span<const uint8_t> first = array.buffers[0];
   const std::string& format = array.format;

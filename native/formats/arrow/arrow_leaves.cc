@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <cstring>
 #include <string_view>
 
 #include "core/executor.h"
+#include "formats/arrow/exact_text.h"
 
 namespace serrate {
 namespace {
@@ -98,11 +100,45 @@ Leaves ImportNumbers(const ArrowRange& range) {
   return NumberLeaves(type, values, range.count);
 }
 
+/// The bytes from the range's first item to the end of the buffer.
+std::span<const uint8_t> FixedWidthItems(const ArrowRange& range, uint64_t width_bytes) {
+  const std::span<const uint8_t> bytes = BufferOf(range.array, 0);
+  if ((range.begin + range.count) * width_bytes > bytes.size()) throw Malformed("a buffer is too short");
+  return bytes.subspan(range.begin * width_bytes);
+}
+
+Leaves ImportFixedBinary(const ArrowRange& range, Arena& arena) {
+  const uint32_t width_bytes = CheckItemCount(std::strtoull(&range.array.format[2], nullptr, 10));
+  // No buffer bounds the count of empty items, so they must take no memory.
+  if (width_bytes == 0) return {.count = range.count, .entry_count = range.count};
+  const std::span<const uint8_t> bytes = FixedWidthItems(range, width_bytes);
+  CheckItemCount(uint64_t{range.count} * width_bytes);
+  auto* offsets = arena.Allocate<uint32_t>(range.count + 1);
+  for (uint32_t i = 0; i <= range.count; ++i) offsets[i] = i * width_bytes;
+  return TextLeaves(bytes.data(), offsets, range.count, bytes.size());
+}
+
+Leaves ImportExactText(const ArrowRange& range, const ExactText type, Validity validity, Arena& arena) {
+  const uint8_t* values = FixedWidthItems(range, type.width_bytes).data();
+  auto* offsets = arena.Allocate<uint32_t>(range.count + 1);
+  char* const text = arena.Allocate<char>(uint64_t{range.count} * type.MostBytes() + kOverreadBytes);
+  char* end = text;
+  for (uint32_t i = 0; i < range.count; ++i) {
+    offsets[i] = static_cast<uint32_t>(end - text);
+    if (validity.Has(i)) end = type.Write(values + size_t{i} * type.width_bytes, end);
+  }
+  offsets[range.count] = CheckItemCount(end - text);
+  return TextLeaves(reinterpret_cast<const uint8_t*>(text), offsets, range.count, end - text + kOverreadBytes);
+}
+
 Leaves ImportPlain(const ArrowRange& range, Arena& arena) {
   const std::string& format = range.array.format;
   if (range.count == 0 || format == "n") return {.count = range.count, .entry_count = range.count};
   const Validity validity = ValidityOf(range);
-  Leaves leaves = format == "u" || format == "z"     ? ImportText<int32_t>(range, arena)
+  const std::optional<ExactText> exact = ExactText::Of(format);
+  Leaves leaves = exact                              ? ImportExactText(range, *exact, validity, arena)
+                  : format.starts_with("w:")         ? ImportFixedBinary(range, arena)
+                  : format == "u" || format == "z"   ? ImportText<int32_t>(range, arena)
                   : format == "U" || format == "Z"   ? ImportText<int64_t>(range, arena)
                   : format == "vu" || format == "vz" ? ImportViews(range, validity, arena)
                   : format == "b"                    ? ImportBools(range, arena)
@@ -171,8 +207,17 @@ bool CopyIndices(const Leaves& from, uint64_t entries, uint32_t* to) {
 
 }  // namespace
 
-Leaves ImportLeaves(const ArrowRange& range, Arena& arena) {
-  const Leaves own = ImportPlain(range, arena);
+Validity Intersect(Validity a, Validity b, uint32_t count, Arena& arena) {
+  if (a.bits == nullptr || b.bits == nullptr) return a.bits == nullptr ? b : a;
+  auto* bits = arena.Allocate<uint8_t>(count / 8 + 1);
+  std::memset(bits, 0, count / 8 + 1);
+  for (uint32_t i = 0; i < count; ++i) bits[i / 8] |= static_cast<uint8_t>(a.Has(i) && b.Has(i)) << (i % 8);
+  return {bits};
+}
+
+Leaves ImportLeaves(const ArrowRange& range, Arena& arena, Validity outer) {
+  Leaves own = ImportPlain(range, arena);
+  own.validity = Intersect(own.validity, outer, range.count, arena);
   if (!range.array.dictionary || range.count == 0) return own;
   if (own.type < LeafType::kInt8 || own.type > LeafType::kUint64) {
     throw Malformed("dictionary indices are not integers");

@@ -6,7 +6,10 @@
 
 namespace serrate {
 
-/// Checks and imports a range of scalars, plain or dictionary-encoded.
-Leaves ImportLeaves(const ArrowRange& range, Arena& arena);
+/// Checks and imports a range of scalars, plain or dictionary-encoded. They are also null where `outer` is.
+Leaves ImportLeaves(const ArrowRange& range, Arena& arena, Validity outer = {});
+
+/// What is present in both, of `count` items.
+Validity Intersect(Validity a, Validity b, uint32_t count, Arena& arena);
 
 }  // namespace serrate
