@@ -43,9 +43,9 @@ export function pathNamesOf(fields: readonly Field[]): readonly string[] {
 
 /** Whether a name could be a path that starts at this column. */
 export function leadsInto(name: string, column: string): boolean {
-  return (
-    name.slice(0, column.length).toLowerCase() === column.toLowerCase() && /^(\[\])*\./.test(name.slice(column.length))
-  );
+  const next = name[column.length];
+  const isStep = next === '.' || (next === '[' && /^(\[\])+\./.test(name.slice(column.length)));
+  return isStep && name.slice(0, column.length).toLowerCase() === column.toLowerCase();
 }
 
 function describeField(field: Field, steps: readonly number[], lists: number): ArrayDescription | undefined {
