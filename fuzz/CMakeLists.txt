@@ -30,6 +30,10 @@ target_link_libraries(text PRIVATE ZLIB::ZLIB)
 add_fuzzer(compressed io/byte_stream io/gzip_restarts io/gzip_stream io/inflater io/local_file io/zstd io/zstd_decoder
            io/zstd_stream)
 target_link_libraries(compressed PRIVATE ZLIB::ZLIB ${CMAKE_DL_LIBS})
+set(jsonl column_builder json_lines member_scanner paths problems syntax)
+list(TRANSFORM jsonl PREPEND formats/jsonl/)
+add_fuzzer(jsonl ${jsonl} formats/text/any_rows formats/text/cells formats/text/clean_rows formats/text/row_cutter
+           formats/text/text_readers io/byte_stream io/local_file)
 add_fuzzer(arrow formats/arrow/arrow_import formats/arrow/arrow_leaves formats/arrow/packed_rows)
 add_fuzzer(keys ops/vocabulary)
 set(parquet array_builder decompress footer leaf_reader page_reader projection row_group_reader schema value_decoder)

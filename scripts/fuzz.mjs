@@ -5,6 +5,7 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { jsonlSeeds } from '../fuzz/jsonl-seeds.mjs';
 import { parquetSeeds } from '../fuzz/parquet-seeds.mjs';
 import { textSeeds } from '../fuzz/text-seeds.mjs';
 import { isInstalled, ROOT, run } from './run.mjs';
@@ -23,6 +24,7 @@ const [LIMIT_SECONDS, LIMIT_MB] = [60, 1024];
 const TARGETS = {
   text: { runs: 12_000, inputBytes: 256, seeds: textSeeds },
   compressed: { runs: 6000 },
+  jsonl: { runs: 6000, inputBytes: 256, seeds: jsonlSeeds },
   arrow: { runs: 40_000 },
   parquet: { runs: 10_000, inputBytes: 2048, seeds: parquetSeeds },
   keys: { runs: 20_000 },

@@ -14,6 +14,7 @@ import { gpuTextCase } from './gpu-text.ts';
 import { gpuTextTrainCase } from './gpu-text-train.ts';
 import { gpuTrafficCase } from './gpu-traffic.ts';
 import { gzipCase } from './gzip.ts';
+import { jsonlCase } from './jsonl.ts';
 import { longRowsCase } from './long-rows.ts';
 import { longRunCase } from './long-run.ts';
 import { manyFeaturesCase } from './many-features.ts';
@@ -37,6 +38,7 @@ const usualCases: Case[] = [
   fitCase,
   textCase,
   arrowCase,
+  jsonlCase,
   gzipCase,
   parquetCase,
   shuffleCase,

@@ -6,7 +6,7 @@ import { type Data, Int64, makeData, RecordBatch, Utf8 } from 'apache-arrow';
 const PART_ROWS = 65_536;
 const ID_BYTES = 8;
 
-const NUMBER_COLUMNS = ['label', ...Array.from({ length: 13 }, (_, index) => `int_${index}`)];
+export const NUMBER_COLUMNS = ['label', ...Array.from({ length: 13 }, (_, index) => `int_${index}`)];
 export const ID_COLUMNS = Array.from({ length: 26 }, (_, index) => `cat_${index}`);
 const [TAB, NEWLINE, MINUS, ZERO] = new TextEncoder().encode('\t\n-0');
 

@@ -35,6 +35,9 @@ class CriteoEngine:
     def encode_parquet(self, path: str) -> Iterable[EncodedBatch]:
         return self._encode(pl.scan_parquet(path))
 
+    def encode_jsonl(self, path: str) -> Iterable[EncodedBatch]:
+        return self._encode(scan_jsonl(path))
+
     def encode_arrow(self, table: pa.Table) -> Iterable[EncodedBatch]:
         rows = pl.from_arrow(table, rechunk=False)
         assert isinstance(rows, pl.DataFrame)
@@ -49,6 +52,10 @@ def scan_text(path: str) -> pl.LazyFrame:
     return pl.scan_csv(
         path, separator="\t", has_header=False, quote_char=None, schema=schema, empty_string_is_null=False
     )
+
+
+def scan_jsonl(path: str) -> pl.LazyFrame:
+    return pl.scan_ndjson(path, schema={name: pl.String if name in SPARSE else pl.Int32 for name in COLUMNS})
 
 
 def kept_keys(rows: pl.LazyFrame, name: str) -> pa.Array:

@@ -2,6 +2,23 @@ import type { BatchDescription } from './arrow.ts';
 import type { Handle } from './handles.ts';
 import type { ParquetRowGroup } from './parquet.ts';
 
+export interface JsonStep {
+  key: string;
+  lists: number;
+}
+
+/** native/formats/jsonl/json_lines.h describes it. */
+export interface JsonInput {
+  paths: JsonStep[][];
+  isKept?: boolean;
+  mostLists?: number;
+  takesMaps?: boolean;
+  splitsText?: boolean;
+  holdsKeys?: boolean;
+  usualKind?: 'number' | 'string' | 'list' | 'object';
+  hasInnerLists?: boolean;
+}
+
 export interface Dialect {
   delimiter: string;
   cellCount: number;
@@ -16,6 +33,8 @@ export interface Dialect {
   hasBackslashEscapes?: boolean;
   endsWithDelimiter?: boolean;
   keepsBareEnd?: boolean;
+  /** For JSON Lines, which has no cells. Each fold is a character and its lower case. */
+  json?: { inputs: JsonInput[]; folds: string[][]; keepsAll: boolean };
 }
 
 /** A local file as it was when it was listed. */

@@ -46,12 +46,18 @@ export const columnKindsOf = cached(({ features, labels, sampleWeights }: Resolv
   ...features.flatMap((feature) => {
     const marks = [feature.sequence?.delimiter ?? [], feature.separator ?? []].flat();
     const isPlain = readsNumbers(feature) && feature.bracketed !== true;
-    return columnsOf(feature).map((name) => ({ name, numbersApartBy: isPlain ? marks : undefined }));
+    const shape = {
+      mostLists: feature.sequence ? 2 : 1,
+      takesMaps: feature.kind === 'sparse',
+      splitsText: feature.sequence !== undefined || feature.bracketed === true,
+    };
+    return columnsOf(feature).map((name) => ({ name, numbersApartBy: isPlain ? marks : undefined, shape }));
   }),
   ...[...labels, ...sampleWeights].flatMap((label: Label) =>
     columnsOf(label).map((name) => ({
       name,
       numbersApartBy: typeof label.positive?.[0] === 'string' ? undefined : [],
+      shape: { mostLists: 0, takesMaps: false, splitsText: false },
     })),
   ),
 ]);

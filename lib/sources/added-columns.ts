@@ -100,6 +100,7 @@ function withFolders(part: Part): Part {
 /** The parts of one source, each of which can now give the columns that it does not store. */
 export function withAddedColumns(given: readonly Part[], opening: OpenOptions): Part[] {
   const parts = given.map(withFolders);
+  for (const { json } of parts) json?.setSource(parts);
   const holders = new Map<string, Part | undefined>();
   const findHolder: FindHolder = (name, isKept) => {
     const key = `${isKept} ${name}`;

@@ -3,11 +3,13 @@ import { fingerprintOf } from '../storage/fingerprint.ts';
 import { type Rereadable, rereadable, takeBytes } from '../storage/rereadable.ts';
 import type { StoredFile } from '../storage/storage.ts';
 import { openIpc } from './ipc/part.ts';
+import { isJson } from './jsonl/forms.ts';
+import { readJsonHead } from './jsonl/head.ts';
 import { refuseBinaryFormats } from './other-formats.ts';
 import { openParquet } from './parquet/part.ts';
 import type { OpenOptions, Part } from './part.ts';
 import { readDelimitedHead } from './text/delimited.ts';
-import { openText } from './text/part.ts';
+import { type HeadReader, openText } from './text/part.ts';
 
 type Format = NonNullable<OpenOptions['input']['format']>;
 
@@ -48,6 +50,12 @@ function formatOf(head: Buffer, path: string): Format {
   return /\.(arrows?|feather|ipc)$/i.test(path) ? 'arrow' : 'text';
 }
 
+/** The two kinds of text are told apart once they are decompressed. */
+const readTextHead: HeadReader = async (peek, file, opening) => {
+  const format = opening.input.format ?? ((await isJson(peek, file)) ? 'jsonl' : 'text');
+  return (format === 'jsonl' ? readJsonHead : readDelimitedHead)(peek, file, opening);
+};
+
 function openAs(
   format: Format,
   file: StoredFile,
@@ -55,7 +63,7 @@ function openAs(
   head: Buffer,
   opening: OpenOptions,
 ): Promise<Part> {
-  if (format === 'text') return openText(file, bytes, head, opening, readDelimitedHead);
+  if (format === 'text' || format === 'jsonl') return openText(file, bytes, head, opening, readTextHead);
   if (format === 'arrow') return openIpc(file, bytes, head, opening);
   if (file.sizeBytes !== undefined) return openParquet(file, file.sizeBytes, opening);
   const message =

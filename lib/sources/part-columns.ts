@@ -12,7 +12,8 @@ export const wholeColumnsOf = cached(({ columns = [], folders }: Part): readonly
 
 /** What a feature can name, as far as the part's head shows: those, and the paths into its structs. */
 export const knownInputsOf = cached((part: Part): readonly string[] => {
-  const { schema, folders } = part;
+  const { schema, folders, json } = part;
+  if (json !== undefined) return [...wholeColumnsOf(part), ...json.paths];
   if (schema === undefined) return wholeColumnsOf(part);
   return folders?.size ? [...pathNamesOf(schema.fields), ...folders.keys()] : pathNamesOf(schema.fields);
 });

@@ -15,6 +15,8 @@ export interface ColumnKind {
   name: string;
   /** Where it is read as numbers: the text between those of one cell. */
   numbersApartBy?: readonly string[];
+  /** For JSON, whose rows may each have a shape of their own: those that it takes. */
+  shape?: { mostLists: number; takesMaps: boolean; splitsText: boolean };
 }
 
 /** What a source is opened for. */
@@ -26,6 +28,8 @@ export interface OpenOptions {
   labelColumns: readonly string[];
   /** To find a text file's decimal mark by. Without them, every column above is taken for one of numbers. */
   columnKinds?: readonly ColumnKind[];
+  /** The columns that will be read too, if they are there. JSON has no header to list them. */
+  keep?: readonly string[] | 'all';
   /** Takes bare delimiters at the end of a text file for rows. */
   keepsBareEnd?: boolean;
   /** Copies Arrow buffers instead of borrowing them. */
@@ -106,7 +110,14 @@ export interface Part {
   /** Lets go of streams and threads. It may be called twice. */
   close?(): Promise<void>;
 
-  /** For text. */
+  /** For delimited text and JSON Lines, whose values have no types. */
+  readonly isText?: boolean;
+  /**
+   * For JSON Lines, whose `columns` are only the keys of its head: the paths that were found there, and whether that was
+   * the whole file. It must be told all the parts of its source before it is read.
+   */
+  readonly json?: { paths: readonly string[]; isWhole: boolean; setSource(parts: readonly Part[]): void };
+  /** For delimited text. */
   readonly hasHeader?: boolean;
   readonly delimiter?: string;
   readonly mark?: DecimalMark;

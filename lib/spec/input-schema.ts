@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { name } from '../ops/common.ts';
 
 export const inputSchema = z.strictObject({
-  format: z.enum(['text', 'parquet', 'arrow']).optional().describe('Overrides detection by content.'),
+  format: z.enum(['text', 'jsonl', 'parquet', 'arrow']).optional().describe('Overrides detection by content.'),
   delimiter: z
     .string()
     .regex(/^[^"\r\n]+$/, 'must be some text without quotes or line ends')

@@ -3,6 +3,7 @@
 #include "binding/environment.h"
 #include "binding/exports.h"
 #include "binding/handle.h"
+#include "binding/read_json.h"
 #include "binding/tables.h"
 #include "formats/constant_columns.h"
 #include "formats/row_filter.h"
@@ -25,6 +26,7 @@ Dialect DialectIn(const Fields& split) {
           .has_backslash_escapes = fields.Flag("hasBackslashEscapes"),
           .ends_with_delimiter = fields.Flag("endsWithDelimiter"),
           .keeps_bare_end = fields.Flag("keepsBareEnd"),
+          .line_parser = JsonParserIn(fields, InstructionSetIn(split)),
           .instruction_set = InstructionSetIn(split),
           .block_bytes = split.Count("blockBytes")};
 }

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "formats/jsonl/problems.h"
 #include "ops/operators.h"
 
 namespace serrate {
@@ -19,6 +20,7 @@ Error DescribeFault(const Program& program, const Fault& fault) {
 }
 
 Error DescribeBrokenRow(const BrokenRow& broken) {
+  if (std::optional<Error> of_json = DescribeBrokenLine(broken)) return *of_json;
   Error error(ErrorCode::kBadData, R"(text follows the closing quote. Double each quote inside a quoted cell, or set )"
                                    R"(input.quote to "none" if the file does not quote its cells.)");
   if (broken.cause != BrokenRow::kBackslash && broken.cause != BrokenRow::kSwallowedRows) error.cell = broken.cell;

@@ -16,8 +16,16 @@ struct CopiedChunk : EncodedChunk {
 };
 
 /// A Column does not tell bools from bytes or text from binary, so the types are those of the batch that it borrows.
+/// With no batch, the leaves are text.
 std::vector<Array> TypesOf(const Chunk& chunk, size_t column_count) {
   std::vector<Array> types(column_count, Array{"u"});
+  for (size_t at = 0; !chunk.batch && at < std::min(column_count, chunk.columns.size()); ++at) {
+    const Column& column = chunk.columns[at];
+    for (uint32_t depth = 0; depth < column.depth; ++depth) {
+      types[at] = {.format = column.weighted ? "+m" : "+l",
+                   .children = std::vector(column.weighted ? 2 : 1, types[at])};
+    }
+  }
   for (size_t at = 0; chunk.batch && at < column_count; ++at) types[at] = PlainTypeOf(chunk.batch->columns[at]);
   return types;
 }

@@ -22,7 +22,7 @@ function datedText() {
 test('each form has its stored order', async () => {
   for (const form of Object.keys(FORMS)) {
     const passes = await passesOver(encoder, numberedSource(form, [9, 14, 3]), { ...ORDERING, ranks: 2, batchSize: 4 });
-    assert.equal(spell(passes), STORED.orders[form], form);
+    assert.equal(spell(passes), STORED.orders[form === 'JSON Lines' ? 'text' : form], form);
   }
 });
 

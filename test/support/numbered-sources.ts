@@ -6,6 +6,7 @@ import { tableOf } from './arrow-tables.ts';
 import { denseOf } from './batch-columns.ts';
 import { textOf } from './delimited-text.ts';
 import { gzipMembers } from './gzip-members.ts';
+import { jsonLinesOf } from './json-lines.ts';
 import { scratchFolder } from './scratch.ts';
 
 const TYPES = { id: 'int32', guard: 'utf8', note: 'utf8' };
@@ -41,6 +42,7 @@ export const FORMS = {
   text: folderOf(textFile),
   gzip: folderOf((rows) => gzipMembers(textFile(rows))),
   'UTF-16': folderOf((rows) => Buffer.from(`\uFEFF${textFile(rows)}`, 'utf16le')),
+  'JSON Lines': folderOf((rows) => jsonLinesOf(rows, { blanks: [false, false, true] })),
   tables: (parts) => parts.map((rows) => tableIn(rows, Math.ceil(rows.length / 2) || 1)),
   custom: (parts) => ({
     columns: Object.keys(TYPES),

@@ -41,7 +41,7 @@ function kindOf({ name: column, type }: Field, file: string, allowsLists: boolea
 /** Undefined for a part so empty that it has no schema. */
 async function fieldsOfPart(part: Part): Promise<Field[] | undefined> {
   if (part.columns === undefined || part.schema !== undefined) return part.schema?.fields;
-  const sample = part.delimiter === undefined ? await part.sample(1) : undefined;
+  const sample = part.isText ? undefined : await part.sample(1);
   if (sample !== undefined && 'batches' in sample) return sample.batches[0]?.schema.fields;
   const message = 'text has no types to export. Give a spec, which "serrate infer" can draft.';
   throw new SerrateError('BAD_OPTION', message, { file: part.file });

@@ -50,7 +50,7 @@ export function resolveKeep(keep: Keep | undefined, parts: readonly Part[], mayL
   }
   if (names.length === 0) return { names: [] };
 
-  const texts = filled.filter(({ delimiter }) => delimiter !== undefined);
+  const texts = filled.filter(({ isText }) => isText);
   if (texts.length === filled.length) return { names };
   if (texts.length > 0)
     throw new SerrateError('BAD_OPTION', 'keep cannot mix text files with typed ones. Read them apart.');

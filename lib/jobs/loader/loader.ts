@@ -108,7 +108,7 @@ export class SourceLoader implements Loader {
     const stopped = resources.stop.signal;
     const { batchSize, signal, onProgress, copy, keep } = settings;
     const input = { ...runtime.model.spec.input, ...settings.input };
-    const opening = { input, copy, keepsBareEnd: this.#state.keepsBareEnd };
+    const opening = { input, copy, keep, keepsBareEnd: this.#state.keepsBareEnd };
     const parts = await openSource(this.#source, { ...runtime.planFor(this.#selection).opening, ...opening });
     resources.parts = [...parts];
     if (stopped.aborted) return closeParts(parts).then(() => undefined);

@@ -77,6 +77,7 @@ export async function readTable(table: TableSpec, wanted: WantedTable, options: 
     input: table.input ?? {},
     featureColumns: [...wanted.columns, ...Object.keys(table.rename ?? {})],
     labelColumns: [],
+    keep: wanted.optionalColumns,
     columnKinds: options.columnKinds,
     threads: options.threads,
   };

@@ -121,6 +121,7 @@ export const readDelimitedHead: HeadReader = async (peek, file, opening) => {
     identity: [delimiter, dataByte, ...quoting],
     dialectFor: ({ inputs, verbatimInputs }) => ({ ...dialectOf(layout, inputs, file, opening), verbatimInputs }),
     described: {
+      isText: true,
       hasHeader: layout.headerLine !== undefined,
       delimiter,
       mark: { decimal: layout.decimal, refuseBeside: layout.refuseBeside },

@@ -74,7 +74,7 @@ export async function openText(
     if (layout.columns === undefined) return { file, native: {}, data: () => [] };
     const dialect = layout.dialectFor(wanted);
     const place = { dialect, firstLine: layout.dataLine, firstByte: layout.dataByte, skippedBytes: layout.dataByte };
-    const split = { file, cells: layout.columns };
+    const split = { file, cells: dialect.json ? wanted.inputs : layout.columns };
     if (encoding !== 'utf-8') return { ...split, native: place, data: () => utf8(bytes.read()) };
     const native = { ...place, compression };
     const local = stored.stamp;

@@ -1,5 +1,6 @@
 #include "backend/gpu/queued_block.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "backend/gpu/send_arrow.h"
@@ -9,7 +10,13 @@
 namespace serrate {
 namespace {
 
-bool IsText(const Chunk& chunk) { return chunk.text_bytes > 0; }
+/// Whether its cells lie in its text. Other columns lie end to end, as Arrow's do.
+bool IsText(const Chunk& chunk) {
+  const auto is_text = [](const Column& column) {
+    return column.leaves.type == LeafType::kText && column.leaves.ends != column.leaves.begins + 1;
+  };
+  return chunk.raw || (chunk.text_bytes > 0 && std::ranges::any_of(chunk.columns, is_text));
+}
 
 bool CanJoin(const Chunk& a, const Chunk& b) {
   if (a.raw && b.raw) return *a.raw->dialect == *b.raw->dialect;

@@ -1,0 +1,101 @@
+import type { JsonInput, JsonStep } from '../../addon/splits.ts';
+import { firstLines, isEntryList, isObject, type JsonObject, roughRow } from './lines.ts';
+
+type Kind = NonNullable<JsonInput['usualKind']>;
+
+/** A head grows while it lacks a column, as writers leave out nulls. The last covers the longest row. */
+const HEAD_SIZES = [32 << 10, 1 << 20, (16 << 20) + 1024];
+/** With more columns than this to find, it is no faster to search a line for them than to parse it. */
+const MOST_CLUES = 8;
+
+/** What the first rows have under one name, in any case. */
+export interface Sighting {
+  path: JsonStep[];
+  /** How many rows have each. */
+  kinds: Map<Kind, number>;
+  hasInnerLists?: boolean;
+}
+
+function kindOf(value: unknown): Kind | undefined {
+  if (value === null || value === '') return undefined;
+  if (typeof value !== 'object') return typeof value === 'string' ? 'string' : 'number';
+  if (Object.keys(value).length === 0) return undefined;
+  return isObject(value) || isEntryList(value) ? 'object' : 'list';
+}
+
+/** A run of characters that any line with this name must have, however it escapes the others. */
+const clueTo = (name: string): string => name.match(/\w+/g)?.at(-1) ?? '';
+
+/** The names in a file's first rows: their keys, and the paths that start as a sought one does. */
+export class Survey {
+  /** The rows' own keys. */
+  readonly keys = new Set<string>();
+  /** The longer paths. */
+  readonly paths = new Set<string>();
+  hasRows = false;
+  /** Whether it has a line that is not blank, or one too long to see the end of. */
+  hasLines = false;
+  /** Whether every line was looked at. */
+  isWhole = false;
+
+  readonly #sightings = new Map<string, Sighting>();
+  readonly #stems = new Set<string>();
+
+  /** Reads on until it has seen all of `needed`. `others` may be asked about too. */
+  static async of(
+    peek: () => AsyncIterable<Uint8Array>,
+    { needed, others, wantsAllKeys }: { needed: readonly string[]; others: readonly string[]; wantsAllKeys: boolean },
+  ): Promise<Survey> {
+    const survey = new Survey([...needed, ...others]);
+    let linesSeen = 0;
+    for (const sizeBytes of HEAD_SIZES) {
+      const clues = needed.filter((name) => !survey.find(name)).map(clueTo);
+      const takesAll = !survey.hasRows || (wantsAllKeys && sizeBytes <= HEAD_SIZES[1]);
+      if (survey.isWhole || (!takesAll && clues.length === 0)) break;
+      const promising = takesAll || clues.length > MOST_CLUES ? /\S/ : new RegExp(clues.join('|'), 'i');
+      const { lines, isWhole } = await firstLines(peek(), sizeBytes);
+      for (const line of lines.slice(linesSeen)) if (promising.test(line)) survey.#addLine(line);
+      [linesSeen, survey.isWhole] = [lines.length, isWhole];
+    }
+    survey.hasLines ||= !survey.isWhole;
+    return survey;
+  }
+
+  private constructor(sought: readonly string[]) {
+    for (const name of sought)
+      for (const { index } of name.matchAll(/\.|\[\]/g)) this.#stems.add(name.slice(0, index).toLowerCase());
+  }
+
+  find(name: string): Sighting | undefined {
+    return this.#sightings.get(name.toLowerCase());
+  }
+
+  #addLine(line: string): void {
+    const row = roughRow(line);
+    this.hasLines = true;
+    this.hasRows ||= row !== undefined;
+    if (row !== undefined) this.#addMembers(row, '', []);
+  }
+
+  #addMembers(object: JsonObject, stem: string, path: JsonStep[]): void {
+    for (const [key, value] of Object.entries(object)) {
+      const name = stem + key;
+      const sighting: Sighting = this.find(name) ?? { path: [...path, { key, lists: 0 }], kinds: new Map() };
+      this.#sightings.set(name.toLowerCase(), sighting);
+      (path.length === 0 ? this.keys : this.paths).add(name);
+      const lists = path.reduce((sum, step) => sum + step.lists, 0);
+      const ownLists = Array.isArray(value) ? 1 + Number(value.some(Array.isArray)) : 0;
+      sighting.hasInnerLists ||= lists + ownLists > 1;
+      const kind = lists > 0 ? 'list' : kindOf(value);
+      if (kind !== undefined) sighting.kinds.set(kind, (sighting.kinds.get(kind) ?? 0) + 1);
+      if (typeof value === 'object') this.#descend(value, name, path, { key, lists: 0 });
+    }
+  }
+
+  #descend(value: unknown, name: string, path: JsonStep[], { key, lists }: JsonStep): void {
+    if (!this.#stems.has(name.toLowerCase())) return;
+    if (isObject(value)) this.#addMembers(value, `${name}.`, [...path, { key, lists }]);
+    if (Array.isArray(value))
+      for (const item of value) this.#descend(item, `${name}[]`, path, { key, lists: lists + 1 });
+  }
+}
