@@ -32,6 +32,8 @@ import { shuffleCase } from './shuffle.ts';
 import { tdmCase } from './tdm.ts';
 import { textCase } from './text.ts';
 import { tfRecordCase } from './tfrecord.ts';
+import { toCsvCase } from './to-csv.ts';
+import { toParquetCase } from './to-parquet.ts';
 import { treeCase } from './tree.ts';
 
 const usualCases: Case[] = [
@@ -54,6 +56,8 @@ const usualCases: Case[] = [
   tdmCase,
   negativesCase,
   treeCase,
+  toParquetCase,
+  toCsvCase,
   tfRecordCase,
   recordIoCase,
   exportMemoryCase,

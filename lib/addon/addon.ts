@@ -14,6 +14,7 @@ import type { HandleCalls } from './handles.ts';
 import type { InferCalls } from './infer.ts';
 import type { ParquetCalls } from './parquet.ts';
 import type { RecordCalls } from './records.ts';
+import type { RowFormatCalls } from './row-formats.ts';
 import type { RowMaskCalls } from './row-masks.ts';
 import type { SplitCalls } from './splits.ts';
 import type { TableCalls } from './tables.ts';
@@ -33,6 +34,7 @@ export interface Addon
     InferCalls,
     ParquetCalls,
     RecordCalls,
+    RowFormatCalls,
     RowMaskCalls,
     SplitCalls,
     TableCalls,

@@ -26,6 +26,9 @@ export interface OutputPlan {
   stepDelimiter?: string;
   /** For a sparse feature: each row has one id, unless its column holds lists. */
   mayBeScalar?: boolean;
+  columns?: readonly string[];
+  /** For a feature that a sampler's table feeds: the levels of lists that its columns have there. */
+  tableListLevels?: number;
   /** For a plain array that is no label: its place in the batch. */
   field?:
     | 'itemProbabilities'

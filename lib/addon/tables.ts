@@ -47,6 +47,8 @@ export interface TableCalls {
     options: PipelineOptions & { files: string[]; torchLines?: TorchLines },
   ): { pipeline: Handle<'pipeline'>; filled: Promise<void> };
   measureTable(table: Handle<'table'>): { rows: number; sizeBytes: number };
+  /** The most that the column has in any of its files. A map is one. */
+  countListLevels(table: Handle<'table'>, column: number): number;
   /** Where a row was read. Empty for one that the table lacks. */
   placeRow(table: Handle<'table'>, row: number): Place;
   listSegments(table: Handle<'table'>): TableSegment[];

@@ -3,7 +3,16 @@ import type { DeviceResult } from '../addon/devices.ts';
 import { callNative } from '../addon/errors.ts';
 import { SerrateError } from '../core/error.ts';
 import { takeBuffer } from './buffers.ts';
-import { type ArrayType, arraysOf, type BatchShape, batchOf, sizeBytesOf, type View } from './layout.ts';
+import {
+  type ArrayType,
+  arraysOf,
+  type BatchShape,
+  batchOf,
+  listLevelsOf,
+  sizeBytesOf,
+  type View,
+  withListLevels,
+} from './layout.ts';
 import type { Batch } from './types.ts';
 
 /** An array in a GPU's memory, whose first item is `byteOffset` after `pointer`. */
@@ -85,7 +94,8 @@ export function deviceBatchOf(shape: BatchShape, result: DeviceResult, device: s
       checkHeld();
       const buffer = takeBuffer(sizeBytesOf(layout));
       download(result, 0, new Uint8Array(buffer, 0, sizeBytesOf(layout)));
-      return Object.assign(batchOf(shape, layout, buffer), batch.kept && { kept: batch.kept });
+      const copy = withListLevels(batchOf(shape, layout, buffer), listLevelsOf(batch));
+      return Object.assign(copy, batch.kept && { kept: batch.kept });
     },
     share() {
       checkHeld();

@@ -17,13 +17,19 @@ function denseField({ dense, sequences }: Features, { name, width = 1 }: OutputP
   return { name, values: dense.values.subarray(first), stride: sum(dense.lengthPerKey), width };
 }
 
-/** It has offsets unless each row has one id. */
-function sparseField({ sparse, rows }: Features, { name, isWeighted }: OutputPlan): BatchField {
-  const key = sparse.keys.indexOf(name);
+export function hasOneIdEach({ sparse, rows }: Features, key: number): boolean {
   const areLengthsOnDemand = Object.getOwnPropertyDescriptor(sparse, 'lengths')?.get !== undefined;
-  const isSingle =
+  return (
     areLengthsOnDemand ||
-    (sparse.lengthPerKey[key] === rows && !sparse.lengths.subarray(key * rows, (key + 1) * rows).includes(0));
+    (sparse.lengthPerKey[key] === rows && !sparse.lengths.subarray(key * rows, (key + 1) * rows).includes(0))
+  );
+}
+
+/** It has offsets unless each row has one id. */
+function sparseField(features: Features, { name, isWeighted }: OutputPlan): BatchField {
+  const { sparse, rows } = features;
+  const key = sparse.keys.indexOf(name);
+  const isSingle = hasOneIdEach(features, key);
   const first = isSingle ? sparse.offsetPerKey[key] : 0;
   return {
     name,

@@ -1,4 +1,5 @@
 import type { OutputPlan, SamplingPlan } from '../addon/graph.ts';
+import type { ListLevels } from '../arrow/list-levels.ts';
 import { evenOffsets } from '../arrow/lists.ts';
 import { warn } from '../core/error.ts';
 import { reclaimBuffer, takeBuffer } from './buffers.ts';
@@ -35,12 +36,23 @@ export type View = <T extends ArrayType>(
   count: number,
 ) => InstanceType<(typeof ARRAYS)[T]>;
 
-const origins = new WeakMap<Batch, { shape: BatchShape; inputRows: number }>();
+const origins = new WeakMap<Batch, { shape: BatchShape; inputRows: number; listLevels?: ListLevels }>();
 const warnedShapes = new WeakSet<BatchShape>();
 
 /** Undefined for a copy of a batch. */
 export function shapeOf(batch: Batch): BatchShape | undefined {
   return origins.get(batch)?.shape;
+}
+
+/** Records what the source's types say of a batch's columns, which its rows cannot tell. */
+export function withListLevels(batch: Batch, listLevels: ListLevels | undefined): Batch {
+  const origin = origins.get(batch);
+  if (origin !== undefined) origin.listLevels = listLevels;
+  return batch;
+}
+
+export function listLevelsOf(batch: Batch): ListLevels | undefined {
+  return origins.get(batch)?.listLevels;
 }
 
 /** Before sampling. */

@@ -51,14 +51,14 @@ async function checkOutputs(paths: string[], flags: Flags, spec: Spec | undefine
 
 /** Undefined where only a summary is wanted. */
 async function openOutput(flags: Flags): Promise<Writer | undefined> {
-  const { out, format = defaultFormat(out), shard, overwrite, escapeFormulas } = flags;
+  const { out, format = defaultFormat(out), shard, overwrite, escapeFormulas, threads } = flags;
   if (format === 'none' && out !== undefined)
     throw new SerrateError('BAD_OPTION', '--format none writes nothing. Remove --out.');
   if (format === 'none') return undefined;
-  if (out !== undefined && out !== '-') return openWriter(out, { format, shard, overwrite, escapeFormulas });
+  if (out !== undefined && out !== '-') return openWriter(out, { format, shard, overwrite, escapeFormulas, threads });
   if (process.stdout.isTTY && format !== 'jsonl' && format !== 'csv')
     throw new SerrateError('BAD_OPTION', `${format} is not text. Give --out, or send it to a pipe.`);
-  return openWriter('-', { format, escapeFormulas });
+  return openWriter('-', { format, escapeFormulas, threads });
 }
 
 /** Returns the lines of the summary. */

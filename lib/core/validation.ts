@@ -5,6 +5,10 @@ import { nearest } from './nearest.ts';
 type Issue = z.core.$ZodIssue;
 export type Path = readonly PropertyKey[];
 
+/** Beyond any machine's cores, yet few enough that starting them cannot hurt. */
+const MOST_THREADS = 1024;
+export const threadsSchema = z.int().min(1).max(MOST_THREADS);
+
 /** As JavaScript would spell it: `features[2].ids.minCount`. */
 export function describePath(root: string, path: Path): string {
   const steps = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${String(step)}`));

@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { SerrateError } from '../core/error.ts';
 import { readOptions } from '../core/validation.ts';
 import { openDestination } from '../sinks/destination.ts';
@@ -8,10 +9,15 @@ async function open(path: string, options: WriterOptions | undefined): Promise<W
   const settings = readOptions(writerSchema, options);
   if (typeof path !== 'string' || path === '')
     throw new SerrateError('BAD_OPTION', 'a path must be text, and not empty.');
-  const { format = formatOfPath(path), escapeFormulas } = settings;
+  const { format = formatOfPath(path), escapeFormulas, threads = availableParallelism() } = settings;
   const destination = await openDestination(path, format, settings);
   const arrowForm = path === '-' || /\.arrows$/i.test(destination.path) ? 'stream' : 'file';
-  return new FileWriter(destination, path === '-' ? [] : [destination.path], { format, arrowForm, escapeFormulas });
+  return new FileWriter(destination, path === '-' ? [] : [destination.path], {
+    format,
+    arrowForm,
+    escapeFormulas,
+    threads,
+  });
 }
 
 /**

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { threadsSchema } from '../core/validation.ts';
 import type { LoaderState } from '../plan/shards/state.ts';
 import { type InputOptions, inputSchema } from '../spec/input-schema.ts';
 import type { Encoder } from './encoder/encoder.ts';
@@ -82,8 +83,6 @@ export interface BatchesOptions
   prefetch?: number;
 }
 
-/** Beyond any machine's cores, yet few enough that starting them cannot hurt. */
-const MOST_THREADS = 1024;
 const MOST_PREFETCH = 4096;
 const LEAST_MEMORY_BYTES = 1 << 20;
 const MOST_RANKS = 1 << 20;
@@ -96,7 +95,7 @@ const encoderKeys = {
     .regex(/^(auto|cpu|cuda(:\d{1,4})?)$/, 'must be "auto", "cpu", "cuda" or "cuda:N"')
     .transform((device) => device as NonNullable<EncoderOptions['device']>)
     .default('auto'),
-  threads: z.int().min(1).max(MOST_THREADS).optional(),
+  threads: threadsSchema.optional(),
 };
 
 const readKeys = {

@@ -50,12 +50,13 @@ export function featureOutput(model: Model, feature: Feature): Output {
   }
   const { idType: type } = model.spec;
   const { weighted: isWeighted } = feature;
+  const isSplit = common.hasSeparator || isSequence || bracketed === true;
   const refusesMissing = shaping.isNumeric && feature.fill === 'error';
   return {
     ...common,
     type,
     isWeighted,
-    mayBeScalar: hasFill && !common.hasSeparator && !isSequence && !isWeighted && feature.columns === undefined,
+    mayBeScalar: hasFill && !isSplit && !isWeighted && feature.columns === undefined,
     tableSize: tableSizeOf(model, feature),
     shaping: { ...shaping, weighted: isWeighted },
     ...(feature.columns && { crossKeys: keyRuleOf(feature) }),

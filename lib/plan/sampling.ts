@@ -8,7 +8,7 @@ import type { Sampler } from '../spec/sampling-schema.ts';
 import type { Feature, ResolvedSpec } from '../spec/schema.ts';
 import type { Model } from './model.ts';
 import { featureOutput, type Output, refusingMissing } from './outputs.ts';
-import type { Tables } from './tables.ts';
+import { listLevelsInTable, type Tables } from './tables.ts';
 import { levelsOf, mostRowsPerRow } from './tree-levels.ts';
 
 /** What a plan is for. `fit` refuses the rows that training would, and `retrieve` is handed its items. */
@@ -170,7 +170,12 @@ function featureOutputs(model: Model, selection: FeatureSelection): Output[] {
     const output = featureOutput(model, feature);
     if (placeIn(cut, feature.name) >= 0) return withTargetStep(output, feature.name === cut[0] ? undefined : cut[0]);
     if (!isFed(spec, feature)) return output;
-    const place = { tableColumn: placeIn(fed, feature), ...(hasItemsGroup(sampler) && { group: 'items' as const }) };
+    const tableListLevels = model.tables && listLevelsInTable(model.tables.raw.items, output.columns);
+    const place = {
+      tableColumn: placeIn(fed, feature),
+      tableListLevels,
+      ...(hasItemsGroup(sampler) && { group: 'items' as const }),
+    };
     return isJoined(spec, feature, selection) || (isJoining && isPlainId(spec, feature))
       ? { ...output, ...place, rowSource: 'table', columns: [], encoder: undefined }
       : { ...output, ...place, rowSource: 'inputAndTable' };

@@ -1,6 +1,7 @@
 import { addon } from '../addon/addon.ts';
 import type { Handle } from '../addon/handles.ts';
 import type { ItemIndex } from '../addon/tables.ts';
+import { placesOf } from '../arrow/column-names.ts';
 
 /** A table in the addon: a copy of some columns, as they were read and under the spec's names. */
 export interface RawTable {
@@ -24,6 +25,12 @@ export const NAMELESS_TABLE = "the sampler's table";
 /** The file of the first row, for errors about the whole table. */
 export function fileOf({ handle }: RawTable): string | undefined {
   return addon().placeRow(handle, 0).file;
+}
+
+/** The most that any of these columns has. */
+export function listLevelsInTable({ handle, names }: RawTable, columns: readonly string[]): number {
+  const places = columns.flatMap((column) => placesOf(column, names));
+  return Math.max(0, ...places.map((place) => addon().countListLevels(handle, place)));
 }
 
 /** What an encoder saves of its sampler. A tree's nodes are its `items`. */

@@ -1,6 +1,7 @@
-import { type Data, Vector } from 'apache-arrow';
-import { listsOf, type Numbers, numbersData } from '../arrow/lists.ts';
-import { shapeOf } from '../batch/layout.ts';
+import type { Data } from 'apache-arrow';
+import { evenListsOf, listsOf, type Numbers, numbersData } from '../arrow/lists.ts';
+import { hasOneIdEach } from '../batch/fields.ts';
+import { listLevelsOf, shapeOf } from '../batch/layout.ts';
 import type { Batch, Features } from '../batch/types.ts';
 import { SerrateError } from '../core/error.ts';
 import type { Column } from './column.ts';
@@ -8,56 +9,65 @@ import { requirePlainRows } from './given-batch.ts';
 
 /** How a sparse feature is written. */
 interface Form {
-  isScalar: boolean;
+  /** Of lists around its ids. */
+  levels: 0 | 1 | 2;
   isWeighted: boolean;
 }
 
-type Named = [name: string, data: Data];
-
-function widened(values: Float32Array, width: number): Data {
-  const data = numbersData(values);
-  return width === 1 ? data : listsOf(data, new Int32Array(values.length / width).fill(width));
+function columnOf(name: string, data: Data): Column {
+  return { name, type: data.type, chunks: [data] };
 }
 
-function denseColumns({ rows, dense }: Features): Named[] {
-  const rowWidth = dense.lengthPerKey.reduce((sum, width) => sum + width, 0);
+function widened(values: Data, width: number): Data {
+  return width === 1 ? values : evenListsOf(values, width);
+}
+
+function denseColumns({ rows, dense }: Features): Column[] {
+  const stride = dense.lengthPerKey.reduce((sum, width) => sum + width, 0);
   let first = 0;
   return dense.keys.map((name, key) => {
-    const width = dense.lengthPerKey[key];
-    const values = new Float32Array(rows * width);
-    for (let row = 0; row < rows; row++) {
-      for (let at = 0; at < width; at++) values[row * width + at] = dense.values[row * rowWidth + first + at];
-    }
-    first += width;
-    return [name, widened(values, width)];
+    const run = dense.lengthPerKey[key];
+    const values = numbersData(dense.values.subarray(first), rows * run);
+    first += run;
+    return { ...columnOf(name, widened(values, run)), interleaving: { run, stride } };
   });
 }
 
-function denseSequenceColumns({ sequences }: Features): Named[] {
-  return Object.entries(sequences).flatMap(([name, sequence]): Named[] =>
-    sequence.kind === 'dense' ? [[name, listsOf(widened(sequence.values, sequence.width), sequence.steps)]] : [],
+function denseSequenceColumns({ sequences }: Features): Column[] {
+  return Object.entries(sequences).flatMap(([name, sequence]) =>
+    sequence.kind === 'dense'
+      ? [columnOf(name, listsOf(widened(numbersData(sequence.values), sequence.width), sequence.steps))]
+      : [],
   );
 }
 
-/** A cloned batch has lost its plan, so it gets the form that fits any feature. */
-function formOf(batch: Batch, group: Features, name: string, lengths: Int32Array): Form {
-  const plan = shapeOf(batch)?.outputs.find((output) => output.role === 'sparse' && output.name === name);
-  if (plan === undefined) return { isScalar: false, isWeighted: group.sparse.weights !== undefined };
-  const { mayBeScalar = false, isWeighted = false } = plan;
-  return { isScalar: mayBeScalar && lengths.every((length) => length === 1), isWeighted };
+function stepLengthsOf({ sequences }: Features, name: string): Int32Array | undefined {
+  return sequences[name]?.kind === 'sparse' ? sequences[name].stepLengths : undefined;
 }
 
-function requireOneIdEach(lengths: Int32Array, column: string): void {
-  const other = lengths.find((length) => length !== 1);
-  if (other === undefined) return;
-  const message = `a row has ${other} ids, but each row of the first batch had one, so the column holds no lists. Give the feature a "separator" to have it written as lists.`;
+/**
+ * It follows from the spec and the source's schema, so that all parts of a folder agree whatever rows they got. A
+ * cloned batch has lost both, so it gets the form that fits any feature.
+ */
+function formOf(batch: Batch, group: Features, name: string): Form {
+  const plan = shapeOf(batch)?.outputs.find((output) => output.role === 'sparse' && output.name === name);
+  if (plan === undefined)
+    return { levels: stepLengthsOf(group, name) ? 2 : 1, isWeighted: group.sparse.weights !== undefined };
+  const { isSequence, hasSeparator, mayBeScalar, isWeighted = false, columns = [], tableListLevels = 0 } = plan;
+  const given = Math.max(tableListLevels, ...columns.map(listLevelsOf(batch) ?? (() => 0)));
+  if (isSequence) return { levels: hasSeparator || given >= 2 ? 2 : 1, isWeighted };
+  return { levels: mayBeScalar && given === 0 ? 0 : 1, isWeighted };
+}
+
+function refuseSeveral(where: 'row' | 'step', column: string): never {
+  const message = `a ${where} holds a list of ids, but neither the spec nor a schema of the source says that it can. Give the feature a "separator" to have it written as lists.`;
   throw new SerrateError('BAD_DATA', message, { column });
 }
 
-/** Turns batches into flat tables, with a column for each feature. Columns may borrow the batch's memory. */
+/** Turns batches into flat tables, with a column for each feature. Columns borrow the batch's memory. */
 export class BatchRows {
   readonly #forms = new Map<string, Form>();
-  /** A batch with no rows cannot tell, so it follows the one before. */
+  /** A cloned batch with no rows cannot tell, so it follows the one before. */
   #hasItemColumns: boolean | undefined;
 
   /** A kept column that shares its name with an encoded one, as an input often does, is named apart. */
@@ -69,40 +79,39 @@ export class BatchRows {
       ...groups.flatMap(denseColumns),
       ...groups.flatMap(denseSequenceColumns),
       ...groups.flatMap((group) => group.sparse.keys.flatMap((_, key) => this.#sparseColumns(batch, group, key))),
-      ...labels.map(([name, values]): Named => [name, numbersData(values)]),
+      ...labels.map(([name, values]) => columnOf(name, numbersData(values))),
     ];
-    const taken = new Set(encoded.map(([name]) => name));
-    return [
-      ...encoded.map(([name, data]) => ({ name, vector: new Vector([data]) })),
-      ...kept.map(({ name, vector }) => ({ name: taken.has(name) ? `${name}_raw` : name, vector })),
-    ];
+    const taken = new Set(encoded.map(({ name }) => name));
+    return [...encoded, ...kept.map((own) => (taken.has(own.name) ? { ...own, name: `${own.name}_raw` } : own))];
   }
 
   /** The `items` of a sequence sampler that does not sample have no rows, and give no columns. */
   #groupsOf(batch: Batch): Features[] {
     const { rows, items } = batch;
-    if (rows > 0 || this.#hasItemColumns === undefined) this.#hasItemColumns = items?.rows === rows;
+    if (rows > 0) this.#hasItemColumns = items?.rows === rows;
+    else this.#hasItemColumns ??= shapeOf(batch)?.sampling?.hasInputItems ?? true;
     return items !== undefined && this.#hasItemColumns ? [batch, items] : [batch];
   }
 
-  #sparseColumns(batch: Batch, group: Features, key: number): Named[] {
-    const { keys, stride, values, weights, offsetPerKey } = group.sparse;
+  #sparseColumns(batch: Batch, group: Features, key: number): Column[] {
+    const { sparse, sequences } = group;
+    const { keys, stride, values, weights, offsetPerKey } = sparse;
     const name = keys[key];
-    const lengths = group.sparse.lengths.subarray(key * stride, (key + 1) * stride);
-    const form = this.#forms.get(name) ?? formOf(batch, group, name, lengths);
+    const form = this.#forms.get(name) ?? formOf(batch, group, name);
     this.#forms.set(name, form);
-    if (form.isScalar) requireOneIdEach(lengths, name);
+    const stepLengths = stepLengthsOf(group, name);
+    if (form.levels === 0 && !hasOneIdEach(group, key)) refuseSeveral('row', name);
+    if (form.levels === 1 && stepLengths !== undefined) refuseSeveral('step', name);
 
-    const sequence = group.sequences[name];
     const nest = (all: Numbers): Data => {
       const own = numbersData(all.subarray(offsetPerKey[key], offsetPerKey[key + 1]));
-      if (sequence?.kind === 'sparse' && sequence.stepLengths !== undefined)
-        return listsOf(listsOf(own, sequence.stepLengths), sequence.steps);
-      return form.isScalar ? own : listsOf(own, lengths);
+      if (form.levels === 0) return own;
+      if (form.levels === 1) return listsOf(own, sparse.lengths.subarray(key * stride, (key + 1) * stride));
+      return listsOf(stepLengths ? listsOf(own, stepLengths) : evenListsOf(own, 1), sequences[name].steps);
     };
-    const ids: Named = [name, nest(values)];
+    const ids = columnOf(name, nest(values));
     return form.isWeighted
-      ? [ids, [`${name}_weights`, nest(weights ?? new Float32Array(values.length).fill(1))]]
+      ? [ids, columnOf(`${name}_weights`, nest(weights ?? new Float32Array(values.length).fill(1)))]
       : [ids];
   }
 }

@@ -11,15 +11,15 @@ import { checkBatch, labelledRowsOf } from './given-batch.ts';
 import { type ExtraColumns, extraColumns, tableColumns } from './given-columns.ts';
 import { ArrowBatchWriter, layoutOf } from './ipc/batch-writer.ts';
 import type { Format } from './options.ts';
-import { ParquetWriter } from './parquet/writer.ts';
 import { recordIoWriter } from './records/recordio.ts';
-import { CsvWriter } from './text/csv-writer.ts';
-import { jsonlBatchWriter, jsonlRowWriter } from './text/jsonl-writer.ts';
+import { jsonlBatchWriter } from './rows/jsonl-batches.ts';
+import { NativeRowWriter } from './rows/row-writer.ts';
 
 export interface ContentSettings {
   format: Format;
   arrowForm: 'file' | 'stream';
   escapeFormulas: boolean;
+  threads: number;
 }
 
 /** What goes into one file: holds every write to the shape of the first, and hands it to the format. */
@@ -60,12 +60,12 @@ export class Contents {
   /** With nothing written, the file is still valid: it has no rows and no columns. */
   async finish(): Promise<void> {
     if (this.#rowWriter === undefined && this.#keepsBatchesWhole) return this.#openBatches().finish();
-    this.#rowWriter ??= await this.#openRows(new Schema([]));
+    this.#rowWriter ??= this.#openRows(new Schema([]));
     return this.#rowWriter.finish();
   }
 
   async discard(): Promise<void> {
-    await this.#rowWriter?.discard?.();
+    await (this.#rowWriter ?? this.#batchWriter)?.discard?.();
   }
 
   get #keepsBatchesWhole(): boolean {
@@ -75,8 +75,8 @@ export class Contents {
   async #writeRows(given: Column[]): Promise<void> {
     if (this.#batchWriter !== undefined) refuseChange('this is a table, but earlier writes were batches');
     const { schema, columns } = this.#schema.conform(given);
-    this.#rowWriter ??= await this.#openRows(schema);
-    for (const batch of recordBatchesOf(schema, columns)) await this.#rowWriter.write(batch);
+    this.#rowWriter ??= this.#openRows(schema);
+    await this.#rowWriter.write(columns);
   }
 
   async #writeWhole(batch: Batch, given: Column[]): Promise<void> {
@@ -87,25 +87,29 @@ export class Contents {
       const [now, before] = [layout[field], first].map((part) => JSON.stringify(part));
       if (now !== before) refuseChange(`this batch has ${field} ${now}, but earlier ones had ${before}`);
     }
-    const { schema, columns } = this.#schema.conform(given);
-    const kept = columns.length === 0 ? undefined : { schema, batches: [...recordBatchesOf(schema, columns)] };
-    await this.#openBatches().write({ batch, kept });
+    const kept = this.#schema.conform(given);
+    await this.#openBatches().write({ batch, kept: kept.columns.length === 0 ? undefined : kept });
   }
 
   #openBatches(): FormatWriter<WholeBatch> {
-    const { format, arrowForm } = this.#settings;
+    const { format, arrowForm, threads } = this.#settings;
     if (format === 'recordio') this.#batchWriter ??= recordIoWriter(this.#store);
     this.#batchWriter ??=
-      format === 'arrow' ? new ArrowBatchWriter(arrowForm, this.#store) : jsonlBatchWriter(this.#store);
+      format === 'arrow' ? new ArrowBatchWriter(arrowForm, this.#store) : jsonlBatchWriter(this.#store, threads);
     return this.#batchWriter;
   }
 
-  async #openRows(schema: Schema): Promise<RowWriter> {
-    const { format, arrowForm, escapeFormulas } = this.#settings;
+  #openRows(schema: Schema): RowWriter {
+    const { format, arrowForm } = this.#settings;
     if (format === 'recordio')
       throw new SerrateError('BAD_OPTION', 'RecordIO holds encoded batches. Encode the table first.');
-    if (format === 'parquet') return ParquetWriter.open(schema, this.#store);
-    if (format === 'csv') return new CsvWriter(schema, this.#store, escapeFormulas);
-    return format === 'arrow' ? new IpcWriter(arrowForm, schema, this.#store) : jsonlRowWriter(schema, this.#store);
+    if (format !== 'arrow') return new NativeRowWriter(schema, this.#store, { ...this.#settings, format });
+    const writer = new IpcWriter(arrowForm, schema, this.#store);
+    return {
+      async write(columns) {
+        for (const batch of recordBatchesOf(schema, columns)) await writer.write(batch);
+      },
+      finish: () => writer.finish(),
+    };
   }
 }

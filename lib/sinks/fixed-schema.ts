@@ -1,6 +1,6 @@
-import { Field, Schema, Type, vectorFromArray } from 'apache-arrow';
+import { type DataType, type Decimal, Field, Schema, Type, vectorFromArray } from 'apache-arrow';
 import { SerrateError } from '../core/error.ts';
-import type { Column } from './column.ts';
+import { type Column, rowsOf } from './column.ts';
 
 export function refuseChange(change: string, column?: string): never {
   throw new SerrateError('BAD_DATA', `${change}. The first write fixes the schema: use another writer.`, { column });
@@ -16,13 +16,23 @@ function byName(columns: readonly Column[]): Map<string, Column> {
   return named;
 }
 
+/** A decimal's name leaves its width out. */
+function nameOf(type: DataType): string {
+  const widthsIn = (own: DataType): number[] =>
+    own.typeId === Type.Decimal
+      ? [(own as Decimal).bitWidth]
+      : (own.children ?? []).flatMap((child) => widthsIn(child.type));
+  const widths = widthsIn(type);
+  return widths.length === 0 ? String(type) : `${type} of ${widths.join(' and ')} bits`;
+}
+
 function conformOne({ name, type }: Field, column: Column | undefined): Column {
   if (column === undefined) refuseChange('this write lacks it', name);
-  const { vector } = column;
-  if (String(vector.type) === String(type)) return column;
-  const isUntyped = vector.type.typeId === Type.Null || vector.length === 0;
-  if (!isUntyped) refuseChange(`it is ${vector.type}, but was ${type}`, name);
-  return { name, vector: vectorFromArray(new Array(vector.length).fill(null), type) };
+  if (column.type === type || nameOf(column.type) === nameOf(type)) return column;
+  const rows = rowsOf(column);
+  const isUntyped = column.type.typeId === Type.Null || rows === 0;
+  if (!isUntyped) refuseChange(`it is ${nameOf(column.type)}, but was ${nameOf(type)}`, name);
+  return { name, type, chunks: rows === 0 ? [] : vectorFromArray(new Array(rows).fill(null), type).data };
 }
 
 /** The names and types of the first columns that it is shown. */
@@ -32,7 +42,7 @@ export class FixedSchema {
   /** Puts the columns in the schema's order, or throws where they differ from it. */
   conform(columns: readonly Column[]): { schema: Schema; columns: Column[] } {
     const named = byName(columns);
-    this.#schema ??= new Schema(columns.map(({ name, vector }) => new Field(name, vector.type, true)));
+    this.#schema ??= new Schema(columns.map(({ name, type }) => new Field(name, type, true)));
     const schema = this.#schema;
     const known = new Set(schema.names);
     const added = columns.find(({ name }) => !known.has(name));

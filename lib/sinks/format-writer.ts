@@ -1,5 +1,6 @@
-import type { RecordBatch, Schema } from 'apache-arrow';
+import type { Schema } from 'apache-arrow';
 import type { Batch } from '../batch/types.ts';
+import type { Column } from './column.ts';
 
 /** One call at a time. The bytes may be reused once it settles. */
 export type Store = (bytes: Uint8Array) => Promise<void>;
@@ -9,16 +10,16 @@ export interface FormatWriter<Item> {
   readonly escapedCells?: number;
   write(item: Item): Promise<void>;
   finish(): Promise<void>;
-  /** In place of `finish`, or after it failed. It never throws. */
+  /** In place of `finish`, or after it failed. It never throws, and nothing is stored after it. */
   discard?(): Promise<void>;
 }
 
-/** Every record batch has the schema that the writer was made with. */
-export type RowWriter = FormatWriter<RecordBatch>;
+/** Each write has the columns of the schema that the writer was made with. */
+export type RowWriter = FormatWriter<readonly Column[]>;
 
 export interface KeptTable {
   schema: Schema;
-  batches: RecordBatch[];
+  columns: readonly Column[];
 }
 
 /** A batch, with its kept and extra columns where it has any. */

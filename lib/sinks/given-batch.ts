@@ -5,8 +5,10 @@ import { SerrateError } from '../core/error.ts';
 
 const WHOLE_FORMATS = 'Write jsonl or arrow, which keep a batch whole';
 
-function arraysOf({ dense, sparse, sequences }: Features): ArrayLike<unknown>[] {
-  return [dense.values, sparse.lengths, ...Object.values(sequences).map(({ steps }) => steps)];
+/** The lengths come last, as they may be made on demand. */
+function hasOnlyEmptyArrays({ dense, sparse, sequences }: Features): boolean {
+  const arrays = [dense.values, sparse.values, ...Object.values(sequences).map(({ steps }) => steps)];
+  return arrays.every(({ length }) => length === 0) && sparse.lengths.length === 0;
 }
 
 /** Under `mergeGroups` the sampled rows come after the input rows, and only the item features go on into them. */
@@ -30,7 +32,7 @@ export function checkBatch(batch: Batch): void {
   }
   const { items, kept } = batch;
   const groups = (items === undefined ? [batch] : [batch, items]).filter(({ rows }) => rows > 0);
-  if (groups.length > 0 && groups.flatMap(arraysOf).every(({ length }) => length === 0))
+  if (groups.length > 0 && groups.every(hasOnlyEmptyArrays))
     throw new SerrateError('BAD_OPTION', 'the batch was released. Release it only once write has settled.');
   const rows = labelledRowsOf(batch);
   if (kept !== undefined && !(isArrow(kept) && kept.numRows === rows))

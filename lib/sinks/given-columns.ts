@@ -11,8 +11,8 @@ import {
 } from 'apache-arrow';
 import { type ArrowData, batchesOf } from '../arrow/data.ts';
 import { SerrateError } from '../core/error.ts';
-import type { Column } from './column.ts';
-import { plainVector } from './plain-vector.ts';
+import { type Column, rowsOf } from './column.ts';
+import { plainColumn } from './plain-column.ts';
 
 type Integers =
   Int8Array | Int16Array | Int32Array | BigInt64Array | Uint8Array | Uint16Array | Uint32Array | BigUint64Array;
@@ -31,7 +31,7 @@ const TYPE_OF_CELL: Record<string, DataType> = {
 export function tableColumns(table: ArrowData): Column[] {
   return table.schema.fields.map(({ name, type }, at) => {
     const chunks = batchesOf(table).map(({ data }) => data.children[at]);
-    return { name, vector: plainVector(type, chunks, name) };
+    return plainColumn(name, type, chunks);
   });
 }
 
@@ -50,11 +50,14 @@ function vectorOfCells(cells: readonly Cell[], column: string): Vector {
   throw new SerrateError('BAD_DATA', message, { row, column });
 }
 
-function vectorOf(values: unknown, column: string): Vector {
+function columnOf(column: string, values: unknown): Column {
   const isNumbers = ArrayBuffer.isView(values) && !(values instanceof DataView || values instanceof Uint8ClampedArray);
-  if (isNumbers) return makeVector(values as Float32Array);
-  const { type, data } = Array.isArray(values) ? vectorOfCells(values, column) : ((values ?? {}) as Partial<Vector>);
-  if (type?.typeId !== undefined && Array.isArray(data)) return plainVector(type, data, column);
+  const { type, data } = isNumbers
+    ? makeVector(values as Float32Array)
+    : Array.isArray(values)
+      ? vectorOfCells(values, column)
+      : ((values ?? {}) as Partial<Vector>);
+  if (type?.typeId !== undefined && Array.isArray(data)) return plainColumn(column, type, data);
   throw new SerrateError('BAD_OPTION', 'give a typed array, an array or an Arrow Vector.', { column });
 }
 
@@ -63,9 +66,9 @@ export function extraColumns(extra: ExtraColumns | undefined, rows: number): Col
   if (typeof extra !== 'object' || extra === null || Symbol.iterator in extra)
     throw new SerrateError('BAD_OPTION', 'extraColumns must be an object, such as {score: Float32Array}.');
   return Object.entries(extra).map(([name, values]) => {
-    const vector = vectorOf(values, name);
-    if (vector.length === rows) return { name, vector };
-    const message = `it has ${vector.length} values for ${rows} ${rows === 1 ? 'row' : 'rows'}. Give one for each row.`;
+    const column = columnOf(name, values);
+    if (rowsOf(column) === rows) return column;
+    const message = `it has ${rowsOf(column)} values for ${rows} ${rows === 1 ? 'row' : 'rows'}. Give one for each row.`;
     throw new SerrateError('BAD_DATA', message, { column: name });
   });
 }

@@ -1,6 +1,7 @@
 import { extname } from 'node:path';
 import { z } from 'zod';
 import { SerrateError } from '../core/error.ts';
+import { threadsSchema } from '../core/validation.ts';
 
 export const FORMATS = ['parquet', 'csv', 'arrow', 'jsonl', 'recordio'] as const;
 export type Format = (typeof FORMATS)[number];
@@ -13,6 +14,8 @@ export interface WriterOptions {
   overwrite?: boolean;
   /** Default true: a CSV text cell that a spreadsheet would run as a formula gets a leading apostrophe. */
   escapeFormulas?: boolean;
+  /** The most that encode Parquet or text. Defaults to one for each core. */
+  threads?: number;
 }
 
 export const writerSchema = z.strictObject({
@@ -23,6 +26,7 @@ export const writerSchema = z.strictObject({
     .optional(),
   overwrite: z.boolean().default(false),
   escapeFormulas: z.boolean().default(true),
+  threads: threadsSchema.optional(),
 });
 
 const FORMAT_BY_EXTENSION: Record<string, Format> = {

@@ -48,6 +48,8 @@ export interface Wanted {
   kept?: readonly string[];
   /** Their types. It is given whenever `kept` is. */
   keptSchema?: KeptSchema;
+  /** Sees the schema of each record batch that is read, which is all that a custom source tells of its types. */
+  onSchema?(schema: Schema): void;
 }
 
 /** What is pushed to the addon at a time: some text, or some rows of a record batch. */

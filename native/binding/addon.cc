@@ -58,6 +58,7 @@ Napi::Object InitAddon(Napi::Env env, Napi::Object exports) {
   ExportInfer(exports);
   ExportParquet(exports);
   ExportRecords(exports);
+  ExportRowFormats(exports);
   ExportRowMasks(exports);
   ExportSplits(exports);
   ExportTables(exports);

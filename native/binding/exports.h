@@ -44,6 +44,7 @@ void ExportGraph(Napi::Object& exports);
 void ExportInfer(Napi::Object& exports);
 void ExportParquet(Napi::Object& exports);
 void ExportRecords(Napi::Object& exports);
+void ExportRowFormats(Napi::Object& exports);
 void ExportRowMasks(Napi::Object& exports);
 void ExportSplits(Napi::Object& exports);
 void ExportTables(Napi::Object& exports);

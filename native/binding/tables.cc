@@ -81,6 +81,13 @@ Napi::Value MeasureTable(const Napi::CallbackInfo& call) {
   return result;
 }
 
+Napi::Value CountListLevels(const Napi::CallbackInfo& call) {
+  const uint32_t column = IndexIn(call[1]);
+  uint32_t levels = 0;
+  for (const TableBlock& block : Unwrap<Table>(call[0])->blocks()) levels = std::max(levels, block.View(column).depth);
+  return Napi::Number::New(call.Env(), levels);
+}
+
 Napi::Value PlaceRow(const Napi::CallbackInfo& call) {
   const auto table = Unwrap<Table>(call[0]);
   const uint32_t row = IndexIn(call[1]);
@@ -163,6 +170,7 @@ void ExportTables(Napi::Object& exports) {
   Export<NewTable>(exports, "newTable");
   Export<OpenTableSink>(exports, "openTableSink");
   Export<MeasureTable>(exports, "measureTable");
+  Export<CountListLevels>(exports, "countListLevels");
   Export<PlaceRow>(exports, "placeRow");
   Export<ListSegments>(exports, "listSegments");
   Export<ExportRows>(exports, "exportRows");

@@ -1,6 +1,7 @@
 // Processor time is counted, and not turns or delays, so that other programs on the machine change nothing.
 import { existsSync, readFileSync } from 'node:fs';
-import { fit } from 'serrate';
+import { tableFromArrays } from 'apache-arrow';
+import { fit, openWriter } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { columnOf } from '../support/arrow-tables.ts';
@@ -34,12 +35,22 @@ async function loopShareOf(work) {
   return (ticksOf('thread-self') - loop) / (ticksOf('self') - all);
 }
 
+const scores = Float64Array.from({ length: ROWS }, (_, row) => Math.sqrt(row % 50_000));
+const scored = tableFromArrays({ scores }).assign(table);
+
+async function writeScored(format) {
+  const writer = await openWriter('/dev/null', { format, threads: 1 });
+  for (let count = 0; count < 5; count++) await writer.write(scored);
+  await writer.close();
+}
+
 const CALLS = {
   fit: async () => (await fit(spec, table, options)).close(),
   encode: async () => (await encoder.encode(table)).release(),
   async batches() {
     for await (const batch of encoder.batches(table, { batchSize: ROWS })) batch.release();
   },
+  'writing CSV': () => writeScored('csv'),
 };
 
 for (const [name, call] of Object.entries(CALLS)) {

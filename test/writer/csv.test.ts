@@ -38,6 +38,23 @@ test('floats come back to the bit, in few digits', async () => {
   assert.equal((await written(tableFromArrays({ x: Float64Array.of(0.1 + 0.2) }))).cells, ['0.30000000000000004']);
 });
 
+test('numbers are spelt as JavaScript spells them', async () => {
+  const doubles = [1e21, 1e20, 1e-6, 1e-7, 2 ** 53, ...fc.sample(fc.double(), { numRuns: 2000, seed: 1 })];
+  const spelt = doubles.map((value) => (Object.is(value, -0) ? '-0' : String(value)));
+  assert.equal((await written(tableFromArrays({ x: Float64Array.from(doubles) }))).cells, spelt);
+  const floats = [1e-7, 0.000123, -0.00012345679, 65535.5, -1234567.5, 2 ** 40, 1e20, 3.4028235e38];
+  assert.equal((await written(tableFromArrays({ x: Float32Array.from(floats) }))).cells, floats.map(String));
+  const ends = Array.from({ length: 19 }, (_, power) => 10n ** BigInt(power)).flatMap((end) => [end - 1n, end, -end]);
+  const longs = BigInt64Array.of(...ends, -(2n ** 63n));
+  for (const x of [longs, Int32Array.from(longs, (value) => Number(BigInt.asIntN(32, value)))])
+    assert.equal((await written(tableFromArrays({ x }))).cells, Array.from(x, String));
+});
+
+test('a row with a cell of several lines has its first cell quoted, and so has text with spaces at an end', async () => {
+  const table = tableFromArrays({ n: Int32Array.of(1, 2, 3) }).assign(textTable(['a\nb', 'c\u3000', 'd e']));
+  assert.is((await written(table)).text, 'n,x\n"1","a\nb"\n2,"c\u3000"\n3,d e\n');
+});
+
 test('formulas are escaped and counted, in the header too, unless that is turned off', async () => {
   const formulas = ['=1+1', '+A1', '-2+3', '@SUM(A1,A2)', '\t=1', '\r=1', ' =1', '＝1'];
   const harmless = ['-5', '+1.5e3', 'a=b', "'x"];

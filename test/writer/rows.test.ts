@@ -1,16 +1,13 @@
 // What the formats hold, given batches and tables.
 import { readFileSync } from 'node:fs';
-import { Struct, Table, tableFromArrays, tableFromIPC, Utf8, vectorFromArray } from 'apache-arrow';
+import { Table, tableFromArrays, tableFromIPC, Utf8, vectorFromArray } from 'apache-arrow';
 import { createEncoder } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { parseJsonLines } from '../support/processes.ts';
 import { arrowColumns, columnsOf, csvRecords, parquetColumns, parquetTable } from '../support/read-back.ts';
-import { assertRefused } from '../support/refusals.ts';
-import { sparseSpec } from '../support/single-feature.ts';
+import { denseSpec, sparseSpec } from '../support/single-feature.ts';
 import { shapesColumns, shapesNotes, writeAll, writeShapes } from '../support/written-files.ts';
-
-const filled = (options) => createEncoder(sparseSpec({ fill: 0, ids: { method: 'identity' }, ...options }));
 
 test('Parquet has a column a feature, and a kept input is named apart from its feature', async () => {
   const { path, files, rows } = await writeShapes('rows.parquet', { keep: ['note', 'user'] });
@@ -86,22 +83,31 @@ test('int64 ids keep every digit', async () => {
   assert.is(readFileSync(path, 'utf8'), 'x\n[9007199254740993]\n');
 });
 
-test('a feature that turns out to hold lists is refused, with a cure that works', async () => {
-  const batchesOf = (encoder) => [[1], [2, 3]].map((x) => encoder.encodeSync([{ x }]));
-  const scalar = batchesOf(await filled());
-  await assertRefused(() => writeAll('x.parquet', scalar), { code: 'BAD_DATA', column: 'x', words: ['separator'] });
-  const { path } = await writeAll('x.parquet', batchesOf(await filled({ separator: '|' })));
-  assert.equal(parquetColumns(path), { x: [[1], [2, 3]] });
+test('jsonl joins the chunks of a kept column', async () => {
+  const table = tableFromArrays({ x: Int32Array.of(1, 2) }).concat(tableFromArrays({ x: Int32Array.of(3) }));
+  const batch = (await createEncoder(denseSpec())).encodeSync(table, { keep: ['x'] });
+  const { path } = await writeAll('batch.jsonl', [batch]);
+  assert.equal(parseJsonLines(readFileSync(path, 'utf8'))[0].kept, { x: [1, 2, 3] });
 });
 
-test('a type that Parquet cannot hold is refused with the reason', async () => {
-  const table = new Table({ x: vectorFromArray([{}], new Struct([])) });
-  await assertRefused(() => writeAll('x.parquet', [table, table]), { code: 'BAD_DATA', words: ['empty structs'] });
+test('arrow holds large arrays and kept columns, which it stores where they lie', async () => {
+  const x = Float32Array.from({ length: 40_000 }, (_, row) => row);
+  const batch = (await createEncoder(denseSpec())).encodeSync(tableFromArrays({ x }), { keep: ['x'] });
+  const columns = arrowColumns((await writeAll('large.arrow', [batch, batch])).path);
+  assert.equal(columns['dense.values'][1], [...x]);
+  assert.equal(columnsOf(tableFromIPC(columns.kept[1])), { x: [...x] });
 });
 
-test('a cloned batch is written with lists', async () => {
-  const { path } = await writeAll('x.parquet', [structuredClone((await filled()).encodeSync([{ x: 4 }]))]);
-  assert.equal(parquetColumns(path), { x: [[4]] });
+test('dense features of any width keep their rows across groups', async () => {
+  const rows = 20_000;
+  const features = [
+    { name: 'x', kind: 'dense' },
+    { name: 'pair', kind: 'dense', width: 2 },
+  ];
+  const objects = Array.from({ length: rows }, (_, x) => ({ x, pair: [x + 0.5, -x - 1] }));
+  const { path } = await writeAll('dense.csv', [(await createEncoder({ features })).encodeSync(objects)]);
+  const lines = objects.map(({ x, pair }) => `${x},"[${pair}]"\n`);
+  assert.ok(readFileSync(path, 'utf8') === `x,pair\n${lines.join('')}`);
 });
 
 test.run();

@@ -7,13 +7,14 @@ import { callNative } from '../../addon/errors.ts';
 import { hasColumn } from '../../arrow/column-names.ts';
 import { pathNamesOf } from '../../arrow/column-paths.ts';
 import { batchesOf, isArrow } from '../../arrow/data.ts';
+import { type ListLevels, listLevelsInArrays, listLevelsInSchemas } from '../../arrow/list-levels.ts';
 import { cellReader, describeObjects, type Row } from '../../arrow/objects.ts';
 import { takeBuffer } from '../../batch/buffers.ts';
 import { deviceBatchOf, handOver, readerOf } from '../../batch/device.ts';
 import { type KeptColumn, keptOfArrow, withKept } from '../../batch/kept.ts';
 import { keptOfObjects } from '../../batch/kept-objects.ts';
 import { KeptSchema } from '../../batch/kept-schema.ts';
-import { batchOf, keptBytesOf } from '../../batch/layout.ts';
+import { batchOf, keptBytesOf, withListLevels } from '../../batch/layout.ts';
 import type { Batch } from '../../batch/types.ts';
 import { placeIn } from '../../core/cached.ts';
 import { SerrateError } from '../../core/error.ts';
@@ -39,6 +40,7 @@ interface DescribedRows {
   plan: Plan;
   batches: BatchDescription[];
   rows: number;
+  listLevels: ListLevels;
 }
 
 interface PreparedRows extends Omit<DescribedRows, 'selection'> {
@@ -80,22 +82,25 @@ function describeRows(runtime: Runtime, data: Rows, settings: Settings, lending:
     const { selection, plan } = planWhere((column) => hasColumn(column, names));
     const describer = new ArrowDescriber(plan.inputs, plan.opening.labelColumns, lending);
     describer.check(data.schema);
-    return { selection, plan, batches: batchesOf(data).map((batch) => describer.describe(batch)), rows: data.numRows };
+    const batches = batchesOf(data).map((batch) => describer.describe(batch));
+    return { selection, plan, batches, rows: data.numRows, listLevels: listLevelsInSchemas([data.schema]) };
   }
   const rows = asObjects(data);
   const cellsOf = cellReader(rows);
   const { selection, plan } = planWhere((column) => cellsOf(column).some((cell) => cell !== undefined));
   for (const column of optionalColumnsOf(runtime.model.spec))
     if (placeIn(plan.inputs, column) >= 0) checkAlike(cellsOf(column), column);
-  return { selection, plan, batches: [describeObjects(rows, plan.uses, cellsOf)], rows: rows.length };
+  const batch = describeObjects(rows, plan.uses, cellsOf);
+  const listLevels = listLevelsInArrays(plan.inputs, batch.columns);
+  return { selection, plan, batches: [batch], rows: rows.length, listLevels };
 }
 
 /** A tree sampler repeats each input row, so only there do kept columns go through the addon. */
 function prepare(runtime: Runtime, data: Rows, settings: Settings, lending: Lending): PreparedRows {
-  const { selection, plan, batches, rows } = describeRows(runtime, data, settings, lending);
+  const { selection, plan, batches, rows, listLevels } = describeRows(runtime, data, settings, lending);
   const { keep } = settings;
   const kept = keep === undefined ? [] : isArrow(data) ? keptOfArrow(data, keep) : keptOfObjects(asObjects(data), keep);
-  if (plan.sampling?.kind !== 'tdm' || !kept[0]?.[1].length) return { plan, batches, rows, kept };
+  if (plan.sampling?.kind !== 'tdm' || !kept[0]?.[1].length) return { plan, batches, rows, listLevels, kept };
   const names = kept.map(([name]) => name);
   const chunksAt = (at: number): Data[] => kept.map(([, chunks]) => chunks[at]);
   const keptSchema = new KeptSchema(names);
@@ -105,6 +110,7 @@ function prepare(runtime: Runtime, data: Rows, settings: Settings, lending: Lend
     plan: runtime.planFor({ ...selection, kept: names }),
     batches: batches.map((batch, at) => describer.withKept(batch, names, chunksAt(at))),
     rows,
+    listLevels,
     kept,
     keptSchema,
   };
@@ -116,7 +122,7 @@ function drawKeyOf({ seed = 0, epoch = 0, step, pairs }: Settings): DrawKey {
 
 export function encodeNow(runtime: Runtime, data: Rows, settings: Settings): Batch {
   runtime.checkOpen();
-  const { plan, batches, kept, keptSchema } = prepare(runtime, data, settings, 'now');
+  const { plan, batches, listLevels, kept, keptSchema } = prepare(runtime, data, settings, 'now');
   const { engine, tuning } = runtime.engineFor(plan);
   let buffer: ArrayBuffer | undefined;
   const allocate = (sizeBytes: number): Uint8Array => {
@@ -127,7 +133,7 @@ export function encodeNow(runtime: Runtime, data: Rows, settings: Settings): Bat
   const complete = (batch: Batch, layout: Float64Array, written: ArrayBuffer | DeviceResult): Batch =>
     handOver(batch, () => {
       const columns = keptSchema?.unpackNow(keptBytesOf(plan, layout, readerOf(written))) ?? kept;
-      return withKept(batch, plan, columns, settings.debug);
+      return withKept(withListLevels(batch, listLevels), plan, columns, settings.debug);
     });
   if (plan.isForDevice) {
     const result = callNative(() => addon().encodeNow(engine, batches, options), plan);
@@ -143,7 +149,12 @@ export function encodeLater(runtime: Runtime, data: Rows, settings: Settings): P
 
 /** Only within `Runtime.use`. Any copy of the buffers is made before the first await. */
 export async function encodeOnPool(runtime: Runtime, data: Rows, settings: Settings, firstRow = 0): Promise<Batch> {
-  const { plan, batches, rows, kept, keptSchema } = prepare(runtime, data, settings, settings.copy ? 'copy' : 'later');
+  const { plan, batches, rows, listLevels, kept, keptSchema } = prepare(
+    runtime,
+    data,
+    settings,
+    settings.copy ? 'copy' : 'later',
+  );
   await runtime.warm(plan);
   const { engine, tuning, threads } = runtime.engineFor(plan);
   const pipeline = addon().openBatchSink(engine, {
@@ -163,7 +174,7 @@ export async function encodeOnPool(runtime: Runtime, data: Rows, settings: Setti
   try {
     const stream = new BatchStream(run, plan, { threads: runtime.threads, device: runtime.device, keptSchema }, 0);
     const { batch, unpacked = kept } = (await stream.next()) as StreamedBatch;
-    return handOver(batch, () => withKept(batch, plan, unpacked, settings.debug));
+    return handOver(batch, () => withKept(withListLevels(batch, listLevels), plan, unpacked, settings.debug));
   } finally {
     await run.close();
   }

@@ -67,7 +67,7 @@ export function wantedFor(inputs: readonly string[], { names, keptSchema }: Kept
   return { inputs: inputs.slice(0, -names.length), kept: names, keptSchema };
 }
 
-/** For a rank with no rows of its own, whose empty batch must still have the columns. Reads one record batch. */
-export async function readKeptTypes(parts: readonly Part[], wanted: Wanted): Promise<void> {
+/** For a rank with no rows of its own, whose empty batch must still have the columns and their types. Reads one record batch. */
+export async function readTypes(parts: readonly Part[], wanted: Wanted): Promise<void> {
   for (const { data } of parts.flatMap((part) => part.read(wanted))) for await (const _ of data?.() ?? []) return;
 }

@@ -1,7 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
 import { addon } from '../../addon/addon.ts';
+import { type ListLevels, listLevelsInSchemas } from '../../arrow/list-levels.ts';
 import { handOver } from '../../batch/device.ts';
 import { keptText, withKept } from '../../batch/kept.ts';
+import { withListLevels } from '../../batch/layout.ts';
 import type { Batch } from '../../batch/types.ts';
 import { unlessAborted } from '../../core/abort.ts';
 import { SerrateError } from '../../core/error.ts';
@@ -19,7 +21,7 @@ import type { LoadSettings } from '../options.ts';
 import { BatchStream, type StreamedBatch } from '../pipeline/batch-stream.ts';
 import { Run } from '../pipeline/run.ts';
 import { blameStaleCount, type RowCountOptions } from './blocks.ts';
-import { readKeptTypes, resolveKeep, wantedFor } from './keep.ts';
+import { readTypes, resolveKeep, wantedFor } from './keep.ts';
 import { isReadOnce, planPass, refuseReadOnce } from './pass.ts';
 import { Resources, weakly } from './resources.ts';
 
@@ -52,8 +54,16 @@ interface RunningPass {
   stream: BatchStream;
   plan: Plan;
   keptNames: readonly string[];
+  listLevels: ListLevels;
   /** Where ranks must agree on it. */
   steps?: number;
+}
+
+/** Made apart from the loader, so that a pipeline which holds it does not keep the loader from being collected. */
+function keepingFirst<T>(items: T[]): (item: T) => void {
+  return (item) => {
+    items[0] ??= item;
+  };
 }
 
 export class SourceLoader implements Loader {
@@ -117,10 +127,13 @@ export class SourceLoader implements Loader {
     const kept = resolveKeep(keep, parts, input.absentColumns === 'missing');
     const absent = await absentFrom(parts, optionalColumnsOf(runtime.model.spec));
     const plan = runtime.planFor({ ...this.#selection, absent, kept: kept.names });
+    const schemas = parts.flatMap(({ schema }) => schema ?? []);
     const wanted = wantedFor(plan.inputs, kept);
+    const hidesTypes = schemas.length === 0 && parts.every(({ file }) => file === undefined);
+    if (hidesTypes) wanted.onSchema = keepingFirst(schemas);
     const source = { runtime, plan, parts, signal: stopped };
     const pass = await planPass(source, wanted, this.#state, settings, this.#counting);
-    if (kept.keptSchema && pass.steps && pass.totals.totalRows === 0) await readKeptTypes(parts, wanted);
+    if ((kept.keptSchema || hidesTypes) && pass.steps && pass.totals.totalRows === 0) await readTypes(parts, wanted);
     this.stats.droppedRows = pass.droppedRows;
     await runtime.warm(plan);
     if (stopped.aborted) return undefined;
@@ -150,7 +163,8 @@ export class SourceLoader implements Loader {
     );
     // A GPU starts at the first request. Rows that are in memory are pushed before that, so its first blocks are full.
     if (feeding.tuning.isOnGpu) await setImmediate();
-    return { run, stream: resources.stream, plan, keptNames: kept.names, steps: pass.steps };
+    const listLevels = listLevelsInSchemas(schemas);
+    return { run, stream: resources.stream, plan, keptNames: kept.names, listLevels, steps: pass.steps };
   }
 
   /** Opening may wait on a pipe or a server for as long as they like, so a stop does not wait for it. */
@@ -194,7 +208,7 @@ export class SourceLoader implements Loader {
   }
 
   /** Completes a batch and counts it. With none, the pass has ended. */
-  #account(streamed: StreamedBatch | undefined, { run, plan, keptNames }: RunningPass): Batch | undefined {
+  #account(streamed: StreamedBatch | undefined, { run, plan, keptNames, listLevels }: RunningPass): Batch | undefined {
     const { stats } = this;
     if (streamed === undefined || streamed.sourceRows > streamed.inputRows || stats.batches === 0) {
       run.report(streamed === undefined);
@@ -202,7 +216,7 @@ export class SourceLoader implements Loader {
     }
     if (streamed === undefined) return undefined;
     const kept = streamed.unpacked ?? keptNames.map((name, at) => keptText(name, streamed.kept[at]));
-    const batch = withKept(streamed.batch, plan, kept, this.#settings.debug);
+    const batch = withKept(withListLevels(streamed.batch, listLevels), plan, kept, this.#settings.debug);
     advance(this.#state, streamed.sourceRows);
     stats.rows += streamed.inputRows;
     stats.batches++;

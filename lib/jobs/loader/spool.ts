@@ -54,6 +54,7 @@ export class Spool {
       format: 'arrow',
       arrowForm: 'file',
       escapeFormulas: false,
+      threads: 1,
     });
     const write = async (): Promise<void> => {
       for await (const data of batches) await writer.write(data);

@@ -1,7 +1,9 @@
-import { Binary, type Data, Field, makeData, RecordBatch, Schema, Struct } from 'apache-arrow';
-import { IpcWriter, ipcBytes } from '../../arrow/ipc-writer.ts';
+import { Binary, type Data, Field, makeData, Schema } from 'apache-arrow';
+import { IpcWriter, type StandIns, streamPieces } from '../../arrow/ipc-writer.ts';
 import { listsOf, type Numbers, numbersData } from '../../arrow/lists.ts';
+import { recordBatchOf } from '../../arrow/record-batch-of.ts';
 import type { Batch, Features } from '../../batch/types.ts';
+import { recordBatchesOf } from '../column.ts';
 import type { FormatWriter, KeptTable, Store, WholeBatch } from '../format-writer.ts';
 
 /** Raise it for any change that an older reader would misread. docs/writing.md gives the layout. */
@@ -78,8 +80,11 @@ function cellsOf(batch: Batch): Named[] {
   ];
 }
 
-async function keptCell({ schema, batches }: KeptTable): Promise<Named> {
-  const data = await ipcBytes(schema, batches);
+/** Its bytes are never read: they stand in for the pieces of an IPC stream, which borrow the kept columns. */
+function keptCell({ schema, columns }: KeptTable, standIns: StandIns): Named {
+  const pieces = streamPieces(schema, recordBatchesOf(schema, columns));
+  const data = Buffer.allocUnsafeSlow(pieces.reduce((total, { length }) => total + length, 0));
+  standIns.set(data.buffer, pieces);
   return ['kept', makeData({ type: new Binary(), length: 1, valueOffsets: Int32Array.of(0, data.length), data })];
 }
 
@@ -95,11 +100,12 @@ export class ArrowBatchWriter implements FormatWriter<WholeBatch> {
   }
 
   async write({ batch, kept }: WholeBatch): Promise<void> {
-    const cells = [...cellsOf(batch), ...(kept === undefined ? [] : [await keptCell(kept)])];
+    const standIns: StandIns = new Map();
+    const cells = [...cellsOf(batch), ...(kept === undefined ? [] : [keptCell(kept, standIns)])];
     this.#open ??= this.#start(cells, layoutOf(batch));
     const { schema, writer } = this.#open;
     const children = cells.map(([, data]) => data);
-    await writer.write(new RecordBatch(schema, makeData({ type: new Struct(schema.fields), length: 1, children })));
+    await writer.write(recordBatchOf(schema, children, 1), standIns);
   }
 
   finish(): Promise<void> {

@@ -29,7 +29,7 @@ interface SplitBatches extends Pick<Split, 'file' | 'rows' | 'storedBytes'> {
 
 export function splitOver(
   { batches, firstRow, free, ...split }: SplitBatches,
-  { inputs, keptSchema }: Wanted,
+  { inputs, keptSchema, onSchema }: Wanted,
   opening: OpenOptions,
 ): Split {
   async function* data(): AsyncIterable<BatchDescription> {
@@ -37,6 +37,7 @@ export function splitOver(
       ? new ArrowDescriber(inputs, opening.labelColumns, 'own', split.file)
       : describerFor(inputs, opening, split.file);
     for await (const item of batches()) {
+      onSchema?.(item.schema);
       for (const batch of batchesOf(item))
         yield {
           ...describer.describe(batch, keptSchema),

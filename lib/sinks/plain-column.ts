@@ -1,9 +1,10 @@
-import { Binary, Data, type DataType, Field, List, Type, Utf8, Vector, vectorFromArray } from 'apache-arrow';
+import { Binary, Data, type DataType, Field, List, Type, Utf8 } from 'apache-arrow';
 import { copyAs, decodedType } from '../arrow/decode.ts';
 import { evenOffsets } from '../arrow/lists.ts';
 import { ownType } from '../arrow/own-type.ts';
 import type { AnyType } from '../arrow/types.ts';
 import { SerrateError } from '../core/error.ts';
+import type { Column } from './column.ts';
 
 function plainType(type: DataType, column: string): DataType {
   if (type.typeId === Type.Dictionary) return plainType((type as AnyType).dictionary, column);
@@ -41,10 +42,7 @@ function plainData(data: Data, type: DataType, column: string): Data {
  * may bring another. Views and fixed-size lists become their ordinary kin, which every reader knows: pyarrow cannot
  * read a null fixed-size list from Parquet.
  */
-export function plainVector(type: DataType, chunks: readonly Data[], column: string): Vector {
-  const plain = plainType(type, column);
-  const filled = chunks.filter(({ length }) => length > 0);
-  return filled.length > 0
-    ? new Vector(filled.map((chunk) => plainData(chunk, plain, column)))
-    : vectorFromArray([], plain);
+export function plainColumn(name: string, given: DataType, chunks: readonly Data[]): Column {
+  const type = plainType(given, name);
+  return { name, type, chunks: chunks.filter(({ length }) => length > 0).map((chunk) => plainData(chunk, type, name)) };
 }

@@ -1,0 +1,3 @@
+import { writingCase } from '../criteo/writing-case.ts';
+
+export const toParquetCase = writingCase('parquet', 'a plain text file to a Parquet file of encoded rows', 3);
