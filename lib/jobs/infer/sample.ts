@@ -63,11 +63,11 @@ async function findDecimalMark(
 
 /** The first `rows` rows of each column. */
 function arrowColumns(batch: RecordBatch, rows: number, file?: string): SampledColumn[] {
+  checkAttached(batch.data, { file });
   return leafColumnsOf(batch.schema.fields).map(({ name, path: [place, ...steps], type, field }) => {
     if (type === undefined)
       return leftOut(name, `its type, ${field.type}, cannot be read there. Cast it to a number or text.`);
     const data = batch.data.children[place];
-    checkAttached(data, { file, column: name });
     const columns = [new ArrayDescriber().describeInput(data, type, steps)];
     const { chunk, ...sampled } = callNative(
       () => addon().sampleArrow({ columns, rows: Math.min(rows, batch.numRows) }),

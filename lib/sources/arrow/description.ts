@@ -73,9 +73,12 @@ export class ArrowDescriber {
 
   describe(batch: RecordBatch, kept?: KeptSchema): LentBatch {
     this.check(batch.schema);
-    const columns = this.#inputs.map(({ place, steps, type }, input) =>
-      this.#arrays.describeInput(this.#attached(batch.data.children[place], this.#columns[input]), type, steps),
-    );
+    // Many paths may lead into one struct, which is checked whole.
+    const checked: Data[] = [];
+    const columns = this.#inputs.map(({ place, steps, type }, input) => {
+      checked[place] ??= this.#attached(batch.data.children[place], this.#columns[input]);
+      return this.#arrays.describeInput(checked[place], type, steps);
+    });
     const inputs = { rows: batch.numRows, columns, borrowed: this.#borrowedBy(columns) };
     return kept ? this.withKept(inputs, kept.names, kept.columnsIn(batch, this.#file)) : inputs;
   }
