@@ -1,6 +1,7 @@
 import type { BatchDescription } from '../../addon/arrow.ts';
 import { isReadable } from '../../arrow/column-paths.ts';
 import { type ArrowData, batchesOf, namesOf } from '../../arrow/data.ts';
+import { placeIn } from '../../core/cached.ts';
 import { BLOCK_ROWS, type Block, type OpenOptions, type Part, type Wanted } from '../part.ts';
 import { describerFor, sampleOf } from './record-batches.ts';
 
@@ -18,10 +19,10 @@ export function openTable(table: ArrowData, opening: OpenOptions): Part {
   const early = describeAll(lent);
   const pick = (description: BatchDescription, inputs: readonly string[]): BatchDescription => ({
     ...description,
-    columns: inputs.map((name) => description.columns[lent.indexOf(name)]),
+    columns: inputs.map((name) => description.columns[placeIn(lent, name)]),
   });
   const describeWanted = ({ inputs, keptSchema }: Wanted): BatchDescription[] => {
-    const isLent = inputs.every((name) => lent.includes(name));
+    const isLent = inputs.every((name) => placeIn(lent, name) >= 0);
     const descriptions = isLent ? early.map((one) => pick(one, inputs)) : describeAll(inputs);
     if (keptSchema === undefined) return descriptions;
     const describer = describerFor([], opening);
