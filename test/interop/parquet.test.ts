@@ -12,6 +12,7 @@ import { clickRows, clickSpec, clickTable } from '../support/click-log.ts';
 import { batchesFrom, ipcOf } from '../support/columnar-files.ts';
 import { runProgram } from '../support/processes.ts';
 import { dataPath, testWithData } from '../support/real-data.ts';
+import { assertRefused } from '../support/refusals.ts';
 import { contentsOf, scratchFile, scratchFolder } from '../support/scratch.ts';
 import { denseSpec, sparseSpec } from '../support/single-feature.ts';
 
@@ -43,7 +44,7 @@ function featuresOf({ name, type: given }, lists = 0) {
   const column = name.replace(/(\[\])+$/, '');
   if (DataType.isInterval(type)) return [];
   const isKey = ![Type.Float, Type.Timestamp, Type.Time, Type.Duration].includes(type.typeId) && !(type.scale > 0);
-  if (!isKey) return lists === 0 ? [{ name: column, kind: 'dense' }] : [];
+  if (!isKey) return lists === 0 ? [{ name: column, kind: 'dense', clip: { min: -1e38, max: 1e38 } }] : [];
   return [{ name: column, kind: 'sparse', ids, fill: 'none', ...(lists === 2 && { sequence: {} }) }];
 }
 

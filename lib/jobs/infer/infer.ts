@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { addon } from '../../addon/addon.ts';
 import { placesOf } from '../../arrow/column-names.ts';
 import { SerrateError, warn } from '../../core/error.ts';
+import { mapFewAtOnce } from '../../core/few-at-once.ts';
 import { readOptions } from '../../core/validation.ts';
 import { closeParts, openSource } from '../../sources/source.ts';
 import type { InputOptions } from '../../spec/input-schema.ts';
@@ -64,10 +65,14 @@ async function draftSpec(sample: Sample): Promise<SpecOfFeatures> {
   const labels = await findLabels(sample);
   const naming = namer(columns);
   const features: FeatureSpec[] = [];
-  for (const [place, column] of columns.entries()) {
-    if (labels.includes(column)) continue;
+  const drafts = await mapFewAtOnce(columns, (column) => {
+    if (labels.includes(column)) return undefined;
     const isLabel = column.obstacle === undefined && nameSuggests('label', column.name);
-    const draft = isLabel ? UNFIT_LABEL : await draftFeature(column, input.decimal);
+    return isLabel ? UNFIT_LABEL : draftFeature(column, input.decimal);
+  });
+  for (const [place, draft] of drafts.entries()) {
+    if (draft === undefined) continue;
+    const column = columns[place];
     if (typeof draft !== 'string') features.push({ ...naming(column.name), ...draft, ...naming(column.name) });
     else warn(`left out column ${column.name === '' ? place : JSON.stringify(column.name)}: ${draft}`);
   }

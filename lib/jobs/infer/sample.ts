@@ -6,6 +6,7 @@ import { hasColumn, placesOf } from '../../arrow/column-names.ts';
 import { leafColumnsOf, pathNamesOf } from '../../arrow/column-paths.ts';
 import { ArrayDescriber } from '../../arrow/describe.ts';
 import { warn } from '../../core/error.ts';
+import { mapFewAtOnce } from '../../core/few-at-once.ts';
 import type { Part } from '../../sources/part.ts';
 import { knownInputsOf } from '../../sources/part-columns.ts';
 import type { InputOptions } from '../../spec/input-schema.ts';
@@ -48,16 +49,17 @@ async function findDecimalMark(
   delimiter?: string,
 ): Promise<InputOptions['decimal']> {
   let [needsPoint, needsComma, groupsWithCommas] = [false, false, false];
-  for (const column of columns) {
-    if ((['id', 'sequence', 'set'] as const).some((hint) => nameSuggests(hint, column.name))) continue;
+  const hints = ['id', 'sequence', 'set'] as const;
+  const others = columns.filter(({ name }) => !hints.some((hint) => nameSuggests(hint, name)));
+  await mapFewAtOnce(others, async (column) => {
     const { strays, withPoint, withComma } = await summarize(column, { decimal: '.' });
-    if (withPoint + withComma === 0) continue;
+    if (withPoint + withComma === 0) return;
     const readsWithPoint = strays === 0;
     const readsWithComma = (await summarize(column, { decimal: ',' })).strays === 0;
     needsPoint ||= readsWithPoint && !readsWithComma;
     needsComma ||= readsWithComma && !readsWithPoint && delimiter !== ',';
     groupsWithCommas ||= readsWithPoint && withComma > 0;
-  }
+  });
   return needsComma && !needsPoint ? ',' : groupsWithCommas ? '.' : undefined;
 }
 

@@ -159,7 +159,7 @@ void ArrayBuilder::AddValues(const SchemaNode& node, LeafRows& leaf, ArrowArray&
     return;
   }
   if (node.width == 0 && !is_decimal) {
-    array.format = std::string(1, values.dictionary ? 'I' : 'z');
+    array.format = values.dictionary ? std::string(1, 'I') : node.format;
     array.dictionary = values.dictionary;
     array.repays_dictionary = leaf.repays_dictionary;
     array.buffers = {values.dictionary ? values.indices.bytes() : values.offsets.bytes(), values.bytes.bytes()};

@@ -100,7 +100,8 @@ void ValueDecoder::SetDictionary(Encoding encoding, std::span<const uint8_t> byt
   for (size_t at = 0; at < count; ++at) longest_bytes = std::max(longest_bytes, starts[at + 1] - starts[at]);
   dictionary->longest_bytes = longest_bytes;
   dictionary->id = next_id++;
-  dictionary->parts = {{.format = "z", .length = count, .buffers = {values.offsets.bytes(), values.bytes.bytes()}}};
+  dictionary->parts = {
+      {.format = leaf_.format, .length = count, .buffers = {values.offsets.bytes(), values.bytes.bytes()}}};
 }
 
 void ValueDecoder::StartPage(Encoding encoding, std::span<const uint8_t> bytes) {
