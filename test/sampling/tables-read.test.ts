@@ -4,6 +4,7 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { readTable } from '../../dist/jobs/table/read-table.js';
 import { columnOf, tableOf } from '../support/arrow-tables.ts';
+import { parquetOf } from '../support/columnar-files.ts';
 import { atBlockSizes } from '../support/environment.ts';
 import { columnsOf, placeOf, recordBatchesOf } from '../support/raw-tables.ts';
 import { assertRefused } from '../support/refusals.ts';
@@ -42,6 +43,14 @@ for (const [type, values] of Object.entries({
     assert.equal(await columnsOf(await readItems({ source }, ['x'])), { x: values });
   });
 }
+
+test("a Parquet file's text stays text, from a dictionary or not", async () => {
+  const values = ['a', null, LONG, 'a'];
+  for (const dictionary of [true, false]) {
+    const source = scratchFile('items.parquet', parquetOf(columnOf('utf8', values), { dictionary }));
+    assert.equal(await columnsOf(await readItems({ source }, ['x'])), { x: values });
+  }
+});
 
 test('a long table is cut into record batches that hold only their own rows', async () => {
   const item = Int32Array.from({ length: 150_000 }, (_, row) => row);
