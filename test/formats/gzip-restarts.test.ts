@@ -6,14 +6,14 @@ import { gzipSync } from 'node:zlib';
 import { createEncoder, fit, merge } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { denseOf } from '../support/batch-columns.ts';
+import { collect, denseOf } from '../support/batch-columns.ts';
 import { withBlocks } from '../support/environment.ts';
 import { fitParts } from '../support/fitted-parts.ts';
 import { gzipMembers } from '../support/gzip-members.ts';
-import { paddedText } from '../support/large-gzip.ts';
+import { noise, paddedText } from '../support/large-gzip.ts';
 import { ascending, numberedSpec, passesOver, passOver, range } from '../support/numbered-sources.ts';
 import { assertRefused } from '../support/refusals.ts';
-import { scratchFile, scratchPath } from '../support/scratch.ts';
+import { scratchFile, scratchFolder, scratchPath } from '../support/scratch.ts';
 import { testEveryVariant } from '../support/variants.ts';
 
 const ROWS = 6000;
@@ -147,6 +147,25 @@ test('a block too long to check beforehand is read, and checked at its end', asy
   assert.equal(ascending(ids), range(3000));
   writeAt(file, content.fill('!', 5e6, 5e6 + 1));
   await assertRefused(() => passOver(encoder, file, { index }), { code: 'BAD_DATA', file, words: ['corrupt'] });
+});
+
+test('JSON Lines is cut alike', async () => {
+  const pads = noise(ROWS * 700);
+  const lines = range(ROWS).map((id) => JSON.stringify({ id, guard: 1, pad: pads.slice(id * 700, (id + 1) * 700) }));
+  const { file, index, ids } = await indexed(gzipSync(lines.join('\n'), { level: 1 }));
+  assert.ok(restartsIn(index).length >= 2 && runsIn(ids) >= 2);
+  assert.equal([ascending(ids), (await passOver(encoder, file, { index })).ids], [range(ROWS), range(ROWS)]);
+});
+
+test("a folder's column is there in every block", async () => {
+  const [folder, index] = [scratchFolder({ 'day=7/rows.gz': packed }), scratchPath('index.json')];
+  const spec = { features: [...numberedSpec.features, { name: 'day', kind: 'dense' }] };
+  const fitted = await fit(spec, folder, { index });
+  assert.ok(restartsIn(index).length >= 4);
+  for (const options of [{}, SHUFFLED]) {
+    const batches = await collect(fitted.batches(folder, { ...options, index }));
+    assert.equal([ascending(denseOf(batches, 'id')), denseOf(batches, 'day')], [range(ROWS), Array(ROWS).fill(7)]);
+  }
 });
 
 test('a bad row in a later block has its own line', async () => {

@@ -54,6 +54,11 @@ test('it may hold UTF-16', async () => {
   assert.equal(await idsIn(zstdFrame(Buffer.from(`\uFEFF${text}`, 'utf16le'))), range(ROWS));
 });
 
+test('it may hold JSON Lines', async () => {
+  const lines = range(99).map((id) => JSON.stringify({ id, guard: 1 }));
+  assert.equal(await idsIn(zstdFrame(lines.join('\n'))), range(99));
+});
+
 test('it comes through a pipe', () => {
   const command = ['encode', '-', '--spec', scratchFile('spec.json', JSON.stringify(numberedSpec))];
   assert.equal(denseOf(parseJsonLines(runSerrate(command, { input: frames }).stdout), 'id'), range(ROWS));
