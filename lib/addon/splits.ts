@@ -34,7 +34,7 @@ export interface Dialect {
   endsWithDelimiter?: boolean;
   keepsBareEnd?: boolean;
   /** For JSON Lines, which has no cells. Each fold is a character and its lower case. */
-  json?: { inputs: JsonInput[]; folds: string[][]; keepsAll: boolean };
+  json?: { inputs: JsonInput[]; folds: string[][]; keepsAll: boolean; bytesPerValue: number };
 }
 
 /** A local file as it was when it was listed. */

@@ -5,7 +5,7 @@ import { cached, placeIn } from '../core/cached.ts';
 import { SerrateError } from '../core/error.ts';
 import { nearest } from '../core/nearest.ts';
 import type { ColumnKind, OpenOptions } from '../sources/part.ts';
-import { columnsOf, featureNamed, readsNumbers } from '../spec/features.ts';
+import { columnsOf, featureNamed, optionalColumnsOf, readsNumbers } from '../spec/features.ts';
 import type { Feature, Label, ResolvedSpec } from '../spec/schema.ts';
 import { edgeOutputs } from './edges.ts';
 import type { Model } from './model.ts';
@@ -34,7 +34,7 @@ export interface Plan extends BatchShape {
   /** The source's columns, in the order that a reader gives them. */
   inputs: string[];
   uses: ColumnUse[];
-  opening: Pick<OpenOptions, 'featureColumns' | 'labelColumns' | 'columnKinds'>;
+  opening: Pick<OpenOptions, 'featureColumns' | 'labelColumns' | 'optionalColumns' | 'columnKinds'>;
 }
 
 export function labelColumnsOf({ labels, sampleWeights }: ResolvedSpec): string[] {
@@ -107,6 +107,7 @@ function planOf(spec: ResolvedSpec, { outputs: features, sampling }: SampledOutp
   const opening = {
     featureColumns: [...readBy(() => true)],
     labelColumns: labelColumnsOf(spec),
+    optionalColumns: optionalColumnsOf(spec),
     columnKinds: columnKindsOf(spec),
   };
   return {

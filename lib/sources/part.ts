@@ -26,6 +26,8 @@ export interface OpenOptions {
   featureColumns: readonly string[];
   /** The label and weight columns, which a file with no header may lack all at once. */
   labelColumns: readonly string[];
+  /** Those of both kinds that a source may lack. */
+  optionalColumns?: readonly string[];
   /** To find a text file's decimal mark by. Without them, every column above is taken for one of numbers. */
   columnKinds?: readonly ColumnKind[];
   /** The columns that will be read too, if they are there. JSON has no header to list them. */

@@ -24,6 +24,14 @@ inline JsonInput JsonInputIn(const Napi::Value& value) {
           .has_inner_lists = fields.Flag("hasInnerLists")};
 }
 
+/// Rows of JSON that have few of many keys get smaller blocks, which then have no more values than a block of cells.
+inline size_t BlockBytesFor(const Fields& dialect, size_t usual_bytes) {
+  constexpr double kLeastBytes = 4096;
+  const double share = dialect.Has("json") ? Fields(dialect["json"]).Number("bytesPerValue") : 1;
+  const auto usual = static_cast<double>(usual_bytes);
+  return static_cast<size_t>(std::min(usual, std::max(usual * share, kLeastBytes)));
+}
+
 /// Null for a dialect of delimited text.
 inline std::shared_ptr<const LineParser> JsonParserIn(const Fields& dialect, InstructionSet instruction_set) {
   if (!dialect.Has("json")) return nullptr;

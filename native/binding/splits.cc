@@ -28,7 +28,7 @@ Dialect DialectIn(const Fields& split) {
           .keeps_bare_end = fields.Flag("keepsBareEnd"),
           .line_parser = JsonParserIn(fields, InstructionSetIn(split)),
           .instruction_set = InstructionSetIn(split),
-          .block_bytes = split.Count("blockBytes")};
+          .block_bytes = BlockBytesFor(fields, split.Count("blockBytes"))};
 }
 
 std::shared_ptr<ByteStream> OpenPushed(Inlet& inlet) {

@@ -17,6 +17,7 @@ import { runSerrate } from '../support/processes.ts';
 import { assertRefused } from '../support/refusals.ts';
 import { scratchFile, scratchFolder, scratchPath } from '../support/scratch.ts';
 import { testEveryVariant } from '../support/variants.ts';
+import { zstdFrame } from '../support/zstd-frames.ts';
 
 const HASHED = { kind: 'sparse', ids: { method: 'hash', buckets: 1 << 30 } };
 const SPEC = {
@@ -40,6 +41,7 @@ const LIKE_THE_CLEAN_FILE = {
   'blank lines first': `${'\r\n'.repeat(40)}${CLEAN}  \n\t\n`,
   'UTF-16': Buffer.from(`\uFEFF${CLEAN}`, 'utf16le'),
   gzip: gzipSync(CLEAN),
+  zstd: zstdFrame(Buffer.from(CLEAN)),
   'spaces and tabs': ` { "click" : 1 ,\t"price": 2.5 , "city" :"Köln" } \n${SECOND}`,
   "Python's NaN and escapes":
     '{"click": true, "price": 25e-1, "city": "K\\u00f6ln"}\n{"click": 0, "price": NaN, "city": 7.0}',
@@ -155,6 +157,8 @@ test('a key that no row has is an error, and one that few have is found', async 
   const refusal = { code: 'BAD_DATA', column: 'city', words: ['"citty"', 'absentColumns'] };
   await assertRefused(() => read(`{"click":1,"citty":1}\n${many}`), refusal);
   await assertRefused(() => read('{"price":1,"city":1}'), { code: 'BAD_DATA', column: 'click', words: ['predict'] });
+  const lateLabel = await read(`${'{"price":2}\n'.repeat(9000)}${FIRST}`, { onBadRow: 'skip', features: ['price'] });
+  assert.equal(labelsOf(lateLabel, 'click'), [1]);
   const batches = await read(many + FIRST, { batchSize: 60_000 });
   assertBatch(batches[1], encoder.encodeSync([ROWS[0]]));
 });

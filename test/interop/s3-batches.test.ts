@@ -6,6 +6,7 @@ import * as assert from 'uvu/assert';
 import { assertBatches } from '../support/batch-assertions.ts';
 import { collect } from '../support/batch-columns.ts';
 import { clickRows, clickSpec, clickTable, clickText } from '../support/click-log.ts';
+import { jsonLinesOf } from '../support/json-lines.ts';
 import { paddedText } from '../support/large-gzip.ts';
 import { numberedSpec, passOver, range } from '../support/numbered-sources.ts';
 import { runProgram } from '../support/processes.ts';
@@ -28,6 +29,7 @@ const folder = scratchFolder({
   'log.tsv': text,
   'log.tsv.gz': gzipSync(text),
   'log.tsv.zst': zstdFrame(text),
+  'log.jsonl': jsonLinesOf(rows),
   'log.arrow': tableToIPC(table, 'file'),
   'log.arrows': tableToIPC(table, 'stream'),
 });

@@ -46,6 +46,7 @@ export async function openWithEncoder(
   const parts = await job.open(source, {
     featureColumns: runtime.planFor(selection).inputs,
     labelColumns: [],
+    optionalColumns: optionalColumnsOf(spec),
     columnKinds: columnKindsOf(spec),
     input: spec.input,
   });

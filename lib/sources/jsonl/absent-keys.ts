@@ -13,7 +13,7 @@ const verdictsOn = cached((_parts: readonly Part[]) => new Map<string, boolean>(
 function mayBeIn(parts: readonly Part[], name: string): boolean {
   if (parts.some((part) => hasColumn(name, knownInputsOf(part)))) return true;
   if (parts.every(({ json }) => json?.isWhole ?? true)) return false;
-  warn(`no file has the key "${name}" in its first 16 MiB, so it may be missing in every row. Check its spelling.`);
+  warn(`no file has the key "${name}" in its first rows, so it may be missing in every row. Check its spelling.`);
   return true;
 }
 
@@ -35,7 +35,7 @@ export function refuseAbsent(
   const cure = (name: string): string => {
     if (isLabel(name)) return LABEL_CURE;
     if (input.absentColumns === 'missing') return `${COLUMN_CURE} No row of any file has this key.`;
-    const rows = survey.isWhole ? 'No row of this file' : 'No row in the first 16 MiB';
+    const rows = survey.isWhole ? 'No row of this file' : `No row in the first ${survey.sizeBytes >> 20} MiB`;
     return `${COLUMN_CURE} ${rows} has this key: if it is just rare, set input.absentColumns to "missing".`;
   };
   matchColumns(inputs.filter(isRefused), [...survey.keys, ...survey.paths], { file }, cure);

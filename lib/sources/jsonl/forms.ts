@@ -29,7 +29,7 @@ export async function isJson(peek: () => AsyncIterable<Uint8Array>, file: string
   if (!OBJECT_START.test(text) && !ARRAY_START.test(text)) return false;
   // Delimited text may have JSON in its first cell.
   const [line] = text.split(LINE_END, 1);
-  return /^\s*,?\s*($|\{)/.test(line.slice(lengthOfFirstValue(line) ?? line.length)) && !/\}\t+\S/.test(line);
+  return /^(\s*,?\s*$|,? *\{)/.test(line.slice(lengthOfFirstValue(line) ?? line.length));
 }
 
 function formOf(text: string): [form: string, cure: string] | undefined {

@@ -85,7 +85,8 @@ function dialectOf(
   const json = {
     inputs: inputs.map((name, at) => inputOf(name, at >= inputs.length - verbatimInputs, survey, file, opening)),
     folds: foldsOf(inputs),
-    keepsAll: opening.keep === 'all',
+    keepsAll: opening.keep === 'all' && verbatimInputs > 0,
+    bytesPerValue: Math.max(survey.characters, 1) / Math.max(survey.rows * inputs.length, 1),
   };
   const lines = { delimiter: '', cellCount: 0, cells: [], fillsShortRows: false, keepsBareEnd: true };
   return { ...lines, quoting: 'none', decimal: 'pointAssumed', missing: opening.input.missing ?? [], json };
@@ -93,23 +94,26 @@ function dialectOf(
 
 export const readJsonHead: HeadReader = async (peek, file, opening) => {
   await refuseOtherForms(peek, file);
-  const { featureColumns, labelColumns, keep = [] } = opening;
+  const { featureColumns, labelColumns, optionalColumns = [], keep = [] } = opening;
   const folders = folderColumnsOf(file).map(([key]) => key);
-  // A label is in every good row, so there is no need to read on for one.
-  const needed = [...featureColumns, ...(keep === 'all' ? [] : keep)].filter((name) => !hasColumn(name, folders));
-  const survey = await Survey.of(peek, { needed, others: labelColumns, wantsAllKeys: keep === 'all' });
+  const needed = [
+    ...featureColumns.filter((name) => !hasColumn(name, optionalColumns)),
+    ...(keep === 'all' ? [] : keep),
+  ].filter((name) => !hasColumn(name, folders));
+  const hoped = [...labelColumns, ...optionalColumns];
+  const survey = await Survey.of(peek, { needed, hoped, wantsAllKeys: keep === 'all' });
   let parts: readonly Part[] = [];
   const setSource = (all: readonly Part[]): void => {
     parts = all;
   };
   return {
-    columns: survey.hasLines ? [...(survey.hasRows ? survey.keys : new Set([...needed, ...labelColumns]))] : undefined,
+    columns: survey.hasLines ? [...(survey.rows > 0 ? survey.keys : new Set([...needed, ...labelColumns]))] : undefined,
     dataByte: 0,
     dataLine: 1,
     identity: ['jsonl'],
     dialectFor(wanted) {
       // Where no line is an object, the addon says why of each.
-      if (survey.hasRows) refuseAbsent(wanted.inputs, survey, { file, parts }, opening);
+      if (survey.rows > 0) refuseAbsent(wanted.inputs, survey, { file, parts }, opening);
       return dialectOf(wanted, survey, file, opening);
     },
     described: {

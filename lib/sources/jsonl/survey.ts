@@ -16,6 +16,14 @@ export interface Sighting {
   hasInnerLists?: boolean;
 }
 
+interface Sought {
+  /** The survey reads on until it has seen all of these. */
+  needed: readonly string[];
+  /** Files often lack these, so it gives up on them after a MiB. */
+  hoped: readonly string[];
+  wantsAllKeys: boolean;
+}
+
 function kindOf(value: unknown): Kind | undefined {
   if (value === null || value === '') return undefined;
   if (typeof value !== 'object') return typeof value === 'string' ? 'string' : 'number';
@@ -32,30 +40,30 @@ export class Survey {
   readonly keys = new Set<string>();
   /** The longer paths. */
   readonly paths = new Set<string>();
-  hasRows = false;
+  /** How many were parsed, and their characters. */
+  rows = 0;
+  characters = 0;
   /** Whether it has a line that is not blank, or one too long to see the end of. */
   hasLines = false;
-  /** Whether every line was looked at. */
+  /** How far it looked, and whether that was to the end. */
+  sizeBytes = 0;
   isWhole = false;
 
   readonly #sightings = new Map<string, Sighting>();
   readonly #stems = new Set<string>();
 
-  /** Reads on until it has seen all of `needed`. `others` may be asked about too. */
-  static async of(
-    peek: () => AsyncIterable<Uint8Array>,
-    { needed, others, wantsAllKeys }: { needed: readonly string[]; others: readonly string[]; wantsAllKeys: boolean },
-  ): Promise<Survey> {
-    const survey = new Survey([...needed, ...others]);
+  static async of(peek: () => AsyncIterable<Uint8Array>, { needed, hoped, wantsAllKeys }: Sought): Promise<Survey> {
+    const survey = new Survey([...needed, ...hoped]);
     let linesSeen = 0;
     for (const sizeBytes of HEAD_SIZES) {
-      const clues = needed.filter((name) => !survey.find(name)).map(clueTo);
-      const takesAll = !survey.hasRows || (wantsAllKeys && sizeBytes <= HEAD_SIZES[1]);
+      const isNear = sizeBytes <= HEAD_SIZES[1];
+      const clues = [...needed, ...(isNear ? hoped : [])].filter((name) => !survey.find(name)).map(clueTo);
+      const takesAll = survey.rows === 0 || (wantsAllKeys && isNear);
       if (survey.isWhole || (!takesAll && clues.length === 0)) break;
       const promising = takesAll || clues.length > MOST_CLUES ? /\S/ : new RegExp(clues.join('|'), 'i');
       const { lines, isWhole } = await firstLines(peek(), sizeBytes);
       for (const line of lines.slice(linesSeen)) if (promising.test(line)) survey.#addLine(line);
-      [linesSeen, survey.isWhole] = [lines.length, isWhole];
+      [linesSeen, survey.isWhole, survey.sizeBytes] = [lines.length, isWhole, sizeBytes];
     }
     survey.hasLines ||= !survey.isWhole;
     return survey;
@@ -73,8 +81,10 @@ export class Survey {
   #addLine(line: string): void {
     const row = roughRow(line);
     this.hasLines = true;
-    this.hasRows ||= row !== undefined;
-    if (row !== undefined) this.#addMembers(row, '', []);
+    if (row === undefined) return;
+    this.rows++;
+    this.characters += line.length;
+    this.#addMembers(row, '', []);
   }
 
   #addMembers(object: JsonObject, stem: string, path: JsonStep[]): void {
