@@ -89,10 +89,7 @@ const JsonValues* ColumnBuilder::PlainValues(std::span<const JsonRoute> routes) 
 Column ColumnBuilder::Borrow(const JsonValues& values, bool packs_text) {
   if (packs_text) {
     leaves_.Truncate(0);
-    for (uint32_t row = 0; row < rows_; ++row) {
-      leaves_.bytes += Spelt(text_.data, values.At(row));
-      leaves_.Close();
-    }
+    for (uint32_t row = 0; row < rows_; ++row) leaves_.Add(Spelt(text_.data, values.At(row)));
     return {.rows = rows_, .leaves = leaves_.CopyInto(arena_)};
   }
   if (values.begins == nullptr && absent_.begins == nullptr) absent_ = JsonValues::Absent(rows_, arena_);
@@ -178,9 +175,17 @@ bool ColumnBuilder::Add(JsonValue value, uint32_t depth) {
   }
   if (kind == JsonKind::kObject || JsonCursor{text_.data, value.begin + 1}.Take('{')) return AddMap(value, depth);
   if (!OpenList(depth)) return false;
-  if (!ForEachIn(text_.data, value, [&](JsonValue /*key*/, JsonValue item) { return Add(item, depth + 1); })) {
-    return false;
-  }
+  JsonCursor cursor{text_.data, value.begin + 1};
+  do {
+    JsonValue item;
+    uint8_t traits = 0;
+    cursor.ReadValue(item, traits, 0);
+    if (traits == 0 && depth + 1 == depth_) {
+      leaves_.Add(Spelt(text_.data, item));
+    } else if (!Add(item, depth + 1)) {
+      return false;
+    }
+  } while (cursor.Take(','));
   CloseList(depth);
   return true;
 }

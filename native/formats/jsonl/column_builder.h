@@ -35,6 +35,10 @@ class ColumnBuilder {
 
     uint32_t count() const { return offsets.size() - 1; }
     void Close() { offsets.push_back(bytes.size()); }
+    void Add(std::string_view text) {
+      bytes += text;
+      Close();
+    }
     void Truncate(uint32_t count);
     Leaves CopyInto(Arena& arena) const;
   };

@@ -13,6 +13,7 @@ namespace {
 constexpr std::string_view kEscapes = R"("\/bfnrt)";
 constexpr std::string_view kEscaped = "\"\\/\b\f\n\r\t";
 constexpr uint32_t kNoUnit = UINT32_MAX;
+constexpr uint64_t kOnes = 0x0101010101010101;
 
 bool IsDigit(uint8_t byte) { return static_cast<uint8_t>(byte - '0') < 10; }
 
@@ -25,7 +26,6 @@ uint32_t UnitAt(std::string_view text) {
 
 /// The place of the next quote, backslash or control character.
 uint32_t FindSpecial(const uint8_t* text, uint32_t at) {
-  constexpr uint64_t kOnes = 0x0101010101010101;
   for (;; at += 8) {
     const auto word = LoadUnaligned<uint64_t>(text + at);
     // A byte below the one taken from it borrows. Only the lowest such byte is certain, and it is the one wanted.
@@ -55,9 +55,14 @@ bool ReadString(JsonCursor& cursor, JsonValue& value, uint8_t& traits) {
 bool PassDigits(JsonCursor& cursor) {
   uint32_t at = cursor.at;
   if (!IsDigit(cursor.text[at])) return cursor.Fail();
-  while (IsDigit(cursor.text[at])) ++at;
-  cursor.at = at;
-  return true;
+  for (;; at += 8) {
+    // Any other byte is 10 or more, so it has its top bit set before or after the sum. Only such a byte can carry.
+    const uint64_t word = LoadUnaligned<uint64_t>(cursor.text + at) ^ kOnes * '0';
+    const uint64_t others = (word | (word + kOnes * (128 - 10))) & kOnes << 7;
+    if (others == 0) continue;
+    cursor.at = at + std::countr_zero(others) / 8;
+    return true;
+  }
 }
 
 bool PassWord(JsonCursor& cursor, std::string_view word) {
@@ -120,7 +125,8 @@ bool JsonCursor::ReadValue(JsonValue& value, uint8_t& traits, uint32_t depth) {
     is_valid = PassWord(*this, "NaN");
   } else {
     traits |= kIndirect;
-    is_valid = first == '[' || first == '{' ? PassNested(*this, depth) : PassWord(*this, first == 't' ? "true" : "false");
+    is_valid =
+        first == '[' || first == '{' ? PassNested(*this, depth) : PassWord(*this, first == 't' ? "true" : "false");
   }
   value.end = at;
   return is_valid;
