@@ -132,6 +132,7 @@ test('JSON in another form is refused as what it is', async () => {
     [ROWS.map((row) => JSON.stringify(row, null, 2)).join('\n'), 'pretty-printed'],
     [FIRST.replaceAll(',', ',\n '), 'pretty-printed'],
     ['{"click":{"0":1,"1":0},"price":{"0":2,"1":3},"city":{"0":"a","1":"b"}}', 'orient="records"'],
+    [JSON.stringify({ city: { ...range(9000) }, price: { ...range(9000) } }), 'orient="records"'],
   ];
   for (const [content, form] of forms) {
     await assertRefused(() => read(content), { code: 'BAD_DATA', words: [form, 'one object a line'] });

@@ -4,6 +4,8 @@ import { takeBytes } from '../../storage/rereadable.ts';
 import { isObject, LINE_END, roughRow, STRING } from './lines.ts';
 
 const START_BYTES = 32 << 10;
+const LONGEST_LINE_BYTES = 16 << 20;
+const COLUMNS_START = /^\{"[^"]*":\{"0":/;
 const OBJECT_START = /^\{\s*(\}|"[^\r\n]*?"\s*:)/;
 const ARRAY_START = /^\[\s*\{\s*["}]/;
 
@@ -47,7 +49,9 @@ function formOf(text: string): [form: string, cure: string] | undefined {
 }
 
 export async function refuseOtherForms(peek: () => AsyncIterable<Uint8Array>, file: string): Promise<void> {
-  const found = formOf((await startOf(peek, START_BYTES)).trimStart());
+  const start = (await startOf(peek, START_BYTES)).trimStart();
+  const mayBeByColumn = COLUMNS_START.test(start) && !LINE_END.test(start);
+  const found = formOf(mayBeByColumn ? (await startOf(peek, LONGEST_LINE_BYTES)).trimStart() : start);
   if (found === undefined) return;
   const message = `the file is ${found[0]}, and not JSON Lines. Write one object a line, for example with: ${found[1]}`;
   throw new SerrateError('BAD_DATA', message, { file });
