@@ -87,14 +87,13 @@ Reading Read(const std::string& text, const JsonOptions& options, size_t block_b
 
 JsonOptions OptionsOf(uint16_t choices) {
   const auto is_chosen = [&](int bit) { return (choices >> bit & 1) != 0; };
-  const std::vector<std::vector<std::vector<JsonStep>>> names = {
-      {{{"a"}}},
-      {{{"A"}}},
-      {{{"é"}}},
-      {{{"b.c"}}, {{"b"}, {"c"}}},
-      {{{"d[].a"}}, {{"d", 1}, {"a"}}},
-      {{{"d", 1}, {"d", 2}, {"a"}}},
-      {{{"a key that is over thirty-two bytes long"}}}};
+  const std::vector<std::vector<std::vector<JsonStep>>> names = {{{{"a"}}},
+                                                                 {{{"A"}}},
+                                                                 {{{"é"}}},
+                                                                 {{{"b.c"}}, {{"b"}, {"c"}}},
+                                                                 {{{"d[].a"}}, {{"d", 1}, {"a"}}},
+                                                                 {{{"d", 1}, {"d", 2}, {"a"}}},
+                                                                 {{{"a key that is over thirty-two bytes long"}}}};
   JsonOptions options{.folds = {{"É", "é"}}};
   if (is_chosen(0)) options.missing = {"?"};
   const auto most_lists = static_cast<uint32_t>(choices % 3);

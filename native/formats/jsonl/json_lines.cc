@@ -19,7 +19,8 @@ void FindRows(std::string_view text, Arena& arena, Chunk& chunk) {
     if (feed < at) feed = text.find('\n', at);
     if (carriage_return < at) carriage_return = text.find('\r', at);
     const size_t end = std::min({feed, carriage_return, text.size()});
-    if (text[at] == '{' || text.find_first_not_of(" \t", at + (text.substr(at).starts_with(kByteOrderMark) ? 3 : 0)) < end) {
+    if (text[at] == '{' ||
+        text.find_first_not_of(" \t", at + (text.substr(at).starts_with(kByteOrderMark) ? 3 : 0)) < end) {
       starts.push_back(at);
       chunk.row_lines.push_back(line);
     }
