@@ -49,14 +49,14 @@ export interface RowFormatCalls {
   countEscapedCells(format: Handle<'rowFormat'>): number;
 
   newRowGroup(): Handle<'rowGroup'>;
-  /** Copies a few MiB of the rows, and gives their count, which is 0 where the group is full. */
+  /** Copies up to a few MiB of the rows, and gives their count. A group that is full takes no more. */
   appendRows(
     format: Handle<'rowFormat'>,
     group: Handle<'rowGroup'>,
     columns: GivenColumn[],
     begin: number,
     end: number,
-  ): number;
+  ): { rows: number; isFull: boolean };
   /** Gives the size of the buffer that `writeRows` needs. `firstRow` is the group's in the file. */
   prepareRows(
     format: Handle<'rowFormat'>,

@@ -59,8 +59,12 @@ Napi::Value AppendRows(const Napi::CallbackInfo& call) {
   const auto format = Unwrap<RowFormat>(call[0]);
   RowGroup& group = Unwrap<GroupJob>(call[1])->group;
   const std::vector<GivenColumn> columns = ListIn(call[2], GivenColumnIn);
-  return Napi::Number::New(
-      call.Env(), group.Append(format->fields(), columns, IndexIn(call[3]), IndexIn(call[4]), format->limits()));
+  const auto [rows, is_full] =
+      group.Append(format->fields(), columns, IndexIn(call[3]), IndexIn(call[4]), format->limits());
+  Napi::Object result = Napi::Object::New(call.Env());
+  result.Set("rows", rows);
+  result.Set("isFull", is_full);
+  return result;
 }
 
 Napi::Value PrepareRows(const Napi::CallbackInfo& call) {

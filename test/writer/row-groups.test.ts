@@ -5,6 +5,7 @@ import * as arrow from 'apache-arrow';
 import { openWriter } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { openSource } from '../../dist/sources/source.js';
 import { seededRandom } from '../support/click-log.ts';
 import { assertRefused } from '../support/refusals.ts';
 import { scratchPath } from '../support/scratch.ts';
@@ -84,6 +85,19 @@ for (const format of ['parquet', 'csv', 'jsonl']) {
       await assertRefused(() => write(tableOf(props)), { code: 'BAD_DATA', column: 'x', words: ['malformed'] });
   });
 }
+
+test('Parquet row groups that end at their size in bytes do so wherever the writes end', async () => {
+  const [rows, cellBytes] = [700, 100_000];
+  const valueOffsets = Int32Array.from({ length: rows + 1 }, (_, row) => row * cellBytes);
+  const table = tableOf({ type: new arrow.Binary(), valueOffsets, data: new Uint8Array(rows * cellBytes) });
+  const whole = await writeAll('x.parquet', [table]);
+  const [part] = await openSource(whole.path, { input: {}, featureColumns: [], labelColumns: [] });
+  assert.equal((await part.blocks()).map((block) => block.rows), [671, 29]);
+  for (const cut of [670, 671, 672]) {
+    const { path } = await writeAll('x.parquet', [table.slice(0, cut), table.slice(cut)]);
+    assert.ok(readFileSync(path).equals(readFileSync(whole.path)));
+  }
+});
 
 test('a decimal of another width is another type', async () => {
   const decimals = [128, 256].map((bits) =>

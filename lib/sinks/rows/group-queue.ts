@@ -55,10 +55,10 @@ export class GroupQueue {
       this.#filling ??= { handle: this.#idle.pop() ?? addon().newRowGroup(), format, rows: 0 };
       const group = this.#filling;
       const taken = callNative(() => addon().appendRows(format.handle, group.handle, describe(), begin, rows), format);
-      group.rows += taken;
-      begin += taken;
-      if (taken === 0) await this.send();
-      else if (begin < rows) await setImmediate();
+      group.rows += taken.rows;
+      begin += taken.rows;
+      if (taken.isFull) await this.send();
+      if (begin < rows) await setImmediate();
     }
   }
 

@@ -105,7 +105,8 @@ struct TextTally {
 };
 
 /// Spells some rows of a column ahead where it is 32-bit numbers with no nulls, as nearly every encoded column is.
-void SpellAhead(const RowField& field, const RowArray& array, uint32_t first, size_t count, ShortText* texts) {
+void SpellAhead(const RowField& field, const RowArray& array, uint32_t first, size_t count, FloatSpeller& floats,
+                ShortText* texts) {
   if (field.width != 4 || !array.validity.empty()) return;
   // The processor does not follow so many columns by itself.
   const size_t ahead = first + 2 * kShortTextRun;
@@ -113,7 +114,7 @@ void SpellAhead(const RowField& field, const RowArray& array, uint32_t first, si
     __builtin_prefetch(&array.Items<int32_t>()[row]);
   }
   if (field.kind == RowField::kInt) Spell(array.Items<int32_t>().subspan(first, count), texts);
-  if (field.kind == RowField::kFloat) Spell(array.Items<float>().subspan(first, count), texts);
+  if (field.kind == RowField::kFloat) floats.Spell(array.Items<float>().subspan(first, count), texts);
 }
 
 class CsvFormat final : public RowFormat {
@@ -148,11 +149,12 @@ class CsvFormat final : public RowFormat {
     const size_t run_rows = std::min<size_t>(kShortTextRun, rows);
     std::vector<ShortText> texts(columns.size() * run_rows);
     char* to = reinterpret_cast<char*>(buffer);
+    FloatSpeller floats;
     TextTally tally;
     for (uint32_t first = 0; first < rows; first += run_rows) {
       const size_t count = std::min<size_t>(run_rows, rows - first);
       for (size_t at = 0; at < columns.size(); ++at)
-        SpellAhead(fields()[at], columns[at], first, count, &texts[at * run_rows]);
+        SpellAhead(fields()[at], columns[at], first, count, floats, &texts[at * run_rows]);
       for (size_t at = 0; at < count; ++at) to = PutRow(columns, first + at, &texts[at], run_rows, tally, to);
     }
     escaped_cells_ += tally.escaped_cells;

@@ -102,7 +102,32 @@ inline char* PutRounded(NineDigits rounded, char* to) {
   return to + count + 1;
 }
 
+/// Between these, a float's text and all that is overwritten after it fit a ShortText.
+constexpr float kLeastShort = 0x1p-13F;
+constexpr float kMostShort = 0x1p16F;
+
+/// `rounded` is used only for a number between those.
+void SpellRounded(float number, NineDigits rounded, ShortText& text) {
+  const float size = std::abs(number);
+  char* const begin = text.chars.data();
+  *begin = '-';
+  char* const to = begin + (std::signbit(number) ? 1 : 0);
+  if (size < kEightDigitLimit && IsSafeInteger(size)) {
+    text.size = PutUnsigned(static_cast<int64_t>(size), to) - begin;
+  } else {
+    text.size = size >= kLeastShort && size <= kMostShort ? PutRounded(rounded, to) - begin : 0;
+  }
+}
+
 }  // namespace
+
+constexpr std::array<uint32_t, 10'000> kFourDigits = [] {
+  std::array<uint32_t, 10'000> digits = {};
+  for (uint32_t at = 0; at < digits.size(); ++at) {
+    digits[at] = at / 1000 | at / 100 % 10 << 8 | at / 10 % 10 << 16 | at % 10 << 24;
+  }
+  return digits;
+}();
 
 char* PutLongUnsigned(uint64_t number, char* to) {
   to = PutUnsigned(number / kEightDigitLimit, to);
@@ -150,24 +175,28 @@ void Spell(std::span<const int32_t> numbers, ShortText* texts) {
   }
 }
 
-void Spell(std::span<const float> numbers, ShortText* texts) {
-  // Between these, a float's text and all that is overwritten after it fit a ShortText.
-  constexpr float kLeast = 0x1p-13F;
-  constexpr float kMost = 0x1p16F;
-  std::array<NineDigits, kShortTextRun> rounded;
+void FloatSpeller::Spell(std::span<const float> numbers, ShortText* texts) {
+  // A place is always written and only sometimes kept, so that no branch depends on what is remembered.
+  std::array<uint8_t, kShortTextRun + 1> unknown;
+  size_t count = 0;
+  const uint32_t* const known_bits = bits_.data();
+  const ShortText* const known_texts = texts_.data();
   for (size_t at = 0; at < numbers.size(); ++at) {
-    rounded[at] = RoundedDigits(std::min(kMost, std::max(kLeast, std::abs(numbers[at]))));
+    const auto bits = std::bit_cast<uint32_t>(numbers[at]);
+    texts[at] = known_texts[SlotOf(bits)];
+    unknown[count] = at;
+    count += known_bits[SlotOf(bits)] == bits ? 0 : 1;
   }
-  for (size_t at = 0; at < numbers.size(); ++at) {
-    const float size = std::abs(numbers[at]);
-    char* const begin = texts[at].chars.data();
-    *begin = '-';
-    char* const to = begin + (std::signbit(numbers[at]) ? 1 : 0);
-    if (size < kEightDigitLimit && IsSafeInteger(size)) {
-      texts[at].size = PutUnsigned(static_cast<int64_t>(size), to) - begin;
-    } else {
-      texts[at].size = size >= kLeast && size <= kMost ? PutRounded(rounded[at], to) - begin : 0;
-    }
+  // Rounded first and apart, so that the processor works on several at once.
+  std::array<NineDigits, kShortTextRun> rounded;
+  for (size_t at = 0; at < count; ++at) {
+    rounded[at] = RoundedDigits(std::min(kMostShort, std::max(kLeastShort, std::abs(numbers[unknown[at]]))));
+  }
+  for (size_t at = 0; at < count; ++at) SpellRounded(numbers[unknown[at]], rounded[at], texts[unknown[at]]);
+  for (const size_t at : std::span(unknown).first(count)) {
+    const auto bits = std::bit_cast<uint32_t>(numbers[at]);
+    bits_[SlotOf(bits)] = bits;
+    texts_[SlotOf(bits)] = texts[at];
   }
 }
 

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <span>
 #include <string_view>
+#include <vector>
 
 namespace serrate {
 
@@ -24,13 +25,12 @@ inline char* PutText(std::string_view text, char* to) {
 
 inline void PutWord(uint64_t word, char* to) { std::memcpy(to, &word, sizeof(word)); }
 
-/// The digits of a number below 10^8, one a byte and the first in the lowest. All lanes of a word divide at once.
+/// The digits of each number below 10,000, one a byte and the first in the lowest.
+extern const std::array<uint32_t, 10'000> kFourDigits;
+
+/// The same for a number below 10^8.
 inline uint64_t EightDigits(uint32_t number) {
-  const uint64_t fours = number / 10'000 | uint64_t{number % 10'000} << 32;
-  const uint64_t hundreds = (fours * 10'486 >> 20) & 0x0000007F0000007F;
-  const uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
-  const uint64_t tens = (twos * 103 >> 10) & 0x000F000F000F000F;
-  return tens | (twos - 10 * tens) << 8;
+  return kFourDigits[number / 10'000] | uint64_t{kFourDigits[number % 10'000]} << 32;
 }
 
 char* PutLongUnsigned(uint64_t number, char* to);
@@ -69,16 +69,30 @@ struct ShortText {
   }
 
   std::array<char, 15> chars;
-  /// 0 where the text is too long.
+  /// 0 where it is left to be spelt in place, as a long one is.
   uint8_t size;
 };
 
 /// The most that `Spell` takes.
 constexpr size_t kShortTextRun = 32;
 
-/// As PutSigned and PutFloat do.
+/// As PutSigned does.
 void Spell(std::span<const int32_t> numbers, ShortText* texts);
-void Spell(std::span<const float> numbers, ShortText* texts);
+
+/// Spells floats as PutFloat does, and remembers recent ones: features that are made from counts repeat a few values.
+class FloatSpeller {
+ public:
+  void Spell(std::span<const float> numbers, ShortText* texts);
+
+ private:
+  static constexpr int kSlotBits = 11;
+
+  static size_t SlotOf(uint32_t bits) { return bits * 0x9E3779B1U >> (32 - kSlotBits); }
+
+  /// Each slot starts with a NaN, whose text is of size 0.
+  std::vector<uint32_t> bits_ = std::vector<uint32_t>(1 << kSlotBits, UINT32_MAX);
+  std::vector<ShortText> texts_ = std::vector<ShortText>(1 << kSlotBits);
+};
 
 float FloatOfHalf(uint16_t bits);
 

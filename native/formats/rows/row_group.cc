@@ -175,8 +175,8 @@ uint32_t RowArray::ListOf(uint32_t child_item) const {
   return std::ranges::upper_bound(offsets, child_item) - offsets.begin() - 1;
 }
 
-uint32_t RowGroup::Append(std::span<const RowField> fields, std::span<const GivenColumn> given, uint32_t begin,
-                          uint32_t end, Limits limits) {
+RowGroup::Appended RowGroup::Append(std::span<const RowField> fields, std::span<const GivenColumn> given,
+                                    uint32_t begin, uint32_t end, Limits limits) {
   const auto range_of = [&](uint32_t column, uint32_t count) {
     const uint64_t first = uint64_t{given[column].first} + begin;
     return RangeOf(given[column].array, first, first + count);
@@ -188,9 +188,16 @@ uint32_t RowGroup::Append(std::span<const RowField> fields, std::span<const Give
     return size_bytes;
   };
   const uint64_t room_bytes = limits.size_bytes - std::min(size_bytes_, limits.size_bytes);
-  if (rows_ == limits.rows || (rows_ > 0 && measure(1) > room_bytes)) return 0;
-  uint32_t count = std::min(end - begin, limits.rows - rows_);
-  while (count > 1 && measure(count) > std::min(room_bytes, kMostBytesAtOnce)) count /= 2;
+  if (rows_ > 0 && measure(1) > room_bytes) return {0, true};
+  uint32_t count = 1;
+  uint32_t most = std::min(end - begin, limits.rows - rows_);
+  for (uint32_t tried = most; count < most; tried = (count + most + 1) / 2) {
+    if (measure(tried) <= std::min(room_bytes, kMostBytesAtOnce)) {
+      count = tried;
+    } else {
+      most = tried - 1;
+    }
+  }
 
   while (columns_.size() < fields.size()) columns_.push_back(EmptyArrayOf(fields[columns_.size()]));
   ForEachColumn(fields.size(), [&](uint32_t column) {
@@ -198,7 +205,7 @@ uint32_t RowGroup::Append(std::span<const RowField> fields, std::span<const Give
   });
   size_bytes_ += measure(count);
   rows_ += count;
-  return count;
+  return {count, rows_ == limits.rows || (count < end - begin && measure(count + 1) > room_bytes)};
 }
 
 void RowGroup::CheckText(std::span<const RowField> fields) const {

@@ -77,9 +77,14 @@ class RowGroup {
     uint64_t size_bytes;
   };
 
-  /// Copies up to a few MiB of the rows [begin, end), and gives their count, which is 0 only where the group is full.
-  /// Where it becomes full follows from the rows alone. An error's `input` is the place of its column.
-  uint32_t Append(std::span<const RowField> fields, std::span<const GivenColumn> given, uint32_t begin, uint32_t end,
+  struct Appended {
+    uint32_t rows;
+    bool is_full;
+  };
+
+  /// Copies up to a few MiB of the rows [begin, end), of which there must be some. Where the group becomes full follows
+  /// from the rows alone. An error's `input` is the place of its column.
+  Appended Append(std::span<const RowField> fields, std::span<const GivenColumn> given, uint32_t begin, uint32_t end,
                   Limits limits);
   /// Throws where text is not UTF-8, with the row in the group.
   void CheckText(std::span<const RowField> fields) const;
