@@ -4,8 +4,7 @@ import { checkAttached, detachedError } from './attached.ts';
 /** Buffers of a record batch that are not written themselves, each with the pieces that take its place. */
 export type StandIns = Map<ArrayBufferLike, Uint8Array[]>;
 
-/** A smaller piece is quicker to copy beside its neighbours than to store by itself. */
-const LEAST_BORROWED_BYTES = 64 << 10;
+type Store = (pieces: readonly Uint8Array[]) => Promise<void>;
 
 /** It adds views of what it writes to `pieces`. */
 function collectingWriter(form: 'file' | 'stream', schema: Schema, pieces: Uint8Array[]): RecordBatchStreamWriter {
@@ -28,13 +27,13 @@ function collectingWriter(form: 'file' | 'stream', schema: Schema, pieces: Uint8
   return new Collecting().reset(undefined, schema);
 }
 
-/** Writes Arrow IPC a record batch at a time, waiting for each to be stored. Large buffers are stored where they lie. */
+/** Writes Arrow IPC a record batch at a time, waiting for each to be stored. `store` gets views of its buffers. */
 export class IpcWriter {
   readonly #writer: RecordBatchStreamWriter;
   readonly #pieces: Uint8Array[] = [];
-  readonly #store: (bytes: Uint8Array) => Promise<void>;
+  readonly #store: Store;
 
-  constructor(form: 'file' | 'stream', schema: Schema, store: (bytes: Uint8Array) => Promise<void>) {
+  constructor(form: 'file' | 'stream', schema: Schema, store: Store) {
     this.#store = store;
     this.#writer = collectingWriter(form, schema, this.#pieces);
   }
@@ -51,19 +50,11 @@ export class IpcWriter {
   }
 
   async #flush(standIns?: StandIns): Promise<void> {
-    const runs: Uint8Array[][] = [[]];
-    for (const piece of this.#pieces.splice(0).flatMap((own) => standIns?.get(own.buffer) ?? [own])) {
-      if (piece.length < LEAST_BORROWED_BYTES) runs[runs.length - 1].push(piece);
-      else runs.push([piece], []);
-    }
-    const joined = runs
-      .filter(({ length }) => length > 0)
-      .map((run) => (run[0].length < LEAST_BORROWED_BYTES ? Buffer.concat(run) : run[0]));
+    const pieces = this.#pieces.splice(0).flatMap((own) => standIns?.get(own.buffer) ?? [own]);
     // No piece is empty, unless its buffer was taken away meanwhile.
-    const checkPieces = (): void => {
-      if (joined.some(({ length }) => length === 0)) throw detachedError();
-    };
-    for (const piece of joined) await this.#store(piece).finally(checkPieces);
+    await this.#store(pieces).finally(() => {
+      if (pieces.some(({ length }) => length === 0)) throw detachedError();
+    });
   }
 }
 

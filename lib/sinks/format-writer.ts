@@ -3,7 +3,7 @@ import type { Batch } from '../batch/types.ts';
 import type { Column } from './column.ts';
 
 /** One call at a time. The bytes may be reused once it settles. */
-export type Store = (bytes: Uint8Array) => Promise<void>;
+export type Store = (pieces: readonly Uint8Array[]) => Promise<void>;
 
 /** Writes one file. Calls come one at a time, and their data may be freed once they settle. */
 export interface FormatWriter<Item> {

@@ -1,6 +1,7 @@
 import type { RecordBatch, Table } from 'apache-arrow';
 import type { Batch } from '../batch/types.ts';
 import { SerrateError, warn } from '../core/error.ts';
+import { writePieces } from '../storage/pieces.ts';
 import { type ContentSettings, Contents } from './contents.ts';
 import type { Destination } from './destination.ts';
 import type { ExtraColumns } from './given-columns.ts';
@@ -65,9 +66,9 @@ export class FileWriter implements Writer {
   constructor(destination: Destination, files: string[], settings: ContentSettings) {
     this.#destination = destination;
     this.#files = files;
-    this.#contents = new Contents(settings, async (bytes) => {
+    this.#contents = new Contents(settings, async (pieces) => {
       if (this.#failure !== undefined) throw this.#failure;
-      if (bytes.length > 0) await destination.file.write(bytes);
+      await writePieces(destination.file, pieces);
     });
     this.#settle = expectClose(destination.path);
   }

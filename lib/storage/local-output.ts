@@ -28,10 +28,20 @@ async function makeDraftFolder(path: string, replaced: Access | undefined): Prom
   if (isNew && replaced) await copyAccess(path, { ...replaced, mode: replaced.mode | PRIVATE_FOLDER });
 }
 
+/** A call that stops short, as on a full disk, does not say why. Writing the rest does. */
+async function gather(handle: FileHandle, pieces: readonly Uint8Array[]): Promise<void> {
+  let { bytesWritten } = await handle.writev(pieces);
+  for (const piece of pieces) {
+    if (piece.length > Math.max(bytesWritten, 0)) await handle.appendFile(piece.subarray(Math.max(bytesWritten, 0)));
+    bytesWritten -= piece.length;
+  }
+}
+
 function stagedOver(handle: FileHandle, path: string, finish = nothing, undo = nothing): StagedFile {
   const fail = failing('write it', path);
   return {
     write: (bytes) => handle.appendFile(bytes).catch(fail),
+    gather: (pieces) => gather(handle, pieces).catch(fail),
     commit: () => handle.close().then(finish).catch(fail),
     abort: () => handle.close().then(undo, undo),
   };

@@ -27,6 +27,8 @@ export interface Staged {
 export interface StagedFile extends Staged {
   /** One call at a time. The bytes may be reused once it settles. */
   write(bytes: Uint8Array): Promise<void>;
+  /** The same for several pieces in one call, where the store has one. Use it through `writePieces`. */
+  gather?(pieces: readonly Uint8Array[]): Promise<void>;
 }
 
 export interface StagedFolder extends Staged {

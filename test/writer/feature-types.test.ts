@@ -100,6 +100,23 @@ test('lists that nothing announced are refused, with a cure that works', async (
   assert.equal(await linesOf(batchesOf(await filled({ separator: '|' }))), ['[1]', '"[2,3]"']);
 });
 
+test('JSON Lines has no schema, so the spec alone decides', async () => {
+  const linesFrom = async (cells, options) => {
+    const file = scratchFile('rows.jsonl', cells.map((x) => `${JSON.stringify({ x })}\n`).join(''));
+    return linesOf(await collect((await filled(options)).batches(file)));
+  };
+  assert.equal(await linesFrom([1, null]), ['1', '0']);
+  assert.equal(await linesFrom([[1], [2, 3]], { sequence: {} }), ['[1]', '"[2,3]"']);
+  assert.equal(await linesFrom([[{ id: 1 }]], { column: 'x[].id' }), ['[1]']);
+  for (const [cell, options] of [
+    [[2, 3], {}],
+    [[[2, 3]], { sequence: {} }],
+  ]) {
+    await assertRefused(() => linesFrom([cell], options), { code: 'BAD_DATA', column: 'x', words: ['separator'] });
+    assert.equal(await linesFrom([cell], { ...options, separator: '|' }), [`"${JSON.stringify(cell)}"`]);
+  }
+});
+
 test('a cloned batch is written with lists', async () => {
   assert.equal(await linesOf([structuredClone((await filled()).encodeSync([{ x: 4 }]))]), ['[4]']);
 });

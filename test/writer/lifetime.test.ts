@@ -113,6 +113,14 @@ test('a writer that is never closed warns, and leaves nothing', () => {
   assert.equal(readdirSync(dirname(path)), []);
 });
 
+test('a write that stops short is an error, and leaves nothing', () => {
+  const path = scratchPath('rows.arrows');
+  const script = `const writer = openWriter(${JSON.stringify(path)});
+    await writer.write(table.slice(0, 10000)).catch((error) => console.error(error.code));`;
+  assert.is(runProgram(['bash', '-c', 'ulimit -f 8; "$@"', 'bash', ...nodeRunning(script)]).stderr, 'IO\n');
+  assert.equal(readdirSync(dirname(path)), []);
+});
+
 test('a closed pipe is an error that can be caught', () => {
   const script = `const writer = openWriter('-', { format: 'csv' });
     try { for (;;) await writer.write(table); } catch (error) { console.error(error.code, error.message); }`;

@@ -92,7 +92,10 @@ test('Parquet row groups that end at their size in bytes do so wherever the writ
   const table = tableOf({ type: new arrow.Binary(), valueOffsets, data: new Uint8Array(rows * cellBytes) });
   const whole = await writeAll('x.parquet', [table]);
   const [part] = await openSource(whole.path, { input: {}, featureColumns: [], labelColumns: [] });
-  assert.equal((await part.blocks()).map((block) => block.rows), [671, 29]);
+  assert.equal(
+    (await part.blocks()).map((block) => block.rows),
+    [671, 29],
+  );
   for (const cut of [670, 671, 672]) {
     const { path } = await writeAll('x.parquet', [table.slice(0, cut), table.slice(cut)]);
     assert.ok(readFileSync(path).equals(readFileSync(whole.path)));

@@ -90,7 +90,7 @@ test('jsonl joins the chunks of a kept column', async () => {
   assert.equal(parseJsonLines(readFileSync(path, 'utf8'))[0].kept, { x: [1, 2, 3] });
 });
 
-test('arrow holds large arrays and kept columns, which it stores where they lie', async () => {
+test('arrow holds large arrays and kept columns', async () => {
   const x = Float32Array.from({ length: 40_000 }, (_, row) => row);
   const batch = (await createEncoder(denseSpec())).encodeSync(tableFromArrays({ x }), { keep: ['x'] });
   const columns = arrowColumns((await writeAll('large.arrow', [batch, batch])).path);

@@ -11,6 +11,7 @@ import type { Vocabulary } from '../../plan/model.ts';
 import { flowingSource } from '../../sources/ipc/byte-source.ts';
 import { batchesInOwnFile } from '../../sources/ipc/own-file.ts';
 import { damaged } from '../../storage/manifest.ts';
+import { writePieces } from '../../storage/pieces.ts';
 import type { StagedFile, StoredFile } from '../../storage/storage.ts';
 import { entriesOf } from '../encoder/vocabularies.ts';
 import type { StoredVocabulary } from './manifest.ts';
@@ -54,9 +55,9 @@ export async function writeEntries(
   kind: keyof typeof SCHEMAS,
 ): Promise<string> {
   const hash = createHash('sha256');
-  const writer = new IpcWriter('file', SCHEMAS[kind], (bytes) => {
-    hash.update(bytes);
-    return file.write(bytes);
+  const writer = new IpcWriter('file', SCHEMAS[kind], (pieces) => {
+    for (const piece of pieces) hash.update(piece);
+    return writePieces(file, pieces);
   });
   for await (const entries of batches) await writer.write(toRecordBatch(entries, SCHEMAS[kind]));
   await writer.finish();

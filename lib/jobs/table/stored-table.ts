@@ -58,11 +58,13 @@ async function writeFile(
 ): Promise<string> {
   const hash = createHash('sha256');
   let sizeBytes = 0;
-  const store = async (bytes: Uint8Array): Promise<void> => {
-    sizeBytes += bytes.length;
-    for (let at = 0; at < bytes.length; at += WRITE_BYTES) {
-      hash.update(bytes.subarray(at, at + WRITE_BYTES));
-      await write(bytes.subarray(at, at + WRITE_BYTES));
+  const store = async (pieces: readonly Uint8Array[]): Promise<void> => {
+    for (const bytes of pieces) {
+      sizeBytes += bytes.length;
+      for (let at = 0; at < bytes.length; at += WRITE_BYTES) {
+        hash.update(bytes.subarray(at, at + WRITE_BYTES));
+        await write(bytes.subarray(at, at + WRITE_BYTES));
+      }
     }
   };
   let writer: IpcWriter | undefined;

@@ -3,6 +3,7 @@ import { IpcWriter, type StandIns, streamPieces } from '../../arrow/ipc-writer.t
 import { listsOf, type Numbers, numbersData } from '../../arrow/lists.ts';
 import { recordBatchOf } from '../../arrow/record-batch-of.ts';
 import type { Batch, Features } from '../../batch/types.ts';
+import { sizeOfPieces } from '../../storage/pieces.ts';
 import { recordBatchesOf } from '../column.ts';
 import type { FormatWriter, KeptTable, Store, WholeBatch } from '../format-writer.ts';
 
@@ -83,7 +84,7 @@ function cellsOf(batch: Batch): Named[] {
 /** Its bytes are never read: they stand in for the pieces of an IPC stream, which borrow the kept columns. */
 function keptCell({ schema, columns }: KeptTable, standIns: StandIns): Named {
   const pieces = streamPieces(schema, recordBatchesOf(schema, columns));
-  const data = Buffer.allocUnsafeSlow(pieces.reduce((total, { length }) => total + length, 0));
+  const data = Buffer.allocUnsafeSlow(sizeOfPieces(pieces));
   standIns.set(data.buffer, pieces);
   return ['kept', makeData({ type: new Binary(), length: 1, valueOffsets: Int32Array.of(0, data.length), data })];
 }

@@ -64,7 +64,7 @@ export function recordIoWriter(store: Store): FormatWriter<WholeBatch> {
       if (kept !== undefined) refuse('has no place for kept or extra columns. Leave them out.');
       checkVectorShape(shape);
       const bytes = recordBytesNow(vectorsOf(batch, shape, vectorPartsOf(shape)));
-      await store(bytes);
+      await store([bytes]);
       returnBuffer(bytes.buffer as ArrayBuffer);
     },
     finish: async () => {},

@@ -107,7 +107,7 @@ export class GroupQueue {
     const [encoded] = await Promise.allSettled([this.#encode(group, firstRow), earlier]);
     try {
       if (encoded.status === 'rejected') throw encoded.reason;
-      if (this.#failure === undefined) await this.#store(encoded.value);
+      if (this.#failure === undefined) await this.#store([encoded.value]);
       returnBuffer(encoded.value.buffer);
     } catch (error) {
       this.#failure ??= { error: fromNative(error, group.format) };

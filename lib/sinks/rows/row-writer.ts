@@ -67,7 +67,7 @@ export class NativeRowWriter implements RowWriter {
     const { handle } = this.#format;
     await this.#storeHead();
     await this.#queue.finish();
-    await this.#store(callNative(() => addon().tailOfRows(handle)));
+    await this.#store([callNative(() => addon().tailOfRows(handle))]);
     this.escapedCells = addon().countEscapedCells(handle);
     addon().drop(handle);
   }
@@ -78,7 +78,7 @@ export class NativeRowWriter implements RowWriter {
   }
 
   #storeHead(): Promise<void> {
-    this.#head ??= this.#store(addon().headOfRows(this.#format.handle));
+    this.#head ??= this.#store([addon().headOfRows(this.#format.handle)]);
     return this.#head;
   }
 }

@@ -121,14 +121,6 @@ void SpellRounded(float number, NineDigits rounded, ShortText& text) {
 
 }  // namespace
 
-constexpr std::array<uint32_t, 10'000> kFourDigits = [] {
-  std::array<uint32_t, 10'000> digits = {};
-  for (uint32_t at = 0; at < digits.size(); ++at) {
-    digits[at] = at / 1000 | at / 100 % 10 << 8 | at / 10 % 10 << 16 | at % 10 << 24;
-  }
-  return digits;
-}();
-
 char* PutLongUnsigned(uint64_t number, char* to) {
   to = PutUnsigned(number / kEightDigitLimit, to);
   PutWord(EightDigits(number % kEightDigitLimit) | kEightZeros, to);

@@ -26,7 +26,13 @@ inline char* PutText(std::string_view text, char* to) {
 inline void PutWord(uint64_t word, char* to) { std::memcpy(to, &word, sizeof(word)); }
 
 /// The digits of each number below 10,000, one a byte and the first in the lowest.
-extern const std::array<uint32_t, 10'000> kFourDigits;
+inline constexpr auto kFourDigits = [] {
+  std::array<uint32_t, 10'000> digits = {};
+  for (uint32_t at = 0; at < digits.size(); ++at) {
+    digits[at] = at / 1000 | at / 100 % 10 << 8 | at / 10 % 10 << 16 | at % 10 << 24;
+  }
+  return digits;
+}();
 
 /// The same for a number below 10^8.
 inline uint64_t EightDigits(uint32_t number) {
