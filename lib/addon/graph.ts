@@ -50,6 +50,8 @@ export interface GraphNode {
 
 export interface Graph {
   inputCount: number;
+  /** Whether its last input is no column of the source, but a hash of each row's place there. */
+  readsRowHashes?: boolean;
   nodes: GraphNode[];
   outputs: (OutputPlan & { value?: number })[];
   sampling?: SamplingPlan;

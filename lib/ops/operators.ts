@@ -1,3 +1,4 @@
+import type { ExpressionOperator } from './expression/operand.ts';
 import type { IdsOperator } from './ids.ts';
 import type { KeyRule } from './keys.ts';
 import type { LabelOperator } from './labels.ts';
@@ -11,6 +12,7 @@ export type EncodingOperator = DenseOperator | IdsOperator | LabelOperator | { o
 export type Operator =
   | EncodingOperator
   | ShapingOperator
+  | ExpressionOperator
   | { op: 'checkShape'; maxDepth: number; ifDeeper: string; ifMaps?: string; ifNumbers?: string }
   | { op: 'checkAligned'; otherName: string; dropsLastStep?: boolean }
   | { op: 'chooseRows'; isChosen: number[] }

@@ -1,7 +1,9 @@
 import type { Graph, GraphNode, SamplingPlan } from '../addon/graph.ts';
 import type { Operator } from '../ops/operators.ts';
 import { compileShaping } from '../ops/shape.ts';
+import { partsOf, ROW_HASH, type Term } from '../ops/term.ts';
 import type { Output } from './outputs.ts';
+import { termsOf } from './terms.ts';
 
 /** Outputs, and the source's columns in the order that a reader gives them. */
 export interface GraphRecipe {
@@ -65,18 +67,32 @@ function alignedPairs(outputs: readonly Output[]): [own: Output, other: Output][
 
 /** The nodes are in the order of their outputs, which is the order in which a bad row's faults are found. */
 export function graphOf({ outputs, inputs, sampling }: GraphRecipe): Graph {
-  const nodes = new Nodes(inputs.length);
+  const readsRowHashes = partsOf(outputs.flatMap(({ terms = [] }) => terms)).has(ROW_HASH);
+  const inputCount = inputs.length + Number(readsRowHashes);
+  const nodes = new Nodes(inputCount);
+  const termValues = new Map<Term, number>([[ROW_HASH, inputs.length]]);
+  const valueOf = (term: Term): number => termValues.get(term) as number;
   const places = inputs.map((name, place) => [name, place] as const);
   const [lastPlaces, firstPlaces] = [new Map(places), new Map(places.toReversed())];
   const pairs = alignedPairs(outputs);
   const stepCounts = new Map<Output, number | undefined>(pairs.flat().map((output) => [output, undefined]));
   let relations = 0;
 
+  const addTerms = (output: Output): number[] => {
+    const terms = termsOf(output);
+    for (const term of partsOf(terms.filter((own) => !termValues.has(own)))) {
+      if (termValues.has(term)) continue;
+      if ('input' in term) termValues.set(term, firstPlaces.get(term.input) as number);
+      else if ('op' in term) termValues.set(term, nodes.add(output, term.op, ...term.inputs.map(valueOf)));
+    }
+    return terms.map(valueOf);
+  };
+
   const addOutput = (output: Output): number | undefined => {
     const { role, shaping, crossKeys, encoder } = output;
     if (encoder === undefined) return undefined;
     const add = nodes.add.bind(nodes, output);
-    let values = output.columns.map((name) => (role === 'kept' ? lastPlaces : firstPlaces).get(name) as number);
+    let values = role === 'kept' ? [lastPlaces.get(output.columns[0]) as number] : addTerms(output);
     if (role !== 'kept') for (const column of values) add(shapeCheckOf(output), column);
     if (shaping !== undefined) {
       const parts = values.map((column) => compileShaping(add, column, shaping, stepCounts.has(output)));
@@ -96,5 +112,5 @@ export function graphOf({ outputs, inputs, sampling }: GraphRecipe): Graph {
     const counts = [own, other].map((output) => stepCounts.get(output) as number);
     nodes.add(own, { op: 'checkAligned', otherName: other.name, dropsLastStep: own.dropsLastStep }, ...counts);
   }
-  return { inputCount: inputs.length, nodes: nodes.all, outputs: wired, sampling };
+  return { inputCount, readsRowHashes, nodes: nodes.all, outputs: wired, sampling };
 }

@@ -6,6 +6,7 @@ import { compileLabel } from '../ops/labels.ts';
 import { numberRuleOf } from '../ops/numbers.ts';
 import type { EncodingOperator } from '../ops/operators.ts';
 import type { Shaping } from '../ops/shape.ts';
+import type { Term } from '../ops/term.ts';
 import { columnsOf, maskedFeatures, readsNumbers } from '../spec/features.ts';
 import type { Feature, Label } from '../spec/schema.ts';
 import { fittedStateOf, type Model, tableSizeOf } from './model.ts';
@@ -14,6 +15,8 @@ import { fittedStateOf, type Model, tableSizeOf } from './model.ts';
 export interface Output extends OutputPlan {
   /** Several for a cross, and none for a constant. */
   columns: string[];
+  /** How to make each of those. Without them, they are the source's own. */
+  terms?: readonly Term[];
   /** Absent where the columns must hold one value a row. */
   shaping?: Shaping;
   /** How a cross reads its parts. */

@@ -4,13 +4,17 @@ import type { BatchShape } from '../batch/layout.ts';
 import { cached, placeIn } from '../core/cached.ts';
 import { SerrateError } from '../core/error.ts';
 import { nearest } from '../core/nearest.ts';
-import type { ColumnKind, OpenOptions } from '../sources/part.ts';
-import { columnsOf, featureNamed, optionalColumnsOf, readsNumbers } from '../spec/features.ts';
+import { inputsOf } from '../ops/term.ts';
+import type { OpenOptions } from '../sources/part.ts';
+import { plainColumnsOf, storedColumnsOf } from '../spec/derived.ts';
+import { columnsOf, featureNamed, optionalColumnsOf } from '../spec/features.ts';
 import type { Feature, Label, ResolvedSpec } from '../spec/schema.ts';
+import { columnKindsOf } from './column-kinds.ts';
 import { edgeOutputs } from './edges.ts';
 import type { Model } from './model.ts';
 import { featureOutput, labelOutput, type Output } from './outputs.ts';
 import { type Mode, type SampledOutputs, sampledOutputs } from './sampling.ts';
+import { termsOf, withTerms } from './terms.ts';
 
 /** Which outputs a call wants. */
 export interface Selection {
@@ -37,30 +41,9 @@ export interface Plan extends BatchShape {
   opening: Pick<OpenOptions, 'featureColumns' | 'labelColumns' | 'optionalColumns' | 'columnKinds'>;
 }
 
-export function labelColumnsOf({ labels, sampleWeights }: ResolvedSpec): string[] {
-  return [...new Set([...labels, ...sampleWeights].flatMap(columnsOf))];
-}
-
-/** Of the whole spec, so that a file is read alike whichever features a call wants. */
-export const columnKindsOf = cached(({ features, labels, sampleWeights }: ResolvedSpec): ColumnKind[] => [
-  ...features.flatMap((feature) => {
-    const marks = [feature.sequence?.delimiter ?? [], feature.separator ?? []].flat();
-    const isPlain = readsNumbers(feature) && feature.bracketed !== true;
-    const shape = {
-      mostLists: feature.sequence ? 2 : 1,
-      takesMaps: feature.kind === 'sparse',
-      splitsText: feature.sequence !== undefined || feature.bracketed === true,
-    };
-    return columnsOf(feature).map((name) => ({ name, numbersApartBy: isPlain ? marks : undefined, shape }));
-  }),
-  ...[...labels, ...sampleWeights].flatMap((label: Label) =>
-    columnsOf(label).map((name) => ({
-      name,
-      numbersApartBy: typeof label.positive?.[0] === 'string' ? undefined : [],
-      shape: { mostLists: 0, takesMaps: false, splitsText: false },
-    })),
-  ),
-]);
+export const labelColumnsOf = cached((spec: ResolvedSpec): string[] =>
+  storedColumnsOf(spec, [...spec.labels, ...spec.sampleWeights].flatMap(columnsOf)),
+);
 
 export function findFeature(spec: ResolvedSpec, name: string): Feature {
   const feature = featureNamed(spec, name);
@@ -72,12 +55,12 @@ export function findFeature(spec: ResolvedSpec, name: string): Feature {
   throw new SerrateError('BAD_OPTION', `the spec has no feature "${name}". Did you mean "${guess}"?`);
 }
 
-function labelOutputs(labels: Label[], { labelColumns, absent = [] }: Selection): Output[] {
+function labelOutputs(spec: ResolvedSpec, labels: Label[], { labelColumns, absent = [] }: Selection): Output[] {
   const isAbsent = ({ isOptional, column = '' }: Label): boolean => isOptional === true && absent.includes(column);
   return labels
     .map((label) => labelOutput(isAbsent(label) ? { name: label.name, type: label.type, value: 1 } : label))
     .filter(
-      ({ columns }) => labelColumns !== undefined && columns.every((column) => placeIn(labelColumns, column) >= 0),
+      ({ columns }) => labelColumns !== undefined && storedColumnsOf(spec, columns).every((column) => placeIn(labelColumns, column) >= 0),
     );
 }
 
@@ -89,23 +72,26 @@ const keptOutput = (name: string): Output => ({
   encoder: { op: 'keepText' },
 });
 
-function planOf(spec: ResolvedSpec, { outputs: features, sampling }: SampledOutputs, selection: Selection): Plan {
+function planOf(model: Model, { outputs: given, sampling }: SampledOutputs, selection: Selection): Plan {
+  const { spec } = model;
   const { kept = [] } = selection;
-  const labels = labelOutputs(spec.labels, selection).map((output): Output => ({ ...output, samplerRole: 'label' }));
-  const sampleWeights = labelOutputs(spec.sampleWeights, selection);
-  const encoded = [...features, ...labels, ...sampleWeights];
-  const inputs = [...new Set(encoded.flatMap(({ columns }) => columns)), ...kept];
+  const columns = plainColumnsOf(spec);
+  const features = given.map((output) => withTerms(output, columns));
+  const labels = labelOutputs(spec, spec.labels, selection).map((output): Output => ({ ...output, samplerRole: 'label' }));
+  const sampleWeights = labelOutputs(spec, spec.sampleWeights, selection);
+  const encoded = [...features, ...[...labels, ...sampleWeights].map((output) => withTerms(output, columns))];
+  const inputs = [...inputsOf(encoded.flatMap(termsOf)), ...kept];
   const isForDevice = selection.output === 'device';
   // Nothing on a GPU could make the lengths on demand.
   const outputs = [...encoded, ...kept.map(keptOutput)].map((output) => ({ ...output, hasLengths: isForDevice }));
 
   const readBy = (test: (output: Output) => unknown): Set<string> =>
-    new Set(features.filter(test).flatMap(({ columns }) => columns));
+    new Set(features.filter(test).flatMap(termsOf).flatMap((term) => ('input' in term ? term.input : [])));
   const keyed = readBy(({ shaping }) => !shaping?.isNumeric);
   const stepped = readBy(({ isSequence }) => isSequence);
   const uses = inputs.map((name): ColumnUse => ({ name, holdsKeys: keyed.has(name), isSequence: stepped.has(name) }));
   const opening = {
-    featureColumns: [...readBy(() => true)],
+    featureColumns: inputsOf(features.flatMap(termsOf)),
     labelColumns: labelColumnsOf(spec),
     optionalColumns: optionalColumnsOf(spec),
     columnKinds: columnKindsOf(spec),
@@ -125,13 +111,13 @@ function planOf(spec: ResolvedSpec, { outputs: features, sampling }: SampledOutp
 export function makePlan(model: Model, selection: Selection): Plan {
   const { spec } = model;
   const { mode, absent = [], keyColumns } = selection;
-  if (spec.edges !== undefined) return planOf(spec, edgeOutputs(model, spec.edges, mode), selection);
+  if (spec.edges !== undefined) return planOf(model, edgeOutputs(model, spec.edges, mode), selection);
   const chosen = new Set(selection.features?.map((name) => findFeature(spec, name)) ?? spec.features);
   const features = spec.features.filter((feature) => chosen.has(feature));
-  return planOf(spec, sampledOutputs(model, { features, mode, absent, keyColumns }), selection);
+  return planOf(model, sampledOutputs(model, { features, mode, absent, keyColumns }), selection);
 }
 
 /** Some features alone, each read from its own columns. */
 export function plainPlan(model: Model, features: Feature[]): Plan {
-  return planOf(model.spec, { outputs: features.map((feature) => featureOutput(model, feature)) }, { mode: 'predict' });
+  return planOf(model, { outputs: features.map((feature) => featureOutput(model, feature)) }, { mode: 'predict' });
 }

@@ -1,3 +1,5 @@
+import { partsOf } from '../ops/term.ts';
+import { storedColumnsOf } from '../spec/derived.ts';
 import { columnsOf } from '../spec/features.ts';
 import type { Model } from './model.ts';
 import type { Output } from './outputs.ts';
@@ -10,7 +12,8 @@ export function fixedRowBytes(plan: Plan, hasLists: boolean): number | undefined
     role === 'kept' ||
     isSequence === true ||
     (role === 'sparse' && (hasLists || shaping?.bracketed === true || hasSeparator === true));
-  if (read.some(varies)) return undefined;
+  const splits = [...partsOf(read.flatMap(({ terms = [] }) => terms))].some((term) => 'op' in term && term.op.op === 'splitText');
+  if (splits || read.some(varies)) return undefined;
   return read.reduce((total, { type, width = 1 }) => total + width * (type === 'int64' ? 8 : 4), 0);
 }
 
@@ -22,7 +25,7 @@ export function windowPlan(model: Model, { inputs, outputs }: Plan): Plan {
   const present = new Set(inputs);
   const plain = plainPlan(
     model,
-    model.spec.features.filter((one) => read.has(one.name) && columnsOf(one).every((name) => present.has(name))),
+    model.spec.features.filter((one) => read.has(one.name) && storedColumnsOf(model.spec, columnsOf(one)).every((name) => present.has(name))),
   );
   const kept = outputs.filter(({ role }) => role === 'kept').map((output) => ({ ...output, hasLengths: false }));
   return { ...plain, inputs, outputs: [...plain.outputs, ...kept] };

@@ -4,6 +4,7 @@ import { checkIds } from '../ops/ids.ts';
 import { keyOf } from '../ops/keys.ts';
 import { checkLabel } from '../ops/labels.ts';
 import { checkNumbers } from '../ops/numbers.ts';
+import { Columns } from './derived.ts';
 import { checkEdges } from './edge-rules.ts';
 import { featureNamed, isFed, readsNumbers, usesVocabulary, type VocabularyFeature } from './features.ts';
 import { firstRepeat, refuseAt } from './refusal.ts';
@@ -90,6 +91,8 @@ function checkAligned(spec: ResolvedSpec, feature: Feature, name: string, refuse
 
 /** The rules that tie one key of a spec to another. */
 export function checkRules(spec: ResolvedSpec): void {
+  const columns = new Columns(spec);
+  for (const name of Object.keys(spec.derive ?? {})) columns.operandOf(name);
   if (spec.edges !== undefined) checkEdges(spec, spec.edges);
   else if (spec.features.length === 0) refuseAt('features')([], 'is required. List at least one, or give "edges".');
   for (const list of ['features', 'labels', 'sampleWeights'] as const) {

@@ -52,6 +52,7 @@ const weightSchema = z.strictObject({ name, column: name.optional(), type: z.lit
 export const specSchema = z.strictObject({
   $schema: z.string().optional(),
   input: inputSchema.default({}),
+  derive: z.record(name, z.string()).optional().describe('New columns, in order: each name with its expression.'),
   labels: z.array(z.union([name, labelSchema], 'must be a column name or an object')).default([]),
   sampleWeights: z.array(z.union([name, weightSchema], 'must be a column name or an object')).default([]),
   idType: z.enum(['int32', 'int64']).default('int32'),
@@ -85,6 +86,7 @@ export type Label = z.output<typeof labelSchema> & Implied;
 /** A valid spec with its defaults written out, as users see and store it. */
 export interface StatedSpec {
   input: InputOptions;
+  derive?: Record<string, string>;
   labels: z.output<typeof labelSchema>[];
   sampleWeights: z.output<typeof weightSchema>[];
   idType: 'int32' | 'int64';

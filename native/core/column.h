@@ -21,11 +21,12 @@ enum class LeafType : uint8_t {
   kFloat32,
   kFloat64,
   kText,
+  kScalar,  // Only between the operators of an expression.
 };
 
 /// Bytes a number takes; 0 for null and text.
 constexpr uint32_t SizeOf(LeafType type) {
-  constexpr std::array<uint8_t, 13> kSizes = {0, 1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8, 0};
+  constexpr std::array<uint8_t, 14> kSizes = {0, 1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8, 0, 16};
   return kSizes[static_cast<size_t>(type)];
 }
 

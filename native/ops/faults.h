@@ -23,6 +23,15 @@ enum class Outcome : uint8_t {
   /// These two break a rule of the operator's own, which it describes.
   kRefused,
   kMalformed,
+  /// These arise only in expressions.
+  kDivisionByZero,
+  kOverflow,
+  kOutsideDomain,
+  kNotATime,
+  kIncomparable,
+  kNotAList,
+  kNotAPair,
+  kUnequalLists,
 };
 
 /// What the host needs to describe an error.

@@ -9,6 +9,10 @@
 #include "ops/choose_rows.h"
 #include "ops/cross.h"
 #include "ops/dense.h"
+#include "ops/expression/apply.h"
+#include "ops/expression/lists.h"
+#include "ops/expression/read.h"
+#include "ops/expression/result.h"
 #include "ops/hash_ids.h"
 #include "ops/identity_ids.h"
 #include "ops/keep_text.h"
@@ -24,9 +28,9 @@ template <IsOperator... Operators>
 using OneOf = std::variant<Operators...>;
 
 /// Every operator. All that handles them visits this, so one that lacks a part does not compile.
-using AnyOperator = OneOf<BucketsOp, CheckAlignedOp, CheckKeysOp, CheckShapeOp, ChooseRowsOp, CountStepsOp, CrossOp,
-                          CutStepsOp, DenseOp, FloatLabelOp, HashOp, IdentityOp, KeepTextOp, LabelOp, LookupOp,
-                          ReadBracketsOp, RefuseBracketsOp, SplitStepsOp, SplitValuesOp, SplitWeightsOp>;
+using AnyOperator = OneOf<ApplyOp, BucketsOp, CheckAlignedOp, CheckKeysOp, CheckShapeOp, ChooseRowsOp, ConstantOp, CountStepsOp, CrossOp,
+                          CutStepsOp, DenseOp, FindOp, FloatLabelOp, HashOp, IdentityOp, KeepTextOp, LabelOp, LookupOp,
+                          ReadBracketsOp, ReadOp, RefuseBracketsOp, ResultOp, SplitStepsOp, SplitTextOp, SplitValuesOp, SplitWeightsOp, SummarizeOp>;
 
 /// A class, so that headers can name it without compiling every operator.
 struct Operator : AnyOperator {

@@ -51,13 +51,9 @@ std::string DescribeValue(const Fault& fault) {
       return shown + " is not a finite float32. Correct the row.";
     case Outcome::kBadWeight:
       return "a weight must be a finite number, and this is " + shown + ". Correct the row.";
-    case Outcome::kOk:
-    case Outcome::kUnknownKey:
-    case Outcome::kRefused:
-    case Outcome::kMalformed:
-      break;
+    default:
+      return shown + " cannot be encoded. Correct the row.";
   }
-  return shown + " cannot be encoded. Correct the row.";
 }
 
 }  // namespace serrate

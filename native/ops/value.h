@@ -88,6 +88,7 @@ SERRATE_HOST_DEVICE inline Value ValueAt(const Leaves& leaves, uint32_t leaf) {
     case LeafType::kFloat64:
       return RealValue(leaves.As<double>()[entry], 53);
     case LeafType::kNull:
+    case LeafType::kScalar:
       break;
   }
   return {};

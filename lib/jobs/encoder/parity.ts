@@ -67,6 +67,7 @@ export function checkParity({ outputs, sampling }: Plan, gpu: Handle<'backend'>,
     const isLenient = encoder.op === 'lookup' && encoder.ifUnknown === undefined;
     return {
       ...output,
+      terms: undefined,
       columns: output.columns.map(() => String(columns.push(column) - 1)),
       encoder: isLenient ? { ...encoder, unknownIds: encoder.unknownIds || 1 } : encoder,
     };

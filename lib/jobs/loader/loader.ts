@@ -12,6 +12,7 @@ import { mostRows } from '../../plan/sampling.ts';
 import { advance, startingState, stepsTaken } from '../../plan/shards/position.ts';
 import { drawKey } from '../../plan/shards/shard-plan.ts';
 import { type LoaderState, type State, writeState } from '../../plan/shards/state.ts';
+import { listLevelsThrough } from '../../plan/terms.ts';
 import { absentFrom } from '../../sources/part-columns.ts';
 import { closeParts, openSource } from '../../sources/source.ts';
 import { optionalColumnsOf } from '../../spec/features.ts';
@@ -163,7 +164,7 @@ export class SourceLoader implements Loader {
     );
     // A GPU starts at the first request. Rows that are in memory are pushed before that, so its first blocks are full.
     if (feeding.tuning.isOnGpu) await setImmediate();
-    const listLevels = listLevelsInSchemas(schemas);
+    const listLevels = listLevelsThrough(plan.outputs, listLevelsInSchemas(schemas));
     return { run, stream: resources.stream, plan, keptNames: kept.names, listLevels, steps: pass.steps };
   }
 

@@ -1,0 +1,114 @@
+import * as jsep from 'jsep';
+
+/** `at` counts characters from 0. An operator is a call, under its own sign. */
+export type Syntax = { at: number } & (
+  | { kind: 'column'; name: string }
+  | { kind: 'number'; digits: string }
+  | { kind: 'text'; text: string }
+  | { kind: 'null' }
+  | { kind: 'call'; name: string; operands: Syntax[] }
+);
+
+export class Mistake extends Error {
+  readonly at: number;
+
+  constructor(at: number, causeAndCure: string) {
+    super(causeAndCure);
+    this.at = at;
+  }
+}
+
+/** These bound the stack that parsing and compiling take. */
+const MOST_CHARACTERS = 65_536;
+export const MOST_DEPTH = 500;
+
+type Node = jsep.CoreExpression & { start?: number; end?: number };
+
+interface Parser {
+  index: number;
+  parse(): Node;
+  gobbleSpaces(): void;
+  gobbleToken(): Node | false;
+}
+
+/** jsep's own nodes do not know where they lie. */
+class PlacingParser extends (jsep as unknown as { Jsep: new (text: string) => Parser }).Jsep {
+  #depth = 0;
+
+  override gobbleToken(): Node | false {
+    this.gobbleSpaces();
+    const start = this.index;
+    if (++this.#depth > MOST_DEPTH) throw tooDeep(start);
+    const node = super.gobbleToken();
+    this.#depth--;
+    return node && Object.assign(node, { start, end: this.index });
+  }
+}
+
+export function tooDeep(at: number): Mistake {
+  return new Mistake(at, `it is over ${MOST_DEPTH} operations deep, with those that it reads. Simplify it, or join a table.`);
+}
+
+function startOf(node: Node): number {
+  return node.start ?? startOf((node.left ?? node.test) as Node);
+}
+
+function endOf(node: Node): number {
+  return node.end ?? endOf((node.right ?? node.alternate) as Node);
+}
+
+/** Undefined for anything but names joined by dots. */
+function pathOf(node: Node): string | undefined {
+  if (node.type === 'Identifier') return node.name;
+  const holder = node.type === 'MemberExpression' && !node.computed ? pathOf(node.object as Node) : undefined;
+  return holder && `${holder}.${(node.property as jsep.Identifier).name}`;
+}
+
+function literalOf({ value, raw }: jsep.Literal, at: number): Syntax {
+  if (value === null) return { at, kind: 'null' };
+  if (typeof value !== 'string') return { at, kind: 'number', digits: typeof value === 'boolean' ? `${+value}` : raw };
+  if (/\\[ux\d]/.test(raw.replaceAll('\\\\', '')))
+    throw new Mistake(at, 'this text has an escape by number. Write the character itself, which JSON can escape.');
+  return { at, kind: 'text', text: value };
+}
+
+function convert(node: Node, text: string, depth: number): Syntax {
+  if (depth > MOST_DEPTH) throw tooDeep(0);
+  const call = (at: number, name: string, ...parts: jsep.Expression[]): Syntax => {
+    const operands = parts.map((part) => convert(part as Node, text, depth + 1));
+    return { at, kind: 'call', name, operands };
+  };
+  const signAfter = (left: jsep.Expression, sign: string): number => text.indexOf(sign, endOf(left as Node));
+  if (node.type === 'BinaryExpression')
+    return call(signAfter(node.left, node.operator), node.operator, node.left, node.right);
+  if (node.type === 'ConditionalExpression')
+    return call(signAfter(node.test, '?'), '?:', node.test, node.consequent, node.alternate);
+  if (node.type === 'Compound') {
+    if (node.body.length === 0) throw new Mistake(0, 'it is empty. Write an expression.');
+    const cure = `Write && for "and", || for "or", and column('a b') for a name with spaces.`;
+    throw new Mistake(startOf(node.body[1] as Node), `an operator is missing before this. ${cure}`);
+  }
+  const at = startOf(node);
+  if (node.type === 'Literal') return literalOf(node, at);
+  if (node.type === 'UnaryExpression') return call(at, `${node.operator}x`, node.argument);
+  if (node.type === 'CallExpression' && node.callee.type === 'Identifier')
+    return call(at, node.callee.name as string, ...node.arguments);
+  const name = pathOf(node);
+  if (name !== undefined) return { at, kind: 'column', name };
+  throw new Mistake(at, `this is no number, text, column or function. Name an awkward column as in column('a[].b').`);
+}
+
+/** Throws a Mistake. Nothing is ever run as code. */
+export function parseExpression(text: string): Syntax {
+  if (text.length > MOST_CHARACTERS) throw new Mistake(MOST_CHARACTERS, 'it is too long. Simplify it, or join a table.');
+  const parser = new PlacingParser(text);
+  try {
+    return convert(parser.parse(), text, 0);
+  } catch (error) {
+    if (error instanceof RangeError) throw tooDeep(0);
+    const { index, description } = error as { index?: number; description?: string };
+    if (index === undefined) throw error;
+    const cure = text[index] === '=' ? 'Write == to compare.' : 'Correct it.';
+    throw new Mistake(index, `it is not valid (${description}). ${cure}`);
+  }
+}
