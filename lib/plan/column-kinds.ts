@@ -24,7 +24,8 @@ function kindOfLabel({ positive }: Label): Kind {
 
 /** Of the whole spec, so that a file is read alike whichever features a call wants. */
 export const columnKindsOf = cached((spec: ResolvedSpec): ColumnKind[] => {
-  const termsOf = (reader: Feature | Label) => columnsOf(reader).map((name) => plainColumnsOf(spec).operandOf(name).term);
+  const termsOf = (reader: Feature | Label) =>
+    columnsOf(reader).map((name) => plainColumnsOf(spec).operandOf(name).term);
   const readers = [...spec.features, ...spec.labels, ...spec.sampleWeights];
   const direct = readers.flatMap((reader) => {
     const kind = 'kind' in reader ? kindOfFeature(reader) : kindOfLabel(reader);

@@ -71,7 +71,7 @@ export function graphOf({ outputs, inputs, sampling }: GraphRecipe): Graph {
   const inputCount = inputs.length + Number(readsRowHashes);
   const nodes = new Nodes(inputCount);
   const termValues = new Map<Term, number>([[ROW_HASH, inputs.length]]);
-  const valueOf = (term: Term): number => termValues.get(term) as number;
+  const numberOf = (term: Term): number => termValues.get(term) as number;
   const places = inputs.map((name, place) => [name, place] as const);
   const [lastPlaces, firstPlaces] = [new Map(places), new Map(places.toReversed())];
   const pairs = alignedPairs(outputs);
@@ -83,9 +83,9 @@ export function graphOf({ outputs, inputs, sampling }: GraphRecipe): Graph {
     for (const term of partsOf(terms.filter((own) => !termValues.has(own)))) {
       if (termValues.has(term)) continue;
       if ('input' in term) termValues.set(term, firstPlaces.get(term.input) as number);
-      else if ('op' in term) termValues.set(term, nodes.add(output, term.op, ...term.inputs.map(valueOf)));
+      else if ('op' in term) termValues.set(term, nodes.add(output, term.op, ...term.inputs.map(numberOf)));
     }
-    return terms.map(valueOf);
+    return terms.map(numberOf);
   };
 
   const addOutput = (output: Output): number | undefined => {

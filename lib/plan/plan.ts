@@ -60,7 +60,9 @@ function labelOutputs(spec: ResolvedSpec, labels: Label[], { labelColumns, absen
   return labels
     .map((label) => labelOutput(isAbsent(label) ? { name: label.name, type: label.type, value: 1 } : label))
     .filter(
-      ({ columns }) => labelColumns !== undefined && storedColumnsOf(spec, columns).every((column) => placeIn(labelColumns, column) >= 0),
+      ({ columns }) =>
+        labelColumns !== undefined &&
+        storedColumnsOf(spec, columns).every((column) => placeIn(labelColumns, column) >= 0),
     );
 }
 
@@ -77,7 +79,9 @@ function planOf(model: Model, { outputs: given, sampling }: SampledOutputs, sele
   const { kept = [] } = selection;
   const columns = plainColumnsOf(spec);
   const features = given.map((output) => withTerms(output, columns));
-  const labels = labelOutputs(spec, spec.labels, selection).map((output): Output => ({ ...output, samplerRole: 'label' }));
+  const labels = labelOutputs(spec, spec.labels, selection).map(
+    (output): Output => ({ ...output, samplerRole: 'label' }),
+  );
   const sampleWeights = labelOutputs(spec, spec.sampleWeights, selection);
   const encoded = [...features, ...[...labels, ...sampleWeights].map((output) => withTerms(output, columns))];
   const inputs = [...inputsOf(encoded.flatMap(termsOf)), ...kept];
@@ -86,7 +90,12 @@ function planOf(model: Model, { outputs: given, sampling }: SampledOutputs, sele
   const outputs = [...encoded, ...kept.map(keptOutput)].map((output) => ({ ...output, hasLengths: isForDevice }));
 
   const readBy = (test: (output: Output) => unknown): Set<string> =>
-    new Set(features.filter(test).flatMap(termsOf).flatMap((term) => ('input' in term ? term.input : [])));
+    new Set(
+      features
+        .filter(test)
+        .flatMap(termsOf)
+        .flatMap((term) => ('input' in term ? term.input : [])),
+    );
   const keyed = readBy(({ shaping }) => !shaping?.isNumeric);
   const stepped = readBy(({ isSequence }) => isSequence);
   const uses = inputs.map((name): ColumnUse => ({ name, holdsKeys: keyed.has(name), isSequence: stepped.has(name) }));

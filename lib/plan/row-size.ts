@@ -12,7 +12,9 @@ export function fixedRowBytes(plan: Plan, hasLists: boolean): number | undefined
     role === 'kept' ||
     isSequence === true ||
     (role === 'sparse' && (hasLists || shaping?.bracketed === true || hasSeparator === true));
-  const splits = [...partsOf(read.flatMap(({ terms = [] }) => terms))].some((term) => 'op' in term && term.op.op === 'splitText');
+  const splits = [...partsOf(read.flatMap(({ terms = [] }) => terms))].some(
+    (term) => 'op' in term && term.op.op === 'splitText',
+  );
   if (splits || read.some(varies)) return undefined;
   return read.reduce((total, { type, width = 1 }) => total + width * (type === 'int64' ? 8 : 4), 0);
 }
@@ -25,7 +27,9 @@ export function windowPlan(model: Model, { inputs, outputs }: Plan): Plan {
   const present = new Set(inputs);
   const plain = plainPlan(
     model,
-    model.spec.features.filter((one) => read.has(one.name) && storedColumnsOf(model.spec, columnsOf(one)).every((name) => present.has(name))),
+    model.spec.features.filter(
+      (one) => read.has(one.name) && storedColumnsOf(model.spec, columnsOf(one)).every((name) => present.has(name)),
+    ),
   );
   const kept = outputs.filter(({ role }) => role === 'kept').map((output) => ({ ...output, hasLengths: false }));
   return { ...plain, inputs, outputs: [...plain.outputs, ...kept] };

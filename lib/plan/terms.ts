@@ -10,12 +10,16 @@ function useOf({ encoder, shaping }: Output): Use {
   if (encoder?.op === 'floatLabel') return { isNumeric: true };
   if (encoder?.op === 'label') return { isNumeric: ['atLeast', 'positiveNumbers'].includes(encoder.method) };
   const { isNumeric = false, separator, sequence, bracketed } = shaping ?? {};
-  return { isNumeric, splits: separator !== undefined ? 'values' : sequence || bracketed === true ? 'steps' : undefined };
+  return {
+    isNumeric,
+    splits: separator !== undefined ? 'values' : sequence || bracketed === true ? 'steps' : undefined,
+  };
 }
 
 /** Gives an output the term of each of its columns. */
 export function withTerms(output: Output, columns: Columns): Output {
-  const termOf = (name: string): Term => resultOf(columns.operandOf(name), useOf(output), `the expression for "${name}"`);
+  const termOf = (name: string): Term =>
+    resultOf(columns.operandOf(name), useOf(output), `the expression for "${name}"`);
   return { ...output, terms: output.columns.map(termOf) };
 }
 

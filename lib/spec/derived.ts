@@ -25,7 +25,8 @@ export class Columns {
     const expression = this.#expressions.get(name);
     if (expression === undefined) return { term: this.#stored(name), type: 'column' };
     const refuse = (message: string): never => refuseAt('derive', name)([], message);
-    const operand = this.#derived.get(name) ?? compileExpression(expression.text, this.#seenFrom(expression.place), refuse);
+    const operand =
+      this.#derived.get(name) ?? compileExpression(expression.text, this.#seenFrom(expression.place), refuse);
     this.#derived.set(name, operand);
     return operand;
   }

@@ -28,9 +28,10 @@ template <IsOperator... Operators>
 using OneOf = std::variant<Operators...>;
 
 /// Every operator. All that handles them visits this, so one that lacks a part does not compile.
-using AnyOperator = OneOf<ApplyOp, BucketsOp, CheckAlignedOp, CheckKeysOp, CheckShapeOp, ChooseRowsOp, ConstantOp, CountStepsOp, CrossOp,
-                          CutStepsOp, DenseOp, FindOp, FloatLabelOp, HashOp, IdentityOp, KeepTextOp, LabelOp, LookupOp,
-                          ReadBracketsOp, ReadOp, RefuseBracketsOp, ResultOp, SplitStepsOp, SplitTextOp, SplitValuesOp, SplitWeightsOp, SummarizeOp>;
+using AnyOperator = OneOf<ApplyOp, BucketsOp, CheckAlignedOp, CheckKeysOp, CheckShapeOp, ChooseRowsOp, ConstantOp,
+                          CountStepsOp, CrossOp, CutStepsOp, DenseOp, FindOp, FloatLabelOp, HashOp, IdentityOp,
+                          KeepTextOp, LabelOp, LookupOp, ReadBracketsOp, ReadOp, RefuseBracketsOp, ResultOp,
+                          SplitStepsOp, SplitTextOp, SplitValuesOp, SplitWeightsOp, SummarizeOp>;
 
 /// A class, so that headers can name it without compiling every operator.
 struct Operator : AnyOperator {

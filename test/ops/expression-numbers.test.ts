@@ -22,7 +22,12 @@ const fractions = fc.integer({ min: -80, max: 80 }).map((eighths) => eighths / 8
 const { tree } = fc.letrec((tie) => {
   const call = (count, ...names) => fc.tuple(fc.constantFrom(...names), ...range(count).map(() => tie('operand')));
   return {
-    operand: fc.oneof({ maxDepth: 3 }, fc.constantFrom('a', 'b', 'x').map((name) => ['column', name]), tie('tree'), fc.oneof(integers, fractions)),
+    operand: fc.oneof(
+      { maxDepth: 3 },
+      fc.constantFrom('a', 'b', 'x').map((name) => ['column', name]),
+      tie('tree'),
+      fc.oneof(integers, fractions),
+    ),
     tree: fc.oneof(
       call(2, '+', '-', '*', '/', '%', 'min', 'max'),
       call(2, '==', '!=', '<', '<=', '>', '>=', '&&', '||', 'coalesce'),
@@ -42,7 +47,10 @@ testEveryVariant('any arithmetic gives the reference values and bad rows, from t
     const spec = {
       derive: { y: textOf(tree), exact: 'coalesce(floor(y) % 1000003, 0)' },
       labels: [{ name: 'exact', type: 'int64' }],
-      features: [{ name: 'row', kind: 'dense' }, { name: 'y', kind: 'dense', fill: -777, clip: { min: -1e30, max: 1e30 } }],
+      features: [
+        { name: 'row', kind: 'dense' },
+        { name: 'y', kind: 'dense', fill: -777, clip: { min: -1e30, max: 1e30 } },
+      ],
     };
     const expected = rows.flatMap((row, at) => {
       const y = evaluate(tree, row);
@@ -59,7 +67,10 @@ testEveryVariant('any arithmetic gives the reference values and bad rows, from t
     ]) {
       const batches = await collect(encoder.batches(source, { onBadRow: 'skip' }));
       const [y, whole] = [denseOf(batches, 'y'), labelsOf(batches, 'exact')];
-      assert.equal(denseOf(batches, 'row').map((row, at) => [row, y[at] + 0, whole[at]]), expected);
+      assert.equal(
+        denseOf(batches, 'row').map((row, at) => [row, y[at] + 0, whole[at]]),
+        expected,
+      );
     }
     await encoder.close();
   }),
@@ -81,7 +92,11 @@ testEveryVariant('the elementary functions agree with Math to 13 digits or more'
     ['x ** z', Math.pow, between(-3, 3), () => Math.round(between(-70, 70)()), 5e-14],
   ]) {
     const cases = range(2000).map(() => ({ x: nextX(), z: nextY() }));
-    const errors = await numbersOf(`abs((${text}) / expected - 1)`, cases.map((own) => ({ ...own, expected: rule(own.x, own.z) })), options);
+    const errors = await numbersOf(
+      `abs((${text}) / expected - 1)`,
+      cases.map((own) => ({ ...own, expected: rule(own.x, own.z) })),
+      options,
+    );
     assert.ok(Math.max(...errors) <= error && !errors.includes(null), `${text} is off by ${Math.max(...errors)}`);
   }
 });
@@ -121,7 +136,11 @@ testEveryVariant('a fault names its file, line, column, expression and cure', as
     const words = ['expression for "y"', word];
     await assertRefused(() => numbersOf(text, file, options), { code: 'BAD_DATA', file, line: 3, column, words });
   }
-  await assertRefused(() => integersOf('b + 0.5', file, options), { code: 'BAD_DATA', line: 2, words: ['1.5', 'floor'] });
+  await assertRefused(() => integersOf('b + 0.5', file, options), {
+    code: 'BAD_DATA',
+    line: 2,
+    words: ['1.5', 'floor'],
+  });
   assert.equal(await numbersOf('b != 0 ? 4 / b : b == 0 || a / b', file, options), [4, 1]);
 });
 

@@ -17,7 +17,13 @@ const WEEKDAYS = ['Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat', 'Sun'];
 
 testEveryVariant('the parts of a time are those of Intl, on both sides of a change of clocks', async (options) => {
   const random = seededRandom(2);
-  const changes = ['2024-03-31T01:00Z', '2024-10-27T01:00Z', '2011-12-30T10:00Z', '2000-02-29T00:00Z', '2100-03-01T00:00Z'];
+  const changes = [
+    '2024-03-31T01:00Z',
+    '2024-10-27T01:00Z',
+    '2011-12-30T10:00Z',
+    '2000-02-29T00:00Z',
+    '2100-03-01T00:00Z',
+  ];
   const times = [
     ...changes.flatMap((iso) => [-1, -0.5, 0].map((more) => Date.parse(iso) / 1000 + more)),
     ...range(300).map(() => Math.floor(random() * 6e9 - 2e9)),
@@ -27,7 +33,10 @@ testEveryVariant('the parts of a time are those of Intl, on both sides of a chan
     const format = new Intl.DateTimeFormat('en-US', { timeZone, hourCycle: 'h23', ...fields });
     const expected = times.map((time) => {
       const parts = Object.fromEntries(format.formatToParts(time * 1000).map(({ type, value }) => [type, value]));
-      return PARTS.reduce((all, part) => all * 100n + BigInt(part === 'weekday' ? WEEKDAYS.indexOf(parts[part]) : parts[part]), 0n);
+      return PARTS.reduce(
+        (all, part) => all * 100n + BigInt(part === 'weekday' ? WEEKDAYS.indexOf(parts[part]) : parts[part]),
+        0n,
+      );
     });
     const text = PARTS.map((part, at) => `${part}(x, '${timeZone}') * ${100 ** (4 - at)}`).join(' + ');
     assert.equal(await integersOf(text, columnOf('float64', times), options), expected, timeZone);
@@ -43,8 +52,16 @@ test('every day from year 1 to 9999 has its date', async () => {
 });
 
 testEveryVariant('ISO 8601 text is a time, and an impossible one a bad row', async (options) => {
-  const noon = ['2024-02-29T12:00', '2024-02-29 12:00:00 UTC', '2024-02-29T13:30:00+01:30', '2024-02-29 07:00:00-05', '2024-02-29T14:00+0200'];
-  const rows = [...noon, '2024-02-29T12:00:00.250Z', '2024-03-01', new Date('2024-02-29T12:00:01Z'), null].map((x) => ({ x }));
+  const noon = [
+    '2024-02-29T12:00',
+    '2024-02-29 12:00:00 UTC',
+    '2024-02-29T13:30:00+01:30',
+    '2024-02-29 07:00:00-05',
+    '2024-02-29T14:00+0200',
+  ];
+  const rows = [...noon, '2024-02-29T12:00:00.250Z', '2024-03-01', new Date('2024-02-29T12:00:01Z'), null].map((x) => ({
+    x,
+  }));
   assert.equal(await numbersOf("time(x) - '2024-02-29T12:00Z'", rows, options), [0, 0, 0, 0, 0, 0.25, 43_200, 1, null]);
   assert.equal(await numbersOf("x < '2024-03-01'", rows, options), [1, 1, 1, 1, 1, 1, 0, 1, null]);
   for (const x of ['2023-02-29', '2024-13-01', '2024-01-01T24:00', '2024-01-01T12', '2024-01-01T12:00 CET', '1/2/2024'])
@@ -63,8 +80,18 @@ testEveryVariant('two columns compare as numbers only where both are plain ones'
     ['2024-01-01T01:00+02:00', '2024-01-01', -1],
   ];
   const rows = pairs.map(([a, b]) => ({ a, b }));
-  assert.equal(await numbersOf('a == b ? 0 : a < b ? -1 : 1', rows, options), pairs.map((pair) => pair[2]));
-  assert.equal(await numbersOf("x == '7'", ['7', '7.0', '007', 'seven', ''].map((x) => ({ x })), options), [1, 1, 0, 0, null]);
+  assert.equal(
+    await numbersOf('a == b ? 0 : a < b ? -1 : 1', rows, options),
+    pairs.map((pair) => pair[2]),
+  );
+  assert.equal(
+    await numbersOf(
+      "x == '7'",
+      ['7', '7.0', '007', 'seven', ''].map((x) => ({ x })),
+      options,
+    ),
+    [1, 1, 0, 0, null],
+  );
   assert.equal(await numbersOf("x == '7'", columnOf('int8', [7, 8]), options), [1, 0]);
 });
 
@@ -80,7 +107,11 @@ testEveryVariant('a key passes through a choice as it is written', async (option
 
 const LISTS = [[3, null, 5], null, [], [4]];
 const LIST_SOURCES = () => [
-  tableOf({ x: 'list<int32>', k: 'int32' }, LISTS.map((x) => ({ x, k: 4 })), { cuts: [1], lead: 2 }),
+  tableOf(
+    { x: 'list<int32>', k: 'int32' },
+    LISTS.map((x) => ({ x, k: 4 })),
+    { cuts: [1], lead: 2 },
+  ),
   LISTS.map((x) => ({ x, k: 4 })),
   scratchFile('rows.csv', 'x,k\n3||5,4\n,4\n,4\n4,4\n'),
 ];
@@ -108,16 +139,39 @@ testEveryVariant('a request with no list gives what an empty list does', async (
     assert.equal(await numbersOf(text, [{ x: null }], options), await numbersOf(text, [{ x: [] }], options), text);
 });
 
-testEveryVariant('lists of lists take a value for each row or step, and unequal lists are a bad row', async (options) => {
-  const rows = [{ steps: [[1, 2], [3]], each: [10, 20], k: 100 }, { steps: [[4]], each: [], k: 200 }];
-  assert.equal(await numbersOf('sum(steps + each + k)', rows, options), [346, 0]);
-  assert.equal(await numbersOf('length(steps)', rows, options), [2, 1]);
-  const unequal = [{ a: [1], b: [1] }, { a: [1, 2], b: [1] }];
-  await assertRefused(() => numbersOf('sum(a - b)', unequal, options), { code: 'BAD_DATA', row: 1, words: ['differ in length'] });
-});
+testEveryVariant(
+  'lists of lists take a value for each row or step, and unequal lists are a bad row',
+  async (options) => {
+    const rows = [
+      { steps: [[1, 2], [3]], each: [10, 20], k: 100 },
+      { steps: [[4]], each: [], k: 200 },
+    ];
+    assert.equal(await numbersOf('sum(steps + each + k)', rows, options), [346, 0]);
+    assert.equal(await numbersOf('length(steps)', rows, options), [2, 1]);
+    const unequal = [
+      { a: [1], b: [1] },
+      { a: [1, 2], b: [1] },
+    ];
+    await assertRefused(() => numbersOf('sum(a - b)', unequal, options), {
+      code: 'BAD_DATA',
+      row: 1,
+      words: ['differ in length'],
+    });
+  },
+);
 
 testEveryVariant('lookup reads maps and key:value text', async (options) => {
-  const maps = [{ m: new Map([['a', 0.5], ['7', 2]]), k: 7 }, { m: null, k: 7 }, { m: new Map([['a', 1]]), k: 8 }];
+  const maps = [
+    {
+      m: new Map([
+        ['a', 0.5],
+        ['7', 2],
+      ]),
+      k: 7,
+    },
+    { m: null, k: 7 },
+    { m: new Map([['a', 1]]), k: 8 },
+  ];
   for (const source of [maps, tableOf({ m: 'map<utf8,float32>', k: 'int8' }, maps)])
     assert.equal(await numbersOf('lookup(m, k)', source, options), [2, null, null]);
   const texts = [{ m: 'a:x,http://b:y,a:z', k: ['http://b', 'c', 'a'] }];
@@ -137,11 +191,24 @@ test('what is no list, or a list where none can be, is refused with the cure', a
 
 testEveryVariant('hash is even, follows the key alone, and changes with the seed', async (options) => {
   const keys = range(20_000);
-  const [plain, seeded] = [await numbersOf('hash(x)', columnOf('int32', keys), options), await numbersOf('hash(x, 1)', columnOf('int32', keys), options)];
-  assert.equal(await numbersOf('hash(x)', keys.map((key) => ({ x: `${key}.0` })), options), plain);
+  const [plain, seeded] = [
+    await numbersOf('hash(x)', columnOf('int32', keys), options),
+    await numbersOf('hash(x, 1)', columnOf('int32', keys), options),
+  ];
+  assert.equal(
+    await numbersOf(
+      'hash(x)',
+      keys.map((key) => ({ x: `${key}.0` })),
+      options,
+    ),
+    plain,
+  );
   const quarters = [0, 0, 0, 0];
   for (const at of keys) quarters[2 * Math.floor(2 * plain[at]) + Math.floor(2 * seeded[at])]++;
-  assert.ok(quarters.every((count) => Math.abs(count - 5000) < 250), String(quarters));
+  assert.ok(
+    quarters.every((count) => Math.abs(count - 5000) < 250),
+    String(quarters),
+  );
 });
 
 test('derived columns are fitted, crossed and saved, and a request needs only the raw values', async () => {
@@ -190,7 +257,10 @@ test('a mistake is a spec error at its character', async () => {
     [Array(5000).fill('a').join('+'), 1, 'deep'],
   ]) {
     const spec = { derive: { y, later: '1' }, features: [{ name: 'a', kind: 'dense' }] };
-    await assertRefused(() => createEncoder(spec), { code: 'BAD_SPEC', words: ['spec.derive.y', `character ${character} `, word] });
+    await assertRefused(() => createEncoder(spec), {
+      code: 'BAD_SPEC',
+      words: ['spec.derive.y', `character ${character} `, word],
+    });
   }
 });
 

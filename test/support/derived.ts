@@ -5,7 +5,9 @@ import { collect, denseOf, idsOf, labelsOf } from './batch-columns.ts';
 async function batchesOf(spec, source, options) {
   const encoder = await createEncoder(spec, options);
   try {
-    return Array.isArray(source) ? [encoder.encodeSync(source, { mode: 'eval' })] : await collect(encoder.batches(source));
+    return Array.isArray(source)
+      ? [encoder.encodeSync(source, { mode: 'eval' })]
+      : await collect(encoder.batches(source));
   } finally {
     await encoder.close();
   }
@@ -21,13 +23,21 @@ export async function numbersOf(y, source, options) {
 
 /** Exactly, as BigInt. */
 export async function integersOf(y, source, options) {
-  const spec = { derive: { y, x: '0' }, labels: [{ name: 'y', type: 'int64' }], features: [{ name: 'x', kind: 'dense' }] };
+  const spec = {
+    derive: { y, x: '0' },
+    labels: [{ name: 'y', type: 'int64' }],
+    features: [{ name: 'x', kind: 'dense' }],
+  };
   return labelsOf(await batchesOf(spec, source, options), 'y');
 }
 
 /** Each row's keys, which must be among `keys`. */
 export async function keysOf(y, keys, source, options, feature = {}) {
-  const ids = { method: 'vocabulary', values: Object.fromEntries(keys.map((key, id) => [key, id + 2])), unknown: 'error' };
+  const ids = {
+    method: 'vocabulary',
+    values: Object.fromEntries(keys.map((key, id) => [key, id + 2])),
+    unknown: 'error',
+  };
   const spec = { derive: { y }, features: [{ name: 'y', kind: 'sparse', ids, ...feature }] };
   return idsOf(await batchesOf(spec, source, options), 'y').map((row) => row.map((id) => keys[id - 2]));
 }

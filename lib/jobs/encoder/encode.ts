@@ -134,7 +134,12 @@ export function encodeNow(runtime: Runtime, data: Rows, settings: Settings): Bat
   const complete = (batch: Batch, layout: Float64Array, written: ArrayBuffer | DeviceResult): Batch =>
     handOver(batch, () => {
       const columns = keptSchema?.unpackNow(keptBytesOf(plan, layout, readerOf(written))) ?? kept;
-      return withKept(withListLevels(batch, listLevelsThrough(plan.outputs, listLevels)), plan, columns, settings.debug);
+      return withKept(
+        withListLevels(batch, listLevelsThrough(plan.outputs, listLevels)),
+        plan,
+        columns,
+        settings.debug,
+      );
     });
   if (plan.isForDevice) {
     const result = callNative(() => addon().encodeNow(engine, batches, options), plan);
@@ -175,7 +180,9 @@ export async function encodeOnPool(runtime: Runtime, data: Rows, settings: Setti
   try {
     const stream = new BatchStream(run, plan, { threads: runtime.threads, device: runtime.device, keptSchema }, 0);
     const { batch, unpacked = kept } = (await stream.next()) as StreamedBatch;
-    return handOver(batch, () => withKept(withListLevels(batch, listLevelsThrough(plan.outputs, listLevels)), plan, unpacked, settings.debug));
+    return handOver(batch, () =>
+      withKept(withListLevels(batch, listLevelsThrough(plan.outputs, listLevels)), plan, unpacked, settings.debug),
+    );
   } finally {
     await run.close();
   }

@@ -2,8 +2,8 @@ import { addon } from '../../addon/addon.ts';
 import type { ItemIndex } from '../../addon/tables.ts';
 import { SerrateError } from '../../core/error.ts';
 import type { Path } from '../../core/validation.ts';
+import { columnKindsOf } from '../../plan/column-kinds.ts';
 import type { Model } from '../../plan/model.ts';
-import { columnKindsOf } from '../../plan/plan.ts';
 import {
   fileOf,
   LEVEL_COLUMN,

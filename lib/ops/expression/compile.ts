@@ -87,7 +87,9 @@ const comparing = (which: FunctionName, order = [0, 1]): Rule => ({
     if (blank) throw new Mistake(blank.at, 'a comparison with a missing value is always missing. Use isMissing(x).');
     const isOrder = which === 'less' || which === 'atMost';
     const isNumeric = order.some((at) => call.operand(at).type === 'number' || (isOrder && timeIn(call.syntax[at])));
-    return number(apply(call, which, ...order.map((at) => (isNumeric ? numberAt(call, at) : read(call.operand(at), 'value')))));
+    return number(
+      apply(call, which, ...order.map((at) => (isNumeric ? numberAt(call, at) : read(call.operand(at), 'value')))),
+    );
   },
 });
 
@@ -96,7 +98,8 @@ const partOfTime = (which: FunctionName): Rule => ({
   most: 2,
   compile(call) {
     const zone = zoneNamed(call.syntax.length > 1 ? textAt(call, 1, "'Europe/Berlin'") : 'UTC');
-    if (zone === undefined) throw new Mistake(call.syntax[1].at, "this is no time zone. Name one such as 'Asia/Tokyo'.");
+    if (zone === undefined)
+      throw new Mistake(call.syntax[1].at, "this is no time zone. Name one such as 'Asia/Tokyo'.");
     return number(node({ op: 'apply', function: which, spelling: which, zone }, numberAt(call, 0)));
   },
 });
@@ -108,7 +111,10 @@ const summary = (spelling: 'isMissing' | 'length' | 'sum' | 'mean', as: Paramete
 
 const finding = (spelling: 'contains' | 'lookup', type: Operand['type']): Rule => ({
   least: 2,
-  compile: (call) => ({ term: node({ op: 'find', spelling }, ...[0, 1].map((at) => read(call.operand(at), 'value'))), type }),
+  compile: (call) => ({
+    term: node({ op: 'find', spelling }, ...[0, 1].map((at) => read(call.operand(at), 'value'))),
+    type,
+  }),
 });
 
 function commonType(operands: readonly Operand[]): Operand['type'] {
@@ -191,7 +197,12 @@ const RULES: Record<string, Rule> = {
     least: 1,
     most: 2,
     compile: (call) =>
-      number(node({ op: 'apply', function: 'hash', spelling: 'hash', seed: seedAt(call, 1) }, read(call.operand(0), 'value'))),
+      number(
+        node(
+          { op: 'apply', function: 'hash', spelling: 'hash', seed: seedAt(call, 1) },
+          read(call.operand(0), 'value'),
+        ),
+      ),
   },
   random: {
     least: 0,
@@ -207,13 +218,18 @@ const RULES: Record<string, Rule> = {
 function ruleFor({ at, name, operands }: Syntax & { kind: 'call' }): Rule {
   if (!Object.hasOwn(RULES, name)) {
     const functions = Object.keys(RULES).filter((own) => /^\w+$/.test(own));
-    const cure = /^\w/.test(name) ? `Did you mean "${nearest(name, functions)}"?` : 'Use && || and ! for logic, and pow.';
+    const cure = /^\w/.test(name)
+      ? `Did you mean "${nearest(name, functions)}"?`
+      : 'Use && || and ! for logic, and pow.';
     throw new Mistake(at, `there is no such ${/^\w/.test(name) ? 'function' : 'operator'}. ${cure}`);
   }
   const { least, most = least } = RULES[name];
   if (operands.length >= least && operands.length <= most) return RULES[name];
   const wanted = most === least ? least : most === Infinity ? `${least} or more` : `${least} or ${most}`;
-  throw new Mistake(at, `${name} takes ${wanted} value${most === 1 ? '' : 's'}, and has ${operands.length}. Correct it.`);
+  throw new Mistake(
+    at,
+    `${name} takes ${wanted} value${most === 1 ? '' : 's'}, and has ${operands.length}. Correct it.`,
+  );
 }
 
 function compile(syntax: Syntax, findColumn: FindColumn): Operand {

@@ -46,7 +46,10 @@ class PlacingParser extends (jsep as unknown as { Jsep: new (text: string) => Pa
 }
 
 export function tooDeep(at: number): Mistake {
-  return new Mistake(at, `it is over ${MOST_DEPTH} operations deep, with those that it reads. Simplify it, or join a table.`);
+  return new Mistake(
+    at,
+    `it is over ${MOST_DEPTH} operations deep, with those that it reads. Simplify it, or join a table.`,
+  );
 }
 
 function startOf(node: Node): number {
@@ -100,7 +103,8 @@ function convert(node: Node, text: string, depth: number): Syntax {
 
 /** Throws a Mistake. Nothing is ever run as code. */
 export function parseExpression(text: string): Syntax {
-  if (text.length > MOST_CHARACTERS) throw new Mistake(MOST_CHARACTERS, 'it is too long. Simplify it, or join a table.');
+  if (text.length > MOST_CHARACTERS)
+    throw new Mistake(MOST_CHARACTERS, 'it is too long. Simplify it, or join a table.');
   const parser = new PlacingParser(text);
   try {
     return convert(parser.parse(), text, 0);

@@ -23,7 +23,8 @@ void ApplyKernel::RunOnHost(uint32_t count) const { kLoops[static_cast<size_t>(r
 
 ApplyOp::ApplyOp(const Params& params, Constants& constants) : ExpressionOperator(params, constants) {
   const auto* found = std::ranges::find(kFunctionNames, params["function"].text);
-  if (found == kFunctionNames.end()) throw Error(ErrorCode::kIncompatible, "a function is unknown. Build Serrate again.");
+  if (found == kFunctionNames.end())
+    throw Error(ErrorCode::kIncompatible, "a function is unknown. Build Serrate again.");
   rule.function = static_cast<Function>(found - kFunctionNames.begin());
   rule.seed = static_cast<uint64_t>(params.Number("seed", 0));
   if (const Params* zone = params.Find("zone")) {

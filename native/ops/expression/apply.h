@@ -55,7 +55,9 @@ struct SpreadKernel {
       const uint32_t own_step = item_at(0, row, row, step);
       for (uint32_t leaf = shape[1].At(step); leaf < shape[1].At(step + 1); ++leaf) {
         const uint32_t own = item_at(1, step, own_step, leaf);
-        results[leaf] = own == kNoIndex ? Scalar{} : own == kUnequal ? Scalar{}.Fails(Outcome::kUnequalLists) : values[own];
+        results[leaf] = own == kNoIndex   ? Scalar{}
+                        : own == kUnequal ? Scalar{}.Fails(Outcome::kUnequalLists)
+                                          : values[own];
       }
     }
   }
@@ -77,7 +79,8 @@ struct ApplyOp : ExpressionOperator {
       RefuseMap(run, at);
       // A missing list and an empty one would give different results, though no format keeps them apart.
       if (operand.depth > 0 && rule.function <= Function::kCoalesce) {
-        Refuse(run, at, R"(takes one value a row, and the column holds lists. Use arithmetic, or the feature's "fill".)");
+        Refuse(run, at,
+               R"(takes one value a row, and the column holds lists. Use arithmetic, or the feature's "fill".)");
       }
       const DecimalMark decimal = std::max(column.leaves.decimal, operand.leaves.decimal);
       if (std::pair(operand.depth, operand.rows) > std::pair(column.depth, column.rows)) column = operand;

@@ -46,7 +46,8 @@ SERRATE_HOST_DEVICE inline Scalar Divide(const Scalar& a, const Scalar& b) {
   if (Magnitude(a.real()) < 0x1p53) return a.WithNumber(a.real() / b.real());
   const int64_t whole = a.integer() / b.integer();
   const int64_t rest = a.integer() % b.integer();
-  return rest == 0 ? a.WithInteger(whole) : a.WithReal(static_cast<double>(whole) + static_cast<double>(rest) / b.real());
+  return rest == 0 ? a.WithInteger(whole)
+                   : a.WithReal(static_cast<double>(whole) + static_cast<double>(rest) / b.real());
 }
 
 /// It has the sign of `a`.

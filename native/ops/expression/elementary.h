@@ -64,7 +64,8 @@ SERRATE_HOST_DEVICE inline double Pow(double base, double exponent) {
 SERRATE_HOST_DEVICE inline double Sine(double x, int64_t quarter_turns) {
   const double turns = floor(x * 0x1.45f306dc9c883p-1 + 0.5);
   // π/2 in parts of 21 bits, and the rest.
-  const double rest = x - turns * 0x1.921fbp+0 - turns * 0x1.5110bp-22 - turns * 0x1.18469p-44 - turns * 0x1.13198a2e03707p-65;
+  const double rest =
+      x - turns * 0x1.921fbp+0 - turns * 0x1.5110bp-22 - turns * 0x1.18469p-44 - turns * 0x1.13198a2e03707p-65;
   const int64_t quadrant = (static_cast<int64_t>(turns) + quarter_turns) & 3;
   const double z = rest * rest;
   double sine = 1;

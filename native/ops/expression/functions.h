@@ -11,20 +11,51 @@ namespace serrate {
 
 /// Those that take a value of each operand. The first few decide for themselves what a missing operand gives.
 enum class Function : uint8_t {
-  kAnd, kOr, kChoose, kCoalesce,
-  kEqual, kUnequal, kLess, kAtMost,
-  kAdd, kSubtract, kMultiply, kDivide, kFloorDivide, kRemainder, kPow, kMin, kMax,
-  kNot, kNegate, kAbs, kFloor, kCeil, kRound, kSqrt, kLog, kExp, kSin, kCos,
-  kYear, kMonth, kDay, kHour, kWeekday, kHash, kRandom,
+  kAnd,
+  kOr,
+  kChoose,
+  kCoalesce,
+  kEqual,
+  kUnequal,
+  kLess,
+  kAtMost,
+  kAdd,
+  kSubtract,
+  kMultiply,
+  kDivide,
+  kFloorDivide,
+  kRemainder,
+  kPow,
+  kMin,
+  kMax,
+  kNot,
+  kNegate,
+  kAbs,
+  kFloor,
+  kCeil,
+  kRound,
+  kSqrt,
+  kLog,
+  kExp,
+  kSin,
+  kCos,
+  kYear,
+  kMonth,
+  kDay,
+  kHour,
+  kWeekday,
+  kHash,
+  kRandom,
 };
 
 constexpr size_t kFunctionCount = static_cast<size_t>(Function::kRandom) + 1;
 
 /// In that order.
 constexpr std::array<std::string_view, kFunctionCount> kFunctionNames = {
-    "and", "or", "choose", "coalesce", "equal", "unequal", "less", "atMost", "add", "subtract", "multiply", "divide",
-    "floorDivide", "remainder", "pow", "min", "max", "not", "negate", "abs", "floor", "ceil", "round", "sqrt", "log",
-    "exp", "sin", "cos", "year", "month", "day", "hour", "weekday", "hash", "random"};
+    "and",      "or",       "choose", "coalesce",    "equal",     "unequal", "less", "atMost", "add",
+    "subtract", "multiply", "divide", "floorDivide", "remainder", "pow",     "min",  "max",    "not",
+    "negate",   "abs",      "floor",  "ceil",        "round",     "sqrt",    "log",  "exp",    "sin",
+    "cos",      "year",     "month",  "day",         "hour",      "weekday", "hash", "random"};
 
 /// A function with its constants.
 struct FunctionRule {

@@ -156,7 +156,8 @@ struct SplitScalarsKernel {
     uint32_t count = 0;
     for (uint32_t at = 0; at <= text.size && value.kind != Scalar::kMissing; ++count) {
       const uint32_t end = rule.NextSeparator(text, at);
-      if (results != nullptr) results[offsets[leaf] + count] = text.size == 0 ? value : value.WithText({text.data + at, end - at});
+      if (results != nullptr)
+        results[offsets[leaf] + count] = text.size == 0 ? value : value.WithText({text.data + at, end - at});
       at = end + rule.separator.size;
     }
     if (results == nullptr) offsets[leaf] = count;

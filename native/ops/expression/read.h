@@ -35,7 +35,8 @@ struct ReadKernel {
 
   SERRATE_HOST_DEVICE void operator()(uint32_t leaf) const {
     const Scalar value = At(leaf);
-    const bool is_dropped = reading == Reading::kUnlessMissing && value.kind == Scalar::kText && SpellsMissing(value.text());
+    const bool is_dropped =
+        reading == Reading::kUnlessMissing && value.kind == Scalar::kText && SpellsMissing(value.text());
     results[leaf] = reading == Reading::kNumber ? ToNumber(value) : is_dropped ? Scalar{} : value;
   }
 };

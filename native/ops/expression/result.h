@@ -99,7 +99,8 @@ struct ResultOp : ExpressionOperator {
       ScanItems(executor, offsets, count, [=, &executor, &leaves](uint32_t size_bytes) {
         auto* bytes = Scratch<uint8_t>(executor, size_bytes);
         executor.ForEach(count, TextResultsKernel{results, offsets, bytes});
-        leaves = SpansOf({.decimal = leaves.decimal, .data = bytes, .end_byte = size_bytes}, offsets, offsets + 1, count);
+        leaves =
+            SpansOf({.decimal = leaves.decimal, .data = bytes, .end_byte = size_bytes}, offsets, offsets + 1, count);
       });
     }
   }

@@ -13,7 +13,8 @@ export function textOf(tree) {
 
 const isInteger = (value) => typeof value === 'bigint';
 export const wholeIfExact = (value) => (Number.isSafeInteger(value) ? BigInt(value) : value);
-const checked = (value) => ((isInteger(value) ? BigInt.asIntN(64, value) === value : Number.isFinite(value)) ? value : BAD);
+const checked = (value) =>
+  (isInteger(value) ? BigInt.asIntN(64, value) === value : Number.isFinite(value)) ? value : BAD;
 const alike = (rule) => (a, b) => checked(isInteger(a) && isInteger(b) ? rule(a, b) : rule(Number(a), Number(b)));
 const flag = (rule) => (a, b) => BigInt(rule(a, b));
 const rounding = (rule) => (a) => (isInteger(a) ? a : wholeIfExact(rule(a)));
@@ -23,7 +24,9 @@ function divide(a, b) {
   if (isZero(b)) return BAD;
   if (!isInteger(a) || !isInteger(b)) return checked(Number(a) / Number(b));
   if (a % b === 0n) return checked(a / b);
-  return Number.isSafeInteger(Number(a)) ? wholeIfExact(Number(a) / Number(b)) : Number(a / b) + Number(a % b) / Number(b);
+  return Number.isSafeInteger(Number(a))
+    ? wholeIfExact(Number(a) / Number(b))
+    : Number(a / b) + Number(a % b) / Number(b);
 }
 
 const OF_PRESENT = {
@@ -42,8 +45,8 @@ const OF_PRESENT = {
   '&&': () => 1n,
   '||': () => 0n,
   abs: (a) => checked(a < 0 ? -a : a),
-  min: (a, b) => (a <= b ? a : b),
-  max: (a, b) => (a >= b ? a : b),
+  min: (a, b) => [a, b][Number(b < a)],
+  max: (a, b) => [a, b][Number(b > a)],
   floor: rounding(Math.floor),
   ceil: rounding(Math.ceil),
   round: rounding(Math.round),
