@@ -85,6 +85,8 @@ export interface TableCalls {
     engine: Handle<'engine'>,
     items: TableColumns,
     options: {
+      /** Has the same outputs, each with columns of its own. */
+      nullEngine: Handle<'engine'>;
       index: Handle<'itemIndex'>;
       users: Handle<'users'>;
       counts?: Handle<'vocabulary'>;
@@ -93,4 +95,13 @@ export interface TableCalls {
     },
   ): Promise<{ catalog: Handle<'catalog'>; hasWeight: boolean; drawableNodes: Uint32Array }>;
   encodeNulls(engine: Handle<'engine'>): Handle<'nulls'>;
+
+  /** native/table/join_table.h describes it. */
+  indexJoin(
+    source: Handle<'table'>,
+    options: { keys: { keyType: KeyType }[]; numberColumns: number[]; threads: number; portable: boolean },
+  ): Promise<{ table: Handle<'table'>; index: Handle<'join'>; keys: number }>;
+  /** Undefined until the CPU has looked for a key. */
+  hasJoinMatched(index: Handle<'join'>): boolean | undefined;
+  loadJoin(backend: Handle<'backend'>, index: Handle<'join'>): Promise<void>;
 }

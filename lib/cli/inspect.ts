@@ -18,7 +18,7 @@ function percent(share: number | undefined): string {
   return share === undefined ? '' : `${(100 * share).toFixed(1)}%`;
 }
 
-function tabulate({ rows, features }: Inspection): string {
+function tabulate({ rows, features, joins = [] }: Inspection): string {
   const table = [
     ['feature', 'kind', 'table size', 'null', 'rare', 'coverage', 'most common keys, or fitted numbers'],
     ...features.map(({ name, kind, method, tableSize, nullRate, rareRate, coverage, topKeys = [], fitted = {} }) => [
@@ -41,9 +41,16 @@ function tabulate({ rows, features }: Inspection): string {
   const widths = table[0].map((_, column) => Math.max(...table.map((row) => row[column].length)));
   const align = (cell: string, column: number): string =>
     column >= 2 && column <= 5 ? cell.padStart(widths[column]) : cell.padEnd(widths[column]);
-  return [`Fitted on ${counted(rows, 'row')}.`, '', ...table.map((row) => row.map(align).join('  ').trimEnd())].join(
-    '\n',
+  const joined = joins.map(
+    ({ on, keys, columns }) =>
+      `Joins ${counted(keys, 'key')} on ${on.join(', ')}, for ${columns.join(', ') || 'nothing'}.`,
   );
+  return [
+    `Fitted on ${counted(rows, 'row')}.`,
+    ...joined,
+    '',
+    ...table.map((row) => row.map(align).join('  ').trimEnd()),
+  ].join('\n');
 }
 
 async function inspect(folder: string, { json, top, counts, overwrite }: Flags): Promise<void> {

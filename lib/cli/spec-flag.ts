@@ -32,6 +32,8 @@ function rebase(spec: unknown, specPath: string): void {
   };
   const features = at(spec, 'features');
   for (const feature of Array.isArray(features) ? features : []) rebaseKey(at(feature, 'ids'), 'file');
+  const joins = at(spec, 'joins');
+  for (const join of Array.isArray(joins) ? joins : []) rebaseKey(join, 'source');
   const sampler = at(spec, 'sampler');
   const tables = [
     [sampler, 'items'],

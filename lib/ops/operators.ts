@@ -1,3 +1,4 @@
+import type { Handle } from '../addon/handles.ts';
 import type { ExpressionOperator } from './expression/operand.ts';
 import type { IdsOperator } from './ids.ts';
 import type { KeyRule } from './keys.ts';
@@ -15,5 +16,7 @@ export type Operator =
   | ExpressionOperator
   | { op: 'checkShape'; maxDepth: number; ifDeeper: string; ifMaps?: string; ifNumbers?: string }
   | { op: 'checkAligned'; otherName: string; dropsLastStep?: boolean }
+  | { op: 'joinRows'; index: Handle<'join'>; table: string; refusesUnmatched: boolean }
+  | { op: 'joined'; index: Handle<'join'>; column: number; subject: string; listLevels: number }
   | { op: 'chooseRows'; isChosen: number[] }
   | { op: 'cross'; keys: KeyRule };

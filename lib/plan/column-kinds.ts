@@ -3,6 +3,7 @@ import { partsOf } from '../ops/term.ts';
 import type { ColumnKind } from '../sources/part.ts';
 import { plainColumnsOf } from '../spec/derived.ts';
 import { columnsOf, readsNumbers } from '../spec/features.ts';
+import { keyColumnsOf } from '../spec/joins.ts';
 import type { Feature, Label, ResolvedSpec } from '../spec/schema.ts';
 
 type Kind = Omit<ColumnKind, 'name'>;
@@ -31,8 +32,9 @@ export const columnKindsOf = cached((spec: ResolvedSpec): ColumnKind[] => {
     const kind = 'kind' in reader ? kindOfFeature(reader) : kindOfLabel(reader);
     return termsOf(reader).flatMap((term) => ('input' in term ? { name: term.input, ...kind } : []));
   });
+  const keys = (spec.joins ?? []).flatMap(keyColumnsOf).map((name) => plainColumnsOf(spec).operandOf(name).term);
   const shape = { mostLists: 2, takesMaps: true, splitsText: false };
-  const inExpressions = [...partsOf(readers.flatMap(termsOf))].flatMap((term) => {
+  const inExpressions = [...partsOf([...readers.flatMap(termsOf), ...keys])].flatMap((term) => {
     if (!('op' in term) || term.op.op !== 'read' || !('input' in term.inputs[0])) return [];
     return { name: term.inputs[0].input, numbersApartBy: term.op.as === 'number' ? [] : undefined, shape };
   });

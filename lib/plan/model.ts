@@ -4,6 +4,7 @@ import { type FittedIds, tableSizeFor } from '../ops/ids.ts';
 import type { Statistics } from '../ops/numbers.ts';
 import { ownerOf, usesVocabulary, type VocabularyFeature } from '../spec/features.ts';
 import type { Feature, ResolvedSpec } from '../spec/schema.ts';
+import type { Join } from './joins.ts';
 import type { Tables } from './tables.ts';
 
 export interface FittedFeature extends Statistics {
@@ -31,6 +32,8 @@ export interface Model {
   fitted?: { rows: number; features: FittedFeature[] };
   /** By the name of the feature that owns each. */
   vocabularies: ReadonlyMap<string, Vocabulary>;
+  /** One for each of the spec's. */
+  joins?: readonly Join[];
   /** Where the spec has a sampler. */
   tables?: Tables;
   /** Under `countPower`, how often the fit saw each item. */

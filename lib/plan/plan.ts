@@ -4,16 +4,20 @@ import type { BatchShape } from '../batch/layout.ts';
 import { cached, placeIn } from '../core/cached.ts';
 import { SerrateError } from '../core/error.ts';
 import { nearest } from '../core/nearest.ts';
-import { inputsOf } from '../ops/term.ts';
+import { inputsOf, partsOf } from '../ops/term.ts';
 import type { OpenOptions } from '../sources/part.ts';
-import { plainColumnsOf, storedColumnsOf } from '../spec/derived.ts';
-import { columnsOf, featureNamed, optionalColumnsOf } from '../spec/features.ts';
+import { type Columns, plainColumnsOf, storedColumnsOf } from '../spec/derived.ts';
+import { columnsOf, featureNamed } from '../spec/features.ts';
+import { checkItemColumns } from '../spec/item-columns.ts';
+import { keyColumnsOf } from '../spec/joins.ts';
 import type { Feature, Label, ResolvedSpec } from '../spec/schema.ts';
 import { columnKindsOf } from './column-kinds.ts';
 import { edgeOutputs } from './edges.ts';
+import { canMake, columnsWithout, joinHolding, keySourcesOf } from './joins.ts';
 import type { Model } from './model.ts';
+import { suppliedColumnsOf } from './optional-columns.ts';
 import { featureOutput, labelOutput, type Output } from './outputs.ts';
-import { type Mode, type SampledOutputs, sampledOutputs } from './sampling.ts';
+import { itemTableColumnsOf, type Mode, type SampledOutputs, sampledOutputs } from './sampling.ts';
 import { termsOf, withTerms } from './terms.ts';
 
 /** Which outputs a call wants. */
@@ -38,6 +42,8 @@ export interface Plan extends BatchShape {
   /** The source's columns, in the order that a reader gives them. */
   inputs: string[];
   uses: ColumnUse[];
+  /** How it makes a column of any name, where it has a spec. */
+  columns?: Columns;
   opening: Pick<OpenOptions, 'featureColumns' | 'labelColumns' | 'optionalColumns' | 'columnKinds'>;
 }
 
@@ -55,8 +61,12 @@ export function findFeature(spec: ResolvedSpec, name: string): Feature {
   throw new SerrateError('BAD_OPTION', `the spec has no feature "${name}". Did you mean "${guess}"?`);
 }
 
-function labelOutputs(spec: ResolvedSpec, labels: Label[], { labelColumns, absent = [] }: Selection): Output[] {
-  const isAbsent = ({ isOptional, column = '' }: Label): boolean => isOptional === true && absent.includes(column);
+function labelOutputs(model: Model, labels: Label[], { labelColumns, absent = [] }: Selection): Output[] {
+  const { spec } = model;
+  const isAbsent = ({ isOptional, column = '' }: Label): boolean =>
+    isOptional === true &&
+    !plainColumnsOf(spec).isDerived(column) &&
+    !canMake(model, [column], (name) => !absent.includes(name));
   return labels
     .map((label) => labelOutput(isAbsent(label) ? { name: label.name, type: label.type, value: 1 } : label))
     .filter(
@@ -74,15 +84,19 @@ const keptOutput = (name: string): Output => ({
   encoder: { op: 'keepText' },
 });
 
-function planOf(model: Model, { outputs: given, sampling }: SampledOutputs, selection: Selection): Plan {
+function planOf(
+  model: Model,
+  { outputs: given, sampling }: SampledOutputs,
+  selection: Selection,
+  columns = columnsWithout(model, selection.absent ?? []),
+): Plan {
   const { spec } = model;
   const { kept = [] } = selection;
-  const columns = plainColumnsOf(spec);
   const features = given.map((output) => withTerms(output, columns));
-  const labels = labelOutputs(spec, spec.labels, selection).map(
+  const labels = labelOutputs(model, spec.labels, selection).map(
     (output): Output => ({ ...output, samplerRole: 'label' }),
   );
-  const sampleWeights = labelOutputs(spec, spec.sampleWeights, selection);
+  const sampleWeights = labelOutputs(model, spec.sampleWeights, selection);
   const encoded = [...features, ...[...labels, ...sampleWeights].map((output) => withTerms(output, columns))];
   const inputs = [...inputsOf(encoded.flatMap(termsOf)), ...kept];
   const isForDevice = selection.output === 'device';
@@ -97,12 +111,15 @@ function planOf(model: Model, { outputs: given, sampling }: SampledOutputs, sele
         .flatMap((term) => ('input' in term ? term.input : [])),
     );
   const keyed = readBy(({ shaping }) => !shaping?.isNumeric);
+  for (const term of partsOf(encoded.flatMap(termsOf)))
+    if ('op' in term && term.op.op === 'joinRows')
+      for (const key of term.inputs) if ('input' in key) keyed.add(key.input);
   const stepped = readBy(({ isSequence }) => isSequence);
   const uses = inputs.map((name): ColumnUse => ({ name, holdsKeys: keyed.has(name), isSequence: stepped.has(name) }));
   const opening = {
-    featureColumns: inputsOf(features.flatMap(termsOf)),
+    featureColumns: [...new Set([...inputsOf(features.flatMap(termsOf)), ...keySourcesOf(spec)])],
     labelColumns: labelColumnsOf(spec),
-    optionalColumns: optionalColumnsOf(spec),
+    optionalColumns: suppliedColumnsOf(model),
     columnKinds: columnKindsOf(spec),
   };
   return {
@@ -111,6 +128,7 @@ function planOf(model: Model, { outputs: given, sampling }: SampledOutputs, sele
     isForDevice,
     inputs,
     uses,
+    columns,
     opening,
     idType: spec.idType,
     sampleWeightCount: sampleWeights.length,
@@ -121,12 +139,23 @@ export function makePlan(model: Model, selection: Selection): Plan {
   const { spec } = model;
   const { mode, absent = [], keyColumns } = selection;
   if (spec.edges !== undefined) return planOf(model, edgeOutputs(model, spec.edges, mode), selection);
+  if (mode !== 'predict' && model.joins !== undefined) {
+    checkItemColumns(spec, (column) => {
+      const join = absent.includes(column) ? joinHolding(model, column) : undefined;
+      return join === undefined ? [] : keyColumnsOf(join.spec);
+    });
+  }
   const chosen = new Set(selection.features?.map((name) => findFeature(spec, name)) ?? spec.features);
   const features = spec.features.filter((feature) => chosen.has(feature));
   return planOf(model, sampledOutputs(model, { features, mode, absent, keyColumns }), selection);
 }
 
-/** Some features alone, each read from its own columns. */
-export function plainPlan(model: Model, features: Feature[]): Plan {
-  return planOf(model, { outputs: features.map((feature) => featureOutput(model, feature)) }, { mode: 'predict' });
+/** Some features alone, each read from its own columns: by default, those of the sampler's table. */
+export function plainPlan(model: Model, features: Feature[], columns = itemTableColumnsOf(model)): Plan {
+  return planOf(
+    model,
+    { outputs: features.map((feature) => featureOutput(model, feature)) },
+    { mode: 'predict' },
+    columns,
+  );
 }

@@ -1,14 +1,19 @@
 import { addon } from '../addon/addon.ts';
 import type { SamplingPlan } from '../addon/graph.ts';
 import type { Handle } from '../addon/handles.ts';
-import { placeIn } from '../core/cached.ts';
+import { hasColumn } from '../arrow/column-names.ts';
+import { cached, placeIn } from '../core/cached.ts';
 import type { IdsOperator } from '../ops/ids.ts';
-import { columnsOf, countPowerOf, fedFeatures, isFed, keyTypeOf, samplerKeyType } from '../spec/features.ts';
+import type { Columns } from '../spec/derived.ts';
+import { countPowerOf, fedFeatures, isFed, keyTypeOf, samplerKeyType } from '../spec/features.ts';
+import { itemColumnsOf, itemSpecOf } from '../spec/item-columns.ts';
 import type { Sampler } from '../spec/sampling-schema.ts';
 import type { Feature, ResolvedSpec } from '../spec/schema.ts';
+import { canReach, columnsWithout } from './joins.ts';
 import type { Model } from './model.ts';
 import { featureOutput, type Output, refusingMissing } from './outputs.ts';
 import { listLevelsInTable, type Tables } from './tables.ts';
+import { listLevelsOf } from './terms.ts';
 import { levelsOf, mostRowsPerRow } from './tree-levels.ts';
 
 /** What a plan is for. `fit` refuses the rows that training would, and `retrieve` is handed its items. */
@@ -46,13 +51,23 @@ export function madeOutput(field: NonNullable<Output['field']>): Output {
     : { ...made, type: 'int32', samplerRole: field === 'accidentalHits' ? 'hits' : 'indices' };
 }
 
+/** The columns of the rows of the sampler's table, to which the spec's joins and expressions apply as to an input's. */
+export const itemTableColumnsOf = cached(({ spec, joins, tables }: Model): Columns => {
+  const held = joins?.flatMap(({ columns }) => columns) ?? [];
+  const absent = held.filter((name) => !hasColumn(name, tables?.raw.items.names ?? []));
+  return columnsWithout({ spec: itemSpecOf(spec), joins }, absent);
+});
+
+/** Whether an input row gets the feature from the sampler's table. */
 export function isJoined(
-  spec: ResolvedSpec,
+  model: Model,
   feature: Feature,
   { mode, absent }: Omit<FeatureSelection, 'features'>,
 ): boolean {
+  const { spec } = model;
+  const isMissed = (column: string): boolean => !canReach(model, column, (name) => placeIn(absent, name) < 0);
   const isNeverRead = mode === 'retrieve' || spec.sampler?.type === 'sequence';
-  return isFed(spec, feature) && (isNeverRead || columnsOf(feature).some((column) => placeIn(absent, column) >= 0));
+  return isFed(spec, feature) && (isNeverRead || itemColumnsOf(spec, [feature]).some(isMissed));
 }
 
 /** A key's number in a table. One that is missing or unknown gets the number after the last. */
@@ -104,7 +119,7 @@ function itemOutputs(model: Model, sampler: Sampler, tables: Tables, selection: 
     return [
       strictly(keyOutput(spec, 'item', sampler.id, tables.leafKeys as Handle<'vocabulary'>), 'a leaf of the tree'),
     ];
-  const isJoining = mode !== 'retrieve' && features.some((feature) => isJoined(spec, feature, selection));
+  const isJoining = mode !== 'retrieve' && features.some((feature) => isJoined(model, feature, selection));
   const where = sampler.type === 'tdm' ? 'in the tree' : 'in the item table';
   const outputs = isJoining ? [strictly(item, where, ", or give the input the item's columns")] : [];
   const isCounted = mode === 'fit' && countPowerOf(spec) !== undefined;
@@ -159,24 +174,32 @@ function isPlainId(spec: ResolvedSpec, feature: Feature): boolean {
 
 /** A fit has no use for joined features, which it finds in the table. */
 function featureOutputs(model: Model, selection: FeatureSelection): Output[] {
-  const { spec } = model;
+  const { spec, tables } = model;
   const { sampler } = spec;
   const { mode } = selection;
-  const features = selection.features.filter((feature) => mode !== 'fit' || !isJoined(spec, feature, selection));
+  const features = selection.features.filter((feature) => mode !== 'fit' || !isJoined(model, feature, selection));
   const cut = sampler?.type === 'sequence' && mode !== 'predict' ? [sampler.history, ...sampler.aligned] : [];
   const fed = fedFeatures(spec);
-  const isJoining = mode !== 'fit' && features.some((feature) => isJoined(spec, feature, selection));
+  const isJoining = mode !== 'fit' && features.some((feature) => isJoined(model, feature, selection));
   return features.map((feature): Output => {
     const output = featureOutput(model, feature);
     if (placeIn(cut, feature.name) >= 0) return withTargetStep(output, feature.name === cut[0] ? undefined : cut[0]);
     if (!isFed(spec, feature)) return output;
-    const tableListLevels = model.tables && listLevelsInTable(model.tables.raw.items, output.columns);
+    const tableListLevels =
+      tables &&
+      Math.max(
+        ...output.columns.map((name) =>
+          listLevelsOf(itemTableColumnsOf(model).operandOf(name).term, (input) =>
+            listLevelsInTable(tables.raw.items, [input]),
+          ),
+        ),
+      );
     const place = {
       tableColumn: placeIn(fed, feature),
       tableListLevels,
       ...(hasItemsGroup(sampler) && { group: 'items' as const }),
     };
-    return isJoined(spec, feature, selection) || (isJoining && isPlainId(spec, feature))
+    return isJoined(model, feature, selection) || (isJoining && isPlainId(spec, feature))
       ? { ...output, ...place, rowSource: 'table', columns: [], encoder: undefined }
       : { ...output, ...place, rowSource: 'inputAndTable' };
   });

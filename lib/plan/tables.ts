@@ -7,6 +7,8 @@ import { placesOf } from '../arrow/column-names.ts';
 export interface RawTable {
   handle: Handle<'table'>;
   names: readonly string[];
+  /** The columns of its source that it does not hold. */
+  unreadNames?: readonly string[];
   rows: number;
   /** Where it has one. */
   weightColumn?: string;

@@ -28,9 +28,13 @@ export function termsOf({ terms, columns }: Output): readonly Term[] {
   return terms ?? columns.map((input) => ({ input }));
 }
 
-function listLevelsOf(whole: Term, ofSource: ListLevels): number {
+export function listLevelsOf(whole: Term, ofSource: ListLevels): number {
   const levels = new Map<Term, number>();
   for (const term of partsOf([whole])) {
+    if ('op' in term && term.op.op === 'joined') {
+      levels.set(term, term.op.listLevels);
+      continue;
+    }
     const below = 'op' in term ? term.inputs.map((input) => levels.get(input) as number) : [];
     const op = 'op' in term ? term.op.op : undefined;
     const own = op === 'summarize' ? 0 : op === 'find' ? below[1] : Math.max(Number(op === 'splitText'), ...below);

@@ -92,10 +92,3 @@ export function samplerKeyType({ features, sampler }: ResolvedSpec, column: stri
   );
   return (['integer', 'text'] as const).find((type) => types.includes(type)) ?? sampler?.keyType ?? 'auto';
 }
-
-/** The columns that an input may lack: those that can be joined, and a graph's label and weight. */
-export function optionalColumnsOf(spec: ResolvedSpec): string[] {
-  if (spec.sampler?.type === 'sequence') return [];
-  const readers = [...fedFeatures(spec), ...[...spec.labels, ...spec.sampleWeights].filter((one) => one.isOptional)];
-  return readers.flatMap(columnsOf).filter((column) => column !== spec.sampler?.id);
-}

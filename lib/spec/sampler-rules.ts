@@ -1,7 +1,8 @@
 import { nearest } from '../core/nearest.ts';
 import type { Path } from '../core/validation.ts';
 import type { Refuse } from '../ops/common.ts';
-import { columnsOf, featureNamed, isFed } from './features.ts';
+import { featureNamed, isFed } from './features.ts';
+import { checkItemColumns } from './item-columns.ts';
 import { firstRepeat, refuseAt } from './refusal.ts';
 import type { NegativeSampler, Sampler, SequenceSampler } from './sampling-schema.ts';
 import type { Feature, ResolvedSpec } from './schema.ts';
@@ -21,28 +22,6 @@ function featuresAt(spec: ResolvedSpec, names: string[], key: string): Feature[]
   const repeat = firstRepeat(names);
   if (repeat >= 0) refuse([key, repeat], `"${names[repeat]}" is listed twice. Keep one.`);
   return names.map((name, at) => featureAt(spec, name, [key, at]));
-}
-
-function checkColumns(spec: ResolvedSpec, sampler: Sampler): void {
-  const plainColumns = (isSampled: boolean): string[] =>
-    spec.features.filter((one) => isFed(spec, one) === isSampled && columnsOf(one).length === 1).flatMap(columnsOf);
-  const sampled = new Set([sampler.id, ...plainColumns(true)]);
-  const users = sampler.type === 'negative' && sampler.user !== undefined ? [sampler.user] : [];
-  const input = new Set([...users, ...plainColumns(false)].filter((column) => !sampled.has(column)));
-  for (const [at, feature] of spec.features.entries()) {
-    const columns = columnsOf(feature);
-    const stray = columns.find((column) => (isFed(spec, feature) ? input : sampled).has(column));
-    if (stray === undefined || (columns.length === 1 && sampler.type !== 'tdm')) continue;
-    if (columns.length === 1) {
-      refuse(
-        ['features'],
-        `lacks "${feature.name}", which would show each negative the input row's "${stray}". Add it.`,
-      );
-    }
-    const cause = isFed(spec, feature) ? `"${stray}" is the input's` : `the sampler feeds "${stray}"`;
-    const cure = 'Cross columns of one kind, and list a cross of sampled ones in sampler.features.';
-    refuseAt('features', at)(['columns'], `a cross cannot mix input and sampled columns, and ${cause}. ${cure}`);
-  }
 }
 
 function checkNegatives({ user, positives, hard, count }: NegativeSampler): void {
@@ -92,7 +71,7 @@ function checkSequences(spec: ResolvedSpec, sampler: SequenceSampler): void {
 export function checkSampler(spec: ResolvedSpec, sampler: Sampler): void {
   featuresAt(spec, sampler.features, 'features');
   if (sampler.type === 'sequence') checkSequences(spec, sampler);
-  else checkColumns(spec, sampler);
+  checkItemColumns(spec);
   if (sampler.type === 'negative') checkNegatives(sampler);
   if (sampler.type === 'tdm' && Array.isArray(sampler.negativesPerLevel) && sampler.negativesPerLevel[0] !== 0) {
     refuse(['negativesPerLevel', 0], 'is for the root, which has no other node on its level. Make it 0.');

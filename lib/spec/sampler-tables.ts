@@ -15,7 +15,7 @@ function mapTables(sampler: GivenSampler, change: (table: TreeSpec) => TreeSpec)
   };
 }
 
-function pathsOrNull(source: Source | null): string | string[] | null {
+export function pathsOrNull(source: Source | null): string | string[] | null {
   const isPaths = Array.isArray(source) && source.every((path) => typeof path === 'string');
   return typeof source === 'string' || isPaths ? (source as string | string[]) : null;
 }

@@ -19,7 +19,7 @@ const source = z
   .custom<Source>(isSource, 'must be a path, a list of paths, or Arrow data')
   .meta({ type: ['string', 'array'], items: { type: 'string' } });
 
-const tableKeys = {
+export const tableKeys = {
   source: source.nullable().describe('Null stands for data that was given in memory.'),
   input: inputSchema.optional(),
   rename: z.record(z.string(), name).optional().describe("From the table's column names to the spec's."),

@@ -6,6 +6,7 @@ import { labelSchema } from '../ops/labels.ts';
 import { numberKeys } from '../ops/numbers.ts';
 import { shapeKeys } from '../ops/shape.ts';
 import { type InputOptions, inputSchema } from './input-schema.ts';
+import { type JoinSpec, joinSchema } from './joins.ts';
 import { type Edges, edgesSchema, type Mask, maskSchema, type Sampler, samplerSchema } from './sampling-schema.ts';
 
 /** Each part multiplies the combinations of a row. */
@@ -52,6 +53,7 @@ const weightSchema = z.strictObject({ name, column: name.optional(), type: z.lit
 export const specSchema = z.strictObject({
   $schema: z.string().optional(),
   input: inputSchema.default({}),
+  joins: z.array(joinSchema).optional().describe('Tables whose columns the input gets, by key.'),
   derive: z.record(name, z.string()).optional().describe('New columns, in order: each name with its expression.'),
   labels: z.array(z.union([name, labelSchema], 'must be a column name or an object')).default([]),
   sampleWeights: z.array(z.union([name, weightSchema], 'must be a column name or an object')).default([]),
@@ -86,6 +88,7 @@ export type Label = z.output<typeof labelSchema> & Implied;
 /** A valid spec with its defaults written out, as users see and store it. */
 export interface StatedSpec {
   input: InputOptions;
+  joins?: JoinSpec[];
   derive?: Record<string, string>;
   labels: z.output<typeof labelSchema>[];
   sampleWeights: z.output<typeof weightSchema>[];

@@ -49,6 +49,7 @@ Napi::Object InitAddon(Napi::Env env, Napi::Object exports) {
   ExportBatches(exports);
   ExportBeamSearch(exports);
   ExportCatalogs(exports);
+  ExportJoins(exports);
   ExportCounts(exports);
   ExportCriteoSample(exports);
   ExportDevices(exports);

@@ -61,11 +61,13 @@ Napi::Value Build(const Napi::CallbackInfo& call) {
   const Fields fields(call[2]);
   const uint32_t threads = fields.Index("threads");
   const auto work = [engine = Unwrap<Engine>(call[0]), source = TableColumnsIn(call[1]),
-                     index = Unwrap<ItemIndex>(fields["index"]), users = Unwrap<Users>(fields["users"]),
+                     nulls = Unwrap<Engine>(fields["nullEngine"]), index = Unwrap<ItemIndex>(fields["index"]),
+                     users = Unwrap<Users>(fields["users"]),
                      counts = fields.Has("counts") ? Unwrap<Vocabulary>(fields["counts"]) : nullptr,
                      power = fields.Number("countPower"), threads] {
     if (counts) index->weights = PopularityOf(*index->keys, *counts, power);
-    const std::shared_ptr<Catalog> catalog = BuildCatalog(*engine, source, *index, index->weights, threads);
+    const std::shared_ptr<Catalog> catalog =
+        BuildCatalog(*engine, *EncodeNulls(*nulls).chunk, source, *index, index->weights, threads);
     catalog->positives = std::move(users->positives);
     catalog->hard = std::move(users->hard);
     return [catalog](Napi::Env env) {

@@ -35,6 +35,7 @@ void ExportBackends(Napi::Object& exports);
 void ExportBatches(Napi::Object& exports);
 void ExportBeamSearch(Napi::Object& exports);
 void ExportCatalogs(Napi::Object& exports);
+void ExportJoins(Napi::Object& exports);
 void ExportCounts(Napi::Object& exports);
 void ExportCriteoSample(Napi::Object& exports);
 void ExportDevices(Napi::Object& exports);

@@ -23,6 +23,11 @@ Napi::Value Wrap(Napi::Env env, std::shared_ptr<T> object) {
 }
 
 template <class T>
+bool Holds(const Napi::Value& value) {
+  return value.IsExternal() && *value.As<Napi::External<Handle>>().Data()->type == typeid(T);
+}
+
+template <class T>
 std::shared_ptr<T> Unwrap(const Napi::Value& value) {
   const Handle* handle = value.As<Napi::External<Handle>>().Data();
   if (*handle->type != typeid(T)) throw Napi::TypeError::New(value.Env(), "a handle of the wrong kind was passed");

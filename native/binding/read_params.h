@@ -2,6 +2,7 @@
 
 #include "binding/handle.h"
 #include "binding/values.h"
+#include "ops/join_index.h"
 #include "ops/params.h"
 #include "ops/vocabulary.h"
 
@@ -10,6 +11,7 @@ namespace serrate {
 /// Copies an operator's parameters. A field that is undefined is left out.
 inline Params ParamsIn(const Napi::Value& value) {
   if (value.IsString()) return {.text = TextIn(value)};
+  if (Holds<JoinIndex>(value)) return {.join = Unwrap<JoinIndex>(value)};
   if (value.IsExternal()) return {.vocabulary = Unwrap<Vocabulary>(value)};
   if (!value.IsObject()) return {.number = value.ToNumber()};
   const auto object = value.As<Napi::Object>();

@@ -90,7 +90,12 @@ class ChunkEncoder {
         flags_ + node, dictionaries_,  plan_.nodes[node].name};
     run.faults.node = node;
     run.faults.input = origins[value];
-    std::visit([&run](const auto& op) { op.Run(run); }, program_.OperatorOf(node));
+    try {
+      std::visit([&run](const auto& op) { op.Run(run); }, program_.OperatorOf(node));
+    } catch (Error& error) {
+      program_.NameJoinedColumn(error);
+      throw;
+    }
   }
 
   void Finish(const uint8_t* raised) {

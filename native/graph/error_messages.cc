@@ -16,6 +16,7 @@ Error DescribeFault(const Program& program, const Fault& fault) {
                                        : std::visit(describe, program.OperatorOf(fault.node)));
   error.may_skip = is_missing || fault.outcome == Outcome::kUnknownKey;
   error.input = fault.input;
+  program.NameJoinedColumn(error);
   return error;
 }
 

@@ -14,8 +14,14 @@ Program::Program(std::shared_ptr<const Plan> plan, Constants::Loader loader)
   serial_ = ++programs_made;
   operators_.reserve(plan_->nodes.size());
   for (const Node& node : plan_->nodes) operators_.emplace_back(node.op, constants_);
-  for (uint32_t value = 0; value < plan_->input_count + operators_.size(); ++value)
-    origins_.push_back(plan_->OriginOf(value));
+  for (uint32_t input = 0; input < plan_->input_count; ++input) origins_.push_back(input);
+  for (size_t node = 0; node < operators_.size(); ++node) {
+    const std::vector<uint32_t>& inputs = plan_->nodes[node].inputs;
+    const auto own = static_cast<uint32_t>(origins_.size());
+    origins_.push_back(std::holds_alternative<JoinedOp>(operators_[node]) ? own
+                       : inputs.empty()                                   ? 0
+                                                                          : origins_[inputs[0]]);
+  }
   LinkNodes();
 
   const Sampling& sampling = plan_->sampling;
@@ -28,6 +34,14 @@ Program::Program(std::shared_ptr<const Plan> plan, Constants::Loader loader)
 Program::~Program() = default;
 
 const Operator& Program::OperatorOf(uint32_t node) const { return operators_[node]; }
+
+void Program::NameJoinedColumn(Error& error) const {
+  if (!error.input || *error.input < plan_->input_count || operators_.empty()) return;
+  const auto* joined = std::get_if<JoinedOp>(&operators_[*error.input - plan_->input_count]);
+  if (joined == nullptr) return;
+  error.message = "in " + joined->subject + ", " + error.message;
+  error.input = plan_->OriginOf(*error.input);
+}
 
 void Program::LinkNodes() {
   const auto defers = [](const auto& op) { return op.kDefers; };

@@ -33,8 +33,10 @@ class Program {
   /// Its constants are in the backend's memory.
   const Operator& OperatorOf(uint32_t node) const;
   const std::vector<Links>& links() const { return links_; }
-  /// Plan::OriginOf each value.
+  /// For each value, the column that it comes from: one of the source's, or the value of a joined one.
   const std::vector<uint32_t>& origins() const { return origins_; }
+  /// Where an error's input is a joined column, names that in its message, and makes its input the key's column.
+  void NameJoinedColumn(Error& error) const;
 
   /// Empty where the plan has none.
   const CatalogView& catalog() const { return catalog_; }

@@ -15,6 +15,7 @@
 #include "ops/expression/result.h"
 #include "ops/hash_ids.h"
 #include "ops/identity_ids.h"
+#include "ops/join.h"
 #include "ops/keep_text.h"
 #include "ops/labels.h"
 #include "ops/sequence.h"
@@ -30,8 +31,8 @@ using OneOf = std::variant<Operators...>;
 /// Every operator. All that handles them visits this, so one that lacks a part does not compile.
 using AnyOperator = OneOf<ApplyOp, BucketsOp, CheckAlignedOp, CheckKeysOp, CheckShapeOp, ChooseRowsOp, ConstantOp,
                           CountStepsOp, CrossOp, CutStepsOp, DenseOp, FindOp, FloatLabelOp, HashOp, IdentityOp,
-                          KeepTextOp, LabelOp, LookupOp, ReadBracketsOp, ReadOp, RefuseBracketsOp, ResultOp,
-                          SplitStepsOp, SplitTextOp, SplitValuesOp, SplitWeightsOp, SummarizeOp>;
+                          JoinRowsOp, JoinedOp, KeepTextOp, LabelOp, LookupOp, ReadBracketsOp, ReadOp, RefuseBracketsOp,
+                          ResultOp, SplitStepsOp, SplitTextOp, SplitValuesOp, SplitWeightsOp, SummarizeOp>;
 
 /// A class, so that headers can name it without compiling every operator.
 struct Operator : AnyOperator {

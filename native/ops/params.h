@@ -10,6 +10,7 @@
 
 namespace serrate {
 
+struct JoinIndex;
 class Vocabulary;
 
 /// An operator's parameters as lib/ops compiled them: a tree of plain values, like JSON. A flag is the number 0 or 1.
@@ -20,6 +21,7 @@ struct Params {
   std::string text;
   std::vector<double> numbers;
   std::shared_ptr<const Vocabulary> vocabulary;
+  std::shared_ptr<const JoinIndex> join;
   /// The fields of an object, or the items of a list that are not numbers.
   std::vector<Params> items;
 

@@ -52,8 +52,8 @@ void CheckRepeatsAgree(const Plan& plan, std::span<const Slice> slices, const It
   }
 }
 
-std::shared_ptr<const EncodedChunk> EncodeItems(const Engine& engine, const TableColumns& source,
-                                                const ItemIndex& index, uint32_t threads) {
+std::shared_ptr<const EncodedChunk> EncodeItems(const Engine& engine, const EncodedChunk& null_row,
+                                                const TableColumns& source, const ItemIndex& index, uint32_t threads) {
   const std::span<const TableBlock> blocks = source.table->blocks();
   std::vector<Slice> slices(blocks.size());
   ParallelFor(threads, blocks.size(), [&](size_t at) {
@@ -67,11 +67,11 @@ std::shared_ptr<const EncodedChunk> EncodeItems(const Engine& engine, const Tabl
     }
   });
   // A null would make lists of a column that has one id an item, so only those that are masked get it.
-  const std::shared_ptr<const EncodedChunk> nulls = EncodeNulls(engine).chunk;
   const auto last = std::make_shared<EncodedChunk>(MakeHostMemory());
   const Plan& plan = engine.cpu.program->plan();
   for (size_t output = 0; output < plan.outputs.size(); ++output) {
-    last->columns.push_back((plan.outputs[output].null_column == kNoIndex ? slices[0].chunk : nulls)->columns[output]);
+    last->columns.push_back(
+        (plan.outputs[output].null_column == kNoIndex ? *slices[0].chunk : null_row).columns[output]);
   }
   slices.push_back({last, 0, 1});
   std::vector<uint32_t> order = index.first_rows;
@@ -89,9 +89,9 @@ EncodedRows EncodeNulls(const Engine& engine) {
   return engine.Encode(chunk);
 }
 
-std::shared_ptr<Catalog> BuildCatalog(const Engine& engine, const TableColumns& source, const ItemIndex& index,
-                                      std::span<const double> weights, uint32_t threads) {
-  auto catalog = std::make_shared<Catalog>(Catalog{.rows = EncodeItems(engine, source, index, threads),
+std::shared_ptr<Catalog> BuildCatalog(const Engine& engine, const EncodedChunk& null_row, const TableColumns& source,
+                                      const ItemIndex& index, std::span<const double> weights, uint32_t threads) {
+  auto catalog = std::make_shared<Catalog>(Catalog{.rows = EncodeItems(engine, null_row, source, index, threads),
                                                    .weights = ItemWeights(index.size(), weights),
                                                    .parents = index.parents,
                                                    .level_starts = index.level_starts});

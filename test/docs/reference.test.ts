@@ -30,7 +30,15 @@ test('cli.md has every command and flag', () => {
 
 test("the spec's pages have every key", () => {
   const paths = read('test/compatibility/snapshot/spec.txt').match(/(?<=^spec\.)[^:\n]+/gm);
-  assertDocumented(paths.join().match(/[\w$]+/g), ['spec', 'input', 'expressions', 'sampling', 'trees', 'edges']);
+  assertDocumented(paths.join().match(/[\w$]+/g), [
+    'spec',
+    'input',
+    'events',
+    'expressions',
+    'sampling',
+    'trees',
+    'edges',
+  ]);
 });
 
 test.run();

@@ -4,6 +4,7 @@ import { firstToFit } from '../../spec/features.ts';
 import { resolveWithTables } from '../../spec/resolve.ts';
 import type { Spec } from '../../spec/schema.ts';
 import { type EncoderOptions, schemas } from '../options.ts';
+import { openJoins } from '../table/joins.ts';
 import { prepareSampling } from '../table/prepare.ts';
 import { openTables } from '../table/tables.ts';
 import { checkDevice } from './devices.ts';
@@ -13,7 +14,7 @@ import { givenVocabularies } from './vocabularies.ts';
 
 /** An encoder for a spec that needs no fitting. */
 export async function createEncoder(spec: Spec, options?: EncoderOptions): Promise<Encoder> {
-  const { spec: resolved, sampler } = resolveWithTables(spec);
+  const { spec: resolved, joins: given, sampler } = resolveWithTables(spec);
   const settings = readOptions(schemas.encoder, options);
   const unfitted = firstToFit(resolved);
   if (unfitted !== undefined) {
@@ -21,7 +22,8 @@ export async function createEncoder(spec: Spec, options?: EncoderOptions): Promi
     throw new SerrateError('BAD_SPEC', message);
   }
   checkDevice(settings.device);
-  const tables = await openTables(resolved, sampler, settings);
-  const model = { spec: resolved, vocabularies: await givenVocabularies(resolved), tables };
+  const joins = await openJoins(resolved, given, settings);
+  const tables = await openTables({ spec: resolved, joins }, sampler, settings);
+  const model = { spec: resolved, vocabularies: await givenVocabularies(resolved), joins, tables };
   return warmEncoderOver(new Runtime(await prepareSampling(model, settings.threads), settings));
 }

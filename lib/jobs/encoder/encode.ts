@@ -18,12 +18,13 @@ import { batchOf, keptBytesOf, withListLevels } from '../../batch/layout.ts';
 import type { Batch } from '../../batch/types.ts';
 import { placeIn } from '../../core/cached.ts';
 import { SerrateError } from '../../core/error.ts';
+import { canReach } from '../../plan/joins.ts';
+import { optionalColumnsOf, suppliedColumnsOf } from '../../plan/optional-columns.ts';
 import { labelColumnsOf, type Plan, type Selection } from '../../plan/plan.ts';
 import { isSampling, type Mode } from '../../plan/sampling.ts';
 import { drawKey } from '../../plan/shards/shard-plan.ts';
 import { listLevelsThrough } from '../../plan/terms.ts';
 import { ArrowDescriber, type Lending } from '../../sources/arrow/description.ts';
-import { optionalColumnsOf } from '../../spec/features.ts';
 import type { EncodeSettings } from '../options.ts';
 import { BatchStream, type StreamedBatch } from '../pipeline/batch-stream.ts';
 import { Run } from '../pipeline/run.ts';
@@ -73,8 +74,13 @@ function describeRows(runtime: Runtime, data: Rows, settings: Settings, lending:
   const planWhere = (exists: (column: string) => boolean): Pick<DescribedRows, 'selection' | 'plan'> => {
     const { spec } = runtime.model;
     const all = labelColumnsOf(spec);
-    const absent = optionalColumnsOf(spec).filter((column) => !exists(column));
-    const labelColumns = mode === undefined ? all.filter(exists) : isSampling(mode) ? all : undefined;
+    const absent = optionalColumnsOf(runtime.model).filter((column) => !exists(column));
+    const labelColumns =
+      mode === undefined
+        ? all.filter((column) => canReach(runtime.model, column, exists))
+        : isSampling(mode)
+          ? all
+          : undefined;
     const selection = { mode: mode ?? 'predict', features, labelColumns, absent, output };
     return { selection, plan: runtime.planFor(selection) };
   };
@@ -89,7 +95,7 @@ function describeRows(runtime: Runtime, data: Rows, settings: Settings, lending:
   const rows = asObjects(data);
   const cellsOf = cellReader(rows);
   const { selection, plan } = planWhere((column) => cellsOf(column).some((cell) => cell !== undefined));
-  for (const column of optionalColumnsOf(runtime.model.spec))
+  for (const column of suppliedColumnsOf(runtime.model))
     if (placeIn(plan.inputs, column) >= 0) checkAlike(cellsOf(column), column);
   const batch = describeObjects(rows, plan.uses, cellsOf);
   const listLevels = listLevelsInArrays(plan.inputs, batch.columns);

@@ -4,6 +4,7 @@ import type { Statistics } from '../../ops/numbers.ts';
 import { fittedOf, type Model, tableSizeOf, vocabularyOf } from '../../plan/model.ts';
 import { namedFeatures } from '../../spec/edge-features.ts';
 import { usesVocabulary, type VocabularyFeature } from '../../spec/features.ts';
+import { keyColumnsOf } from '../../spec/joins.ts';
 import type { Feature } from '../../spec/schema.ts';
 
 /** A figure that does not apply, or that no fit has measured, is absent. */
@@ -29,6 +30,8 @@ export interface Inspection {
   /** The rows that the fit read; 0 for an encoder that saw no data. */
   rows: number;
   features: FeatureInspection[];
+  /** For each of the spec's joins: its key, its table's distinct keys, and the other columns that the encoder holds. */
+  joins?: { on: string[]; keys: number; columns: string[] }[];
 }
 
 function inspectVocabulary(model: Model, feature: VocabularyFeature, top: number): Partial<FeatureInspection> {
@@ -60,5 +63,8 @@ export function inspect(model: Model, top: number): Inspection {
   return {
     rows: model.fitted?.rows ?? 0,
     features: namedFeatures(model.spec).map((feature) => inspectFeature(model, feature, top)),
+    ...(model.joins && {
+      joins: model.joins.map(({ spec, keys, columns }) => ({ on: keyColumnsOf(spec), keys, columns: [...columns] })),
+    }),
   };
 }

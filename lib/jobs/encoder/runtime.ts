@@ -9,6 +9,7 @@ import { graphOf } from '../../plan/graph.ts';
 import type { Model } from '../../plan/model.ts';
 import { labelColumnsOf, makePlan, type Plan, type Selection } from '../../plan/plan.ts';
 import type { EncoderSettings } from '../options.ts';
+import { dropJoins } from '../table/joins.ts';
 import { dropTable } from '../table/table.ts';
 import { demandsGpu, findGpu } from './devices.ts';
 import { holding, whenUnheld } from './holds.ts';
@@ -115,6 +116,7 @@ export class Runtime {
     const engines = [...this.#plans.values()].map((plan) => this.#engines.get(plan));
     const { catalog, nulls, popularity, tables } = this.model;
     for (const table of Object.values(tables?.raw ?? {})) if (table) dropTable(table);
+    dropJoins(this.model);
     const derived = [catalog, nulls, popularity?.handle, this.#cpu, this.#gpu?.backend, this.#claim];
     for (const handle of [...engines, ...this.#vocabularies(), ...derived]) if (handle) addon().drop(handle);
   }
@@ -145,9 +147,12 @@ export class Runtime {
 
   async #warmGpu(): Promise<void> {
     const gpu = this.#openGpu();
-    await addon()
-      .loadTables(gpu.backend, this.#vocabularies(), 1, this.model.catalog)
-      .catch((error) => this.#refuseGpu(gpu, error, "cannot hold the encoder's tables"));
+    const { catalog, joins = [] } = this.model;
+    const load = async (): Promise<void> => {
+      await addon().loadTables(gpu.backend, this.#vocabularies(), 1, catalog);
+      for (const { index } of joins) await addon().loadJoin(gpu.backend, index);
+    };
+    await load().catch((error) => this.#refuseGpu(gpu, error, "cannot hold the encoder's tables"));
     this.#checkedGpu();
   }
 

@@ -1,6 +1,7 @@
 import { hasColumn } from '../../arrow/column-names.ts';
 import { SerrateError } from '../../core/error.ts';
 import { nearest } from '../../core/nearest.ts';
+import { storedColumnsOf } from '../../spec/derived.ts';
 import { columnsOf, isFed, usesVocabulary } from '../../spec/features.ts';
 import { resolveSpec } from '../../spec/resolve.ts';
 import type { Feature, Label, ResolvedSpec, Spec } from '../../spec/schema.ts';
@@ -37,18 +38,20 @@ export function withoutExcluded(given: Spec, exclude: readonly string[]): Spec {
 
 /** What is left of a spec once some features and labels are left out, by their names or their columns. */
 export function excluding(
-  { features, labels, sampleWeights }: ResolvedSpec,
+  spec: ResolvedSpec,
   exclude: readonly string[],
 ): { features: string[]; labels: string[]; unread: string[] } {
+  const { features, labels, sampleWeights } = spec;
   const isKept = (reader: Feature | Label): boolean => !isExcluded(reader, exclude);
   const [all, kept] = [[...labels, ...sampleWeights], [...labels, ...sampleWeights].filter(isKept)];
   if (kept.length === 0 && !features.some(isKept)) {
     throw new SerrateError('BAD_OPTION', 'options.exclude: leaves nothing to write. Exclude less.');
   }
+  const [stored, read] = [all, kept].map((readers) => storedColumnsOf(spec, readers.flatMap(columnsOf)));
   return {
     features: features.filter(isKept).map(({ name }) => name),
     labels: kept.map(({ name }) => name),
-    unread: all.flatMap(columnsOf).filter((column) => !kept.flatMap(columnsOf).includes(column)),
+    unread: stored.filter((column) => !read.includes(column)),
   };
 }
 

@@ -5,12 +5,13 @@ import { threadsFor } from '../../addon/tuning.ts';
 import type { Batch } from '../../batch/types.ts';
 import { SerrateError } from '../../core/error.ts';
 import { columnKindsOf } from '../../plan/column-kinds.ts';
+import { keySourcesOf } from '../../plan/joins.ts';
+import { optionalColumnsOf, suppliedColumnsOf } from '../../plan/optional-columns.ts';
 import type { Output } from '../../plan/outputs.ts';
 import { labelColumnsOf, type Plan, type Selection } from '../../plan/plan.ts';
 import type { Part } from '../../sources/part.ts';
 import { absentFrom } from '../../sources/part-columns.ts';
 import { totalBytesOf } from '../../sources/source.ts';
-import { optionalColumnsOf } from '../../spec/features.ts';
 import type { Source } from '../../spec/source.ts';
 import type { Runtime } from '../encoder/runtime.ts';
 import { blameStaleCount, indexedSplits } from '../loader/blocks.ts';
@@ -45,13 +46,13 @@ export async function openWithEncoder(
   const selection = { mode: 'predict', features: changes.features, labelColumns } as const;
   // No split may lack its labels, so they are needed like any feature.
   const parts = await job.open(source, {
-    featureColumns: runtime.planFor(selection).inputs,
+    featureColumns: [...runtime.planFor(selection).inputs, ...keySourcesOf(spec)],
     labelColumns: [],
-    optionalColumns: optionalColumnsOf(spec),
+    optionalColumns: suppliedColumnsOf(runtime.model),
     columnKinds: columnKindsOf(spec),
     input: spec.input,
   });
-  const whole = runtime.planFor({ ...selection, absent: await absentFrom(parts, optionalColumnsOf(spec)) });
+  const whole = runtime.planFor({ ...selection, absent: await absentFrom(parts, optionalColumnsOf(runtime.model)) });
   const outputs = whole.outputs.flatMap((output) => changes.adapt(output) ?? []);
   const sampleWeightCount = outputs.filter(
     ({ role, samplerRole }) => role === 'label' && samplerRole !== 'label',

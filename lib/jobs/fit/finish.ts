@@ -12,6 +12,7 @@ import { featureOutput } from '../../plan/outputs.ts';
 import { firstToFit, maskedFeatures, needsStatistics } from '../../spec/features.ts';
 import type { Feature } from '../../spec/schema.ts';
 import { rankingOf, vocabularyOver } from '../encoder/vocabularies.ts';
+import { checkJoinsMatched } from '../table/joins.ts';
 import { prepareSampling } from '../table/prepare.ts';
 import { checkMatched } from '../table/tables.ts';
 import type { FitJob } from './job.ts';
@@ -111,6 +112,7 @@ export async function finishFit(
     const cause = counted.badRows > 0 ? `, as all ${counted.badRows} were skipped as bad` : '';
     throw new SerrateError('BAD_DATA', `there are no rows to fit on${cause}. Check the source.`, { file });
   }
+  checkJoinsMatched(draft, counted);
   checkMatched(draft, counted);
   const tallies = new Map([...(table?.tallies ?? []), ...counted.tallies]);
   const features: FittedFeature[] = [];

@@ -17,6 +17,7 @@ import { type StagedFolder, storageOf } from '../../storage/storage.ts';
 import { type FitShardOptions, schemas } from '../options.ts';
 import { writeModelFiles } from '../store/stored-model.ts';
 import { BATCH_BYTES, writeEntries } from '../store/vocabulary-file.ts';
+import { dropJoins, unmatchedJoins } from '../table/joins.ts';
 import { inherit } from './extend.ts';
 import { openFitJob, tallyInput } from './job.ts';
 import { isPartialFile, PARTIAL_FORMAT, type PartialFit, storeTally } from './partial.ts';
@@ -80,7 +81,7 @@ export async function fitShard(
         absent,
         rows,
         badRows,
-        unmatched,
+        unmatched: [...unmatched, ...unmatchedJoins(draft)],
         tallies: draft.spec.features
           .map((feature) => tallies.get(feature)?.[0])
           .map((tally) => (tally ? storeTally(tally) : null)),
@@ -91,6 +92,7 @@ export async function fitShard(
       return { rows, badRows };
     } finally {
       if (counted !== undefined) addon().drop(counted.fit);
+      dropJoins(job.draft);
       await closeParts(parts);
     }
   });

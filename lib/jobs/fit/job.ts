@@ -1,7 +1,9 @@
 import { availableParallelism } from 'node:os';
 import { hasColumn } from '../../arrow/column-names.ts';
 import { placeIn } from '../../core/cached.ts';
+import { canMake, canReach } from '../../plan/joins.ts';
 import type { Model } from '../../plan/model.ts';
+import { optionalColumnsOf } from '../../plan/optional-columns.ts';
 import { labelColumnsOf, makePlan } from '../../plan/plan.ts';
 import { isJoined } from '../../plan/sampling.ts';
 import type { Part, Split } from '../../sources/part.ts';
@@ -11,7 +13,6 @@ import {
   countPowerOf,
   fedFeatures,
   needsStatistics,
-  optionalColumnsOf,
   type VocabularyFeature,
   vocabularyOwners,
 } from '../../spec/features.ts';
@@ -22,6 +23,7 @@ import { givenVocabularies } from '../encoder/vocabularies.ts';
 import { blameStaleCount, indexedSplits } from '../loader/blocks.ts';
 import { RowIndex } from '../loader/row-index.ts';
 import type { FitSettings } from '../options.ts';
+import { openJoins } from '../table/joins.ts';
 import { openTables } from '../table/tables.ts';
 import type { BaseFit } from './extend.ts';
 import type { Share } from './share.ts';
@@ -44,13 +46,13 @@ export interface FitJob {
 export function fitJobOf(draft: Model, absent: string[], inherited: BaseFit, settings: FitJob['settings']): FitJob {
   const { spec, vocabularies } = draft;
   const owners = vocabularyOwners(spec).filter(({ name }) => !vocabularies.has(name));
-  const joined = spec.features.filter((feature) => isJoined(spec, feature, { mode: 'fit', absent }));
+  const joined = spec.features.filter((feature) => isJoined(draft, feature, { mode: 'fit', absent }));
   return { draft, owners, absent, joined, inherited, settings };
 }
 
 /** The caller closes the parts. */
 export async function openFitJob(
-  { spec, sampler }: ReturnType<typeof resolveWithTables>,
+  { spec, joins: givenJoins, sampler }: ReturnType<typeof resolveWithTables>,
   source: Source,
   inherited: BaseFit,
   settings: FitJob['settings'],
@@ -60,8 +62,9 @@ export async function openFitJob(
   const parts = await openSource(source, { ...opening, input }, settings.signal);
   try {
     const vocabularies = await givenVocabularies(spec, [...inherited.vocabularies.keys()]);
-    const draft = { spec, vocabularies, tables: await openTables(spec, sampler, settings) };
-    return { job: fitJobOf(draft, await absentFrom(parts, optionalColumnsOf(spec)), inherited, settings), parts };
+    const joins = await openJoins(spec, givenJoins, settings);
+    const draft = { spec, vocabularies, joins, tables: await openTables({ spec, joins }, sampler, settings) };
+    return { job: fitJobOf(draft, await absentFrom(parts, optionalColumnsOf(draft)), inherited, settings), parts };
   } catch (error) {
     await closeParts(parts);
     throw error;
@@ -90,9 +93,11 @@ export async function tallyInput(job: FitJob, parts: Part[], share: Share = { pa
   // Labels are checked where they exist, so that a fit skips the rows that training will.
   const exists = (name: string): boolean =>
     parts.every((part) => part.columns === undefined || hasColumn(name, knownInputsOf(part)));
-  const labelColumns = labelColumnsOf(spec).filter(exists);
+  const labelColumns = labelColumnsOf(spec).filter((column) => canReach(draft, column, exists));
   const keyColumns =
-    spec.sampler?.type === 'negative' ? [spec.sampler.id, spec.sampler.user ?? []].flat().filter(exists) : [];
+    spec.sampler?.type === 'negative'
+      ? [spec.sampler.id, spec.sampler.user ?? []].flat().filter((column) => canMake(draft, [column], exists))
+      : [];
   const plan = makePlan(draft, { mode: 'fit', labelColumns, absent, keyColumns });
   const requests = spec.features.filter((one) => placeIn(joined, one) < 0).map((one) => requestFor(job, one));
   const countsItems = countPowerOf(spec) !== undefined;

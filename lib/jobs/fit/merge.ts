@@ -63,7 +63,7 @@ export async function merge(parts: string | readonly string[], options?: MergeOp
     const counted = {
       fit,
       values,
-      unmatched: ['item', 'user'].filter((key) =>
+      unmatched: [...new Set(found.flatMap((part) => part.unmatched))].filter((key) =>
         found.every((part) => part.rows === 0 || part.unmatched.includes(key)),
       ),
       tallies: new Map(tallies),

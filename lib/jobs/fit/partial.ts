@@ -28,7 +28,7 @@ const partialSchema = z.object({
   absent: z.array(z.string()),
   rows: count,
   badRows: count,
-  /** Those of a sampler's keys, `item` and `user`, that matched nothing in its tables. */
+  /** Those of a sampler's keys, `item` and `user`, that matched nothing in its tables, and likewise `joins[0]` and on. */
   unmatched: z.array(z.string()).default([]),
   /** For each feature; null for a joined one. */
   tallies: z.array(tallySchema.nullable()),

@@ -7,6 +7,7 @@ import { withListLevels } from '../../batch/layout.ts';
 import type { Batch } from '../../batch/types.ts';
 import { unlessAborted } from '../../core/abort.ts';
 import { SerrateError } from '../../core/error.ts';
+import { optionalColumnsOf } from '../../plan/optional-columns.ts';
 import { labelColumnsOf, type Plan, type Selection } from '../../plan/plan.ts';
 import { mostRows } from '../../plan/sampling.ts';
 import { advance, startingState, stepsTaken } from '../../plan/shards/position.ts';
@@ -15,7 +16,6 @@ import { type LoaderState, type State, writeState } from '../../plan/shards/stat
 import { listLevelsThrough } from '../../plan/terms.ts';
 import { absentFrom } from '../../sources/part-columns.ts';
 import { closeParts, openSource } from '../../sources/source.ts';
-import { optionalColumnsOf } from '../../spec/features.ts';
 import type { Source } from '../../spec/source.ts';
 import type { Runtime } from '../encoder/runtime.ts';
 import type { LoadSettings } from '../options.ts';
@@ -126,7 +126,7 @@ export class SourceLoader implements Loader {
     this.#isReadOnce = isReadOnce(parts);
 
     const kept = resolveKeep(keep, parts, input.absentColumns === 'missing');
-    const absent = await absentFrom(parts, optionalColumnsOf(runtime.model.spec));
+    const absent = await absentFrom(parts, optionalColumnsOf(runtime.model));
     const plan = runtime.planFor({ ...this.#selection, absent, kept: kept.names });
     const schemas = parts.flatMap(({ schema }) => schema ?? []);
     const wanted = wantedFor(plan.inputs, kept);

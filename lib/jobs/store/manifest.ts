@@ -16,6 +16,7 @@ const keysSchema = z.object({
 
 export const modelFilesSchema = z.object({
   vocabularies: z.array(z.object({ feature: z.string(), ...keysSchema.shape, rare: keysSchema.optional() })),
+  joins: z.array(storedTableSchema.extend({ unreadNames: z.array(z.string()).readonly().optional() })).optional(),
   sampler: z
     .object({
       items: storedTableSchema,

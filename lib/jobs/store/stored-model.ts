@@ -1,8 +1,12 @@
+import { hasColumn } from '../../arrow/column-names.ts';
 import { SerrateError } from '../../core/error.ts';
+import type { Join } from '../../plan/joins.ts';
 import type { Model, Vocabulary } from '../../plan/model.ts';
 import type { RawTable } from '../../plan/tables.ts';
+import { storedColumnsOf } from '../../spec/derived.ts';
 import { RELATIONS } from '../../spec/edge-features.ts';
 import { vocabularyOwners } from '../../spec/features.ts';
+import { keyColumnsOf } from '../../spec/joins.ts';
 import { resolveSpec } from '../../spec/resolve.ts';
 import type { ResolvedSpec } from '../../spec/schema.ts';
 import { withStoredDefaults } from '../../spec/stored-spec.ts';
@@ -10,6 +14,7 @@ import { completing } from '../../storage/contents.ts';
 import { damaged, findInFolder } from '../../storage/manifest.ts';
 import type { StagedFolder } from '../../storage/storage.ts';
 import { vocabularyOver } from '../encoder/vocabularies.ts';
+import { indexJoin } from '../table/joins.ts';
 import { type Folder, readStoredTable, type StoredTable, writeTable } from '../table/stored-table.ts';
 import { indexTables } from '../table/tables.ts';
 import type { ModelFiles, StoredVocabulary } from './manifest.ts';
@@ -25,7 +30,7 @@ async function storeVocabulary(
   return { file, keys: vocabulary.keys, counted: vocabulary.counted, sha256 };
 }
 
-/** Writes the vocabularies and sampler's tables that a model has. */
+/** Writes the vocabularies and tables that a model has. */
 export async function writeModelFiles(model: Model, folder: StagedFolder): Promise<ModelFiles> {
   const { spec, tables, popularity } = model;
   const owners = vocabularyOwners(spec);
@@ -38,17 +43,21 @@ export async function writeModelFiles(model: Model, folder: StagedFolder): Promi
       vocabulary.rare && (await storeVocabulary(await vocabulary.rare(), folder, owners.length + 1 + number));
     vocabularies.push({ feature, ...kept, rare });
   }
-  if (tables === undefined) return { vocabularies };
-  const { items, positives, hard } = tables.raw;
   let files = 0;
-  const store = (table: RawTable): Promise<StoredTable> => writeTable(table, folder, () => `table-${files++}.arrow`);
+  const nextName = (): string => `table-${files++}.arrow`;
+  const joins: ModelFiles['joins'] = model.joins && [];
+  for (const { raw } of model.joins ?? [])
+    joins?.push({ ...(await writeTable(raw, folder, nextName, 'onUse')), unreadNames: raw.unreadNames });
+  if (tables === undefined) return { vocabularies, joins };
+  const { items, positives, hard } = tables.raw;
+  const store = (table: RawTable): Promise<StoredTable> => writeTable(table, folder, nextName);
   const sampler = {
     items: await store(items),
     positives: positives && (await store(positives)),
     hard: hard && (await store(hard)),
     popularity: popularity && (await storeVocabulary(popularity, folder, owners.length)),
   };
-  return { vocabularies, sampler };
+  return { vocabularies, joins, sampler };
 }
 
 export function readStoredSpec(spec: unknown, file: string): ResolvedSpec {
@@ -67,10 +76,27 @@ function checkRelations({ edges }: ResolvedSpec, vocabularies: Model['vocabulari
     throw damaged(path, 'it holds a relation that its spec does not list');
 }
 
+async function readJoins(spec: ResolvedSpec, stored: ModelFiles['joins'], folder: Folder): Promise<Join[] | undefined> {
+  if (spec.joins === undefined) return undefined;
+  const joins: Join[] = [];
+  let keySources: string[] = [];
+  for (const [place, join] of spec.joins.entries()) {
+    const own = stored?.[place];
+    const raw = own && (await readStoredTable(own, folder, 'onUse'));
+    const on = keyColumnsOf(join);
+    keySources = [...keySources, ...storedColumnsOf(spec, on)];
+    const isKeyed = on.every((name, at) => raw?.names[at] === name);
+    if (raw === undefined || !isKeyed || raw.names.slice(on.length).some((name) => hasColumn(name, keySources)))
+      throw damaged(folder.path, `it lacks the table of joins[${place}]`);
+    joins.push(await indexJoin(spec, place, { ...raw, unreadNames: own?.unreadNames }));
+  }
+  return joins;
+}
+
 /** `onVocabulary` may work on each while the next is read. */
 export async function readModelFiles(
   spec: ResolvedSpec,
-  { vocabularies: stored, sampler }: ModelFiles,
+  { vocabularies: stored, joins: storedJoins, sampler }: ModelFiles,
   folder: Folder,
   onVocabulary?: (vocabulary: Vocabulary) => Promise<void>,
 ): Promise<Model> {
@@ -86,12 +112,13 @@ export async function readModelFiles(
   }
   await working;
   checkRelations(spec, vocabularies, folder.path);
-  if (spec.sampler === undefined || sampler === undefined) return { spec, vocabularies };
+  const joins = await readJoins(spec, storedJoins, folder);
+  if (spec.sampler === undefined || sampler === undefined) return { spec, vocabularies, joins };
   const { items, positives, hard, popularity } = sampler;
   const tables = await indexTables(spec, spec.sampler, {
     items: await readStoredTable(items, folder),
     positives: positives && (await readStoredTable(positives, folder)),
     hard: hard && (await readStoredTable(hard, folder)),
   });
-  return { spec, vocabularies, tables, popularity: popularity && (await read(popularity)) };
+  return { spec, vocabularies, joins, tables, popularity: popularity && (await read(popularity)) };
 }

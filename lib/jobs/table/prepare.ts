@@ -4,25 +4,33 @@ import { fromNative } from '../../addon/errors.ts';
 import type { Handle } from '../../addon/handles.ts';
 import { SerrateError } from '../../core/error.ts';
 import type { Model } from '../../plan/model.ts';
-import { plainPlan } from '../../plan/plan.ts';
+import { type Plan, plainPlan } from '../../plan/plan.ts';
 import { fileOf, NAMELESS_TABLE, type Tables } from '../../plan/tables.ts';
 import { checkDrawable } from '../../plan/tree-levels.ts';
+import { Columns } from '../../spec/derived.ts';
 import { countPowerOf, fedFeatures, maskedFeatures } from '../../spec/features.ts';
+import type { Feature } from '../../spec/schema.ts';
 import { cpuEngineFor } from '../pipeline/cpu-engine.ts';
 import { withColumns } from './table.ts';
+
+/** A mask hides a feature's own column, whatever an expression would make of a row of nulls. */
+function nullPlan(model: Model, features: Feature[]): Plan {
+  return plainPlan(model, features, new Columns({ ...model.spec, derive: undefined }));
+}
 
 async function encodeCatalog(model: Model, tables: Tables, threads: number): Promise<Handle<'catalog'>> {
   const { spec, popularity } = model;
   const { index, users, raw } = tables;
   const plan = plainPlan(model, fedFeatures(spec));
   const engine = await cpuEngineFor(plan, threads);
-  const options = { index, users, counts: popularity?.handle, countPower: countPowerOf(spec), threads };
+  const nullEngine = await cpuEngineFor(nullPlan(model, fedFeatures(spec)), threads);
+  const options = { nullEngine, index, users, counts: popularity?.handle, countPower: countPowerOf(spec), threads };
   const built = await withColumns(
     raw.items,
     plan.inputs,
     (items) => addon().buildCatalog(engine, items, options),
     NAMELESS_TABLE,
-  ).finally(() => [engine, index, users].forEach(addon().drop));
+  ).finally(() => [engine, nullEngine, index, users].forEach(addon().drop));
   if (spec.sampler?.type === 'tdm') checkDrawable(spec.sampler, tables, built.drawableNodes);
   else if (!built.hasWeight) {
     const cause = popularity ? 'the fit saw no item of the table' : 'every item weighs 0';
@@ -35,7 +43,7 @@ async function encodeCatalog(model: Model, tables: Tables, threads: number): Pro
 async function encodeNulls(model: Model, threads: number): Promise<Handle<'nulls'> | undefined> {
   const features = maskedFeatures(model.spec);
   if (features.length === 0) return undefined;
-  const plan = plainPlan(model, features);
+  const plan = nullPlan(model, features);
   const engine = await cpuEngineFor(plan, threads);
   try {
     return addon().encodeNulls(engine);

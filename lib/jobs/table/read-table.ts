@@ -47,7 +47,8 @@ async function readNamedColumns(
       await appendSplits(handle, part.read({ inputs: inputs[at] }), { inputs: inputs[at] }, options);
     return chosen.names;
   });
-  return { ...table, weightColumn: chosen.weightColumn };
+  const unreadNames = files[0]?.names.filter((name) => name !== '' && !hasColumn(name, chosen.names));
+  return { ...table, unreadNames, weightColumn: chosen.weightColumn };
 }
 
 /** As readTable, from parts that are open already. */

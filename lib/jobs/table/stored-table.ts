@@ -45,9 +45,12 @@ export interface Folder {
   path: string;
 }
 
-/** A stored table's numbers were all accepted when it was read, so where no mark was settled each one's own decides. */
-function storedMark(decimal: Dialect['decimal'] | undefined): Dialect['decimal'] {
-  return decimal === '.' || decimal === ',' ? decimal : 'either';
+/** The numbers of a sampler's table were all accepted when it was read, and a joined table's only as rows need them. */
+type Checked = 'whole' | 'onUse';
+
+/** Where all were accepted and no mark was settled, each number's own decides. */
+function storedMark(decimal: Dialect['decimal'] | undefined, checked: Checked): Dialect['decimal'] {
+  return decimal === '.' || decimal === ',' ? decimal : checked === 'whole' ? 'either' : 'pointAssumed';
 }
 
 /** Writes record batches from the front of `cuts` until the file is full, and removes them. Gives its checksum. */
@@ -78,7 +81,12 @@ async function writeFile(
 }
 
 /** At least one file for each segment. Of the path that its rows came from, only the last name is stored. */
-export async function writeTable(table: RawTable, folder: StagedFolder, nextName: () => string): Promise<StoredTable> {
+export async function writeTable(
+  table: RawTable,
+  folder: StagedFolder,
+  nextName: () => string,
+  checked: Checked = 'whole',
+): Promise<StoredTable> {
   const files: TableFiles = [];
   for (const { origin, decimal, cuts } of addon().listSegments(table.handle)) {
     for (let firstRow = origin.row; cuts.length > 1; ) {
@@ -88,7 +96,7 @@ export async function writeTable(table: RawTable, folder: StagedFolder, nextName
       );
       const rows = cuts[0] - begin;
       const name = origin.file?.split(/[/\\]/).at(-1);
-      files.push({ file, rows, origin: name, firstRow, decimal: storedMark(decimal), sha256 });
+      files.push({ file, rows, origin: name, firstRow, decimal: storedMark(decimal, checked), sha256 });
       firstRow += rows;
     }
   }
@@ -151,7 +159,11 @@ export async function withStoredPart<T>(
   }
 }
 
-export async function readStoredTable({ files, weightColumn }: StoredTable, folder: Folder): Promise<RawTable> {
+export async function readStoredTable(
+  { files, weightColumn }: StoredTable,
+  folder: Folder,
+  checked: Checked = 'whole',
+): Promise<RawTable> {
   const table = await newTable(async (handle) => {
     let inputs: readonly string[] | undefined;
     for (const stored of files) {
@@ -160,7 +172,7 @@ export async function readStoredTable({ files, weightColumn }: StoredTable, fold
         const [split] = part.read({ inputs });
         async function* data(): AsyncIterable<BatchDescription> {
           for await (const batch of split.data?.() ?? [])
-            yield { ...(batch as BatchDescription), decimal: storedMark(stored.decimal) };
+            yield { ...(batch as BatchDescription), decimal: storedMark(stored.decimal, checked) };
         }
         return appendSplits(handle, [{ ...split, native: { firstRow: stored.firstRow }, data }], { inputs });
       });

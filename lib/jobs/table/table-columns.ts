@@ -1,6 +1,6 @@
 import { hasColumn, placesOf } from '../../arrow/column-names.ts';
 
-/** What a sampler needs of a table, under the spec's names. */
+/** What a sampler or a join needs of a table, under the spec's names. */
 export interface WantedTable {
   columns: string[];
   weightColumn?: string;

@@ -3,6 +3,7 @@ import type { ItemIndex } from '../../addon/tables.ts';
 import { SerrateError } from '../../core/error.ts';
 import type { Path } from '../../core/validation.ts';
 import { columnKindsOf } from '../../plan/column-kinds.ts';
+import { type Joined, joinHolding } from '../../plan/joins.ts';
 import type { Model } from '../../plan/model.ts';
 import {
   fileOf,
@@ -15,7 +16,10 @@ import {
 } from '../../plan/tables.ts';
 import { levelsOf } from '../../plan/tree-levels.ts';
 import type { Split } from '../../sources/part.ts';
-import { columnsOf, fedFeatures, samplerKeyType } from '../../spec/features.ts';
+import { storedColumnsOf } from '../../spec/derived.ts';
+import { fedFeatures, samplerKeyType } from '../../spec/features.ts';
+import { itemColumnsOf, itemSpecOf } from '../../spec/item-columns.ts';
+import { keyColumnsOf } from '../../spec/joins.ts';
 import { refuseAt } from '../../spec/refusal.ts';
 import type { Sampler, TableSpec, TreeSpec } from '../../spec/sampling-schema.ts';
 import type { ResolvedSpec } from '../../spec/schema.ts';
@@ -37,18 +41,32 @@ function checkFilled(table: RawTable, { source }: TableSpec): RawTable {
   throw new SerrateError('BAD_DATA', message, { file: typeof source === 'string' ? source : undefined });
 }
 
+/** A column that a join could give, and those of that join's key. The item table may have any of them. */
+function joinableFrom(model: Joined, column: string): string[] {
+  const join = joinHolding(model, column);
+  if (join === undefined) return [];
+  const keys = storedColumnsOf(itemSpecOf(model.spec), keyColumnsOf(join.spec));
+  return [column, ...keys, ...keys.flatMap((key) => joinableFrom(model, key))];
+}
+
 /** `sampler` is as the user gave it, with any data that is in memory. */
-async function readTables(spec: ResolvedSpec, sampler: Sampler, given: TableOptions): Promise<RawTables> {
+async function readTables(model: Joined, sampler: Sampler, given: TableOptions): Promise<RawTables> {
+  const { spec } = model;
   const { id } = sampler;
   const weightColumn = sampler.type !== 'tdm' && typeof sampler.weight === 'string' ? sampler.weight : undefined;
   const weights = [weightColumn ?? 'weight', 'weight'].map((name) => ({ name, numbersApartBy: [] }));
   const options = { ...given, columnKinds: [...columnKindsOf(spec), ...weights] };
-  const columns = [...new Set([id, ...fedFeatures(spec).flatMap(columnsOf)])];
+  const needed = itemColumnsOf(spec, fedFeatures(spec));
+  const columns = [id, ...needed.filter((column) => joinHolding(model, column) === undefined)];
+  const optionalColumns = needed.flatMap((column) => joinableFrom(model, column));
   if (sampler.type === 'tdm')
     return {
-      items: checkFilled(await readTree(checkGiven(sampler.tree, 'tree'), { columns, id }, options), sampler.tree),
+      items: checkFilled(
+        await readTree(checkGiven(sampler.tree, 'tree'), { columns, optionalColumns, id }, options),
+        sampler.tree,
+      ),
     };
-  const wanted = { columns, weightColumn, form: { kind: 'items' as const, id } };
+  const wanted = { columns, optionalColumns, weightColumn, form: { kind: 'items' as const, id } };
   const items = checkFilled(await readTable(checkGiven(sampler.items, 'items'), wanted, options), sampler.items);
   if (sampler.type === 'sequence' || sampler.user === undefined) return { items };
   const { user } = sampler;
@@ -108,12 +126,12 @@ function refuseUnmatched(table: RawTable, column: string, keys: string): never {
 
 /** Undefined where the spec has no sampler. */
 export async function openTables(
-  spec: ResolvedSpec,
+  model: Joined,
   sampler: Sampler | undefined,
   options: TableOptions,
 ): Promise<Tables | undefined> {
   if (sampler === undefined) return undefined;
-  const tables = await indexTables(spec, sampler, await readTables(spec, sampler, options));
+  const tables = await indexTables(model.spec, sampler, await readTables(model, sampler, options));
   const { positives } = tables.raw;
   if (positives && positives.rows > 0 && tables.likedEdges === 0)
     refuseUnmatched(positives, sampler.id, "the item table's keys");

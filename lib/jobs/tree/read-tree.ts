@@ -13,6 +13,7 @@ import { withTreeFolder } from './tree-folder.ts';
 interface WantedNodes {
   /** With the id. */
   columns: string[];
+  optionalColumns?: string[];
   id: string;
 }
 
@@ -33,10 +34,10 @@ async function findInside(source: Source | null | undefined, ...names: string[])
 }
 
 async function readNodes(
-  { columns, id }: WantedNodes,
+  { columns, optionalColumns: own = [], id }: WantedNodes,
   read: (wanted: WantedTable) => Promise<RawTable>,
 ): Promise<RawTable> {
-  const optionalColumns = [LEVEL_COLUMN, NODE_WEIGHT_COLUMN];
+  const optionalColumns = [LEVEL_COLUMN, NODE_WEIGHT_COLUMN, ...own];
   const nodes = await read({ columns: [...columns, PARENT_COLUMN], optionalColumns, form: { kind: 'items', id } });
   return { ...nodes, weightColumn: nodes.names.includes(NODE_WEIGHT_COLUMN) ? NODE_WEIGHT_COLUMN : undefined };
 }
@@ -50,12 +51,16 @@ function attributesOf({ attributes = [], rename }: TreeSpec, id: string): string
 /** Joins TorchEasyRec's node table with either of its edge tables. */
 async function readTorchTree(
   tree: TreeSpec & { edges: Source },
-  { columns, id }: WantedNodes,
+  { columns, optionalColumns, id }: WantedNodes,
   options: TableOptions,
 ): Promise<RawTable> {
   const nodes = await readTable(
     { ...tree, attributes: attributesOf(tree, id), attributeDelimiter: tree.attributeDelimiter ?? ',' },
-    { columns: [...columns.filter((name) => name !== PARENT_COLUMN), LEVEL_COLUMN], form: { kind: 'items', id } },
+    {
+      columns: [...columns.filter((name) => name !== PARENT_COLUMN), LEVEL_COLUMN],
+      optionalColumns,
+      form: { kind: 'items', id },
+    },
     options,
   );
   if (nodes.rows === 0) return nodes;
