@@ -24,9 +24,9 @@ export async function numbersOf(y, source, options) {
 /** Exactly, as BigInt. */
 export async function integersOf(y, source, options) {
   const spec = {
-    derive: { y, x: '0' },
+    derive: { y, zero: '0' },
     labels: [{ name: 'y', type: 'int64' }],
-    features: [{ name: 'x', kind: 'dense' }],
+    features: [{ name: 'zero', kind: 'dense' }],
   };
   return labelsOf(await batchesOf(spec, source, options), 'y');
 }

@@ -154,7 +154,8 @@ struct SplitScalarsKernel {
     const Scalar& value = values[leaf];
     const Bytes text = value.kind == Scalar::kText ? value.text() : Bytes{};
     uint32_t count = 0;
-    for (uint32_t at = 0; at <= text.size && value.kind != Scalar::kMissing; ++count) {
+    for (uint32_t at = 0; at <= text.size && (value.kind != Scalar::kMissing || rule.tokenless == Tokenless::kNone);
+         ++count) {
       const uint32_t end = rule.NextSeparator(text, at);
       if (results != nullptr)
         results[offsets[leaf] + count] = text.size == 0 ? value : value.WithText({text.data + at, end - at});
@@ -176,8 +177,11 @@ struct SplitTextOp : ExpressionOperator {
   void Run(const NodeRun<E>& run) const {
     RefuseMap(run, 0);
     const uint32_t count = run.column.leaves.count;
-    const SplitScalarsKernel counting{
-        Scalars(run.column.leaves), {.separator = separator}, Scratch<uint32_t>(run.executor, count + 1), nullptr};
+    const Tokenless tokenless = run.column.depth == 0 ? Tokenless::kMissingKeys : Tokenless::kNone;
+    const SplitScalarsKernel counting{Scalars(run.column.leaves),
+                                      {.separator = separator, .tokenless = tokenless},
+                                      Scratch<uint32_t>(run.executor, count + 1),
+                                      nullptr};
     run.executor.ForEach(count, counting);
     ScanItems(run.executor, counting.offsets, count, [run, counting, count](uint32_t items) {
       Column& column = run.column;
