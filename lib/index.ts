@@ -10,6 +10,8 @@ export { exportTfRecord, type TfRecordOptions } from './jobs/export/tfrecord.ts'
 export { fit } from './jobs/fit/fit.ts';
 export { fitShard } from './jobs/fit/fit-shard.ts';
 export { merge } from './jobs/fit/merge.ts';
+export { buildHistories, type Histories } from './jobs/histories/build-histories.ts';
+export type { HistoryOptions } from './jobs/histories/options.ts';
 export { type InferOptions, inferSpec } from './jobs/infer/infer.ts';
 export type { Loader } from './jobs/loader/loader.ts';
 export { openWriter } from './jobs/open-writer.ts';

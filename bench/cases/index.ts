@@ -14,6 +14,7 @@ import { gpuTextCase } from './gpu-text.ts';
 import { gpuTextTrainCase } from './gpu-text-train.ts';
 import { gpuTrafficCase } from './gpu-traffic.ts';
 import { gzipCase } from './gzip.ts';
+import { historiesCase } from './histories.ts';
 import { jsonlCase } from './jsonl.ts';
 import { longRowsCase } from './long-rows.ts';
 import { longRunCase } from './long-run.ts';
@@ -73,7 +74,7 @@ const gpuCases: Case[] = [
   gpuNegativesCase,
 ];
 /** These take minutes and gigabytes. The one that leaves the most on disk comes last. */
-const scaleCases: Case[] = [scaleFitCase, scaleLoadCase];
+const scaleCases: Case[] = [historiesCase, scaleFitCase, scaleLoadCase];
 
 /** In the order of the report. */
 export const allCases = [...usualCases, gpuTrafficCase, ...gpuCases, ...scaleCases];

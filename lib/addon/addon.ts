@@ -11,6 +11,7 @@ import type { DeviceCalls } from './devices.ts';
 import type { FitCalls } from './fit.ts';
 import type { GraphCalls } from './graph.ts';
 import type { HandleCalls } from './handles.ts';
+import type { HistoryCalls } from './histories.ts';
 import type { InferCalls } from './infer.ts';
 import type { ParquetCalls } from './parquet.ts';
 import type { RecordCalls } from './records.ts';
@@ -31,6 +32,7 @@ export interface Addon
     FitCalls,
     GraphCalls,
     HandleCalls,
+    HistoryCalls,
     InferCalls,
     ParquetCalls,
     RecordCalls,

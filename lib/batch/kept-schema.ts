@@ -30,6 +30,11 @@ export class KeptSchema {
     this.names = names;
   }
 
+  /** Empty until the first have been seen. */
+  get types(): readonly DataType[] {
+    return this.#types;
+  }
+
   /** Throws where a type cannot be kept, or differs from the first. */
   addTypes(given: readonly DataType[], file?: string): void {
     const types = given.map(decodedType);

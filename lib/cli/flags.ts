@@ -26,10 +26,10 @@ function byteCount(text: string): number {
   );
 }
 
-export function addMemoryFlag(command: Command): Command {
+export function addMemoryFlag(command: Command, what = 'counts'): Command {
   return command.option(
     '--memory-limit <size>',
-    'such as 2GiB, beyond which counts go to disk; default: half of the memory available',
+    `such as 2GiB, beyond which ${what} go to disk; default: half of the memory available`,
     byteCount,
   );
 }

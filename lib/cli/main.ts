@@ -6,6 +6,7 @@ import { doctorCommand } from './doctor.ts';
 import { encodeCommand } from './encode.ts';
 import { exportCommand } from './export.ts';
 import { fitCommand } from './fit.ts';
+import { historiesCommand } from './histories.ts';
 import { inferCommand } from './infer.ts';
 import { inspectCommand } from './inspect.ts';
 import { mergeCommand } from './merge.ts';
@@ -50,6 +51,7 @@ for (const command of [
   inspectCommand,
   exportCommand,
   treeCommand,
+  historiesCommand,
   doctorCommand,
 ]) {
   program.addCommand(command.exitOverride());

@@ -18,5 +18,6 @@ export type Operator =
   | { op: 'checkAligned'; otherName: string; dropsLastStep?: boolean }
   | { op: 'joinRows'; index: Handle<'join'>; table: string; refusesUnmatched: boolean }
   | { op: 'joined'; index: Handle<'join'>; column: number; subject: string; listLevels: number }
+  | { op: 'eventKey'; of: 'user' | 'time' }
   | { op: 'chooseRows'; isChosen: number[] }
   | { op: 'cross'; keys: KeyRule };

@@ -92,8 +92,9 @@ export function graphOf({ outputs, inputs, sampling }: GraphRecipe): Graph {
     const { role, shaping, crossKeys, encoder } = output;
     if (encoder === undefined) return undefined;
     const add = nodes.add.bind(nodes, output);
-    let values = role === 'kept' ? [lastPlaces.get(output.columns[0]) as number] : addTerms(output);
-    if (role !== 'kept') for (const column of values) add(shapeCheckOf(output), column);
+    const isWhole = role === 'kept' && output.terms === undefined;
+    let values = isWhole ? [lastPlaces.get(output.columns[0]) as number] : addTerms(output);
+    if (!isWhole) for (const column of values) add(shapeCheckOf(output), column);
     if (shaping !== undefined) {
       const parts = values.map((column) => compileShaping(add, column, shaping, stepCounts.has(output)));
       if (stepCounts.has(output)) stepCounts.set(output, parts[0].steps);

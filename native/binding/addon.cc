@@ -56,6 +56,7 @@ Napi::Object InitAddon(Napi::Env env, Napi::Object exports) {
   ExportDrafts(exports);
   ExportFit(exports);
   ExportGraph(exports);
+  ExportHistories(exports);
   ExportInfer(exports);
   ExportParquet(exports);
   ExportRecords(exports);

@@ -42,6 +42,7 @@ void ExportDevices(Napi::Object& exports);
 void ExportDrafts(Napi::Object& exports);
 void ExportFit(Napi::Object& exports);
 void ExportGraph(Napi::Object& exports);
+void ExportHistories(Napi::Object& exports);
 void ExportInfer(Napi::Object& exports);
 void ExportParquet(Napi::Object& exports);
 void ExportRecords(Napi::Object& exports);

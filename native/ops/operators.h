@@ -9,6 +9,7 @@
 #include "ops/choose_rows.h"
 #include "ops/cross.h"
 #include "ops/dense.h"
+#include "ops/event_key.h"
 #include "ops/expression/apply.h"
 #include "ops/expression/lists.h"
 #include "ops/expression/read.h"
@@ -29,10 +30,11 @@ template <IsOperator... Operators>
 using OneOf = std::variant<Operators...>;
 
 /// Every operator. All that handles them visits this, so one that lacks a part does not compile.
-using AnyOperator = OneOf<ApplyOp, BucketsOp, CheckAlignedOp, CheckKeysOp, CheckShapeOp, ChooseRowsOp, ConstantOp,
-                          CountStepsOp, CrossOp, CutStepsOp, DenseOp, FindOp, FloatLabelOp, HashOp, IdentityOp,
-                          JoinRowsOp, JoinedOp, KeepTextOp, LabelOp, LookupOp, ReadBracketsOp, ReadOp, RefuseBracketsOp,
-                          ResultOp, SplitStepsOp, SplitTextOp, SplitValuesOp, SplitWeightsOp, SummarizeOp>;
+using AnyOperator =
+    OneOf<ApplyOp, BucketsOp, CheckAlignedOp, CheckKeysOp, CheckShapeOp, ChooseRowsOp, ConstantOp, CountStepsOp,
+          CrossOp, CutStepsOp, DenseOp, EventKeyOp, FindOp, FloatLabelOp, HashOp, IdentityOp, JoinRowsOp, JoinedOp,
+          KeepTextOp, LabelOp, LookupOp, ReadBracketsOp, ReadOp, RefuseBracketsOp, ResultOp, SplitStepsOp, SplitTextOp,
+          SplitValuesOp, SplitWeightsOp, SummarizeOp>;
 
 /// A class, so that headers can name it without compiling every operator.
 struct Operator : AnyOperator {

@@ -47,6 +47,15 @@ testWithData('two-tower gives every rating, and negatives with their own genres 
   assert.equal(printed, asText(facts));
 });
 
+testWithData("next-item trains on every rating but each user's first and last, and tests on the last", () => {
+  const ratings = csvRecords(textOf('movielens/ratings.csv')).slice(1);
+  const users = distinct(ratings.map(([user]) => user));
+  const { 'in the top 10 of 101': hits, ...printed } = printedBy('next-item', 'movielens');
+  assert.equal(printed, asText({ users, 'training targets': ratings.length - 2 * users, 'test targets': users }));
+  // Chance would give a tenth.
+  assert.ok(hits > 0.4 * users && hits < users, hits);
+});
+
 testWithData("edges gives every edge, and negatives made of its relation's nodes", () => {
   const lines = textOf('graph/fb15k-237-valid.tsv').trim().split('\n');
   const edges = lines.map((line) => line.split('\t'));

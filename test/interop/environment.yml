@@ -8,6 +8,7 @@ dependencies:
   - polars
   - python-duckdb
   - numpy
+  - pandas
   - pytorch-cpu
   - minio-server
   - ruff

@@ -6,6 +6,7 @@ import { errorOf } from '../support/refusals.ts';
 
 const EXPORTS = [
   'SerrateError',
+  'buildHistories',
   'buildTree',
   'createEncoder',
   'doctor',

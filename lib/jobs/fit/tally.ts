@@ -113,7 +113,7 @@ export async function rankCounts({ fit }: FitCounts, rankings: Ranking[]): Promi
 }
 
 /** Half of what the machine has free, or of what a container may take, whichever is less. */
-function defaultLimit(): number {
+export function defaultLimit(): number {
   return Math.min(freemem(), process.constrainedMemory() || Infinity) / 2;
 }
 

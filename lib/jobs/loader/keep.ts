@@ -13,7 +13,7 @@ export interface KeptNames {
 }
 
 /** The columns of the first file, and of the folders that every file has. Where files may lack some, those of any. */
-function allColumnsOf(parts: readonly Part[], mayLack: boolean): readonly string[] {
+export function allColumnsOf(parts: readonly Part[], mayLack: boolean): readonly string[] {
   const [first] = parts;
   if (mayLack) {
     let names = wholeColumnsOf(first);

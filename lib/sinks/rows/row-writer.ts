@@ -63,6 +63,11 @@ export class NativeRowWriter implements RowWriter {
     if (this.#isText) await this.#queue.send();
   }
 
+  /** The rows that follow start another group. */
+  endGroup(): Promise<void> {
+    return this.#queue.send();
+  }
+
   async finish(): Promise<void> {
     const { handle } = this.#format;
     await this.#storeHead();
