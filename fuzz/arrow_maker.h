@@ -40,7 +40,7 @@ class ArrowMaker {
       array.buffers.push_back(Keep(AnyBytes(size_bytes)));
     } else if (format.starts_with('v')) {
       AddViews(array);
-    } else if (depth < kMostDepth && Below(3) == 1) {
+    } else if (depth < kMostDepth && WidthOf(array) <= sizeof(uint64_t) && Below(3) == 1) {
       AddDictionary(array, is_kept_ ? depth + 1 : kMostDepth);
     } else {
       array.buffers.push_back(
