@@ -114,9 +114,9 @@ struct ExactText {
     }
     to = WriteWord(words[0], to);
     while (remainder_count-- > 0) {
-      std::array<char, kWordDigits> digits = {};
-      const auto size = static_cast<size_t>(WriteWord(remainders[remainder_count], digits.data()) - digits.data());
-      to = std::copy_n(digits.data(), size, std::fill_n(to, kRemainderDigits - size, '0'));
+      uint64_t rest = remainders[remainder_count];
+      for (size_t at = kRemainderDigits; at-- > 0; rest /= 10) to[at] = static_cast<char>('0' + rest % 10);
+      to += kRemainderDigits;
     }
     return to;
   }
