@@ -1,7 +1,10 @@
 // The names by which a part can be read.
+
+import type { Schema } from 'apache-arrow';
 import { hasColumn } from '../arrow/column-names.ts';
 import { leadsInto, pathNamesOf } from '../arrow/column-paths.ts';
 import { namesOf } from '../arrow/data.ts';
+import { type ListLevels, listLevelsInSchemas } from '../arrow/list-levels.ts';
 import { cached } from '../core/cached.ts';
 import type { Part } from './part.ts';
 
@@ -17,6 +20,13 @@ export const knownInputsOf = cached((part: Part): readonly string[] => {
   if (schema === undefined) return wholeColumnsOf(part);
   return folders?.size ? [...pathNamesOf(schema.fields), ...folders.keys()] : pathNamesOf(schema.fields);
 });
+
+/** The most in any of the schemas, or in the head of any JSON Lines file. */
+export function listLevelsIn(parts: readonly Part[], schemas: readonly Schema[]): ListLevels {
+  const inSchemas = listLevelsInSchemas(schemas);
+  const inHeads = parts.flatMap(({ json }) => json?.listLevels ?? []);
+  return (column) => inHeads.reduce((most, levelsOf) => Math.max(most, levelsOf(column)), inSchemas(column));
+}
 
 /** Files that have no column in common are not the same data. */
 export function shareColumns({ columns = [] }: Part, other: Part): boolean {

@@ -1,6 +1,7 @@
 import type { RecordBatch, Schema } from 'apache-arrow';
 import type { BatchDescription } from '../addon/arrow.ts';
 import type { NativeSplit, Restart } from '../addon/splits.ts';
+import type { ListLevels } from '../arrow/list-levels.ts';
 import type { KeptSchema } from '../batch/kept-schema.ts';
 import type { Place } from '../core/error.ts';
 import type { InputOptions } from '../spec/input-schema.ts';
@@ -120,7 +121,12 @@ export interface Part {
    * For JSON Lines, whose `columns` are only the keys of its head: the paths that were found there, and whether that was
    * the whole file. It must be told all the parts of its source before it is read.
    */
-  readonly json?: { paths: readonly string[]; isWhole: boolean; setSource(parts: readonly Part[]): void };
+  readonly json?: {
+    paths: readonly string[];
+    isWhole: boolean;
+    listLevels: ListLevels;
+    setSource(parts: readonly Part[]): void;
+  };
   /** For delimited text. */
   readonly hasHeader?: boolean;
   readonly delimiter?: string;

@@ -124,6 +124,22 @@ test('a path through the wrong form, and text among lists of steps, are bad rows
   }
 });
 
+test('where the first rows show no form, a clash is an error that skipping does not hide', async () => {
+  const fileOf = (...cells) =>
+    scratchFile('rows', '{"a":null}\n'.repeat(4000) + cells.map((cell) => `{"a":${cell}}\n`).join(''));
+  const spec = { features: [{ name: 'a', ...HASHED, sequence: {} }] };
+  const skipping = { onBadRow: 'skip' };
+  for (const cells of [
+    ['"x;y"', '["x"]', '["y"]'],
+    ['{"x":1}', '7', '8'],
+  ]) {
+    const expected = { code: 'BAD_DATA', line: 4002, column: 'a', words: ['which is right'] };
+    await assertRefused(() => batchesFrom(spec, fileOf(...cells), skipping), expected);
+  }
+  // A row that is bad anyway decides nothing.
+  assertBatches(await batchesFrom(spec, fileOf('[[["x"]]]', '"x"'), skipping), await batchesFrom(spec, fileOf('"x"')));
+});
+
 test('JSON in another form is refused as what it is', async () => {
   const forms = [
     [JSON.stringify(ROWS), 'array'],
@@ -132,6 +148,9 @@ test('JSON in another form is refused as what it is', async () => {
     [ROWS.map((row) => JSON.stringify(row, null, 2)).join('\n'), 'pretty-printed'],
     [FIRST.replaceAll(',', ',\n '), 'pretty-printed'],
     ['{"click":{"0":1,"1":0},"price":{"0":2,"1":3},"city":{"0":"a","1":"b"}}', 'orient="records"'],
+    [JSON.stringify({ ...Array(9000).fill(ROWS[0]) }), 'orient="records"'],
+    ['{"columns":["click"],"index":[0],"data":[[1]]}', 'orient="records"'],
+    ['{"schema":{"fields":[],"pandas_version":"1.4.0"},"data":[]}', 'orient="records"'],
     [JSON.stringify({ city: { ...range(9000) }, price: { ...range(9000) } }), 'orient="records"'],
   ];
   for (const [content, form] of forms) {
@@ -182,6 +201,17 @@ test('with absentColumns, a key may be absent from one short file, but not from 
   await assertRefused(() => read(older, { input }), { code: 'BAD_DATA', column: 'city', words: ['any file'] });
 });
 
+test('with absentColumns, a label that one file lacks can be kept in predictions', async () => {
+  const folder = scratchFolder({ a: '{"price":1,"city":"a"}', b: FIRST });
+  const options = { keep: ['click'], input: { absentColumns: 'missing' } };
+  assert.equal(keptOf(await batchesFrom(SPEC, folder, { ...options, mode: 'predict' }), 'click'), ['', '1']);
+  await assertRefused(() => batchesFrom(SPEC, folder, options), {
+    code: 'BAD_DATA',
+    column: 'click',
+    words: ['predict'],
+  });
+});
+
 testEveryVariant("a folder's column stands beside the keys, and errors name the right one", async (options) => {
   const source = scratchFolder({ 'price=2.5/a': '{"click":1,"city":["Köln"]}\n{"click":1,"city":[["x"]]}' });
   await assertRefused(() => batchesFrom(SPEC, source, {}, options), { code: 'BAD_DATA', line: 2, column: 'city' });
@@ -226,6 +256,26 @@ test('what the writer writes of a table encodes as the table does', async () => 
   const features = [{ name: 'id' }, { name: 'flag' }, { name: 'seen', sequence: {} }, { name: 'tags', weighted: true }];
   const spec = { features: [...features.map((own) => ({ ...own, ...HASHED })), { name: 'score', kind: 'dense' }] };
   assertBatches(await batchesFrom(spec, path), await batchesFrom(spec, table));
+});
+
+test('lists in the first rows make lists in the rows that are written', async () => {
+  const features = [
+    { name: 'tags', ...HASHED, fill: 'none' },
+    { name: 'visits', ...HASHED, sequence: {} },
+  ];
+  const rows = [
+    { tags: ['a'], visits: null },
+    { tags: ['a', 'b'], visits: [['a', 'b'], ['c']] },
+  ];
+  const written = async (source) => {
+    const path = scratchPath('rows.csv');
+    const writer = await openWriter(path);
+    for (const batch of await batchesFrom({ features }, source, { batchSize: 1 })) await writer.write(batch);
+    await writer.close();
+    return readFileSync(path, 'utf8');
+  };
+  const table = tableOf({ tags: 'list<utf8>', visits: 'list<list<utf8>>' }, rows);
+  assert.is(await written(scratchFile('rows', jsonLinesOf(rows))), await written(table));
 });
 
 test('a large file is shuffled and sharded in blocks, plain or gzip, with every row once', async () => {

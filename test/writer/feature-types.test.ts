@@ -100,7 +100,7 @@ test('lists that nothing announced are refused, with a cure that works', async (
   assert.equal(await linesOf(batchesOf(await filled({ separator: '|' }))), ['[1]', '"[2,3]"']);
 });
 
-test('JSON Lines has no schema, so the spec alone decides', async () => {
+test('in JSON Lines the spec and the first rows decide', async () => {
   const linesFrom = async (cells, options) => {
     const file = scratchFile('rows.jsonl', cells.map((x) => `${JSON.stringify({ x })}\n`).join(''));
     return linesOf(await collect((await filled(options)).batches(file)));
@@ -112,8 +112,10 @@ test('JSON Lines has no schema, so the spec alone decides', async () => {
     [[2, 3], {}],
     [[[2, 3]], { sequence: {} }],
   ]) {
-    await assertRefused(() => linesFrom([cell], options), { code: 'BAD_DATA', column: 'x', words: ['separator'] });
-    assert.equal(await linesFrom([cell], { ...options, separator: '|' }), [`"${JSON.stringify(cell)}"`]);
+    const [line, late] = [`"${JSON.stringify(cell)}"`, [...Array(5000).fill(null), cell]];
+    assert.equal(await linesFrom([cell], options), [line]);
+    await assertRefused(() => linesFrom(late, options), { code: 'BAD_DATA', column: 'x', words: ['separator'] });
+    assert.is((await linesFrom(late, { ...options, separator: '|' })).at(-1), line);
   }
 });
 

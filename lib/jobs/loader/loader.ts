@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { addon } from '../../addon/addon.ts';
-import { type ListLevels, listLevelsInSchemas } from '../../arrow/list-levels.ts';
+import type { ListLevels } from '../../arrow/list-levels.ts';
 import { handOver } from '../../batch/device.ts';
 import { keptText, withKept } from '../../batch/kept.ts';
 import { withListLevels } from '../../batch/layout.ts';
@@ -12,7 +12,7 @@ import { mostRows } from '../../plan/sampling.ts';
 import { advance, startingState, stepsTaken } from '../../plan/shards/position.ts';
 import { drawKey } from '../../plan/shards/shard-plan.ts';
 import { type LoaderState, type State, writeState } from '../../plan/shards/state.ts';
-import { absentFrom } from '../../sources/part-columns.ts';
+import { absentFrom, listLevelsIn } from '../../sources/part-columns.ts';
 import { closeParts, openSource } from '../../sources/source.ts';
 import { optionalColumnsOf } from '../../spec/features.ts';
 import type { Source } from '../../spec/source.ts';
@@ -163,7 +163,7 @@ export class SourceLoader implements Loader {
     );
     // A GPU starts at the first request. Rows that are in memory are pushed before that, so its first blocks are full.
     if (feeding.tuning.isOnGpu) await setImmediate();
-    const listLevels = listLevelsInSchemas(schemas);
+    const listLevels = listLevelsIn(parts, schemas);
     return { run, stream: resources.stream, plan, keptNames: kept.names, listLevels, steps: pass.steps };
   }
 

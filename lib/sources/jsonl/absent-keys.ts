@@ -2,7 +2,7 @@
 import { COLUMN_CURE, hasColumn, LABEL_CURE, matchColumns } from '../../arrow/column-names.ts';
 import { cached } from '../../core/cached.ts';
 import { warn } from '../../core/error.ts';
-import type { OpenOptions, Part } from '../part.ts';
+import type { OpenOptions, Part, Wanted } from '../part.ts';
 import { knownInputsOf } from '../part-columns.ts';
 import type { Survey } from './survey.ts';
 
@@ -19,12 +19,14 @@ function mayBeIn(parts: readonly Part[], name: string): boolean {
 
 /** Throws for an input that the head of a file lacks, unless it may be taken as missing. `parts` is the whole source. */
 export function refuseAbsent(
-  inputs: readonly string[],
+  { inputs, verbatimInputs = 0 }: Wanted,
   survey: Survey,
   { file, parts }: { file: string; parts: readonly Part[] },
   { input, labelColumns, featureColumns }: OpenOptions,
 ): void {
-  const isLabel = (name: string): boolean => hasColumn(name, labelColumns) && !hasColumn(name, featureColumns);
+  const encoded = inputs.slice(0, inputs.length - verbatimInputs);
+  const isLabel = (name: string): boolean =>
+    hasColumn(name, labelColumns) && !hasColumn(name, featureColumns) && hasColumn(name, encoded);
   const verdicts = verdictsOn(parts);
   const isRefused = (name: string): boolean => {
     if (survey.find(name)) return false;

@@ -6,6 +6,10 @@ import { isObject, LINE_END, roughRow, STRING } from './lines.ts';
 const START_BYTES = 32 << 10;
 const LONGEST_LINE_BYTES = 16 << 20;
 const COLUMNS_START = /^\{"[^"]*":\{"0":/;
+/** pandas' `orient` of "index", "split" and "table". */
+const FRAME_START =
+  /^\{("0":\{.*?\},"1":\{|"columns":\[.*?\],"(index|data)":\[|"schema":\{"fields":\[.*"pandas_version")/;
+const AS_RECORDS = 'to_json(orient="records", lines=True)';
 const OBJECT_START = /^\{\s*(\}|"[^\r\n]*?"\s*:)/;
 const ARRAY_START = /^\[\s*\{\s*["}]/;
 
@@ -37,6 +41,7 @@ export async function isJson(peek: () => AsyncIterable<Uint8Array>, file: string
 function formOf(text: string): [form: string, cure: string] | undefined {
   if (/^\[\s*([{\]]|$)/.test(text)) return ['one JSON array', `jq -c '.[]'`];
   const [line] = text.split(LINE_END, 1);
+  if (text.trimEnd() === line && FRAME_START.test(line)) return ['one object that holds a pandas frame', AS_RECORDS];
   const row = roughRow(line);
   if (row === undefined) {
     const isPretty = line.trim() === '{' || roughRow(text.slice(0, lengthOfFirstValue(text) ?? 0)) !== undefined;
@@ -45,7 +50,7 @@ function formOf(text: string): [form: string, cure: string] | undefined {
   const columns = Object.values(row);
   const isByColumn = columns.length > 1 && columns.every((cells) => isObject(cells) && '0' in cells && '1' in cells);
   if (!isByColumn || text.trimEnd() !== line) return undefined;
-  return ['one object of columns, as pandas saves by default', 'to_json(orient="records", lines=True)'];
+  return ['one object of columns, as pandas saves by default', AS_RECORDS];
 }
 
 export async function refuseOtherForms(peek: () => AsyncIterable<Uint8Array>, file: string): Promise<void> {

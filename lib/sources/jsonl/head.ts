@@ -113,12 +113,17 @@ export const readJsonHead: HeadReader = async (peek, file, opening) => {
     identity: ['jsonl'],
     dialectFor(wanted) {
       // Where no line is an object, the addon says why of each.
-      if (survey.rows > 0) refuseAbsent(wanted.inputs, survey, { file, parts }, opening);
+      if (survey.rows > 0) refuseAbsent(wanted, survey, { file, parts }, opening);
       return dialectOf(wanted, survey, file, opening);
     },
     described: {
       isText: true,
-      json: { paths: [...survey.paths], isWhole: survey.isWhole, setSource },
+      json: {
+        paths: [...survey.paths],
+        isWhole: survey.isWhole,
+        listLevels: (name) => survey.listLevelsOf(name),
+        setSource,
+      },
       sample: (rows) => sampleRows(peek, rows, file, opening),
     },
   };

@@ -78,6 +78,12 @@ export class Survey {
     return this.#sightings.get(name.toLowerCase());
   }
 
+  /** The most in any row. A map is one. */
+  listLevelsOf(name: string): number {
+    const { kinds, hasInnerLists } = this.find(name) ?? {};
+    return hasInnerLists ? 2 : Number(kinds?.has('list') || kinds?.has('object') || false);
+  }
+
   #addLine(line: string): void {
     const row = roughRow(line);
     this.hasLines = true;

@@ -12,6 +12,15 @@ constexpr uint32_t kOverreadBytes = 64;
 
 constexpr uint32_t BitOf(JsonKind kind) { return 1U << static_cast<uint32_t>(kind); }
 
+/// Whether no column can have all these forms. A number is the same as text and as a list of one.
+bool Clash(uint32_t kinds, bool splits_text) {
+  constexpr uint32_t kTextAndLists = BitOf(JsonKind::kString) | BitOf(JsonKind::kList);
+  if ((kinds & BitOf(JsonKind::kObject)) != 0) return kinds != BitOf(JsonKind::kObject);
+  return splits_text && (kinds & kTextAndLists) == kTextAndLists;
+}
+
+uint32_t UsualKinds(const JsonInput& input) { return BitOf(input.usual_kind) & ~BitOf(JsonKind::kMissing); }
+
 bool IsNested(JsonKind kind) { return kind == JsonKind::kList || kind == JsonKind::kObject; }
 
 template <class Items>
@@ -59,18 +68,31 @@ Leaves ColumnBuilder::Texts::CopyInto(Arena& arena) const {
 Column ColumnBuilder::Build(const JsonInput& input, uint32_t place, std::span<const JsonRoute> routes, bool packs_text,
                             std::vector<BrokenRow>& broken) {
   input_ = &input;
-  is_map_ = input.usual_kind == JsonKind::kObject;
-  depth_ = input.usual_kind == JsonKind::kList && input.has_inner_lists ? 2 : IsNested(input.usual_kind) ? 1 : 0;
+  const uint32_t usual_depth = TakeUsualShape();
   if (const JsonValues* values = PlainValues(routes)) return Borrow(*values, packs_text);
 
   const size_t broken_before = broken.size();
-  while (!AddRows(routes, place, broken)) broken.resize(broken_before);
+  while (!AddRows(routes, place, {}, broken)) broken.resize(broken_before);
+  if (depth_ > usual_depth && broken.size() > broken_before) {
+    // It may have been a bad row that made the column deeper.
+    TakeUsualShape();
+    std::vector<BrokenRow> none;
+    while (!AddRows(routes, place, std::span(broken).subspan(broken_before), none)) continue;
+  }
   Column column{.rows = rows_, .depth = depth_, .leaves = leaves_.CopyInto(arena_), .weighted = is_map_};
   if (is_map_) column.weights = weights_.CopyInto(arena_);
   for (uint32_t depth = 0; depth < depth_; ++depth) {
     column.levels[depth] = {CopyOf(levels_[depth], arena_), static_cast<uint32_t>(levels_[depth].size() - 1)};
   }
   return column;
+}
+
+/// Returns its depth.
+uint32_t ColumnBuilder::TakeUsualShape() {
+  const JsonKind kind = input_->usual_kind;
+  is_map_ = kind == JsonKind::kObject;
+  depth_ = kind == JsonKind::kList && input_->has_inner_lists ? 2 : IsNested(kind) ? 1 : 0;
+  return depth_;
 }
 
 /// The rows' values, if all come by one route and are single values that mean what they spell.
@@ -112,16 +134,24 @@ const JsonRoute& ColumnBuilder::RouteOf(std::span<const JsonRoute> routes, uint3
   return *fallback;
 }
 
-/// Returns false if it must start again, in another shape.
-bool ColumnBuilder::AddRows(std::span<const JsonRoute> routes, uint32_t place, std::vector<BrokenRow>& broken) {
-  kinds_ = BitOf(input_->usual_kind) & ~BitOf(JsonKind::kMissing);
+/// Returns false if it must start again, in another shape. The rows of `left_out`, which ascend, are missing.
+bool ColumnBuilder::AddRows(std::span<const JsonRoute> routes, uint32_t place, std::span<const BrokenRow> left_out,
+                            std::vector<BrokenRow>& broken) {
+  kinds_ = is_map_ ? BitOf(JsonKind::kObject) : UsualKinds(*input_);
   for (std::vector<uint32_t>& offsets : levels_) offsets.assign(1, 0);
   DropFrom(0);
   for (uint32_t row = 0; row < rows_; ++row) {
+    if (!left_out.empty() && left_out[0].row == row) {
+      left_out = left_out.subspan(1);
+      AddMissing(0);
+      continue;
+    }
     problem_ = JsonProblem::kNone;
+    const uint32_t kinds_before = kinds_;
     if (Follow(routes.size() == 1 ? routes[0] : RouteOf(routes, row), row, 0)) continue;
     if (problem_ == JsonProblem::kNone) return false;
     broken.push_back(BrokenLine(row, problem_, place));
+    kinds_ = kinds_before;
     DropFrom(row);
     AddMissing(0);
   }
@@ -242,16 +272,11 @@ bool ColumnBuilder::OpenList(uint32_t depth) {
   return false;
 }
 
-/// Whether a row's form goes with those before it.
+/// Whether a row's form goes with the usual one, and with those of the good rows before it.
 bool ColumnBuilder::Admit(JsonKind kind) {
-  constexpr uint32_t kTextAndLists = BitOf(JsonKind::kString) | BitOf(JsonKind::kList);
-  const uint32_t kinds = kinds_ | BitOf(kind);
-  if (is_map_ ? kind != JsonKind::kObject : kind == JsonKind::kObject && kinds_ != 0) {
-    return Fail(JsonProblem::kMixedForms);
-  }
-  if (input_->splits_text && (kinds & kTextAndLists) == kTextAndLists) return Fail(JsonProblem::kMixedForms);
-  kinds_ = kinds;
-  return true;
+  if (Clash(UsualKinds(*input_) | BitOf(kind), input_->splits_text)) return Fail(JsonProblem::kMixedForms);
+  kinds_ |= BitOf(kind);
+  return !Clash(kinds_, input_->splits_text) || Fail(JsonProblem::kUndecidedForms);
 }
 
 bool ColumnBuilder::Fail(JsonProblem problem) {

@@ -13,9 +13,9 @@ namespace serrate {
 /// The nodes of one path.
 using JsonRoute = std::vector<uint32_t>;
 
-/// Makes the columns of one block from what its paths hold. A column is as deep as its deepest row, in which a single
-/// value is a list of one. Where that would change a row's meaning, the row is a bad one, so no good row depends on
-/// which others share its block.
+/// Makes the columns of one block from what its paths hold. A column is as deep as its deepest good row, in which a
+/// single value is a list of one. Where that would change a row's meaning, the row is a bad one, so no good row depends
+/// on which others share its block.
 class ColumnBuilder {
  public:
   /// All of `text` may be read.
@@ -43,10 +43,12 @@ class ColumnBuilder {
     Leaves CopyInto(Arena& arena) const;
   };
 
+  uint32_t TakeUsualShape();
   const JsonValues* PlainValues(std::span<const JsonRoute> routes) const;
   Column Borrow(const JsonValues& values, bool packs_text);
   const JsonRoute& RouteOf(std::span<const JsonRoute> routes, uint32_t row) const;
-  bool AddRows(std::span<const JsonRoute> routes, uint32_t place, std::vector<BrokenRow>& broken);
+  bool AddRows(std::span<const JsonRoute> routes, uint32_t place, std::span<const BrokenRow> left_out,
+               std::vector<BrokenRow>& broken);
   void DropFrom(uint32_t row);
 
   // These add one item at a depth. They return false having set `problem_`, or else having changed the shape.

@@ -33,6 +33,16 @@ void FindRows(std::string_view text, Arena& arena, Chunk& chunk) {
   chunk.lines = line;
 }
 
+void RefuseUndecidedForms(const Chunk& chunk) {
+  for (const BrokenRow& broken : chunk.broken_rows) {
+    if (static_cast<JsonProblem>(broken.cause) != JsonProblem::kUndecidedForms) continue;
+    Error error = *DescribeBrokenLine(broken);
+    error.row = broken.row;
+    error.line = chunk.LineOf(broken.row);
+    throw Error(error);
+  }
+}
+
 class JsonParser final : public LineParser {
  public:
   explicit JsonParser(JsonOptions options)
@@ -58,6 +68,7 @@ class JsonParser final : public LineParser {
       chunk.columns.push_back(builder.Build(options_.inputs[place], place, routes_[place], packs_text, broken));
     }
     std::ranges::stable_sort(broken, {}, &BrokenRow::row);
+    RefuseUndecidedForms(chunk);
     const auto is_same_row = [](const BrokenRow& a, const BrokenRow& b) { return a.row == b.row; };
     broken.erase(std::unique(broken.begin(), broken.end(), is_same_row), broken.end());
   }

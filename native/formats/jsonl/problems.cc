@@ -42,6 +42,9 @@ std::string MessageFor(JsonProblem problem, const std::string& place) {
       return R"(the row has a list of objects. Name one of their fields with "column", as in "recent[].id".)";
     case JsonProblem::kMixedForms:
       return "this row differs from others in having text, a list or an object here. Use one form in every row.";
+    case JsonProblem::kUndecidedForms:
+      return "this row differs from one before it in having text, a list or an object here, and the file's first rows "
+             "do not show which is right. Use one form in every row, or start the file with a row of the right one.";
   }
   return {};
 }

@@ -26,6 +26,8 @@ enum class JsonProblem : uint8_t {
   kObject,
   kObjectInList,
   kMixedForms,
+  /// Skipping is no cure, as which of the rows are left out would depend on where blocks are cut.
+  kUndecidedForms,
 };
 
 /// The most arrays and objects that may lie around a value, the row's own included.
