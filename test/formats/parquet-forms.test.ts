@@ -1,8 +1,10 @@
 // Forms of Parquet from older or unusual writers, and its limits.
 import { gzipSync } from 'node:zlib';
+import * as arrow from 'apache-arrow';
 import { compressFrameSync } from 'lz4-napi';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { schemaMessage } from '../../dist/arrow/ipc-writer.js';
 import { denseOf } from '../support/batch-columns.ts';
 import { batchesFrom, keptOf } from '../support/columnar-files.ts';
 import { withEnvironment } from '../support/environment.ts';
@@ -118,6 +120,29 @@ test('what is valid but cannot be read is named, and not called corrupt', async 
     [fileOf([x, deep], 1, [pages, pages]), 'LIMIT', '100 deep'],
   ])
     await assertRefused(() => read(file), { code, file, words: [word, /^(?!.*corrupt)/] });
+});
+
+test('a recorded Arrow schema that no longer fits the columns is passed over', async () => {
+  const keptUnder = async (type, column, pages) => {
+    const recorded = schemaMessage(new arrow.Schema([new arrow.Field('y', type)])).toString('base64');
+    const footer = { 5: [{ 1: 'ARROW:schema', 2: recorded }] };
+    const file = fileOf([x, column], 1, [[page(1, [int32s(1)])], pages], { footer });
+    const [{ kept }] = await batchesFrom(denseSpec(), file, { keep: ['y'] });
+    return kept.schema.fields[0].type;
+  };
+  const long = (name, more) => leaf(name, REQUIRED, TYPE.int64, more);
+  const large = [page(1, [int32s(0, 1)])];
+  assert.is(String(await keptUnder(new arrow.TimestampSecond(), long('y'), large)), 'Timestamp<SECOND>');
+  for (const type of [new arrow.TimestampMillisecond(), new arrow.TimeMicrosecond()])
+    assert.is(String(await keptUnder(type, long('y'), large)), 'Int64');
+  assert.is((await keptUnder(new arrow.Decimal(0, 5, 32), long('y', { 6: 5, 7: 0, 8: 18 }), large)).bitWidth, 128);
+  const other = new arrow.Struct([new arrow.Field('wait', new arrow.DurationMillisecond())]);
+  assert.is(String(await keptUnder(other, group('y', REQUIRED, [long('id')]), large)), 'Struct<{id:Int64}>');
+
+  const pairs = new arrow.FixedSizeList(2, new arrow.Field('item', new arrow.Int32()));
+  const one = [page(1, [levels(0), levels(1), int32s(7)])];
+  const refusal = { code: 'BAD_DATA', column: 'y', words: ['Arrow schema', /^(?!.*corrupt)/] };
+  await assertRefused(() => keptUnder(pairs, leaf('y', REPEATED, TYPE.int32), one), refusal);
 });
 
 test('pages that hold other rows than the row group counts are refused', async () => {

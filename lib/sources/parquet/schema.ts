@@ -34,12 +34,16 @@ const SIMPLE_TYPES: Record<string, new () => arrow.DataType> = {
   ttn: arrow.TimeNanosecond,
 };
 
-/** Whether a recorded type has the very values that are stored in this format. */
+/**
+ * Whether a recorded type has the very values that are stored in this format. Writers leave plain integers only for
+ * units that Parquet lacks, so any other time over them was recorded before the column was cast.
+ */
 function refines(recorded: arrow.DataType, format: string): boolean {
-  const { typeId, bitWidth, unit } = recorded as arrow.DataType & { bitWidth?: number; unit?: number };
-  if (typeId === Type.Time) return format === (bitWidth === 32 ? 'i' : 'l');
+  const { typeId, unit } = recorded as arrow.DataType & { unit?: number };
+  if (typeId === Type.Time) return format === 'i' && unit === TimeUnit.SECOND;
+  if (typeId === Type.Timestamp) return format === 'l' && unit === TimeUnit.SECOND;
   if (typeId === Type.Date) return format === 'l' && unit === arrow.DateUnit.MILLISECOND;
-  if (typeId === Type.Duration || typeId === Type.Timestamp) return format === 'l';
+  if (typeId === Type.Duration) return format === 'l';
   return (typeId === Type.LargeUtf8 && format === 'u') || (typeId === Type.LargeBinary && format === 'z');
 }
 
@@ -50,7 +54,10 @@ function leafType(format: string, recorded: arrow.DataType | undefined): arrow.D
   if (kind === 'w') return new arrow.FixedSizeBinary(Number(details));
   if (kind === 'd') {
     const [precision, scale, bits = 128] = details.split(',').map(Number);
-    const isRecorded = arrow.DataType.isDecimal(recorded) && [32, 64, 128, 256].includes(recorded.bitWidth);
+    const isRecorded =
+      arrow.DataType.isDecimal(recorded) &&
+      recorded.precision === precision &&
+      [32, 64, 128, 256].includes(recorded.bitWidth);
     return new arrow.Decimal(scale, precision, isRecorded ? recorded.bitWidth : bits);
   }
   if (!kind.startsWith('ts')) return new SIMPLE_TYPES[kind]();
@@ -58,9 +65,15 @@ function leafType(format: string, recorded: arrow.DataType | undefined): arrow.D
   return new arrow.Timestamp(UNITS[kind[2]], zone || null);
 }
 
-function typeOf({ format, children }: ParquetNode, recorded: arrow.DataType | undefined): arrow.DataType {
+function typeOf(
+  { format, children }: ParquetNode,
+  recorded: arrow.DataType | undefined,
+  isEntries: boolean,
+): arrow.DataType {
   if (children.length === 0) return leafType(format, recorded);
-  const fields = fieldsOf(children, recorded?.children);
+  const isStale =
+    format === '+s' && !isEntries && children.some(({ name }, at) => recorded?.children?.[at]?.name !== name);
+  const fields = fieldsOf(children, isStale ? null : recorded?.children, format === '+m');
   if (format === '+s') return new arrow.Struct(fields);
   if (format === '+m') return new arrow.Map_(fields[0] as arrow.Map_['children'][0]);
   if (arrow.DataType.isFixedSizeList(recorded)) return new arrow.FixedSizeList(recorded.listSize, fields[0]);
@@ -68,13 +81,22 @@ function typeOf({ format, children }: ParquetNode, recorded: arrow.DataType | un
 }
 
 /** By place, as the parts of lists and maps go by many names. */
-function fieldsOf(nodes: readonly ParquetNode[], recorded: readonly arrow.Field[] | null = null): arrow.Field[] {
+function fieldsOf(
+  nodes: readonly ParquetNode[],
+  recorded: readonly arrow.Field[] | null = null,
+  areEntries = false,
+): arrow.Field[] {
   const isAlike = recorded?.length === nodes.length;
   return nodes.map((node, place) => {
     const own = isAlike ? recorded[place] : undefined;
     const metadata = new Map(own?.metadata);
     if (node.format === 'uuid') metadata.set('ARROW:extension:name', 'arrow.uuid');
-    return new arrow.Field(node.name, typeOf(node, own?.type.dictionary ?? own?.type), node.isNullable, metadata);
+    return new arrow.Field(
+      node.name,
+      typeOf(node, own?.type.dictionary ?? own?.type, areEntries),
+      node.isNullable,
+      metadata,
+    );
   });
 }
 

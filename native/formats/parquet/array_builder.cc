@@ -196,7 +196,11 @@ ArrowArray ArrayBuilder::AsFixedSizeLists(ArrowArray lists) {
   uint32_t entries = 0;
   for (uint32_t at = 0; at < lists.length; ++at) {
     const bool is_present = Validity{lists.validity.data()}.Has(at);
-    RequireSound(offsets[at + 1] - offsets[at] == (is_present ? size : 0), "a list is not of its column's fixed size");
+    if (offsets[at + 1] - offsets[at] != (is_present ? size : 0)) {
+      throw Error(ErrorCode::kBadData,
+                  "a list is not of the fixed size that the file's Arrow schema records. Write the "
+                  "file again without that schema (in pyarrow, store_schema=False).");
+    }
     indices.AppendValue(entries);
     entries += is_present ? 1 : 0;
   }
