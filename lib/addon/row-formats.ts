@@ -26,6 +26,7 @@ export interface RowField {
   scale?: number;
   precision?: number;
   isUtc?: boolean;
+  isUuid?: boolean;
   children?: RowField[];
 }
 

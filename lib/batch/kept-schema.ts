@@ -6,6 +6,7 @@ import { namesOf } from '../arrow/data.ts';
 import { dataOf, decodedType } from '../arrow/decode.ts';
 import { describeType } from '../arrow/describe.ts';
 import { TYPE } from '../arrow/types.ts';
+import { markedTypeOf } from '../arrow/uuid.ts';
 import { SerrateError } from '../core/error.ts';
 import { type KeptColumn, placesToKeep } from './kept.ts';
 import type { KeptBytes } from './layout.ts';
@@ -49,7 +50,7 @@ export class KeptSchema {
     if (places === undefined) {
       places = placesToKeep(this.names, namesOf(schema), file);
       this.addTypes(
-        places.map((place) => schema.fields[place].type),
+        places.map((place) => markedTypeOf(schema.fields[place])),
         file,
       );
       this.#places.set(schema, places);

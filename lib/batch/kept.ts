@@ -1,8 +1,9 @@
-import { type Data, Field, makeData, Schema, Table, Utf8 } from 'apache-arrow';
+import { type Data, makeData, Schema, Table, Utf8 } from 'apache-arrow';
 import { matchColumns } from '../arrow/column-names.ts';
 import { type ArrowData, batchesOf, namesOf } from '../arrow/data.ts';
 import { offsetsOf } from '../arrow/lists.ts';
 import { recordBatchOf } from '../arrow/record-batch-of.ts';
+import { markedField, markedTypeOf, Uuid } from '../arrow/uuid.ts';
 import { debugText } from './debug.ts';
 import type { BatchShape, KeptBytes } from './layout.ts';
 import type { Batch } from './types.ts';
@@ -31,14 +32,15 @@ export function keptText(name: string, { bytes, sizes }: KeptBytes): KeptColumn 
 export function keptOfArrow(data: ArrowData, keep: Keep): KeptColumn[] {
   const names = namesOf(data.schema);
   const kept = [...new Set(keep === 'all' ? names : keep)];
-  return placesToKeep(kept, names).map((place, at) => [
-    kept[at],
-    batchesOf(data).map((batch) => batch.data.children[place]),
-  ]);
+  return placesToKeep(kept, names).map((place, at) => {
+    const type = markedTypeOf(data.schema.fields[place]);
+    const chunks = batchesOf(data).map((batch) => batch.data.children[place]);
+    return [kept[at], type instanceof Uuid ? chunks.map((chunk) => chunk.clone(type)) : chunks];
+  });
 }
 
 function tableOf(columns: KeptColumn[]): Table {
-  const fields = columns.map(([name, chunks]) => new Field(name, chunks[0].type, true));
+  const fields = columns.map(([name, chunks]) => markedField(name, chunks[0].type));
   const schema = new Schema(fields);
   const batches = columns[0][1].map(({ length }, chunk) => {
     const children = columns.map(([, chunks]) => chunks[chunk]);

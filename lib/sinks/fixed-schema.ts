@@ -1,4 +1,5 @@
-import { type DataType, type Decimal, Field, Schema, Type, vectorFromArray } from 'apache-arrow';
+import { type DataType, type Decimal, type Field, Schema, Type, vectorFromArray } from 'apache-arrow';
+import { markedField } from '../arrow/uuid.ts';
 import { SerrateError } from '../core/error.ts';
 import { type Column, rowsOf } from './column.ts';
 
@@ -42,7 +43,7 @@ export class FixedSchema {
   /** Puts the columns in the schema's order, or throws where they differ from it. */
   conform(columns: readonly Column[]): { schema: Schema; columns: Column[] } {
     const named = byName(columns);
-    this.#schema ??= new Schema(columns.map(({ name, type }) => new Field(name, type, true)));
+    this.#schema ??= new Schema(columns.map(({ name, type }) => markedField(name, type)));
     const schema = this.#schema;
     const known = new Set(schema.names);
     const added = columns.find(({ name }) => !known.has(name));

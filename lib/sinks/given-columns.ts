@@ -10,6 +10,7 @@ import {
   vectorFromArray,
 } from 'apache-arrow';
 import { type ArrowData, batchesOf } from '../arrow/data.ts';
+import { markedTypeOf } from '../arrow/uuid.ts';
 import { SerrateError } from '../core/error.ts';
 import { type Column, rowsOf } from './column.ts';
 import { plainColumn } from './plain-column.ts';
@@ -29,9 +30,9 @@ const TYPE_OF_CELL: Record<string, DataType> = {
 };
 
 export function tableColumns(table: ArrowData): Column[] {
-  return table.schema.fields.map(({ name, type }, at) => {
+  return table.schema.fields.map((field, at) => {
     const chunks = batchesOf(table).map(({ data }) => data.children[at]);
-    return plainColumn(name, type, chunks);
+    return plainColumn(field.name, markedTypeOf(field), chunks);
   });
 }
 

@@ -1,8 +1,9 @@
-import { Binary, Data, type DataType, Field, List, Type, Utf8 } from 'apache-arrow';
+import { Binary, Data, type DataType, List, Type, Utf8 } from 'apache-arrow';
 import { copyAs, decodedType } from '../arrow/decode.ts';
 import { evenOffsets } from '../arrow/lists.ts';
 import { ownType } from '../arrow/own-type.ts';
 import type { AnyType } from '../arrow/types.ts';
+import { markedField, markedTypeOf } from '../arrow/uuid.ts';
 import { SerrateError } from '../core/error.ts';
 import type { Column } from './column.ts';
 
@@ -13,7 +14,9 @@ function plainType(type: DataType, column: string): DataType {
   if (type.typeId === Type.Union || type.typeId === Type.Interval)
     throw new SerrateError('BAD_DATA', `${type} cannot be written. Cast it, or leave it out.`, { column });
   if (!type.children?.length) return ownType(type);
-  const children = type.children.map((child) => new Field(child.name, plainType(child.type, column), child.nullable));
+  const children = type.children.map((child) =>
+    markedField(child.name, plainType(markedTypeOf(child), column), child.nullable),
+  );
   if (type.typeId === Type.FixedSizeList) return new List(children[0]);
   return Object.create(ownType(type), { children: { value: children } });
 }

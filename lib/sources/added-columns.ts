@@ -3,6 +3,7 @@
 import { type DataType, Utf8 } from 'apache-arrow';
 import type { ConstantColumn } from '../addon/splits.ts';
 import { hasColumn, LABEL_CURE, matchColumns, placesOf } from '../arrow/column-names.ts';
+import { markedTypeOf } from '../arrow/uuid.ts';
 import { placesToKeep } from '../batch/kept.ts';
 import { KeptSchema } from '../batch/kept-schema.ts';
 import { cached } from '../core/cached.ts';
@@ -29,7 +30,7 @@ function folderValueOf({ folders }: Part, name: string): string | undefined {
 
 function keptTypeOf(holder: Part, name: string, file: string | undefined): DataType {
   if (folderValueOf(holder, name) !== undefined || holder.schema === undefined) return new Utf8();
-  return holder.schema.fields[placesToKeep([name], holder.columns ?? [], file)[0]].type;
+  return markedTypeOf(holder.schema.fields[placesToKeep([name], holder.columns ?? [], file)[0]]);
 }
 
 function divide(part: Part, wanted: Wanted, findHolder: FindHolder, opening: OpenOptions): Division {

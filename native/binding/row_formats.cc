@@ -18,6 +18,7 @@ RowField RowFieldIn(const Napi::Value& value) {
           .scale = static_cast<int32_t>(fields.Number("scale")),
           .precision = fields.Index("precision"),
           .is_utc = fields.Flag("isUtc"),
+          .is_uuid = fields.Flag("isUuid"),
           .children = ListIn(fields["children"], RowFieldIn)};
 }
 

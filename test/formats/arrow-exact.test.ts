@@ -1,7 +1,7 @@
 // Times, decimals, UUIDs and fixed binary.
 import * as arrow from 'apache-arrow';
 import fc from 'fast-check';
-import { createEncoder, fit } from 'serrate';
+import { createEncoder, fit, openWriter } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { readTable } from '../../dist/jobs/table/read-table.js';
@@ -12,7 +12,7 @@ import { ipcOf, keptOf } from '../support/columnar-files.ts';
 import { checkProperty } from '../support/properties.ts';
 import { columnsOf } from '../support/raw-tables.ts';
 import { assertRefused } from '../support/refusals.ts';
-import { scratchFile } from '../support/scratch.ts';
+import { scratchFile, scratchPath } from '../support/scratch.ts';
 import { denseSpec, sparseSpec } from '../support/single-feature.ts';
 import { testEveryVariant } from '../support/variants.ts';
 
@@ -170,6 +170,24 @@ testEveryVariant("a UUID's key is its usual text, and other fixed binary is its 
   const cells = ['abc', null, 'xyz', 'abc'].map((cell) => cell && Buffer.from(cell));
   const [data] = arrow.vectorFromArray(cells, new arrow.FixedSizeBinary(3)).data;
   assert.equal(await keysOf(tableWith(data.slice(1, 3)), options), ['', 'xyz', 'abc']);
+});
+
+test('a UUID that is kept and written has the same key when it is read back', async () => {
+  const encoder = await fit(sparseSpec(), uuidTable());
+  const keep = ['x'];
+  const written = async ({ kept }, ending) => {
+    const path = scratchPath(`ids.${ending}`);
+    const writer = await openWriter(path);
+    await writer.write(kept);
+    await writer.close();
+    return path;
+  };
+  const file = await written(encoder.encodeSync(uuidTable(), { keep }), 'parquet');
+  for (const source of [uuidTable(), file]) {
+    const [batch] = await collect(encoder.batches(source, { keep }));
+    for (const ending of ['parquet', 'arrow', 'csv', 'jsonl'])
+      assert.equal(await keysOf(await written(batch, ending)), [UUID, '']);
+  }
 });
 
 test('a Date is served as the timestamp that was trained on', async () => {

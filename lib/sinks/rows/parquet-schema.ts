@@ -14,6 +14,7 @@ import {
 } from 'apache-arrow';
 import { schemaMessage } from '../../arrow/ipc-writer.ts';
 import { TYPE } from '../../arrow/types.ts';
+import { markedField } from '../../arrow/uuid.ts';
 
 /** As native/formats/parquet/write_schema.cc stores it: only a map's entries and keys are never null. */
 function storedType(type: DataType): DataType {
@@ -43,7 +44,7 @@ function storedType(type: DataType): DataType {
 }
 
 function storedField(field: Field, name = field.name, isNullable = true): Field {
-  return new Field(name, storedType(field.type), isNullable);
+  return markedField(name, storedType(field.type), isNullable);
 }
 
 /** The value of a Parquet file's `ARROW:schema`, from which readers learn time zones, durations and large types. */

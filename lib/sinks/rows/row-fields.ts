@@ -1,6 +1,7 @@
 import { type DataType, DateUnit, type Field, type Timestamp } from 'apache-arrow';
 import type { RowField } from '../../addon/row-formats.ts';
 import { type AnyType, TYPE } from '../../arrow/types.ts';
+import { Uuid } from '../../arrow/uuid.ts';
 import { SerrateError } from '../../core/error.ts';
 
 type Shape = Omit<RowField, 'name' | 'children'>;
@@ -36,7 +37,7 @@ function shapeOf(type: AnyType): Shape | undefined {
     case TYPE.timestamp:
       return { kind: 'timestamp', width: 8, scale, isUtc: Boolean((type as unknown as Timestamp).timezone) };
     case TYPE.fixedSizeBinary:
-      return { kind: 'fixedBinary', width: type.byteWidth };
+      return { kind: 'fixedBinary', width: type.byteWidth, isUuid: type instanceof Uuid };
     case TYPE.list:
     case TYPE.largeList:
       return children.length === 1 ? { kind: 'list', width: typeId === TYPE.list ? 4 : 8 } : undefined;

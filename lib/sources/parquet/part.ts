@@ -6,6 +6,7 @@ import { COLUMN_CURE, hasColumn, LABEL_CURE } from '../../arrow/column-names.ts'
 import { inputType, resolveColumns } from '../../arrow/column-paths.ts';
 import { namesOf } from '../../arrow/data.ts';
 import { describeType } from '../../arrow/describe.ts';
+import { markedTypeOf } from '../../arrow/uuid.ts';
 import { placesToKeep } from '../../batch/kept.ts';
 import { cached } from '../../core/cached.ts';
 import type { StoredFile } from '../../storage/storage.ts';
@@ -22,7 +23,7 @@ function columnsOf(schema: Schema, wanted: Wanted, { labelColumns }: OpenOptions
   const paths = resolveColumns(wanted.inputs, fields, { file }, cure);
   const kept = placesToKeep(wanted.kept ?? [], namesOf(schema), file);
   wanted.keptSchema?.addTypes(
-    kept.map((place) => fields[place].type),
+    kept.map((place) => markedTypeOf(fields[place])),
     file,
   );
   return [

@@ -23,7 +23,8 @@ enum Logical : uint8_t {
   kTimestamp,
   kInteger = 10,
   kUnknown,
-  kFloat16 = 15
+  kUuid = 14,
+  kFloat16
 };
 /// The older ConvertedType. Those for other units and widths follow the first of each kind.
 enum Converted : uint8_t {
@@ -171,6 +172,8 @@ void WriteLogicalType(const RowField& field, ThriftWriter& thrift) {
     case RowField::kTime:
     case RowField::kTimestamp:
       return WriteTimeType(field, thrift);
+    case RowField::kFixedBinary:
+      return field.is_uuid ? write(kUuid) : void();
     case RowField::kText:
       return write(kString, kOldUtf8);
     case RowField::kList:

@@ -61,6 +61,14 @@ char* PutHex(std::string_view bytes, char* to) {
   return to;
 }
 
+char* PutUuid(std::string_view bytes, char* to) {
+  for (const size_t size_bytes : {4, 2, 2, 2}) {
+    to = PutText("-", PutHex(bytes.substr(0, size_bytes), to));
+    bytes.remove_prefix(size_bytes);
+  }
+  return PutHex(bytes, to);
+}
+
 char* PutJsonString(std::string_view text, char* to) {
   constexpr std::string_view kEscaped = "\"\\\b\f\n\r\t";
   constexpr std::string_view kLetters = "\"\\bfnrt";
@@ -134,7 +142,7 @@ char* PutScalar(const RowField& field, const RowArray& array, uint32_t item, cha
     case RowField::kTimestamp:
       return PutTimestamp(field, array.At<int64_t>(item), to);
     case RowField::kFixedBinary:
-      return PutHex(array.FixedAt(item, field.width), to);
+      return (field.is_uuid ? PutUuid : PutHex)(array.FixedAt(item, field.width), to);
     case RowField::kBinary:
       return PutHex(array.BytesAt(item), to);
     default:

@@ -14,7 +14,7 @@ namespace serrate {
 uint64_t MostTextBytes(const RowField& field, const RowArray& array);
 
 /// An item that is not null, nested or text. Times and durations are counts of their unit, dates and timestamps are
-/// ISO 8601, and bytes are hexadecimal.
+/// ISO 8601, a UUID is its usual text, and other bytes are hexadecimal.
 char* PutScalar(const RowField& field, const RowArray& array, uint32_t item, char* to);
 
 /// Writes any item of a field, which it borrows. A map is a list of its entries, and a float that is not finite is a

@@ -42,6 +42,8 @@ struct RowField {
   int32_t scale = 0;
   uint32_t precision = 0;
   bool is_utc = false;
+  /// For fixed binary of 16 bytes.
+  bool is_uuid = false;
   std::vector<RowField> children;
 };
 

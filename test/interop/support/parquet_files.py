@@ -191,7 +191,6 @@ def compare(path, other):
     assert actual.column_names == expected.column_names, path.name
     for name, own, theirs in zip(expected.column_names, actual.columns, expected.columns, strict=True):
         place = f"{path.name}, column {name}"
-        theirs = theirs.cast(pa.binary(16)) if theirs.type == pa.uuid() else theirs
         own = own.cast(pa.string()) if name in ("category", "choice") else own
         assert own.type == theirs.type, f"{place}: {own.type}, not {theirs.type}"
         assert own.equals(theirs) or repr(own.to_pylist()) == repr(theirs.to_pylist()), place
