@@ -1,7 +1,7 @@
 // pyarrow, Polars and DuckDB read the rows that we write, as they read the same rows from pyarrow's writer.
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { tableFromIPC } from 'apache-arrow';
+import { tableFromArrays, tableFromIPC } from 'apache-arrow';
 import { createEncoder, openWriter } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -169,6 +169,12 @@ test('JSON Lines has the given values', async () => {
 ]
 report([differing(table.cast(given.schema), given) for table in tables])`;
   assert.equal(runPython(script, await written('text', 'jsonl')), [[], [], []]);
+});
+
+test("a column with no name, as pandas' index has in CSV, is read from Parquet", async () => {
+  const { path } = await writeAll('nameless.parquet', [tableFromArrays({ '': Int32Array.of(7) })]);
+  const script = `${IMPORTS}report([pl.read_parquet(args["path"]).to_dicts(), pq.read_table(args["path"]).to_pylist()])`;
+  assert.equal(runPython(script, { path }), [[{ '': 7 }], [{ '': 7 }]]);
 });
 
 test.run();

@@ -44,7 +44,8 @@ function storedType(type: DataType): DataType {
 }
 
 function storedField(field: Field, name = field.name, isNullable = true): Field {
-  return markedField(name, storedType(field.type), isNullable);
+  // apache-arrow leaves out a name that is falsy, and Polars refuses a field with none.
+  return markedField(name || Object(name), storedType(field.type), isNullable);
 }
 
 /** The value of a Parquet file's `ARROW:schema`, from which readers learn time zones, durations and large types. */
