@@ -26,15 +26,18 @@ VocabularyView JoinIndex::Keys(const ConstantUploader& keep) const {
   return {keep(buckets.data(), buckets.size()), buckets.size(), keep(records.units().data(), records.units().size())};
 }
 
-Column JoinIndex::ColumnAt(size_t place, const ConstantUploader& keep) const {
+WholeColumnView JoinIndex::ColumnAt(size_t place, const ConstantUploader& keep) const {
   Column column = columns.at(place);
   for (uint32_t depth = 0; depth < column.depth; ++depth) {
     Level& level = column.levels[depth];
     level = {keep(level.offsets, size_t{level.count} + 1), level.count, Keep(keep, level.validity, level.count)};
   }
+  TextCodes* coded = text_codes.at(place).get();
+  if (coded != nullptr) column.leaves = NumberLeaves(LeafType::kUint16, coded->codes.data(), column.leaves.count);
   column.leaves = Keep(keep, column.leaves);
   column.weights = Keep(keep, column.weights);
-  return column;
+  if (coded == nullptr) return {column};
+  return {column, &coded->dictionary, Keep(keep, coded->dictionary.entries)};
 }
 
 std::string CompositeKey::Quote(Bytes key) {

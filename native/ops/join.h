@@ -107,7 +107,8 @@ struct JoinRowsOp : ShapingOperator {
   void Find(const NodeRun<E>& run, const Leaves& keys, KeyType type) const {
     const uint32_t count = run.column.rows;
     auto* rows = Scratch<uint32_t>(run.executor, count);
-    const LookupKernel kernel{keys, {type}, lookup, {rows, false, refuses_unmatched ? nullptr : run.has_missing, run.faults}};
+    const LookupKernel kernel{
+        keys, {type}, lookup, {rows, false, refuses_unmatched ? nullptr : run.has_missing, run.faults}};
     if constexpr (E::kUsesHostMemory) {
       run.dictionaries->Defer(run.executor, kernel);
       NoteMatches(rows, count);
@@ -145,6 +146,17 @@ struct CopyNumbersKernel {
 
   [[gnu::always_inline]] void Prefetch(uint32_t leaf) const { FetchAhead(from + chosen[leaf]); }
   SERRATE_HOST_DEVICE void operator()(uint32_t leaf) const { to[leaf] = from[chosen[leaf]]; }
+};
+
+struct CopyCodesKernel {
+  ChosenEntries chosen;
+  const uint16_t* codes;
+  uint32_t* indices;
+
+  [[gnu::always_inline]] void Prefetch(uint32_t leaf) const { FetchAhead(codes + chosen[leaf]); }
+  SERRATE_HOST_DEVICE void operator()(uint32_t leaf) const {
+    indices[leaf] = codes[chosen[leaf]] | (chosen.Has(leaf) ? 0 : kNoIndex);
+  }
 };
 
 /// Each call writes one byte.
@@ -189,19 +201,33 @@ struct CopySpansKernel {
 struct JoinedOp : ShapingOperator {
   static constexpr std::string_view kName = "joined";
   using SingleKernels = KernelList<CopyNumbersKernel<uint8_t>, CopyNumbersKernel<uint16_t>, CopyNumbersKernel<uint32_t>,
-                                   CopyNumbersKernel<uint64_t>, CopyValidityKernel, CopySpansKernel>;
+                                   CopyNumbersKernel<uint64_t>, CopyCodesKernel, CopyValidityKernel, CopySpansKernel>;
 
   JoinedOp(const Params& params, Constants& constants);
 
   template <Executor E>
   void Run(const NodeRun<E>& run) const {
     const Selection rows{run.column.leaves.template As<uint32_t>(), run.column.rows};
-    run.column = whole;
+    run.column = whole.column;
     SelectRows(run.executor, run.column, rows);
-    run.executor.Then([run] {
-      Copy(run.executor, run.column.leaves);
+    run.executor.Then([this, run] {
+      whole.dictionary != nullptr ? CopyCodes(run.executor, run.column.leaves) : Copy(run.executor, run.column.leaves);
       if (run.column.weighted) Copy(run.executor, run.column.weights);
     });
+  }
+
+  template <Executor E>
+  void CopyCodes(E& executor, Leaves& leaves) const {
+    // A small request must not pay for the ids of a large dictionary.
+    constexpr uint32_t kEntriesPerLeaf = 16;
+    const uint32_t count = leaves.count;
+    auto* indices = Scratch<uint32_t>(executor, count);
+    executor.ForEach(count, CopyCodesKernel{{leaves.indices, leaves.entry_count - 1}, leaves.As<uint16_t>(), indices});
+    leaves = whole.entries;
+    leaves.count = count;
+    leaves.indices = indices;
+    leaves.dictionary = whole.dictionary;
+    leaves.repays_dictionary = count > leaves.entry_count / kEntriesPerLeaf;
   }
 
   /// Readers of a selection would each wait for memory at every leaf, and are not vectorised.
@@ -236,7 +262,7 @@ struct JoinedOp : ShapingOperator {
     return numbers;
   }
 
-  Column whole;
+  WholeColumnView whole;
   /// What errors about its values call it.
   std::string subject;
 };

@@ -7,10 +7,29 @@
 
 #include "core/constant_uploader.h"
 #include "core/page_array.h"
+#include "formats/arrow/arrow_array.h"
 #include "ops/key_records.h"
 #include "ops/lookup.h"
 
 namespace serrate {
+
+/// Text of few distinct values, as a dictionary. A row then takes one read of memory, and its id is found once an
+/// entry.
+struct TextCodes {
+  PageArray<uint16_t> codes;
+  /// It has only `entries`, and an `id` that is no other dictionary's that the same node can meet.
+  ArrowDictionary dictionary{.id = UINT64_MAX};
+  /// Of the entries' memory.
+  std::shared_ptr<const void> owner;
+};
+
+/// A column of a joined table, in a backend's memory.
+struct WholeColumnView {
+  Column column;
+  /// Where set, the column's leaves are uint16 codes of these entries.
+  ArrowDictionary* dictionary = nullptr;
+  Leaves entries;
+};
 
 /// A joined table as kernels read it: the first row of each key, and whole columns. Safe from many threads.
 struct JoinIndex {
@@ -20,6 +39,8 @@ struct JoinIndex {
   /// One for each column of the key, which come first in `columns`.
   std::vector<KeyType> key_types;
   std::vector<Column> columns;
+  /// For each column's leaves, or null.
+  std::vector<std::unique_ptr<TextCodes>> text_codes;
   /// Of the columns' memory.
   std::shared_ptr<const void> owner;
 
@@ -30,7 +51,7 @@ struct JoinIndex {
   VocabularyView Keys() const { return {buckets.data(), buckets.size(), records.units().data()}; }
   /// These two are in a backend's memory.
   VocabularyView Keys(const ConstantUploader& keep) const;
-  Column ColumnAt(size_t place, const ConstantUploader& keep) const;
+  WholeColumnView ColumnAt(size_t place, const ConstantUploader& keep) const;
 };
 
 }  // namespace serrate

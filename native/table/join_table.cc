@@ -9,6 +9,7 @@
 #include "ops/join.h"
 #include "ops/leaf_groups.h"
 #include "table/table_cells.h"
+#include "table/text_codes.h"
 #include "table/whole_column.h"
 
 #ifdef __GLIBC__
@@ -247,6 +248,11 @@ JoinTable IndexJoin(Table& source, const JoinOptions& options) {
   index.owner = join.table;
   index.key_types = options.key_types;
   for (uint32_t at = 0; at < whole.columns.size(); ++at) index.columns.push_back(whole.View(at));
+
+  index.text_codes.resize(index.columns.size());
+  ParallelFor(options.threads, index.columns.size() - key_parts, [&](size_t at) {
+    index.text_codes[key_parts + at] = CodeText(index.columns[key_parts + at].leaves, options.instruction_set);
+  });
 
   CheckKey(index, 0);
   const Array composite = key_parts > 1 ? CompositeKeys(index) : Array{};

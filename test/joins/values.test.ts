@@ -234,16 +234,26 @@ test('numbers that are parsed once lose nothing', async () => {
   );
 });
 
-test('every key of a table that many threads index is found', async () => {
-  const item = numbersFrom(0, 300_000).map((row) => (row % 299_000) * 7);
-  const lines = item.map((one) => `${one % 5 === 0 ? `a long key ${one}` : one},${one}`);
-  const source = scratchFile('items.csv', ['item,code', ...lines, ''].join('\n'));
-  const spec = { joins: [{ source, on: 'item' }], features: [identity('found', { column: 'code' })] };
-  const encoder = await createEncoder(spec, { threads: 4 });
-  assert.is(encoder.inspect().joins[0].keys, 299_000);
-  const events = scratchFile('events.csv', ['item,other', ...lines, ''].join('\n'));
-  const found = (await collect(encoder.batches(events))).flatMap(({ sparse }) => [...sparse.values]);
-  assert.ok(found.length === item.length && found.every((one, row) => one === item[row]));
-});
+const many = numbersFrom(0, 200_000).map((row) => (row % 199_000) * 7);
+const manyKeys = many.map((one) => (one % 5 === 0 ? `a long key ${one}` : one));
+const manyRows = manyKeys.map((key, row) => `${key},${many[row] % 3 === 0 ? '' : many[row]},${many[row] % 65_000}`);
+const largeTable = scratchFile('items.csv', ['item,code,kind', ...manyRows, ''].join('\n'));
+
+testEveryVariant(
+  'a table that many threads index gives text of many distinct values, and of fewer',
+  async (options) => {
+    const features = ['code', 'kind'].map((name) => identity(name, { fill: 1 }));
+    const encoder = await createEncoder(
+      { joins: [{ source: largeTable, on: 'item' }], features },
+      { ...options, threads: 3 },
+    );
+    assert.is(encoder.inspect().joins[0].keys, 199_000);
+    const batches = await collect(
+      encoder.batches(scratchFile('events.csv', ['item', 'other', ...manyKeys, ''].join('\n'))),
+    );
+    const expected = { code: many.map((one) => (one % 3 === 0 ? 1 : one)), kind: many.map((one) => one % 65_000) };
+    for (const [name, ids] of Object.entries(expected)) assert.ok(`${idsOf(batches, name)}` === `1,${ids}`, name);
+  },
+);
 
 test.run();
