@@ -47,6 +47,18 @@ const SPECS: Spec[] = [
   { ...plain, sampler: { type: 'negative', items, ...fed, ...byUser, count: 2, weight: { countPower: 0.75 } } },
   { ...plain, sampler: { type: 'tdm', tree: items, ...fed, negativesPerLevel: [0, 1, 2] } },
   { ...plain, sampler: { type: 'sequence', items, ...fed, history: 'history', count: 2, weight: 'share' } },
+  {
+    ...plain,
+    joins: [
+      { source: items, on: 'item', rename: { share: 'stock', tree_parent: 'shelf' } },
+      { source: edges, on: ['user', 'item'], unmatched: 'missing' },
+    ],
+    features: [
+      { name: 'stock', kind: 'dense' },
+      { name: 'shelf', kind: 'sparse' },
+      { name: 'weight', kind: 'dense' },
+    ],
+  },
   { edges: { tables: [{ name: 'node', size: 3 }], relations, negatives: { count: 1 } } },
 ];
 
