@@ -8,16 +8,20 @@ import { inputsOf, partsOf } from '../ops/term.ts';
 import type { OpenOptions } from '../sources/part.ts';
 import { type Columns, plainColumnsOf, storedColumnsOf } from '../spec/derived.ts';
 import { columnsOf, featureNamed } from '../spec/features.ts';
-import { checkItemColumns } from '../spec/item-columns.ts';
-import { keyColumnsOf } from '../spec/joins.ts';
 import type { Feature, Label, ResolvedSpec } from '../spec/schema.ts';
 import { columnKindsOf } from './column-kinds.ts';
 import { edgeOutputs } from './edges.ts';
-import { canMake, columnsWithout, joinHolding, keySourcesOf } from './joins.ts';
+import { canMake, columnsWithout, keySourcesOf } from './joins.ts';
 import type { Model } from './model.ts';
 import { suppliedColumnsOf } from './optional-columns.ts';
 import { featureOutput, labelOutput, type Output } from './outputs.ts';
-import { itemTableColumnsOf, type Mode, type SampledOutputs, sampledOutputs } from './sampling.ts';
+import {
+  checkJoinedItemColumns,
+  itemTableColumnsOf,
+  type Mode,
+  type SampledOutputs,
+  sampledOutputs,
+} from './sampling.ts';
 import { termsOf, withTerms } from './terms.ts';
 
 /** Which outputs a call wants. */
@@ -139,12 +143,7 @@ export function makePlan(model: Model, selection: Selection): Plan {
   const { spec } = model;
   const { mode, absent = [], keyColumns } = selection;
   if (spec.edges !== undefined) return planOf(model, edgeOutputs(model, spec.edges, mode), selection);
-  if (mode !== 'predict' && model.joins !== undefined) {
-    checkItemColumns(spec, (column) => {
-      const join = absent.includes(column) ? joinHolding(model, column) : undefined;
-      return join === undefined ? [] : keyColumnsOf(join.spec);
-    });
-  }
+  if (mode !== 'predict') checkJoinedItemColumns(model, absent);
   const chosen = new Set(selection.features?.map((name) => findFeature(spec, name)) ?? spec.features);
   const features = spec.features.filter((feature) => chosen.has(feature));
   return planOf(model, sampledOutputs(model, { features, mode, absent, keyColumns }), selection);

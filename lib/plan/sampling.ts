@@ -6,10 +6,11 @@ import { cached, placeIn } from '../core/cached.ts';
 import type { IdsOperator } from '../ops/ids.ts';
 import type { Columns } from '../spec/derived.ts';
 import { countPowerOf, fedFeatures, isFed, keyTypeOf, samplerKeyType } from '../spec/features.ts';
-import { itemColumnsOf, itemSpecOf } from '../spec/item-columns.ts';
+import { checkItemColumns, itemColumnsOf, itemSpecOf } from '../spec/item-columns.ts';
+import { keyColumnsOf } from '../spec/joins.ts';
 import type { Sampler } from '../spec/sampling-schema.ts';
 import type { Feature, ResolvedSpec } from '../spec/schema.ts';
-import { canReach, columnsWithout } from './joins.ts';
+import { canReach, columnsWithout, joinHolding, keySourcesOf } from './joins.ts';
 import type { Model } from './model.ts';
 import { featureOutput, type Output, refusingMissing } from './outputs.ts';
 import { listLevelsInTable, type Tables } from './tables.ts';
@@ -57,6 +58,22 @@ export const itemTableColumnsOf = cached(({ spec, joins, tables }: Model): Colum
   const absent = held.filter((name) => !hasColumn(name, tables?.raw.items.names ?? []));
   return columnsWithout({ spec: itemSpecOf(spec), joins }, absent);
 });
+
+/** The rule of `checkItemColumns`, once it is known which columns an input gets from joins. */
+export function checkJoinedItemColumns({ spec, joins, tables }: Model, absent: readonly string[]): void {
+  if (joins === undefined || tables === undefined) return;
+  const keyOf = (column: string): string[] => {
+    const join = absent.includes(column) ? joinHolding({ spec, joins }, column) : undefined;
+    return join === undefined ? [] : keyColumnsOf(join.spec);
+  };
+  const itemHas = (column: string): boolean =>
+    canReach({ spec: itemSpecOf(spec), joins }, column, (name) => hasColumn(name, tables.raw.items.names));
+  checkItemColumns(
+    spec,
+    keyOf,
+    keySourcesOf(spec).filter((column) => !itemHas(column)),
+  );
+}
 
 /** Whether an input row gets the feature from the sampler's table. */
 export function isJoined(

@@ -33,8 +33,11 @@ function checkNotRandom(spec: ResolvedSpec, feature: Feature, at: number): void 
   refuseAt('features', at)([], 'is in sampler.features, and an item has no random(). Use hash() of its id.');
 }
 
-/** Refuses a feature that would show a drawn item the values of the input row's, or that mixes the two. */
-export function checkItemColumns(spec: ResolvedSpec, keyOf: KeyOf = () => []): void {
+/**
+ * Refuses a feature that would show a drawn item the values of the input row's, or that mixes the two. `inputKeys` are
+ * those of joins that no item has.
+ */
+export function checkItemColumns(spec: ResolvedSpec, keyOf: KeyOf = () => [], inputKeys: readonly string[] = []): void {
   const { sampler, features } = spec;
   for (const [at, feature] of features.entries()) if (isFed(spec, feature)) checkNotRandom(spec, feature, at);
   if (sampler === undefined || sampler.type === 'sequence') return;
@@ -45,7 +48,7 @@ export function checkItemColumns(spec: ResolvedSpec, keyOf: KeyOf = () => []): v
       .flatMap((columns) => (columns.length === 1 ? columns : []));
   const sampled = new Set([sampler.id, ...loneColumns(true)]);
   const users = sampler.type === 'negative' && sampler.user !== undefined ? [sampler.user] : [];
-  const input = new Set([...users, ...loneColumns(false)].filter((column) => !sampled.has(column)));
+  const input = new Set([...users, ...inputKeys, ...loneColumns(false)].filter((column) => !sampled.has(column)));
   for (const [at, feature] of features.entries()) {
     const columns = columnsOf(feature);
     const sources = sourcesOf(spec, columns, keyOf);

@@ -150,9 +150,14 @@ test('a feature that depends on the item must be fed, and may not also depend on
     [{ derive: { x: 'user == item' } }, [], 'cannot mix'],
     [{ derive: { x: 'user + price' } }, ['x'], 'cannot mix'],
     [{ joins: [{ source: pairs, on: ['user', 'item'], rename: { liking: 'x' } }] }, [], 'cannot mix'],
+    [
+      { joins: [{ source: arrowOf({ shop: [5], price: [1] }), on: 'shop' }], derive: { x: '1' } },
+      [],
+      '"shop" is the input',
+    ],
     [{ derive: { x: 'random()' } }, ['x'], 'random()'],
   ];
-  const source = arrowOf({ user: [7], item: [1] });
+  const source = arrowOf({ user: [7], item: [1], shop: [5] });
   for (const samplerOver of Object.values(SAMPLERS)) {
     for (const [more, listed, word] of cases) {
       const dense = ['price', 'x'].map((name) => ({ name, kind: 'dense' }));
