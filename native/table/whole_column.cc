@@ -84,7 +84,8 @@ class Concatenation {
  private:
   uint32_t CheckSize(uint64_t count, const TableBlock& block) const {
     if (count <= kMaxItems - kTextPaddingBytes) return static_cast<uint32_t>(count);
-    Error error(ErrorCode::kLimit, "a joined column holds under 2 GiB of text, and under 2^31 values. Use a smaller table.");
+    Error error(ErrorCode::kLimit,
+                "a joined column holds under 2 GiB of text, and under 2^31 values. Use a smaller table.");
     error.row = block.start;
     error.input = column_;
     throw std::move(error);
@@ -127,7 +128,9 @@ class Concatenation {
       double real = kNan;
       ReadNumber(value, leaves.decimal, real);
       const uint64_t magnitude = value.integer.magnitude;
-      const uint64_t bits = IsReal(whole) ? BitCast<uint64_t>(real) : value.integer.negative ? 0 - magnitude : magnitude;
+      const uint64_t bits = IsReal(whole)            ? BitCast<uint64_t>(real)
+                            : value.integer.negative ? 0 - magnitude
+                                                     : magnitude;
       const Bytes bytes =
           IsText(whole) ? TextOfValue(value, buffer) : Bytes{reinterpret_cast<const uint8_t*>(&bits), sizeof(bits)};
       whole.data.insert(whole.data.end(), bytes.data, bytes.data + bytes.size);
