@@ -111,6 +111,10 @@ export interface NativeSplit {
   skippedBytes?: number;
   filter?: RowFilter;
   constants?: ConstantColumn[];
+  /** What its rows' hashes are made from. By default, the name of the split's file. */
+  rowName?: string;
+  /** Asks for those as a last column, even where the pipeline's graph reads none. */
+  hasRowHashes?: boolean;
   /** Asks for the byte and line of each row whose number is a multiple of this. */
   checkpointRows?: number;
   /** Asks a whole gzip file for restart points that are at least this far apart. */

@@ -7,7 +7,7 @@ import { type StoredFile, storageOf } from '../storage/storage.ts';
 import { withAddedColumns } from './added-columns.ts';
 import { isCustom, openCustom } from './arrow/custom.ts';
 import { openIterable } from './arrow/iterable.ts';
-import { openTable } from './arrow/table.ts';
+import { openTable, openTables } from './arrow/table.ts';
 import { openFile } from './file.ts';
 import { NoteCheck } from './notes.ts';
 import type { OpenOptions, Part } from './part.ts';
@@ -62,7 +62,7 @@ async function partsOf(source: Source, opening: OpenOptions): Promise<Part[]> {
   if (typeof source === 'object' && source !== null && isCustom(source)) return [await openCustom(source, opening)];
   if (Array.isArray(source) && source.length > 0) {
     if (source.every((item) => typeof item === 'string')) return openFiles(source, opening);
-    if (source.every(isArrow)) return source.map((table) => openTable(table, opening));
+    if (source.every(isArrow)) return openTables(source, opening);
   }
   if (typeof source === 'object' && source !== null && (Symbol.asyncIterator in source || Symbol.iterator in source)) {
     return [await openIterable(source, opening)];

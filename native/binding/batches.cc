@@ -54,9 +54,11 @@ Napi::Value OpenBatchSink(const Napi::CallbackInfo& call) {
                     ListIn(options["lastRows"], CountIn), options.Flag("countsBadRows")};
   std::optional<ShuffleOptions> shuffle;
   if (options.Has("shuffle")) shuffle = ShuffleIn(Fields(options["shuffle"]));
+  const auto engine = Unwrap<Engine>(call[0]);
   return OpenPipeline(call.Env(), options,
-                      std::make_unique<BatchSink>(*Unwrap<Engine>(call[0]), options.Index("threads"),
-                                                  std::move(schedule), std::move(shuffle), DrawKeyIn(options)));
+                      std::make_unique<BatchSink>(*engine, options.Index("threads"), std::move(schedule),
+                                                  std::move(shuffle), DrawKeyIn(options)),
+                      engine->reads_row_hashes());
 }
 
 void Answer(Reply& reply, Delivery delivery, const std::shared_ptr<Backend>& backend) {

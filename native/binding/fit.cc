@@ -76,7 +76,8 @@ Napi::Value OpenFitSink(const Napi::CallbackInfo& call) {
   Napi::Object result = Napi::Object::New(env);
   result.Set(
       "pipeline",
-      OpenPipeline(env, options, std::make_unique<FitSink>(*engine, InstructionSetIn(options), fit->tallies, on_done)));
+      OpenPipeline(env, options, std::make_unique<FitSink>(*engine, InstructionSetIn(options), fit->tallies, on_done),
+                   engine->reads_row_hashes()));
   result.Set("fit", Wrap(env, fit));
   result.Set("tallies", opened.promise);
   return result;

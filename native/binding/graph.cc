@@ -62,7 +62,7 @@ Sampling SamplingIn(const Fields& fields) {
 
 Plan PlanIn(const Fields& fields) {
   return {fields.Index("inputCount"), ListIn(fields["nodes"], NodeIn), ListIn(fields["outputs"], OutputIn),
-          fields.Has("sampling") ? SamplingIn(Fields(fields["sampling"])) : Sampling{}};
+          fields.Has("sampling") ? SamplingIn(Fields(fields["sampling"])) : Sampling{}, fields.Flag("readsRowHashes")};
 }
 
 Napi::Value LoadTables(const Napi::CallbackInfo& call) {

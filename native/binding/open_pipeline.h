@@ -12,10 +12,12 @@
 
 namespace serrate {
 
-inline Napi::Value OpenPipeline(Napi::Env env, const Fields& options, std::unique_ptr<Sink> sink) {
-  const auto pipeline = std::make_shared<Pipeline>(
-      Pipeline::Options{options.Index("threads"), options.Flag("skipsBadRows"), !options.Flag("cannotSkip")},
-      std::move(sink));
+inline Napi::Value OpenPipeline(Napi::Env env, const Fields& options, std::unique_ptr<Sink> sink,
+                                bool reads_row_hashes = false) {
+  const auto pipeline =
+      std::make_shared<Pipeline>(Pipeline::Options{options.Index("threads"), options.Flag("skipsBadRows"),
+                                                   !options.Flag("cannotSkip"), reads_row_hashes},
+                                 std::move(sink));
   Environment::Of(env).Watch(pipeline);
   return Wrap(env, pipeline);
 }

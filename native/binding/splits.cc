@@ -8,6 +8,7 @@
 #include "formats/constant_columns.h"
 #include "formats/row_filter.h"
 #include "formats/text/text_readers.h"
+#include "pipeline/row_hashes.h"
 #include "table/item_reader.h"
 
 namespace serrate {
@@ -125,6 +126,9 @@ Napi::Value AddSplit(const Napi::CallbackInfo& call) {
       split.Has("restartBytes") ? std::make_shared<RestartFinder>(split.Count("restartBytes")) : nullptr;
   std::shared_ptr<SplitReader> reader = OpenReader(split, *inlet, finder);
   if (split.Has("constants")) reader = AddConstantColumns(reader, ListIn(split["constants"], ConstantIn));
+  if (pipeline->options().reads_row_hashes || split.Flag("hasRowHashes")) {
+    reader = AddRowHashes(reader, split.Text("rowName"), split.Count("firstRow"));
+  }
   if (split.Has("filter")) reader = FilterRows(reader, FilterIn(Fields(split["filter"])));
   const auto [promise, reply] = Environment::Of(env).OpenPromise(env, env.Undefined(), /*is_awaited=*/false);
   pipeline->Add(

@@ -73,6 +73,8 @@ struct Plan {
   std::vector<Node> nodes;
   std::vector<OutputPlan> outputs;
   Sampling sampling;
+  /// The last input is then no column of the source, but the hashes of pipeline/row_hashes.h.
+  bool reads_row_hashes = false;
 
   uint32_t InputCount() const { return input_count; }
 

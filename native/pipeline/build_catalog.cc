@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/thread_pool.h"
+#include "pipeline/row_hashes.h"
 #include "table/table_cells.h"
 
 namespace serrate {
@@ -58,7 +59,10 @@ std::shared_ptr<const EncodedChunk> EncodeItems(const Engine& engine, const Enco
   std::vector<Slice> slices(blocks.size());
   ParallelFor(threads, blocks.size(), [&](size_t at) {
     try {
-      const EncodedRows encoded = engine.Encode(source.ChunkOf(blocks[at]));
+      Chunk chunk = source.ChunkOf(blocks[at]);
+      Arena arena(MakeHostMemory());
+      if (engine.reads_row_hashes()) AppendRowHashes(chunk, "", blocks[at].start, arena);
+      const EncodedRows encoded = engine.Encode(chunk);
       if (!encoded.errors.empty()) throw Error(encoded.errors[0]);
       slices[at] = {encoded.chunk, 0, encoded.rows};
     } catch (Error& error) {

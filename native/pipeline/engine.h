@@ -25,6 +25,7 @@ struct Engine {
   Runner main;
   Runner cpu;
 
+  bool reads_row_hashes() const { return cpu.program->plan().reads_row_hashes; }
   /// Null where the CPU does the work.
   GpuBackend* gpu() const { return dynamic_cast<GpuBackend*>(main.backend.get()); }
 

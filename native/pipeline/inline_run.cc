@@ -4,6 +4,7 @@
 
 #include "formats/arrow/arrow_blocks.h"
 #include "pipeline/batch_cutter.h"
+#include "pipeline/row_hashes.h"
 
 namespace serrate {
 
@@ -12,7 +13,8 @@ MeasuredBatch EncodeInline(const Engine& engine, std::span<const ArrowBatch> bat
   Arena arena(MakeHostMemory());
   BatchCutter cutter({});
   for (const ArrowBlock& block : BlocksOf(batches, block_rows)) {
-    block.Read(arena, [&](const Chunk& chunk) {
+    block.Read(arena, [&](Chunk chunk) {
+      if (engine.reads_row_hashes()) AppendRowHashes(chunk, "", block.first_row, arena);
       const EncodedRows encoded = engine.Encode(chunk);
       if (!encoded.errors.empty() && !skips_bad_rows) throw Error(encoded.errors[0]);
       cutter.Add(encoded);

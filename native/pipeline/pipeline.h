@@ -27,6 +27,8 @@ class Pipeline : public std::enable_shared_from_this<Pipeline> {
     bool skips_bad_rows = false;
     /// Whether its caller has an option to.
     bool can_skip = true;
+    /// Whether the chunks of every split must end with row hashes.
+    bool reads_row_hashes = false;
   };
 
   struct Progress {
@@ -48,6 +50,7 @@ class Pipeline : public std::enable_shared_from_this<Pipeline> {
   /// Changes the sink or a reader under the lock, and starts the work that this allows. Does nothing once closed.
   void Change(const std::function<void(Sink&)>& change);
   Progress progress();
+  const Options& options() const { return options_; }
 
   /// Stops, and once no thread is working frees the readers, the sink and at last `lease`.
   void Close(std::shared_ptr<const void> lease);

@@ -5,15 +5,13 @@ import { unlessAborted } from '../../core/abort.ts';
 import { FileWriter } from '../../sinks/writer.ts';
 import { isCustom } from '../../sources/arrow/custom.ts';
 import { arrowItems } from '../../sources/arrow/iterable.ts';
+import { ITERABLE } from '../../sources/row-name.ts';
 import { FileList } from '../../sources/source.ts';
 import type { Source } from '../../spec/source.ts';
 import { localStorage } from '../../storage/local.ts';
 import { createNamelessFile, type NamelessFile } from '../../storage/nameless-file.ts';
 import type { StoredFile } from '../../storage/storage.ts';
 import { failing } from '../../storage/system-error.ts';
-
-/** What messages call an iterable, which has no path. */
-const ITERABLE = 'record batches';
 
 async function pipeOrPath(path: string): Promise<StoredFile | string> {
   const isPipe =

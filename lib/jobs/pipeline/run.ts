@@ -6,6 +6,7 @@ import { SerrateError, warn } from '../../core/error.ts';
 import { Loans } from '../../sources/arrow/loans.ts';
 import { answerRequests } from '../../sources/parquet/requests.ts';
 import type { Split, SplitData } from '../../sources/part.ts';
+import { rowNameOf } from '../../sources/row-name.ts';
 import type { StoredFile } from '../../storage/storage.ts';
 
 export interface Progress {
@@ -159,7 +160,7 @@ export class Run {
       this.#names.set(own, { file: split.file, cells: split.cells, placeOf: split.placeOf });
       const { inlet, done } = addon().addSplit(
         this.pipeline,
-        { ...split.native, ...tuning, number: own },
+        { rowName: rowNameOf(split.file), ...split.native, ...tuning, number: own },
         split.isInMemory ? this.#dictionaries : undefined,
       );
       const state = { isDone: false };

@@ -152,6 +152,6 @@ export function checkMatched(
 
 /** The first row of each item. */
 export function itemSplit({ raw: { items }, index }: Tables, inputs: readonly string[]): Split {
-  const native = { items: columnsNamed(items, inputs), itemIndex: index };
+  const native = { items: columnsNamed(items, inputs), itemIndex: index, rowName: '' };
   return { file: fileOf(items) ?? NAMELESS_TABLE, placeOf: (row) => addon().placeRow(items.handle, row), native };
 }

@@ -6,7 +6,7 @@ import { BLOCK_ROWS, type Block, type OpenOptions, type Part, type Wanted } from
 import { describerFor, sampleOf } from './record-batches.ts';
 
 /** The columns that may be read are described at once, so that any copy is made within the call that opened it. */
-export function openTable(table: ArrowData, opening: OpenOptions): Part {
+export function openTable(table: ArrowData, opening: OpenOptions, rowName = ''): Part {
   const describeAll = (columns: readonly string[]): BatchDescription[] => {
     const describer = describerFor(columns, opening);
     describer.check(table.schema);
@@ -43,7 +43,7 @@ export function openTable(table: ArrowData, opening: OpenOptions): Part {
     for (const [at, batch] of early.entries()) {
       for (let begin = 0; begin < batch.rows; begin += BLOCK_ROWS) {
         const rows = Math.min(BLOCK_ROWS, batch.rows - begin);
-        const native = { firstRow: firstRow + begin };
+        const native = { firstRow: firstRow + begin, rowName };
         const split: Block['split'] = (wanted) => ({
           native,
           rows,
@@ -63,9 +63,14 @@ export function openTable(table: ArrowData, opening: OpenOptions): Part {
     identity: JSON.stringify([names, early.map(({ rows }) => rows)]),
     read(wanted) {
       const descriptions = describe(wanted);
-      return [{ native: {}, data: () => descriptions }];
+      return [{ native: { rowName }, data: () => descriptions }];
     },
     blocks,
     sample: (rows) => sampleOf([table], rows),
   };
+}
+
+/** Each numbers its rows from 0, so its place tells their hashes apart. */
+export function openTables(tables: readonly ArrowData[], opening: OpenOptions): Part[] {
+  return tables.map((table, at) => openTable(table, opening, at === 0 ? '' : `table ${at}`));
 }

@@ -66,6 +66,11 @@ std::vector<Column> SendCells(GpuExecutor& executor, const Chunk& chunk) {
   for (Column& column : columns) {
     Leaves& leaves = column.leaves;
     if (leaves.type == LeafType::kNull) continue;
+    // The rows' hashes.
+    if (leaves.type != LeafType::kText) {
+      leaves.data = Place(executor, leaves.data, size_t{leaves.count} * SizeOf(leaves.type));
+      continue;
+    }
     // A constant column has a text of its own, whose spans lie end to end.
     if (leaves.ends == leaves.begins + 1) {
       leaves.data = Place(executor, leaves.data, leaves.end_byte);

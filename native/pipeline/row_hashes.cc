@@ -1,0 +1,70 @@
+#include "pipeline/row_hashes.h"
+
+#include <condition_variable>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "core/random.h"
+#include "formats/text/cells.h"
+#include "ops/hash.h"
+
+namespace serrate {
+namespace {
+
+class ReaderWithHashes final : public SplitReader {
+ public:
+  ReaderWithHashes(std::shared_ptr<SplitReader> reader, std::string_view name, uint64_t first_row)
+      : reader_(std::move(reader)), name_(name), next_row_(first_row) {}
+
+  State Poll() override { return reader_->Poll(); }
+  void Claim() override { reader_->Claim(); }
+
+  Chunk Read(uint64_t ticket, Workspace& workspace, const std::function<void()>& on_ready) override {
+    Chunk chunk;
+    try {
+      chunk = reader_->Read(ticket, workspace, on_ready);
+      // Until then, a blank line counts as a row.
+      FindCells(chunk);
+    } catch (...) {
+      TakeRows(ticket, 0);
+      throw;
+    }
+    AppendRowHashes(chunk, name_, TakeRows(ticket, chunk.rows), workspace.arena);
+    return chunk;
+  }
+
+ private:
+  /// Gives the number of the first. Every earlier ticket is with a running thread, so the wait ends.
+  uint64_t TakeRows(uint64_t ticket, uint32_t rows) {
+    std::unique_lock lock(mutex_);
+    turn_changed_.wait(lock, [&] { return turn_ == ticket; });
+    ++turn_;
+    turn_changed_.notify_all();
+    return std::exchange(next_row_, next_row_ + rows);
+  }
+
+  const std::shared_ptr<SplitReader> reader_;
+  const std::string name_;
+  std::mutex mutex_;
+  std::condition_variable turn_changed_;
+  uint64_t turn_ = 0;
+  uint64_t next_row_;
+};
+
+}  // namespace
+
+void AppendRowHashes(Chunk& chunk, std::string_view name, uint64_t first_row, Arena& arena) {
+  const RandomKey key{Murmur64a(BytesOf(name))};
+  const uint32_t rows = chunk.rows;
+  auto* hashes = arena.Allocate<uint64_t>(rows);
+  for (uint32_t row = 0; row < rows; ++row) hashes[row] = key[first_row + row].bits;
+  chunk.columns.push_back({.rows = rows, .leaves = NumberLeaves(LeafType::kUint64, hashes, rows)});
+}
+
+std::shared_ptr<SplitReader> AddRowHashes(std::shared_ptr<SplitReader> reader, std::string_view name,
+                                          uint64_t first_row) {
+  return std::make_shared<ReaderWithHashes>(std::move(reader), name, first_row);
+}
+
+}  // namespace serrate
