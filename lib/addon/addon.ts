@@ -13,6 +13,7 @@ import type { GraphCalls } from './graph.ts';
 import type { HandleCalls } from './handles.ts';
 import type { HistoryCalls } from './histories.ts';
 import type { InferCalls } from './infer.ts';
+import type { KeySumCalls } from './key-sums.ts';
 import type { ParquetCalls } from './parquet.ts';
 import type { RecordCalls } from './records.ts';
 import type { RowFormatCalls } from './row-formats.ts';
@@ -34,6 +35,7 @@ export interface Addon
     HandleCalls,
     HistoryCalls,
     InferCalls,
+    KeySumCalls,
     ParquetCalls,
     RecordCalls,
     RowFormatCalls,

@@ -18,6 +18,8 @@ export interface TallyRequest {
   needsMatch?: boolean;
   /** The number of the counts that its keys go to. */
   vocabulary?: number;
+  /** Where the keys of a statistic go. */
+  sums?: Handle<'sums'>;
 }
 
 /** What a fit saw of one feature. The statistics are of the values present. */

@@ -16,6 +16,7 @@ export interface OutputPlan {
   rowSource?: 'inputAndTable' | 'table' | 'sampler';
   samplerRole?: 'label' | 'item' | 'user' | 'relation' | 'probabilities' | 'indices' | 'hits';
   tableColumn?: number;
+  tableColumns?: number;
   nullColumn?: number;
   dropsLastStep?: boolean;
   lhs?: number;

@@ -21,22 +21,26 @@ function percent(share: number | undefined): string {
 function tabulate({ rows, features, joins = [] }: Inspection): string {
   const table = [
     ['feature', 'kind', 'table size', 'null', 'rare', 'coverage', 'most common keys, or fitted numbers'],
-    ...features.map(({ name, kind, method, tableSize, nullRate, rareRate, coverage, topKeys = [], fitted = {} }) => [
-      name,
-      method ?? kind,
-      tableSize === undefined ? '' : grouped(tableSize),
-      ...[nullRate, rareRate, coverage].map(percent),
-      [
-        ...topKeys.map(({ key, count }) => JSON.stringify(key) + (count === null ? '' : ` (${grouped(count)})`)),
-        ...Object.entries(fitted).map(
-          ([key, value]) =>
-            `${key} ${[value]
-              .flat()
-              .map((number) => Number(number.toPrecision(6)))
-              .join(' ')}`,
-        ),
-      ].join(', '),
-    ]),
+    ...features.map(
+      ({ name, kind, method, tableSize, nullRate, rareRate, coverage, statistic, topKeys = [], fitted = {} }) => [
+        name,
+        method ?? kind,
+        tableSize === undefined ? '' : grouped(tableSize),
+        ...[nullRate, rareRate, coverage].map(percent),
+        [
+          ...(statistic ? [`${statistic.method} of ${counted(statistic.keys, 'key')}`] : []),
+          ...(statistic?.mean === undefined ? [] : [`label mean ${Number(statistic.mean.toPrecision(6))}`]),
+          ...topKeys.map(({ key, count }) => JSON.stringify(key) + (count === null ? '' : ` (${grouped(count)})`)),
+          ...Object.entries(fitted).map(
+            ([key, value]) =>
+              `${key} ${[value]
+                .flat()
+                .map((number) => Number(number.toPrecision(6)))
+                .join(' ')}`,
+          ),
+        ].join(', '),
+      ],
+    ),
   ];
   const widths = table[0].map((_, column) => Math.max(...table.map((row) => row[column].length)));
   const align = (cell: string, column: number): string =>

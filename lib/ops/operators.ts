@@ -5,6 +5,7 @@ import type { KeyRule } from './keys.ts';
 import type { LabelOperator } from './labels.ts';
 import type { DenseOperator } from './numbers.ts';
 import type { ShapingOperator } from './shape.ts';
+import type { PickOperator } from './statistic.ts';
 
 /** One whose result can go into a batch. */
 export type EncodingOperator = DenseOperator | IdsOperator | LabelOperator | { op: 'keepText' };
@@ -13,6 +14,7 @@ export type EncodingOperator = DenseOperator | IdsOperator | LabelOperator | { o
 export type Operator =
   | EncodingOperator
   | ShapingOperator
+  | PickOperator
   | ExpressionOperator
   | { op: 'checkShape'; maxDepth: number; ifDeeper: string; ifMaps?: string; ifNumbers?: string }
   | { op: 'checkAligned'; otherName: string; dropsLastStep?: boolean }

@@ -15,7 +15,10 @@ function kindOfFeature(feature: Feature): Kind {
     takesMaps: feature.kind === 'sparse',
     splitsText: feature.sequence !== undefined || feature.bracketed === true,
   };
-  return { numbersApartBy: readsNumbers(feature) && feature.bracketed !== true ? marks : undefined, shape };
+  return {
+    numbersApartBy: readsNumbers(feature) && !feature.statistic && feature.bracketed !== true ? marks : undefined,
+    shape,
+  };
 }
 
 function kindOfLabel({ positive }: Label): Kind {

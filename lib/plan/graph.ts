@@ -3,6 +3,7 @@ import type { Operator } from '../ops/operators.ts';
 import { compileShaping } from '../ops/shape.ts';
 import { partsOf, ROW_HASH, type Term } from '../ops/term.ts';
 import type { Output } from './outputs.ts';
+import type { StatisticNodes } from './statistics.ts';
 import { termsOf } from './terms.ts';
 
 /** Outputs, and the source's columns in the order that a reader gives them. */
@@ -67,7 +68,9 @@ function alignedPairs(outputs: readonly Output[]): [own: Output, other: Output][
 
 /** The nodes are in the order of their outputs, which is the order in which a bad row's faults are found. */
 export function graphOf({ outputs, inputs, sampling }: GraphRecipe): Graph {
-  const readsRowHashes = partsOf(outputs.flatMap(({ terms = [] }) => terms)).has(ROW_HASH);
+  const readsRowHashes =
+    outputs.some(({ statistic }) => statistic?.readsFold) ||
+    partsOf(outputs.flatMap(({ terms = [] }) => terms)).has(ROW_HASH);
   const inputCount = inputs.length + Number(readsRowHashes);
   const nodes = new Nodes(inputCount);
   const termValues = new Map<Term, number>([[ROW_HASH, inputs.length]]);
@@ -88,6 +91,14 @@ export function graphOf({ outputs, inputs, sampling }: GraphRecipe): Graph {
     return terms.map(numberOf);
   };
 
+  /** Gives the inputs of the encoder. */
+  const addStatistic = (output: Output, { fitted, summedLabel, readsFold }: StatisticNodes, keys: number): number[] => {
+    const hashes = readsFold ? [inputs.length] : [];
+    if (fitted) return [nodes.add(output, fitted.pick, nodes.add(output, fitted.lookup, keys), ...hashes)];
+    const label = outputs.find(({ samplerRole, name }) => samplerRole === 'label' && name === summedLabel);
+    return label ? [keys, addOutput(label) as number, ...hashes] : [keys];
+  };
+
   const addOutput = (output: Output): number | undefined => {
     const { role, shaping, crossKeys, encoder } = output;
     if (encoder === undefined) return undefined;
@@ -103,6 +114,7 @@ export function graphOf({ outputs, inputs, sampling }: GraphRecipe): Graph {
     if (crossKeys !== undefined) values = [add({ op: 'cross', keys: crossKeys }, ...values)];
     if (output.relations !== undefined)
       values = [add({ op: 'chooseRows', isChosen: output.relations }, values[0], relations)];
+    if (output.statistic !== undefined) values = addStatistic(output, output.statistic, values[0]);
     const value = add(encoder, ...values);
     if (output.samplerRole === 'relation') relations = value;
     return value;

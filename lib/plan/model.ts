@@ -1,4 +1,5 @@
 import type { Handle } from '../addon/handles.ts';
+import type { FinishedSums } from '../addon/key-sums.ts';
 import { placeIn } from '../core/cached.ts';
 import { type FittedIds, tableSizeFor } from '../ops/ids.ts';
 import type { Statistics } from '../ops/numbers.ts';
@@ -25,6 +26,23 @@ export interface Vocabulary {
   rare?(): Promise<Vocabulary>;
 }
 
+/** What a file, table or custom source is known again by. */
+export interface FittedSource {
+  /** That of its rows' hashes. */
+  name: string;
+  /** A file's bytes, or a table's rows. */
+  size: number;
+  /** Empty for a remote file. */
+  fingerprint: string;
+  /** Where the fit took only some of its rows. */
+  where?: string;
+}
+
+export interface KeyStatistic extends FinishedSums {
+  /** Only for a target. */
+  sources: FittedSource[];
+}
+
 /** All that an encoder knows. It never changes. */
 export interface Model {
   spec: ResolvedSpec;
@@ -34,6 +52,8 @@ export interface Model {
   vocabularies: ReadonlyMap<string, Vocabulary>;
   /** One for each of the spec's. */
   joins?: readonly Join[];
+  /** By the name of each feature that has a `statistic`, once it is fitted. */
+  statistics?: ReadonlyMap<string, KeyStatistic>;
   /** Where the spec has a sampler. */
   tables?: Tables;
   /** Under `countPower`, how often the fit saw each item. */
@@ -45,6 +65,10 @@ export interface Model {
 
 export function vocabularyOf(model: Model, feature: VocabularyFeature): Vocabulary {
   return model.vocabularies.get(ownerOf(model.spec, feature).name) as Vocabulary;
+}
+
+export function statisticOf({ statistics }: Model, name: string): KeyStatistic {
+  return statistics?.get(name) as KeyStatistic;
 }
 
 export function fittedOf({ spec, fitted }: Model, feature: Feature): FittedFeature | undefined {

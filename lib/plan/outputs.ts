@@ -10,6 +10,7 @@ import type { Term } from '../ops/term.ts';
 import { columnsOf, maskedFeatures, readsNumbers } from '../spec/features.ts';
 import type { Feature, Label } from '../spec/schema.ts';
 import { fittedStateOf, type Model, tableSizeOf } from './model.ts';
+import { type StatisticNodes, withStatistic } from './statistics.ts';
 
 /** An output with the recipe for its nodes. Samplers and exports adapt these before the graph is built. */
 export interface Output extends OutputPlan {
@@ -21,6 +22,7 @@ export interface Output extends OutputPlan {
   shaping?: Shaping;
   /** How a cross reads its parts. */
   crossKeys?: KeyRule;
+  statistic?: StatisticNodes;
   /** For the nodes of edges: a flag for each relation whose rows it reads. */
   relations?: number[];
   /** Absent where the table or the sampler gives every row. */
@@ -31,7 +33,7 @@ export interface Output extends OutputPlan {
   ifLists?: string;
 }
 
-export function featureOutput(model: Model, feature: Feature): Output {
+function plainOutput(model: Model, feature: Feature): Output {
   const { name, kind: role, separator, bracketed, sequence } = feature;
   const fitted = fittedStateOf(model, feature);
   const nullColumn = placeIn(maskedFeatures(model.spec), feature);
@@ -65,6 +67,10 @@ export function featureOutput(model: Model, feature: Feature): Output {
     ...(feature.columns && { crossKeys: keyRuleOf(feature) }),
     encoder: { ...compileIds(feature, type, fitted), type, isSequence, isWeighted, refusesMissing },
   };
+}
+
+export function featureOutput(model: Model, feature: Feature): Output {
+  return withStatistic(model, feature, plainOutput(model, feature));
 }
 
 export function labelOutput(label: Label): Output {

@@ -22,11 +22,14 @@ import {
   type SampledOutputs,
   sampledOutputs,
 } from './sampling.ts';
+import { forTraining } from './statistics.ts';
 import { termsOf, withTerms } from './terms.ts';
 
 /** Which outputs a call wants. */
 export interface Selection {
   mode: Mode;
+  /** Whether target statistics leave out each row's fold. By default, in `train`. */
+  isTraining?: boolean;
   features?: readonly string[];
   /** The labels and weights that read these columns, or none, are given. Undefined gives no labels at all. */
   labelColumns?: readonly string[];
@@ -146,7 +149,9 @@ export function makePlan(model: Model, selection: Selection): Plan {
   if (mode !== 'predict') checkJoinedItemColumns(model, absent);
   const chosen = new Set(selection.features?.map((name) => findFeature(spec, name)) ?? spec.features);
   const features = spec.features.filter((feature) => chosen.has(feature));
-  return planOf(model, sampledOutputs(model, { features, mode, absent, keyColumns }), selection);
+  const sampled = sampledOutputs(model, { features, mode, absent, keyColumns });
+  if (selection.isTraining ?? mode === 'train') sampled.outputs = sampled.outputs.map((one) => forTraining(model, one));
+  return planOf(model, sampled, selection);
 }
 
 /** Some features alone, each read from its own columns: by default, those of the sampler's table. */

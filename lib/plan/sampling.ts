@@ -184,7 +184,8 @@ function hasItemsGroup(sampler: Sampler | undefined): boolean {
 /** Whether its ids follow from the item's key alone. Where every row is in the table, that saves a lookup. */
 function isPlainId(spec: ResolvedSpec, feature: Feature): boolean {
   const { column, separator, sequence } = feature;
-  if (feature.kind === 'dense' || column === undefined || column !== spec.sampler?.id) return false;
+  if (feature.kind === 'dense' || feature.statistic || column === undefined || column !== spec.sampler?.id)
+    return false;
   const isWhole = separator === undefined && sequence === undefined && !feature.weighted && feature.bracketed !== true;
   return isWhole && keyTypeOf(feature) === samplerKeyType(spec, column);
 }

@@ -1,6 +1,7 @@
 import type { RecordBatch, Schema } from 'apache-arrow';
 import type { BatchDescription } from '../addon/arrow.ts';
 import type { NativeSplit, Restart } from '../addon/splits.ts';
+import type { ArrowData } from '../arrow/data.ts';
 import type { ListLevels } from '../arrow/list-levels.ts';
 import type { KeptSchema } from '../batch/kept-schema.ts';
 import type { Place } from '../core/error.ts';
@@ -101,6 +102,8 @@ export interface Part {
   readonly columns: readonly string[] | undefined;
   /** For Arrow data, other than a custom source's. */
   readonly schema?: Schema;
+  /** For a table in memory, with the name of its rows' hashes. */
+  readonly table?: { data: ArrowData; rowName: string };
   /** The columns of its `key=value` folders that it lacks itself, with "" for null. */
   readonly folders?: ReadonlyMap<string, string>;
   /** Changes whenever its rows may have. Undefined where it can be read only once, and so has no blocks. */

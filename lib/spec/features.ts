@@ -49,10 +49,16 @@ export function needsStatistics(feature: Feature): boolean {
   );
 }
 
+/** The labels that its target statistics average. */
+export function targetLabels({ features, labels }: ResolvedSpec): Label[] {
+  const names = new Set(features.map(({ statistic }) => statistic?.method === 'target' && statistic.label));
+  return labels.filter(({ name }) => names.has(name));
+}
+
 /** Names the first thing that keeps a spec from being used without a fit. */
 export function firstToFit(spec: ResolvedSpec): string | undefined {
   const feature = spec.features.find(
-    (one) => needsStatistics(one) || (usesVocabulary(one) && !isGiven(ownerOf(spec, one).ids)),
+    (one) => one.statistic || needsStatistics(one) || (usesVocabulary(one) && !isGiven(ownerOf(spec, one).ids)),
   );
   if (feature === undefined) return countPowerOf(spec) === undefined ? undefined : 'the popularity of the items';
   return feature.node

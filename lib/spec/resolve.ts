@@ -27,9 +27,9 @@ export function resolveWithTables(value: unknown): { spec: ResolvedSpec; joins?:
   for (const label of spec.labels) if (label.value === undefined) label.column ??= label.name;
   for (const weight of spec.sampleWeights) weight.column ??= weight.name;
   for (const feature of features) {
-    if (feature.kind === 'dense' || feature.columns === undefined) feature.column ??= feature.name;
+    if (feature.columns === undefined) feature.column ??= feature.name;
     // A sequence with a fill would get a step for a missing row.
-    if (feature.kind === 'dense' && feature.sequence === undefined) feature.fill ??= 0;
+    if (feature.kind === 'dense' && (feature.sequence ?? feature.statistic) === undefined) feature.fill ??= 0;
   }
   for (const { ids } of vocabularyOwners(spec)) {
     ids.minCount ??= 1;

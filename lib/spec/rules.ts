@@ -10,6 +10,7 @@ import { featureNamed, isFed, readsNumbers, usesVocabulary, type VocabularyFeatu
 import { firstRepeat, refuseAt } from './refusal.ts';
 import { checkSampler } from './sampler-rules.ts';
 import type { Feature, ResolvedSpec, SparseFeature } from './schema.ts';
+import { checkStatistic } from './statistic-rules.ts';
 
 function checkNumberKeys(feature: Feature, refuse: Refuse): void {
   const { clip, normalize, fill } = feature;
@@ -58,13 +59,16 @@ function checkValues({ ids, keyType }: VocabularyFeature, refuse: Refuse): void 
   if (repeat >= 0) refuse(['ids', 'values'], `the key "${keys[repeat]}" is listed twice. Keep one.`);
 }
 
+function checkCross(feature: Feature, refuse: Refuse): void {
+  if (feature.column !== undefined) refuse(['column'], 'give "column" or "columns", not both.');
+  if (feature.sequence || (feature.kind === 'sparse' && feature.weighted))
+    refuse(['columns'], 'a cross is neither a sequence nor weighted.');
+}
+
 function checkSparse(spec: ResolvedSpec, feature: SparseFeature, refuse: Refuse): void {
   const { ids } = feature;
-  if (feature.columns !== undefined) {
-    if (feature.column !== undefined) refuse(['column'], 'give "column" or "columns", not both.');
-    if (feature.sequence || feature.weighted) refuse(['columns'], 'a cross is neither a sequence nor weighted.');
-    if (ids.method !== 'vocabulary' && ids.method !== 'hash') refuse(['ids'], 'a cross takes "vocabulary" or "hash".');
-  }
+  if (feature.columns && !feature.statistic && ids.method !== 'vocabulary' && ids.method !== 'hash')
+    refuse(['ids'], 'a cross takes "vocabulary" or "hash".');
   if (feature.weighted && [feature.separator, feature.sequence?.delimiter].some((mark) => mark?.includes(':'))) {
     refuse(['weighted'], 'needs the colon for id:weight. Split at another character.');
   }
@@ -101,7 +105,9 @@ export function checkRules(spec: ResolvedSpec): void {
   }
   for (const [at, feature] of spec.features.entries()) {
     const refuse = refuseAt('features', at);
+    checkStatistic(spec, feature, refuse);
     checkNumberKeys(feature, refuse);
+    if (feature.columns !== undefined) checkCross(feature, refuse);
     if (feature.separator !== undefined && feature.separator === feature.sequence?.delimiter) {
       refuse(['separator'], 'is also the delimiter of the steps. Remove it, or use another.');
     }

@@ -5,6 +5,7 @@ import { keyType } from '../ops/keys.ts';
 import { labelSchema } from '../ops/labels.ts';
 import { numberKeys } from '../ops/numbers.ts';
 import { shapeKeys } from '../ops/shape.ts';
+import { statisticSchema } from '../ops/statistic.ts';
 import { type InputOptions, inputSchema } from './input-schema.ts';
 import { type JoinSpec, joinSchema } from './joins.ts';
 import { type Edges, edgesSchema, type Mask, maskSchema, type Sampler, samplerSchema } from './sampling-schema.ts';
@@ -18,13 +19,18 @@ const featureKeys = {
   name,
   column: name.optional().describe('The column to read. Defaults to the name.'),
   ...shapeKeys,
+  statistic: statisticSchema.optional(),
   ...numberKeys,
   maskable: z.boolean().optional().describe('Is encoded as missing on the rows that "mask" flags.'),
 };
 
+const crossedColumns = z.array(name).min(2).max(MOST_CROSS_PARTS).optional();
+
 const denseSchema = z.strictObject({
   ...featureKeys,
   kind: z.literal('dense'),
+  columns: crossedColumns.describe('Crosses these columns, for a statistic.'),
+  keyType: keyType.unwrap().optional().describe('For a statistic. Default "auto".'),
   width: positive.max(WIDEST).default(1).describe('Values a row or step.'),
   fill: z
     .union(
@@ -38,7 +44,7 @@ const denseSchema = z.strictObject({
 const sparseSchema = z.strictObject({
   ...featureKeys,
   kind: z.literal('sparse'),
-  columns: z.array(name).min(2).max(MOST_CROSS_PARTS).optional().describe('Crosses these columns.'),
+  columns: crossedColumns.describe('Crosses these columns.'),
   weighted: z.boolean().default(false).describe('Values are id:weight, or the column is a map.'),
   fill: z
     .union([z.string(), z.number()], 'must be text or a number')

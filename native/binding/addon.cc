@@ -58,6 +58,7 @@ Napi::Object InitAddon(Napi::Env env, Napi::Object exports) {
   ExportGraph(exports);
   ExportHistories(exports);
   ExportInfer(exports);
+  ExportKeySums(exports);
   ExportParquet(exports);
   ExportRecords(exports);
   ExportRowFormats(exports);

@@ -44,6 +44,7 @@ void ExportFit(Napi::Object& exports);
 void ExportGraph(Napi::Object& exports);
 void ExportHistories(Napi::Object& exports);
 void ExportInfer(Napi::Object& exports);
+void ExportKeySums(Napi::Object& exports);
 void ExportParquet(Napi::Object& exports);
 void ExportRecords(Napi::Object& exports);
 void ExportRowFormats(Napi::Object& exports);

@@ -3,6 +3,7 @@
 #include "binding/exports.h"
 #include "binding/open_pipeline.h"
 #include "binding/read_params.h"
+#include "fit/key_sums.h"
 #include "fit/statistics.h"
 #include "pipeline/fit_sink.h"
 
@@ -18,6 +19,7 @@ std::shared_ptr<Fit> FitIn(const Fields& options) {
 std::unique_ptr<Tally> NewTally(const Fields& fields, const Program& program, const Fit& fit) {
   auto tally = std::make_unique<Tally>();
   tally->node = program.plan().outputs.at(fields.Index("output")).value - program.plan().input_count;
+  if (fields.Has("sums")) tally->sums = Unwrap<KeySums>(fields["sums"]);
   tally->needs_match = fields.Flag("needsMatch");
   if (fields.Has("vocabulary")) tally->counts = fit.counts.at(fields.Index("vocabulary"));
   tally->Prepare(program.OperatorOf(tally->node), fields.Flag("needsStatistics"));
@@ -83,6 +85,13 @@ Napi::Value OpenFitSink(const Napi::CallbackInfo& call) {
   return result;
 }
 
+Napi::Value TallyValues(const Napi::CallbackInfo& call) {
+  const auto work = [statistic = Unwrap<KeyStatistic>(call[0]), op = ParamsIn(call[1])] {
+    return [tally = std::shared_ptr(TallyStatistic(op, *statistic))](Napi::Env env) { return TallyToJs(env, *tally); };
+  };
+  return Environment::Of(call.Env()).RunAsync(call.Env(), call.Env().Undefined(), 1, work);
+}
+
 Napi::Value NewFit(const Napi::CallbackInfo& call) { return Wrap(call.Env(), FitIn(Fields(call[0]))); }
 
 Napi::Value FinishStatistics(const Napi::CallbackInfo& call) {
@@ -102,6 +111,7 @@ Napi::Value FinishStatistics(const Napi::CallbackInfo& call) {
 
 void ExportFit(Napi::Object& exports) {
   Export<OpenFitSink>(exports, "openFitSink");
+  Export<TallyValues>(exports, "tallyStatistic");
   Export<NewFit>(exports, "newFit");
   Export<FinishStatistics>(exports, "fitStatistics");
 }

@@ -34,6 +34,7 @@ OutputPlan OutputIn(const Napi::Value& value) {
           "samplerRole", {"none", "label", "item", "user", "relation", "probabilities", "indices", "hits"}),
       .table_column = fields.Index("tableColumn", kNoIndex),
       .null_column = fields.Index("nullColumn", kNoIndex),
+      .table_columns = fields.Index("tableColumns", 1),
       .drops_last_step = fields.Flag("dropsLastStep"),
       .sides = {fields.Index("lhs", kNoIndex), fields.Index("rhs", kNoIndex)},
   };

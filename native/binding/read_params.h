@@ -12,6 +12,7 @@ namespace serrate {
 inline Params ParamsIn(const Napi::Value& value) {
   if (value.IsString()) return {.text = TextIn(value)};
   if (Holds<JoinIndex>(value)) return {.join = Unwrap<JoinIndex>(value)};
+  if (Holds<std::vector<double>>(value)) return {.array = Unwrap<std::vector<double>>(value)};
   if (value.IsExternal()) return {.vocabulary = Unwrap<Vocabulary>(value)};
   if (!value.IsObject()) return {.number = value.ToNumber()};
   const auto object = value.As<Napi::Object>();

@@ -12,16 +12,16 @@ namespace serrate {
 /// the same in any order. One thread at a time.
 class Moments {
  public:
-  void Add(double value) {
+  void Add(double value, uint64_t times = 1) {
     const auto bits = BitCast<uint64_t>(value);
     const uint64_t exponent = bits >> 52 & 0x7FF;
     const uint64_t mantissa = (bits & kFractionBits) | (exponent == 0 ? 0 : kFractionBits + 1);
     Bin& bin = bins_[exponent];
     const auto magnitude = static_cast<int64_t>(mantissa);
-    bin.sum += (bits >> 63) == 0 ? magnitude : -magnitude;
+    bin.sum += static_cast<__int128>((bits >> 63) == 0 ? magnitude : -magnitude) * times;
     const Wide square = static_cast<Wide>(mantissa) * mantissa;
-    bin.square_lows += static_cast<uint64_t>(square);
-    bin.square_highs += square >> 64;
+    bin.square_lows += Wide{static_cast<uint64_t>(square)} * times;
+    bin.square_highs += (square >> 64) * times;
   }
 
   /// For each exponent in use, 7 words: the biased exponent, then the low and high word of the sum of mantissas (two's

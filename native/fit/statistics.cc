@@ -90,4 +90,13 @@ Statistics FitStatistics(const Params& op, const std::string& feature, std::span
   return fitted;
 }
 
+std::unique_ptr<Tally> TallyStatistic(const Params& op, const KeyStatistic& statistic) {
+  Constants constants({MakeHostMemory(), std::memcpy});
+  const Operator reader(op, constants);
+  auto tally = std::make_unique<Tally>();
+  tally->Prepare(reader, /*gathers_statistics=*/true);
+  tally->AddValues(reader, statistic);
+  return tally;
+}
+
 }  // namespace serrate

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "fit/tally.h"
 #include "ops/params.h"
 #include "ops/statistics.h"
 
@@ -24,5 +26,8 @@ struct ExportedTally {
 
 /// The parameters that an operator lacks, exactly as one pass over the rows of all the tallies would find them.
 Statistics FitStatistics(const Params& op, const std::string& feature, std::span<const ExportedTally> tallies);
+
+/// What that operator tallies of the values that a statistic's rows get in training.
+std::unique_ptr<Tally> TallyStatistic(const Params& op, const KeyStatistic& statistic);
 
 }  // namespace serrate

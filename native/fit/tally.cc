@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 
+#include "fit/key_sums.h"
 #include "fit/leaf_counter.h"
 #include "ops/leaf_groups.h"
 #include "ops/operators.h"
@@ -125,6 +126,24 @@ void Tally::Add(const Operator& op, const Column& input, InstructionSet instruct
   const uint64_t empty = CountEmptyLists(input);
   const std::lock_guard lock(mutex);
   empty_lists += empty;
+}
+
+void Tally::AddSums(const Operator& op, std::span<const uint32_t> inputs, std::span<const Column> values) const {
+  const auto leaves_of = [&](size_t at) { return at < inputs.size() ? values[inputs[at]].leaves : Leaves{}; };
+  sums->AddRows(values[inputs[0]], std::get<CheckKeysOp>(op).keys, leaves_of(1), leaves_of(2));
+}
+
+void Tally::AddValues(const Operator& op, const KeyStatistic& statistic) {
+  const auto* dense = std::get_if<DenseOp>(&op);
+  const Clip& clip = (dense != nullptr ? dense->numbers : std::get<BucketsOp>(op).numbers).clip;
+  for (const FoldSum& own : statistic.sums) {
+    const double value = statistic.TrainingValueOf(own) + 0.0;  // The addition turns -0 into 0.
+    values += own.count;
+    min = std::min(min, value);
+    max = std::max(max, value);
+    if (clipped_moments) clipped_moments->Add(clip(value), own.count);
+    if (histogram) histogram->Add(value, own.count);
+  }
 }
 
 }  // namespace serrate

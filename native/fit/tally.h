@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <vector>
 
 #include "core/instruction_set.h"
@@ -14,7 +15,9 @@
 
 namespace serrate {
 
+class KeySums;
 class LeafCounter;
+struct KeyStatistic;
 struct Operator;
 
 /// What a fit gathers about the input of one node that encodes. The mutex guards all but `counts` and `has_match`.
@@ -42,12 +45,18 @@ struct Tally {
 
   /// Shared with the features that share its vocabulary.
   std::shared_ptr<SharedCounts> counts;
+  /// For a key statistic. The node of a target also takes the label and the row hashes.
+  std::shared_ptr<KeySums> sums;
 
   /// Readies it for the node's operator. Call it once, before anything is added.
   void Prepare(const Operator& op, bool gathers_statistics);
 
   /// Adds a chunk's input to that node. Its keys are counted by the time that `counter` finishes.
   void Add(const Operator& op, const Column& input, InstructionSet instruction_set, LeafCounter& counter);
+  /// Adds a chunk to `sums`, given the node's inputs among the graph's values.
+  void AddSums(const Operator& op, std::span<const uint32_t> inputs, std::span<const Column> values) const;
+  /// In place of chunks: the values that a statistic's rows bring to an operator of numbers in training.
+  void AddValues(const Operator& op, const KeyStatistic& statistic);
 };
 
 using Tallies = std::vector<std::unique_ptr<Tally>>;

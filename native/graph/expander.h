@@ -107,8 +107,8 @@ class Expander {
       AddInputRows(output, {nullptr, own_rows});
       if (items.count == own_rows) return;
       const Selection added{items.indices + own_rows, items.count - own_rows};
-      return executor_.Then(
-          [this, output, added, &own] { AddPicks(output, context_.catalog.columns[own.table_column], added); });
+      const Column& column = context_.catalog.columns[own.table_column + context_.draw_key.step % own.table_columns];
+      return executor_.Then([this, output, added, &column] { AddPicks(output, column, added); });
     }
     if (own.sampler_role == SamplerRole::kLabel && plan_.sampling.kind == Sampling::kTree)
       return AddExpandedLabels(output);

@@ -59,6 +59,8 @@ struct OutputPlan {
   /// Its column in the catalog where that feeds it, and among the nulls where it is maskable.
   uint32_t table_column = kNoIndex;
   uint32_t null_column = kNoIndex;
+  /// Successive batches take this many of the catalog's columns in turn, from `table_column`.
+  uint32_t table_columns = 1;
   /// The last step is the sampler's target, and is left out of the batch.
   bool drops_last_step = false;
   /// For a table of edges' nodes, the outputs that hold its left and right ones.

@@ -22,6 +22,8 @@ struct Params {
   std::vector<double> numbers;
   std::shared_ptr<const Vocabulary> vocabulary;
   std::shared_ptr<const JoinIndex> join;
+  /// A large one, which programs share.
+  std::shared_ptr<const std::vector<double>> array;
   /// The fields of an object, or the items of a list that are not numbers.
   std::vector<Params> items;
 

@@ -46,6 +46,7 @@ void FitSink::TallyValues(const std::vector<Column>& values) {
   for (const std::unique_ptr<Tally>& tally : *tallies_) {
     const Column& input = values[program.plan().nodes[tally->node].inputs[0]];
     tally->Add(program.OperatorOf(tally->node), input, instruction_set_, counter);
+    if (tally->sums) tally->AddSums(program.OperatorOf(tally->node), program.plan().nodes[tally->node].inputs, values);
   }
   counter.Finish();
 }

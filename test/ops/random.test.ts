@@ -1,6 +1,6 @@
 // random() shows each row's hash, which must follow from its file's name and its number alone.
 import { gzipSync } from 'node:zlib';
-import { Int32 } from 'apache-arrow';
+
 import { createEncoder, fit, merge } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -19,7 +19,7 @@ import { testEveryVariant } from '../support/variants.ts';
 const dense = (name, more) => ({ name, kind: 'dense', ...more });
 const spec = { derive: { r: 'random(7)' }, features: [dense('n'), dense('r')] };
 const rowsOf = (count) => range(count).map((n) => ({ n }));
-const tableOfRows = (count, cuts) => tableOf({ n: new Int32() }, rowsOf(count), { cuts });
+const tableOfRows = (count, cuts) => tableOf({ n: 'int32' }, rowsOf(count), { cuts });
 const csvOf = (count) => `n,x\n${range(count).join(',a\n')},a\n`;
 const expected = (name, count) => range(count).map((row) => Math.fround(randomOf(name, row, 7)));
 

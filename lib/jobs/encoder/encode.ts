@@ -28,6 +28,7 @@ import { ArrowDescriber, type Lending } from '../../sources/arrow/description.ts
 import type { EncodeSettings } from '../options.ts';
 import { BatchStream, type StreamedBatch } from '../pipeline/batch-stream.ts';
 import { Run } from '../pipeline/run.ts';
+import { warnOfLeaksIn } from './leaks.ts';
 import type { Runtime } from './runtime.ts';
 
 /** Arrow data, or for serving plain objects: one for each row. */
@@ -105,6 +106,7 @@ function describeRows(runtime: Runtime, data: Rows, settings: Settings, lending:
 /** A tree sampler repeats each input row, so only there do kept columns go through the addon. */
 function prepare(runtime: Runtime, data: Rows, settings: Settings, lending: Lending): PreparedRows {
   const { selection, plan, batches, rows, listLevels } = describeRows(runtime, data, settings, lending);
+  warnOfLeaksIn(runtime.model, plan, isArrow(data) ? data : undefined, { isTraining: settings.mode === 'train' });
   const { keep } = settings;
   const kept = keep === undefined ? [] : isArrow(data) ? keptOfArrow(data, keep) : keptOfObjects(asObjects(data), keep);
   if (plan.sampling?.kind !== 'tdm' || !kept[0]?.[1].length) return { plan, batches, rows, listLevels, kept };

@@ -1,7 +1,8 @@
 import { addon } from '../../addon/addon.ts';
 import type { Ids } from '../../ops/ids.ts';
 import type { Statistics } from '../../ops/numbers.ts';
-import { fittedOf, type Model, tableSizeOf, vocabularyOf } from '../../plan/model.ts';
+import type { Statistic } from '../../ops/statistic.ts';
+import { fittedOf, type Model, statisticOf, tableSizeOf, vocabularyOf } from '../../plan/model.ts';
 import { namedFeatures } from '../../spec/edge-features.ts';
 import { usesVocabulary, type VocabularyFeature } from '../../spec/features.ts';
 import { keyColumnsOf } from '../../spec/joins.ts';
@@ -15,6 +16,8 @@ export interface FeatureInspection {
   tableSize?: number;
   /** The share of its values that were missing in the fit. An empty list counts as one. */
   nullRate?: number;
+  /** The keys that its `statistic` counted, and for a target the overall mean of the label. */
+  statistic?: { method: 'count' | 'target'; keys: number; mean?: number };
   /** The numbers that the spec left to the fit. */
   fitted?: Statistics;
   /** Of its vocabulary, which it may share: the keys kept, and the distinct keys that the latest fit saw. */
@@ -45,6 +48,11 @@ function inspectVocabulary(model: Model, feature: VocabularyFeature, top: number
   return { keys: named, ...(counted && { distinctKeys: counted.distinctKeys }), ...rates, topKeys };
 }
 
+function inspectStatistic(model: Model, name: string, { method }: Statistic): Partial<FeatureInspection> {
+  const { keys, mean } = statisticOf(model, name);
+  return { statistic: { method, keys, ...(method === 'target' && { mean }) } };
+}
+
 function inspectFeature(model: Model, feature: Feature, top: number): FeatureInspection {
   const { values = 0, missing = 0, ...fitted } = fittedOf(model, feature) ?? {};
   const tableSize = tableSizeOf(model, feature);
@@ -54,6 +62,7 @@ function inspectFeature(model: Model, feature: Feature, top: number): FeatureIns
     ...(feature.kind === 'sparse' && { method: feature.ids.method }),
     ...(tableSize !== undefined && { tableSize }),
     ...(values + missing > 0 && { nullRate: missing / (values + missing) }),
+    ...(feature.statistic && inspectStatistic(model, feature.name, feature.statistic)),
     ...(Object.keys(fitted).length > 0 && { fitted: structuredClone(fitted) }),
     ...(usesVocabulary(feature) && inspectVocabulary(model, feature, top)),
   };

@@ -61,7 +61,7 @@ export function checkParity({ outputs, sampling }: Plan, gpu: Handle<'backend'>,
   const apart = outputs.map((output): Output => {
     const { encoder } = output;
     if (encoder === undefined) return output;
-    const tokens = tokensFor(encoder);
+    const tokens = tokensFor(output.statistic?.fitted?.lookup ?? encoder);
     const column = Array.from({ length: ROWS }, (_, row) => cellFor(output, tokens, row));
     // Refusing unknown keys could leave no row to compare.
     const isLenient = encoder.op === 'lookup' && encoder.ifUnknown === undefined;

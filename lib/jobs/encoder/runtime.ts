@@ -8,6 +8,7 @@ import { SerrateError } from '../../core/error.ts';
 import { graphOf } from '../../plan/graph.ts';
 import type { Model } from '../../plan/model.ts';
 import { labelColumnsOf, makePlan, type Plan, type Selection } from '../../plan/plan.ts';
+import { dropStatistics } from '../fit/key-sums.ts';
 import type { EncoderSettings } from '../options.ts';
 import { dropJoins } from '../table/joins.ts';
 import { dropTable } from '../table/table.ts';
@@ -19,6 +20,8 @@ import { checkParity } from './parity.ts';
 const MOST_PLANS = 64;
 /** A short key in its table and its list. The garbage collector needs only the order of magnitude. */
 const BYTES_PER_KEY = 26;
+/** A statistic also has its sums and its values. */
+const BYTES_PER_SUM = 100;
 
 /** A compiled plan, and how to feed it. */
 export interface Engine {
@@ -55,7 +58,8 @@ export class Runtime {
     this.#device = device;
     this.#cpu = addon().openBackend({ kind: 'cpu', portable: isSimdOff() });
     const keys = [...model.vocabularies.values()].reduce((total, { keys }) => total + keys, 0);
-    this.#claim = addon().claimMemory(keys * BYTES_PER_KEY);
+    const sums = [...(model.statistics?.values() ?? [])].reduce((total, own) => total + own.sums, 0);
+    this.#claim = addon().claimMemory(keys * BYTES_PER_KEY + sums * BYTES_PER_SUM);
     if (demandsGpu(device)) this.#openGpu();
   }
 
@@ -74,8 +78,8 @@ export class Runtime {
   }
 
   planFor(selection: Selection): Plan {
-    const { mode, features, labelColumns, absent, kept, output } = selection;
-    const key = JSON.stringify([mode, features, labelColumns, absent, kept, output]);
+    const { mode, isTraining, features, labelColumns, absent, kept, output } = selection;
+    const key = JSON.stringify([mode, isTraining, features, labelColumns, absent, kept, output]);
     const plan = this.#plans.get(key) ?? makePlan(this.model, selection);
     if (this.#plans.set(key, plan).size > MOST_PLANS) this.#plans.delete(this.#plans.keys().next().value as string);
     return plan;
@@ -117,6 +121,7 @@ export class Runtime {
     const { catalog, nulls, popularity, tables } = this.model;
     for (const table of Object.values(tables?.raw ?? {})) if (table) dropTable(table);
     dropJoins(this.model);
+    dropStatistics(this.model.statistics);
     const derived = [catalog, nulls, popularity?.handle, this.#cpu, this.#gpu?.backend, this.#claim];
     for (const handle of [...engines, ...this.#vocabularies(), ...derived]) if (handle) addon().drop(handle);
   }
@@ -125,7 +130,10 @@ export class Runtime {
   #vocabularies(): Handle<'vocabulary'>[] {
     const { vocabularies, tables } = this.model;
     const own = [...vocabularies.values()].sort((a, b) => b.keys - a.keys).map(({ handle }) => handle);
-    return [tables?.keys, tables?.leafKeys, tables?.userKeys, ...own].filter((handle) => handle !== undefined);
+    const summed = [...(this.model.statistics?.values() ?? [])].map(({ vocabulary }) => vocabulary);
+    return [...summed, tables?.keys, tables?.leafKeys, tables?.userKeys, ...own].filter(
+      (handle) => handle !== undefined,
+    );
   }
 
   /** For host batches a GPU would take the trainer's memory and pay two crossings, so `auto` leaves it alone. */

@@ -2,7 +2,7 @@ import { hasColumn } from '../../arrow/column-names.ts';
 import { SerrateError } from '../../core/error.ts';
 import { nearest } from '../../core/nearest.ts';
 import { storedColumnsOf } from '../../spec/derived.ts';
-import { columnsOf, isFed, usesVocabulary } from '../../spec/features.ts';
+import { columnsOf, isFed, targetLabels, usesVocabulary } from '../../spec/features.ts';
 import { resolveSpec } from '../../spec/resolve.ts';
 import type { Feature, Label, ResolvedSpec, Spec } from '../../spec/schema.ts';
 
@@ -31,7 +31,7 @@ export function withoutExcluded(given: Spec, exclude: readonly string[]): Spec {
     ...given,
     // A spec needs a feature, even to write labels alone.
     features: features?.length ? features : given.features,
-    labels: spec.labels.filter((label) => !isExcluded(label, exclude)),
+    labels: spec.labels.filter((label) => !isExcluded(label, exclude) || targetLabels(spec).includes(label)),
     sampleWeights: spec.sampleWeights.filter((weight) => !isExcluded(weight, exclude)),
   };
 }

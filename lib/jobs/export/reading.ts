@@ -13,6 +13,7 @@ import type { Part } from '../../sources/part.ts';
 import { absentFrom } from '../../sources/part-columns.ts';
 import { totalBytesOf } from '../../sources/source.ts';
 import type { Source } from '../../spec/source.ts';
+import { warnOfLeaks } from '../encoder/leaks.ts';
 import type { Runtime } from '../encoder/runtime.ts';
 import { blameStaleCount, indexedSplits } from '../loader/blocks.ts';
 import { BatchStream } from '../pipeline/batch-stream.ts';
@@ -29,6 +30,7 @@ export interface ExportSource {
 
 /** Adapts an encoder's plan to an export. */
 export interface PlanChanges extends Pick<Selection, 'features'> {
+  isTraining: boolean;
   /** Undefined leaves a label or weight out. */
   adapt(output: Output): Output | undefined;
   /** Label columns that need not exist. */
@@ -43,7 +45,12 @@ export async function openWithEncoder(
 ): Promise<ExportSource> {
   const { spec } = runtime.model;
   const labelColumns = labelColumnsOf(spec).filter((column) => !changes.unread?.includes(column));
-  const selection = { mode: 'predict', features: changes.features, labelColumns } as const;
+  const selection = {
+    mode: 'predict',
+    isTraining: changes.isTraining,
+    features: changes.features,
+    labelColumns,
+  } as const;
   // No split may lack its labels, so they are needed like any feature.
   const parts = await job.open(source, {
     featureColumns: [...runtime.planFor(selection).inputs, ...keySourcesOf(spec)],
@@ -59,6 +66,7 @@ export async function openWithEncoder(
   ).length;
   const plan = { ...whole, outputs, sampleWeightCount };
   for (const part of parts) part.read(plan);
+  await warnOfLeaks(runtime.model, whole, parts, { isTraining: changes.isTraining });
   await runtime.warm();
   return { parts, plan, ...runtime.engineFor(plan) };
 }

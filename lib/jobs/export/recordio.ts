@@ -142,7 +142,12 @@ export async function exportRecordIo(options: RecordIoOptions): Promise<RecordIo
       for (const split of splits) {
         const own = settings[split] as Source;
         if (unsized.length > 0) await job.makeRereadable(own);
-        readings.push(await openWithEncoder(job, runtime, own, { adapt: hasSpec ? (output) => output : asRating }));
+        readings.push(
+          await openWithEncoder(job, runtime, own, {
+            isTraining: split === 'train',
+            adapt: hasSpec ? (output) => output : asRating,
+          }),
+        );
       }
       const { plan } = readings[0];
       checkVectorShape(plan);

@@ -94,7 +94,8 @@ async function openEncoded(
   const adapt = (output: Output): Output | undefined =>
     output.role === 'label' && !labels.includes(output.name) ? undefined : prebatch === 1 ? output : flattened(output);
   const readings: ExportSource[] = [];
-  for (const own of sources) readings.push(await openWithEncoder(job, runtime, own, { features, unread, adapt }));
+  for (const [at, own] of sources.entries())
+    readings.push(await openWithEncoder(job, runtime, own, { isTraining: at === 0, features, unread, adapt }));
   checkExcluded(
     given === undefined ? spec : resolveSpec(given),
     readings.flatMap(({ parts }) => parts.flatMap(({ columns = [] }) => columns)),

@@ -1,20 +1,21 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { KeyType } from '../../addon/vocabularies.ts';
 import { SerrateError } from '../../core/error.ts';
-import { type FittedFeature, fittedOf, type Model, type Vocabulary } from '../../plan/model.ts';
+import { type FittedFeature, fittedOf, type KeyStatistic, type Model, type Vocabulary } from '../../plan/model.ts';
 import { featureNamed, ownerOf, usesVocabulary } from '../../spec/features.ts';
-import type { Feature, ResolvedSpec } from '../../spec/schema.ts';
+import type { Feature, Label, ResolvedSpec } from '../../spec/schema.ts';
 
 /** What a new fit takes over from an earlier encoder, by feature name. */
 export interface BaseFit {
   rows: number;
   features: Map<string, FittedFeature | undefined>;
   vocabularies: Map<string, Vocabulary>;
+  statistics: Map<string, KeyStatistic>;
   popularity?: Vocabulary;
 }
 
 /** The keys of a feature that give its ids and statistics their meaning. */
-function meaningOf(feature: Feature): Record<string, unknown> {
+function meaningOf({ labels }: ResolvedSpec, feature: Feature): Record<string, unknown> {
   const {
     column: _column,
     separator: _separator,
@@ -23,6 +24,11 @@ function meaningOf(feature: Feature): Record<string, unknown> {
     maskable: _maskable,
     ...meaning
   } = feature;
+  const { statistic } = feature;
+  if (statistic?.method === 'target') {
+    const { column: _, ...label } = labels.find(({ name }) => name === statistic.label) as Label;
+    return { ...meaning, label };
+  }
   if (!usesVocabulary(feature)) return meaning;
   const { minCount: _minCount, maxSize: _maxSize, file: _file, ...ids } = feature.ids;
   return { ...meaning, ids };
@@ -39,6 +45,7 @@ export function inherit(spec: ResolvedSpec, base: Model | undefined): BaseFit {
     rows: base?.fitted?.rows ?? 0,
     features: new Map(),
     vocabularies: new Map(),
+    statistics: new Map(),
     popularity: base?.popularity,
   };
   keepExactKeys(spec.edges, base?.spec.edges);
@@ -47,13 +54,15 @@ export function inherit(spec: ResolvedSpec, base: Model | undefined): BaseFit {
     const earlier = base && featureNamed(base.spec, feature.name);
     if (base === undefined || earlier === undefined) continue;
     if (feature.kind === 'sparse' && earlier.kind === 'sparse') keepExactKeys(feature, earlier);
-    const [now, before] = [meaningOf(feature), meaningOf(earlier)];
+    const [now, before] = [meaningOf(spec, feature), meaningOf(base.spec, earlier)];
     const changed = Object.keys({ ...now, ...before }).find((key) => !isDeepStrictEqual(now[key], before[key]));
     if (changed !== undefined) {
       const message = `feature "${feature.name}" has another "${changed}" than in the encoder to extend. Restore it, or rename the feature to fit it afresh.`;
       throw new SerrateError('INCOMPATIBLE', message);
     }
     baseFit.features.set(feature.name, fittedOf(base, earlier));
+    const statistic = base.statistics?.get(feature.name);
+    if (statistic !== undefined) baseFit.statistics.set(feature.name, statistic);
     const vocabulary = base.vocabularies.get(feature.name);
     // Listed relations say which table a node is of, so no new one can be added.
     const isClosed = usesVocabulary(feature) && feature.ids.isRelations && feature.ids.values !== undefined;

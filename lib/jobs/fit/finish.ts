@@ -1,5 +1,5 @@
 import { addon } from '../../addon/addon.ts';
-import { fromNative } from '../../addon/errors.ts';
+import { fromNative, rethrowing } from '../../addon/errors.ts';
 import type { Tally } from '../../addon/fit.ts';
 import type { Handle } from '../../addon/handles.ts';
 import type { Ranking } from '../../addon/vocabularies.ts';
@@ -7,15 +7,18 @@ import { SerrateError, warn } from '../../core/error.ts';
 import { vocabularyTableSize } from '../../ops/ids.ts';
 import type { Statistics } from '../../ops/numbers.ts';
 import type { EncodingOperator } from '../../ops/operators.ts';
-import type { FittedFeature, Model, Vocabulary } from '../../plan/model.ts';
+import type { FittedFeature, KeyStatistic, Model, Vocabulary } from '../../plan/model.ts';
 import { featureOutput } from '../../plan/outputs.ts';
 import { firstToFit, maskedFeatures, needsStatistics } from '../../spec/features.ts';
 import type { Feature } from '../../spec/schema.ts';
+import { warnOfCopies } from '../encoder/leaks.ts';
 import { rankingOf, vocabularyOver } from '../encoder/vocabularies.ts';
 import { checkJoinsMatched } from '../table/joins.ts';
+import { BATCH_BYTES } from '../store/vocabulary-file.ts';
 import { prepareSampling } from '../table/prepare.ts';
 import { checkMatched } from '../table/tables.ts';
 import type { FitJob } from './job.ts';
+import { sumsOf } from './key-sums.ts';
 import { countedAs, countedFillOf, type FitCounts, missingOf, rankCounts } from './tally.ts';
 import type { TableTally } from './tally-table.ts';
 
@@ -85,6 +88,26 @@ async function fitStatistics(draft: Model, feature: Feature, tallies: Tally[]): 
     });
 }
 
+async function finishStatistics({ sums, inherited, settings }: FitJob): Promise<Map<string, KeyStatistic>> {
+  for (const [name, earlier] of inherited.statistics) {
+    sums.addSources(name, earlier.sources);
+    for await (const entries of sumsOf(earlier, BATCH_BYTES)) {
+      settings.signal?.throwIfAborted();
+      await sums.add(name, entries).catch(rethrowing());
+    }
+  }
+  const statistics = await sums.finish();
+  warnOfCopies(statistics);
+  return statistics;
+}
+
+/** The tallies of a statistic are of its keys. Its numbers are those that the rows get in training, which its sums tell. */
+async function numbersOf(draft: Model, feature: Feature, tallies: Tally[]): Promise<Tally[]> {
+  const statistic = draft.statistics?.get(feature.name);
+  if (statistic === undefined) return tallies;
+  return [await addon().tallyStatistic(statistic.handle, featureOutput(draft, feature).encoder as EncodingOperator)];
+}
+
 async function fitFeature({ draft, inherited }: FitJob, feature: Feature, tallies: Tally[]): Promise<FittedFeature> {
   warnOfRounding(feature, tallies);
   const earlier = inherited.features.get(feature.name);
@@ -93,7 +116,7 @@ async function fitFeature({ draft, inherited }: FitJob, feature: Feature, tallie
   // A table of a graph has an empty list on the edges of other tables.
   const missing = sum((tally) => missingOf(tally) + (feature.node ? 0 : tally.emptyLists));
   return {
-    ...(earlier ?? (await fitStatistics(draft, feature, tallies))),
+    ...(earlier ?? (await fitStatistics(draft, feature, await numbersOf(draft, feature, tallies)))),
     values: (earlier?.values ?? 0) + sum(({ values }) => values),
     missing: (earlier?.missing ?? 0) + missing,
   };
@@ -106,7 +129,8 @@ export async function finishFit(
   table: TableTally | undefined,
   file?: string,
 ): Promise<Model> {
-  const { draft, inherited, settings } = job;
+  const { inherited, settings } = job;
+  const draft = { ...job.draft, statistics: await finishStatistics(job) };
   const { spec } = draft;
   if (counted.rows === 0 && settings.extend === undefined && firstToFit(spec) !== undefined) {
     const cause = counted.badRows > 0 ? `, as all ${counted.badRows} were skipped as bad` : '';
@@ -116,7 +140,8 @@ export async function finishFit(
   checkMatched(draft, counted);
   const tallies = new Map([...(table?.tallies ?? []), ...counted.tallies]);
   const features: FittedFeature[] = [];
-  for (const feature of spec.features) features.push(await fitFeature(job, feature, tallies.get(feature) as Tally[]));
+  for (const feature of spec.features)
+    features.push(await fitFeature({ ...job, draft }, feature, tallies.get(feature) as Tally[]));
   const ranked = await rankVocabularies(job, counted, table);
   for (const handle of table?.keys.flatMap(({ required, joined }) => [required, joined]) ?? [])
     if (handle) addon().drop(handle);

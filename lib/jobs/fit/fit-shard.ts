@@ -4,6 +4,7 @@ import { rethrowing } from '../../addon/errors.ts';
 import type { Handle } from '../../addon/handles.ts';
 import type { Entries } from '../../addon/vocabularies.ts';
 import { readOptions } from '../../core/validation.ts';
+import type { Model } from '../../plan/model.ts';
 import { closeParts } from '../../sources/source.ts';
 import { withoutImplied } from '../../spec/edge-features.ts';
 import { sourcesOfSpec } from '../../spec/named-sources.ts';
@@ -15,11 +16,13 @@ import { writeManifest } from '../../storage/manifest.ts';
 import { refuseInputAsOutput } from '../../storage/overlap.ts';
 import { type StagedFolder, storageOf } from '../../storage/storage.ts';
 import { type FitShardOptions, schemas } from '../options.ts';
+import { writeStatistics } from '../store/statistic-file.ts';
 import { writeModelFiles } from '../store/stored-model.ts';
 import { BATCH_BYTES, writeEntries } from '../store/vocabulary-file.ts';
 import { dropJoins, unmatchedJoins } from '../table/joins.ts';
 import { inherit } from './extend.ts';
 import { openFitJob, tallyInput } from './job.ts';
+import { dropStatistics } from './key-sums.ts';
 import { isPartialFile, PARTIAL_FORMAT, type PartialFit, storeTally } from './partial.ts';
 import { shareOf } from './share.ts';
 import { digestContents, digestSource } from './source-digests.ts';
@@ -67,12 +70,14 @@ export async function fitShard(
   return completing(folder, async () => {
     const { job, parts } = await openFitJob(given, source, inherit(given.spec, undefined), settings);
     let counted: FitCounts | undefined;
+    let statistics: Model['statistics'];
     try {
       const { draft, absent } = job;
       const share = await shareOf(parts, shard, { index, threads, signal });
       const contents = await digestContents(parts, signal);
       counted = await tallyInput(job, parts, share);
       const { rows, badRows, unmatched, tallies } = counted;
+      statistics = await job.sums.finish();
       await writeManifest(folder, PARTIAL_FORMAT, {
         spec: withoutImplied(draft.spec),
         shard,
@@ -86,6 +91,7 @@ export async function fitShard(
           .map((feature) => tallies.get(feature)?.[0])
           .map((tally) => (tally ? storeTally(tally) : null)),
         counts: await writeCounts(counted, folder, signal),
+        statistics: await writeStatistics(statistics, folder),
         // One copy is enough, and then the merge needs nothing but the parts.
         ...(shard.index === 0 ? await writeModelFiles(draft, folder) : { vocabularies: [] }),
       });
@@ -93,6 +99,8 @@ export async function fitShard(
     } finally {
       if (counted !== undefined) addon().drop(counted.fit);
       dropJoins(job.draft);
+      job.sums.drop();
+      dropStatistics(statistics);
       await closeParts(parts);
     }
   });

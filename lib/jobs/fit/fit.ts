@@ -26,6 +26,7 @@ async function fitOver(
     const model = await finishFit(job, counted, table, parts[0]?.file).finally(() => addon().drop(counted.fit));
     return encoderOver(new Runtime(model, settings));
   } finally {
+    job.sums.drop();
     await closeParts(parts);
   }
 }

@@ -2,23 +2,29 @@ import { availableParallelism } from 'node:os';
 import { hasColumn } from '../../arrow/column-names.ts';
 import { placeIn } from '../../core/cached.ts';
 import { canMake, canReach } from '../../plan/joins.ts';
+import { SerrateError } from '../../core/error.ts';
 import type { Model } from '../../plan/model.ts';
 import { optionalColumnsOf } from '../../plan/optional-columns.ts';
 import { labelColumnsOf, makePlan } from '../../plan/plan.ts';
 import { isJoined } from '../../plan/sampling.ts';
+import { foldsOf } from '../../plan/statistics.ts';
 import type { Part, Split } from '../../sources/part.ts';
 import { absentFrom, knownInputsOf } from '../../sources/part-columns.ts';
 import { closeParts, openSource, totalBytesOf } from '../../sources/source.ts';
+import { storedColumnsOf } from '../../spec/derived.ts';
 import {
+  columnsOf,
   countPowerOf,
   fedFeatures,
   needsStatistics,
+  targetLabels,
   type VocabularyFeature,
   vocabularyOwners,
 } from '../../spec/features.ts';
 import type { resolveWithTables } from '../../spec/resolve.ts';
 import type { Feature } from '../../spec/schema.ts';
 import type { Source } from '../../spec/source.ts';
+import { sourcesOf } from '../encoder/leaks.ts';
 import { givenVocabularies } from '../encoder/vocabularies.ts';
 import { blameStaleCount, indexedSplits } from '../loader/blocks.ts';
 import { RowIndex } from '../loader/row-index.ts';
@@ -26,8 +32,9 @@ import type { FitSettings } from '../options.ts';
 import { openJoins } from '../table/joins.ts';
 import { openTables } from '../table/tables.ts';
 import type { BaseFit } from './extend.ts';
+import { KeySums } from './key-sums.ts';
 import type { Share } from './share.ts';
-import { countedAs, type FitCounts, type TallyTarget, tallySplits } from './tally.ts';
+import { countedAs, defaultLimit, type FitCounts, type TallyTarget, tallySplits } from './tally.ts';
 import { type TableTally, tallyTable } from './tally-table.ts';
 
 /** A fit under way. */
@@ -40,6 +47,8 @@ export interface FitJob {
   absent: string[];
   joined: Feature[];
   inherited: BaseFit;
+  /** The caller drops them. */
+  sums: KeySums;
   settings: Partial<FitSettings>;
 }
 
@@ -47,7 +56,17 @@ export function fitJobOf(draft: Model, absent: string[], inherited: BaseFit, set
   const { spec, vocabularies } = draft;
   const owners = vocabularyOwners(spec).filter(({ name }) => !vocabularies.has(name));
   const joined = spec.features.filter((feature) => isJoined(draft, feature, { mode: 'fit', absent }));
-  return { draft, owners, absent, joined, inherited, settings };
+  const uncounted = joined.find(({ statistic }) => statistic);
+  if (uncounted !== undefined) {
+    const message = `the statistic of "${uncounted.name}" counts input rows, and its keys are only in the item table. Add the column to the input, or the table to "joins".`;
+    throw new SerrateError('BAD_DATA', message, { column: columnsOf(uncounted).find((name) => absent.includes(name)) });
+  }
+  // Counts and sums each take half of a limit that they share.
+  const isShared =
+    spec.features.some(({ statistic }) => statistic) && (owners.length > 0 || countPowerOf(spec) !== undefined);
+  const memoryLimit = settings.memoryLimit && settings.memoryLimit / (isShared ? 2 : 1);
+  const sums = new KeySums(spec, { threads: settings.threads, memoryLimit: memoryLimit ?? defaultLimit() });
+  return { draft, owners, absent, joined, inherited, sums, settings: { ...settings, memoryLimit } };
 }
 
 /** The caller closes the parts. */
@@ -71,10 +90,11 @@ export async function openFitJob(
   }
 }
 
-function requestFor({ draft, owners, inherited }: FitJob, feature: Feature): TallyTarget {
+function requestFor({ draft, owners, inherited, sums }: FitJob, feature: Feature): TallyTarget {
   return {
     feature,
     vocabulary: countedAs(draft.spec, feature, owners),
+    sums: sums.handleOf(feature),
     needsStatistics: needsStatistics(feature) && !inherited.features.has(feature.name),
   };
 }
@@ -82,7 +102,9 @@ function requestFor({ draft, owners, inherited }: FitJob, feature: Feature): Tal
 /** Undefined where there is no sampler. */
 export async function tallyItems(job: FitJob): Promise<TableTally | undefined> {
   const { draft, owners, joined, settings } = job;
-  const requests = fedFeatures(draft.spec).map((feature) => requestFor(job, feature));
+  const requests = fedFeatures(draft.spec)
+    .filter(({ statistic }) => !statistic)
+    .map((feature) => requestFor(job, feature));
   return draft.tables && tallyTable(draft, draft.tables, { requests, vocabularies: owners.length, joined }, settings);
 }
 
@@ -93,7 +115,8 @@ export async function tallyInput(job: FitJob, parts: Part[], share: Share = { pa
   // Labels are checked where they exist, so that a fit skips the rows that training will.
   const exists = (name: string): boolean =>
     parts.every((part) => part.columns === undefined || hasColumn(name, knownInputsOf(part)));
-  const labelColumns = labelColumnsOf(spec).filter((column) => canReach(draft, column, exists));
+  const summedColumns = storedColumnsOf(spec, targetLabels(spec).flatMap(columnsOf));
+  const labelColumns = labelColumnsOf(spec).filter((column) => summedColumns.includes(column) || canReach(draft, column, exists));
   const keyColumns =
     spec.sampler?.type === 'negative'
       ? [spec.sampler.id, spec.sampler.user ?? []].flat().filter((column) => canMake(draft, [column], exists))
@@ -124,6 +147,9 @@ export async function tallyInput(job: FitJob, parts: Part[], share: Share = { pa
     return index.keeps(part) ? index.watch(part, own) : own;
   };
   const splits = share.splits?.(wanted) ?? share.parts.flatMap((part) => indexed.get(part) ?? watched(part));
+  const targets = spec.features.filter(foldsOf);
+  const sources = targets.length > 0 ? await sourcesOf(parts, undefined) : [];
+  for (const { name } of targets) job.sums.addSources(name, sources);
   const counted = await tallySplits(
     plan,
     splits,

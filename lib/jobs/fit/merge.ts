@@ -10,6 +10,7 @@ import { checkDevice } from '../encoder/devices.ts';
 import { type Encoder, encoderOver } from '../encoder/encoder.ts';
 import { Runtime } from '../encoder/runtime.ts';
 import { type MergeOptions, schemas } from '../options.ts';
+import { addStoredSums } from '../store/statistic-file.ts';
 import { readModelFiles, readStoredSpec } from '../store/stored-model.ts';
 import { readEntries } from '../store/vocabulary-file.ts';
 import { inherit } from './extend.ts';
@@ -45,7 +46,7 @@ async function addCounts(fit: Handle<'fit'>, parts: FoundPart[], threads: number
 export async function merge(parts: string | readonly string[], options?: MergeOptions): Promise<Encoder> {
   const paths = [validate(pathsSchema, parts, 'BAD_OPTION', 'parts')].flat();
   const settings = readOptions(schemas.merge, options);
-  const { threads = availableParallelism(), memoryLimit, signal } = settings;
+  const { threads = availableParallelism(), signal } = settings;
   checkDevice(settings.device);
   signal?.throwIfAborted();
   const found = await findParts(paths);
@@ -56,9 +57,10 @@ export async function merge(parts: string | readonly string[], options?: MergeOp
   const tallies = spec.features.flatMap((feature, at): [Feature, Tally[]][] =>
     first.tallies[at] === null ? [] : [[feature, found.flatMap((part) => part.tallies[at] ?? []).map(restoreTally)]],
   );
-  const fit = addon().newFit(countOptions(first.counts.length, threads, memoryLimit));
+  const fit = addon().newFit(countOptions(first.counts.length, threads, job.settings.memoryLimit));
   try {
     await addCounts(fit, found, threads, signal);
+    for (const part of found) await addStoredSums(job.sums, spec, part, signal);
     const values = first.counts.map((_, number) => sum(({ counts }) => counts[number].values));
     const counted = {
       fit,
@@ -73,5 +75,6 @@ export async function merge(parts: string | readonly string[], options?: MergeOp
     return encoderOver(new Runtime(await finishFit(job, counted, await tallyItems(job), first.path), settings));
   } finally {
     addon().drop(fit);
+    job.sums.drop();
   }
 }

@@ -17,6 +17,7 @@ import { listLevelsThrough } from '../../plan/terms.ts';
 import { absentFrom, listLevelsIn } from '../../sources/part-columns.ts';
 import { closeParts, openSource } from '../../sources/source.ts';
 import type { Source } from '../../spec/source.ts';
+import { warnOfLeaks } from '../encoder/leaks.ts';
 import type { Runtime } from '../encoder/runtime.ts';
 import type { LoadSettings } from '../options.ts';
 import { BatchStream, type StreamedBatch } from '../pipeline/batch-stream.ts';
@@ -128,6 +129,7 @@ export class SourceLoader implements Loader {
     const kept = resolveKeep(keep, parts, input.absentColumns === 'missing');
     const absent = await absentFrom(parts, optionalColumnsOf(runtime.model));
     const plan = runtime.planFor({ ...this.#selection, absent, kept: kept.names });
+    await warnOfLeaks(runtime.model, plan, parts, { isTraining: settings.mode === 'train' });
     const schemas = parts.flatMap(({ schema }) => schema ?? []);
     const wanted = wantedFor(plan.inputs, kept);
     const hidesTypes = schemas.length === 0 && parts.every(({ file }) => file === undefined);

@@ -8,7 +8,9 @@ import { type GraphRecipe, graphOf } from '../../plan/graph.ts';
 export async function cpuEngineFor(recipe: GraphRecipe, threads: number): Promise<Handle<'engine'>> {
   const cpu = addon().openBackend({ kind: 'cpu', portable: isSimdOff() });
   try {
-    const vocabularies = recipe.outputs.flatMap(({ encoder }) => (encoder?.op === 'lookup' ? encoder.vocabulary : []));
+    const vocabularies = recipe.outputs
+      .map(({ encoder, statistic }) => statistic?.fitted?.lookup ?? encoder)
+      .flatMap((op) => (op?.op === 'lookup' ? op.vocabulary : []));
     await addon().loadTables(cpu, vocabularies, threads).catch(rethrowing());
     return callNative(() => addon().compile(graphOf(recipe), cpu, cpu));
   } finally {

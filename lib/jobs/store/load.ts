@@ -3,6 +3,7 @@ import { addon } from '../../addon/addon.ts';
 import { rethrowing } from '../../addon/errors.ts';
 import { SerrateError } from '../../core/error.ts';
 import { readOptions } from '../../core/validation.ts';
+import type { Model } from '../../plan/model.ts';
 import { countPowerOf, needsStatistics, vocabularyOwners } from '../../spec/features.ts';
 import type { ResolvedSpec } from '../../spec/schema.ts';
 import { damaged, MANIFEST, readManifest } from '../../storage/manifest.ts';
@@ -10,9 +11,12 @@ import { storageOf } from '../../storage/storage.ts';
 import { checkDevice } from '../encoder/devices.ts';
 import { type Encoder, warmEncoderOver } from '../encoder/encoder.ts';
 import { Runtime } from '../encoder/runtime.ts';
+import { KeySums } from '../fit/key-sums.ts';
 import { type EncoderOptions, schemas } from '../options.ts';
 import { prepareSampling } from '../table/prepare.ts';
+import type { Folder } from '../table/stored-table.ts';
 import { ENCODER_FORMAT, type Manifest } from './manifest.ts';
+import { addStoredSums } from './statistic-file.ts';
 import { readModelFiles, readStoredSpec } from './stored-model.ts';
 
 function isComplete(spec: ResolvedSpec, { fitted, vocabularies, sampler }: Manifest): boolean {
@@ -22,6 +26,20 @@ function isComplete(spec: ResolvedSpec, { fitted, vocabularies, sampler }: Manif
     (spec.sampler === undefined || sampler !== undefined) &&
     (countPowerOf(spec) === undefined || sampler?.popularity !== undefined)
   );
+}
+
+async function readStatistics(
+  spec: ResolvedSpec,
+  folder: Folder & Manifest,
+  threads: number,
+): Promise<Model['statistics']> {
+  const sums = new KeySums(spec, { threads });
+  try {
+    await addStoredSums(sums, spec, folder);
+    return await sums.finish();
+  } finally {
+    sums.drop();
+  }
 }
 
 /** Opens a folder that `save` wrote. */
@@ -42,5 +60,6 @@ export async function loadEncoder(path: string, options?: EncoderOptions): Promi
   const model = await readModelFiles(spec, manifest, { storage, path }, ({ handle }) =>
     addon().compactVocabulary(handle, threads).catch(rethrowing()),
   );
+  model.statistics = await readStatistics(spec, { ...manifest, storage, path }, threads);
   return warmEncoderOver(new Runtime(await prepareSampling({ ...model, fitted: manifest.fitted }, threads), settings));
 }

@@ -6,6 +6,7 @@ import { storedTableSchema, TABLE_FILE } from '../table/stored-table.ts';
 const count = z.number().min(0);
 
 const VOCABULARY_FILE = /^vocabulary-\d+\.arrow$/;
+const STATISTIC_FILE = /^statistic-\d+\.arrow$/;
 
 const keysSchema = z.object({
   file: z.string().regex(VOCABULARY_FILE),
@@ -14,7 +15,15 @@ const keysSchema = z.object({
   sha256: z.string(),
 });
 
+const statisticSchema = z.object({
+  feature: z.string(),
+  file: z.string().regex(STATISTIC_FILE),
+  sha256: z.string(),
+  sources: z.array(z.object({ name: z.string(), size: count, fingerprint: z.string(), where: z.string().optional() })),
+});
+
 export const modelFilesSchema = z.object({
+  statistics: z.array(statisticSchema).optional(),
   vocabularies: z.array(z.object({ feature: z.string(), ...keysSchema.shape, rare: keysSchema.optional() })),
   joins: z.array(storedTableSchema.extend({ unreadNames: z.array(z.string()).readonly().optional() })).optional(),
   sampler: z
@@ -42,8 +51,9 @@ export const ENCODER_FORMAT = { noun: 'encoder', version: 2, schema: manifestSch
 
 export type Manifest = z.output<typeof manifestSchema>;
 export type ModelFiles = z.output<typeof modelFilesSchema>;
+export type StoredStatistic = z.output<typeof statisticSchema>;
 export type StoredVocabulary = z.output<typeof keysSchema>;
 
 export function isEncoderFile(name: string): boolean {
-  return name === MANIFEST || VOCABULARY_FILE.test(name) || TABLE_FILE.test(name);
+  return name === MANIFEST || VOCABULARY_FILE.test(name) || STATISTIC_FILE.test(name) || TABLE_FILE.test(name);
 }

@@ -5,10 +5,14 @@ import { writeManifest } from '../../storage/manifest.ts';
 import { type StagedFolder, storageOf } from '../../storage/storage.ts';
 import { holding } from '../encoder/holds.ts';
 import { ENCODER_FORMAT, isEncoderFile } from './manifest.ts';
+import { writeStatistics } from './statistic-file.ts';
 import { writeModelFiles } from './stored-model.ts';
 
 export async function writeModel(model: Model, folder: StagedFolder): Promise<void> {
-  const files = await writeModelFiles(model, folder);
+  const files = {
+    ...(await writeModelFiles(model, folder)),
+    statistics: await writeStatistics(model.statistics, folder),
+  };
   await writeManifest(folder, ENCODER_FORMAT, { spec: withoutImplied(model.spec), fitted: model.fitted, ...files });
 }
 

@@ -49,28 +49,43 @@ function toEntries({ schema, data: { children, length } }: RecordBatch): Entries
 }
 
 /** Returns the file's checksum. */
-export async function writeEntries(
-  batches: AsyncIterable<Entries>,
+export async function writeBatches(
+  batches: AsyncIterable<RecordBatch>,
+  schema: Schema,
   file: StagedFile,
-  kind: keyof typeof SCHEMAS,
 ): Promise<string> {
   const hash = createHash('sha256');
-  const writer = new IpcWriter('file', SCHEMAS[kind], (pieces) => {
+  const writer = new IpcWriter('file', schema, (pieces) => {
     for (const piece of pieces) hash.update(piece);
     return writePieces(file, pieces);
   });
-  for await (const entries of batches) await writer.write(toRecordBatch(entries, SCHEMAS[kind]));
+  for await (const batch of batches) await writer.write(batch);
   await writer.finish();
   return hash.digest('hex');
+}
+
+export function writeEntries(
+  all: AsyncIterable<Entries>,
+  file: StagedFile,
+  kind: keyof typeof SCHEMAS,
+): Promise<string> {
+  async function* batches(): AsyncIterable<RecordBatch> {
+    for await (const entries of all) yield toRecordBatch(entries, SCHEMAS[kind]);
+  }
+  return writeBatches(batches(), SCHEMAS[kind], file);
 }
 
 export function writeVocabulary(vocabulary: Vocabulary, file: StagedFile): Promise<string> {
   return writeEntries(entriesOf(vocabulary, BATCH_BYTES), file, 'vocabulary');
 }
 
-async function* entriesIn(chunks: AsyncIterable<Uint8Array>, path: string): AsyncIterable<Entries> {
+async function* entriesIn<T>(
+  chunks: AsyncIterable<Uint8Array>,
+  path: string,
+  convert: (batch: RecordBatch) => T,
+): AsyncIterable<T> {
   try {
-    for await (const batch of batchesInOwnFile(flowingSource(chunks), path)) yield toEntries(batch);
+    for await (const batch of batchesInOwnFile(flowingSource(chunks), path)) yield convert(batch);
   } catch (error) {
     throw error instanceof SerrateError
       ? error
@@ -82,10 +97,11 @@ async function* entriesIn(chunks: AsyncIterable<Uint8Array>, path: string): Asyn
  * Streams the file once, hashing as it parses, so `use` sees entries before the checksum is known: if this throws,
  * discard what it was given. A wrong checksum is reported ahead of whatever the damage did to the parser or to `use`.
  */
-export async function readEntries(
+export async function readBatches<T>(
   file: StoredFile,
   sha256: string,
-  use: (entries: Entries) => Promise<void>,
+  convert: (batch: RecordBatch) => T,
+  use: (entries: T) => Promise<void>,
 ): Promise<void> {
   const hash = createHash('sha256');
   let isHashed = false;
@@ -99,7 +115,8 @@ export async function readEntries(
   const chunks = hashing();
   let refusal: SerrateError | undefined;
   try {
-    for await (const entries of entriesIn(chunks, file.path)) await use(entries).catch(rethrowing({ file: file.path }));
+    for await (const entries of entriesIn(chunks, file.path, convert))
+      await use(entries).catch(rethrowing({ file: file.path }));
   } catch (error) {
     if (error instanceof SerrateError) refusal = error;
     else {
@@ -112,6 +129,10 @@ export async function readEntries(
   // Where the stream itself failed, that is the refusal.
   if (isHashed && hash.digest('hex') !== sha256) throw damaged(file.path, 'this file does not match its checksum');
   if (refusal !== undefined) throw refusal;
+}
+
+export function readEntries(file: StoredFile, sha256: string, use: (entries: Entries) => Promise<void>): Promise<void> {
+  return readBatches(file, sha256, toEntries, use);
 }
 
 export async function readVocabulary(file: StoredFile, stored: StoredVocabulary): Promise<Handle<'vocabulary'>> {

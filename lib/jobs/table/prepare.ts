@@ -5,6 +5,7 @@ import type { Handle } from '../../addon/handles.ts';
 import { SerrateError } from '../../core/error.ts';
 import type { Model } from '../../plan/model.ts';
 import { type Plan, plainPlan } from '../../plan/plan.ts';
+import { withItemFolds } from '../../plan/statistics.ts';
 import { fileOf, NAMELESS_TABLE, type Tables } from '../../plan/tables.ts';
 import { checkDrawable } from '../../plan/tree-levels.ts';
 import { Columns } from '../../spec/derived.ts';
@@ -22,8 +23,8 @@ async function encodeCatalog(model: Model, tables: Tables, threads: number): Pro
   const { spec, popularity } = model;
   const { index, users, raw } = tables;
   const plan = plainPlan(model, fedFeatures(spec));
-  const engine = await cpuEngineFor(plan, threads);
-  const nullEngine = await cpuEngineFor(nullPlan(model, fedFeatures(spec)), threads);
+  const engine = await cpuEngineFor(withItemFolds(model, plan), threads);
+  const nullEngine = await cpuEngineFor(withItemFolds(model, nullPlan(model, fedFeatures(spec))), threads);
   const options = { nullEngine, index, users, counts: popularity?.handle, countPower: countPowerOf(spec), threads };
   const built = await withColumns(
     raw.items,

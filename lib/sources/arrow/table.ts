@@ -60,6 +60,7 @@ export function openTable(table: ArrowData, opening: OpenOptions, rowName = ''):
   return {
     columns: names,
     schema: table.schema,
+    table: { data: table, rowName },
     identity: JSON.stringify([names, early.map(({ rows }) => rows)]),
     read(wanted) {
       const descriptions = describe(wanted);
