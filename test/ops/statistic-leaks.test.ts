@@ -129,7 +129,7 @@ test('rows that are fitted under two names are warned of', async () => {
   await assertWarned(() => fit(spec, scratchFolder({ 'a.csv': csv, 'b.csv': csv }), CPU), '"b"', 'a copy of "a"');
   const first = scratchFile('a.csv', csv);
   const extend = await fit(spec, first, CPU);
-  await assertWarned(() => fit(spec, scratchFile('b.csv', csv), { ...CPU, extend }), 'a copy of "a"');
+  await assertWarned(() => fit(spec, scratchFile('b.csv', csv), { ...CPU, extend }), 'a copy of', '"a"', '"b"');
   await assertSilent(async () => {
     const again = await fit(spec, first, { ...CPU, extend });
     assert.is(distinct(await valuesIn(again, first, IN_ORDER)).length, 1);

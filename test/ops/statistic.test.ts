@@ -85,7 +85,7 @@ testEveryVariant('statistics, and the numbers fitted to them, are those of the r
     const source = isArrow ? files.map((own) => tableOf(types, own, { cuts: [7] })) : folderOf(training, COLUMNS);
     const reference = fitStatistic(feature, training);
     const trained = training.flatMap((row) => reference(row, 'train'));
-    fc.pre(trained.length > 0);
+    if (trained.length === 0) return;
     const finish = finisherOf(feature, trained);
     const assertValues = (batches, given, mode) => {
       const expected = given.flatMap((row) => reference(row, mode)).map(finish);

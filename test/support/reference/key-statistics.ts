@@ -7,6 +7,7 @@ import { foldOf } from './row-hashes.ts';
 function keysOf(row, feature) {
   const partOf = (column) => {
     const isScalar = feature.separator === undefined && feature.sequence === undefined;
+    if (!isScalar && isMissing(row[column])) return [];
     const cells = isScalar ? [row[column]] : stepsOf(row, { ...feature, column }, isMissing).flat();
     return cells.map((cell) => (isMissing(cell) ? null : toKey(cell, feature.keyType)));
   };
