@@ -59,6 +59,19 @@ const SPECS: Spec[] = [
       { name: 'weight', kind: 'dense' },
     ],
   },
+  {
+    ...plain,
+    features: [
+      { name: 'item', kind: 'dense', statistic: { method: 'target', label: 'click', folds: 2 } },
+      {
+        name: 'pair',
+        kind: 'sparse',
+        columns: ['user', 'item'],
+        statistic: { method: 'count' },
+        ids: { method: 'buckets', quantiles: 2 },
+      },
+    ],
+  },
   { edges: { tables: [{ name: 'node', size: 3 }], relations, negatives: { count: 1 } } },
 ];
 

@@ -20,7 +20,7 @@ import { count, folderOf, IN_ORDER, logOf, specOf, target, valuesIn } from '../s
 import { runSerrate } from '../support/processes.ts';
 import { foldOf, randomOf } from '../support/reference/row-hashes.ts';
 import { assertRefused } from '../support/refusals.ts';
-import { scratchFile } from '../support/scratch.ts';
+import { scratchFile, scratchFolder } from '../support/scratch.ts';
 
 process.removeAllListeners('warning');
 
@@ -42,6 +42,18 @@ test('threads, blocks and shards change no byte', async () => {
   await assertSameEncoder(await withBlocks({ bytes: 3000 }, () => fit(spec, source, { ...CPU, threads: 4 })), whole);
   for (const shards of [2, 5])
     await assertSameEncoder(await merge((await fitParts(spec, source, shards)).paths, CPU), whole);
+});
+
+test('the commands fit in shards, merge and overwrite', async () => {
+  const [parts, out, specFile] = [
+    scratchFolder(),
+    await savedFolder(whole),
+    scratchFile('spec.json', JSON.stringify(spec)),
+  ];
+  for (const index of [0, 1])
+    runSerrate(['fit', source, '--spec', specFile, '--shard', `${index}/2`, '--out', join(parts, `${index}`)]);
+  runSerrate(['merge', parts, '--out', out, '--overwrite']);
+  await assertSameEncoder(await loadEncoder(out, CPU), whole);
 });
 
 test('a loaded encoder has the same batches and files', async () => {

@@ -100,6 +100,8 @@ test('the default mode warns on the fitted rows, and on no others', async () => 
   await assertSilent(() => collect(encoder.batches(source, { mode: 'predict' })));
   await assertSilent(() => collect(encoder.batches(source, { features: ['seen'] })));
   await assertWarned(() => collect(encoder.batches(source)), 'log.csv', 'set mode to "train"');
+  const copy = scratchFile('copy.csv', csvOf(uniqueLog('log', 300)));
+  await assertWarned(() => collect(encoder.batches(copy)), 'copy.csv');
   const args = ['encode', source, '--spec', scratchFile('spec.json', JSON.stringify(spec)), '--format', 'jsonl'];
   assert.match((await runSerrate(args)).stderr, 'own labels');
   const { stdout, stderr } = await runSerrate([...args, '--mode', 'train']);
@@ -194,7 +196,7 @@ testEveryVariant('input items leave out their fold, and drawn items each fold in
   }
 });
 
-test('keys that only the item table has are served, but not fitted or trained on', async () => {
+test('keys that only the item table has are served, but need a join to be fitted or trained on', async () => {
   const log = logOf('log', 60, (row) => row % 10).map((row) => ({ ...row, shelf: row.key % 3 }));
   const byShelf = sampledSpec(target({}, { column: 'shelf' }));
   await assertRefused(() => fit(byShelf, folderOf(log)), { code: 'BAD_DATA', column: 'shelf', words: ['"rate"'] });
@@ -203,6 +205,13 @@ test('keys that only the item table has are served, but not fitted or trained on
     code: 'BAD_DATA',
     words: ['own label'],
   });
+  const joined = await fit({ ...byShelf, joins: [{ source: items, on: 'key' }] }, folderOf(log), CPU);
+  const [batch] = await collect(joined.batches(folderOf(log), IN_ORDER));
+  const reference = fitStatistic(byShelf.features[1], log);
+  assert.equal(
+    denseOf(batch.items, 'rate').slice(0, 60),
+    log.map((row) => Math.fround(reference(row, 'train')[0])),
+  );
   const served = (row) => denseOf(encoder.encodeSync(row).items, 'rate');
   assert.equal(served({ key: 4 }), served({ key: 4, shelf: 1 }));
 });

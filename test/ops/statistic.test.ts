@@ -7,7 +7,7 @@ import { tableOf } from '../support/arrow-tables.ts';
 import { collect, denseOf, idsOf } from '../support/batch-columns.ts';
 import { withBlocks } from '../support/environment.ts';
 import { CPU } from '../support/fitted-parts.ts';
-import { count, folderOf, IN_ORDER, logOf, specOf, target, valuesIn } from '../support/key-statistics.ts';
+import { count, csvOf, folderOf, IN_ORDER, logOf, specOf, target, valuesIn } from '../support/key-statistics.ts';
 import { checkProperty } from '../support/properties.ts';
 import { fitStatistic } from '../support/reference/key-statistics.ts';
 import { fitNumbers } from '../support/reference/numbers.ts';
@@ -122,6 +122,39 @@ testEveryVariant('a worked example, with a derived key and a label that is made'
     { name: 'rate', kind: 'dense', nullRate: 0.2, statistic: { method: 'target', keys: 2, mean: 0.6 } },
     { name: 'seen', kind: 'dense', nullRate: 0.2, statistic: { method: 'count', keys: 2 } },
   ]);
+});
+
+testEveryVariant('keys and labels may be joined, and a request then needs only its id', async (options) => {
+  const log = logOf('log', 200, (row) => row % 23).map((row) => ({ ...row, shelf: row.key % 4, y: row.key % 3 }));
+  const joins = [{ source: scratchFile('items.csv', csvOf(log.slice(0, 23), ['key', 'shelf', 'y'])), on: 'key' }];
+  const feature = target({}, { column: 'shelf' });
+  const source = folderOf(log, ['key', 'row']);
+  const encoder = await fit({ ...specOf(feature), joins }, source, options);
+  const reference = fitStatistic(feature, log);
+  const expected = (mode) => log.map((row) => Math.fround(reference(row, mode)[0]));
+  assert.equal(await valuesIn(encoder, source, IN_ORDER), expected('train'));
+  assert.equal(denseOf(encoder.encodeSync(log.map(({ key }) => ({ key }))), 'rate'), expected('eval'));
+});
+
+testEveryVariant('a mask gives what an unseen key gets, and a tree its nodes their statistics', async (options) => {
+  const log = logOf('log', 50, (row) => 3 + (row % 4));
+  const source = folderOf(log);
+  const maskable = [target({}, { maskable: true }), count({ maskable: true })];
+  const masked = await fit({ ...specOf(...maskable), mask: { probability: 1 } }, source, options);
+  const { mean } = masked.inspect().features[0].statistic;
+  assert.equal(await valuesIn(masked, source, IN_ORDER), Array(50).fill(Math.fround(mean)));
+  assert.equal(await valuesIn(masked, source, IN_ORDER, 'seen'), Array(50).fill(0));
+
+  const tree = scratchFile('tree.csv', 'key,tree_parent\n0,\n1,0\n2,0\n3,1\n4,1\n5,2\n6,2\n');
+  const sampler = { type: 'tdm', tree, id: 'key', features: ['key', 'rate'], negativesPerLevel: 1 };
+  const spec = { ...specOf({ name: 'key', kind: 'sparse', ids: { method: 'identity' } }, target()), sampler };
+  const batches = await collect((await fit(spec, source, options)).batches(source, { mode: 'eval' }));
+  const reference = fitStatistic(target(), log);
+  assert.equal(new Set(idsOf(batches, 'key').flat()).size, 6);
+  assert.equal(
+    denseOf(batches, 'rate'),
+    idsOf(batches, 'key').map(([key]) => Math.fround(reference({ key }, 'eval')[0])),
+  );
 });
 
 testEveryVariant('typed, dictionary and listed keys are the keys of their text', async (options) => {

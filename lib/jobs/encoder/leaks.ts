@@ -61,20 +61,36 @@ export async function sourcesOf(parts: readonly Part[], where: string | undefine
   return sources.flatMap((source) => (source ? { ...source, ...(where !== undefined && { where }) } : []));
 }
 
-/** A remote file has no fingerprint, and is known by its name and size. */
-function matchesOf(statistic: KeyStatistic, source: FittedSource | undefined): FittedSource[] {
-  const alike = (source && byNameAndSize(statistic).get(`${source.size} ${source.name}`)) ?? [];
-  return alike.filter(({ fingerprint }) => !fingerprint || !source?.fingerprint || fingerprint === source.fingerprint);
-}
+/** A source is filed under its name, and under its bytes, which a renamed copy has too. */
+const nameKeyOf = ({ size, name }: Pick<FittedSource, 'size' | 'name'>): string => `${size} ${name}`;
+const bytesKeyOf = ({ size, fingerprint }: FittedSource): string => `${size}#${fingerprint}`;
 
-const byNameAndSize = cached(({ sources }: KeyStatistic) => {
+const sourcesByKey = cached(({ sources }: KeyStatistic) => {
   const groups = new Map<string, FittedSource[]>();
-  for (const source of sources) {
-    const key = `${source.size} ${source.name}`;
-    groups.set(key, [...(groups.get(key) ?? []), source]);
-  }
+  for (const source of sources)
+    for (const key of source.fingerprint ? [nameKeyOf(source), bytesKeyOf(source)] : [nameKeyOf(source)])
+      groups
+        .set(key, groups.get(key) ?? [])
+        .get(key)
+        ?.push(source);
   return groups;
 });
+
+/** The fitted sources of that name and those bytes. A remote file has no fingerprint, and is known by its size. */
+function matchesOf(statistic: KeyStatistic, source: FittedSource): FittedSource[] {
+  const named = sourcesByKey(statistic).get(nameKeyOf(source)) ?? [];
+  return named.filter(({ fingerprint }) => !fingerprint || !source.fingerprint || fingerprint === source.fingerprint);
+}
+
+function isRisky(statistic: KeyStatistic, source: FittedSource | undefined, { isTraining, where }: Use): boolean {
+  if (source === undefined) return isTraining;
+  if (isTraining) return matchesOf(statistic, source).length === 0;
+  const copies = sourcesByKey(statistic).get(bytesKeyOf(source)) ?? [];
+  // Two filters are taken to split the rows between them.
+  return [...matchesOf(statistic, source), ...copies].some(
+    (fitted) => !fitted.where || !where || fitted.where === where,
+  );
+}
 
 const warningsOf = cached((_: Model) => new Set<string>());
 const targetsOf = new WeakMap<Plan, string[]>();
@@ -91,17 +107,12 @@ function targetsIn(model: Model, plan: Plan): string[] {
   return targets;
 }
 
-function warnOfRows(model: Model, targets: string[], read: ReadRows[], { isTraining, where }: Use): void {
+function warnOfRows(model: Model, targets: string[], read: ReadRows[], use: Use): void {
   for (const name of targets) {
-    const statistic = statisticOf(model, name);
-    // Two filters are taken to split the rows between them.
-    const overlaps = (fitted: FittedSource): boolean => !fitted.where || !where || fitted.where === where;
-    const risky = read.find(({ source }) =>
-      isTraining ? matchesOf(statistic, source).length === 0 : matchesOf(statistic, source).some(overlaps),
-    );
+    const risky = read.find(({ source }) => isRisky(statisticOf(model, name), source, use));
     if (risky === undefined) continue;
     const what = risky.file ?? 'the input';
-    const message = isTraining
+    const message = use.isTraining
       ? `${what} is not known as a source that "${name}" was fitted on. If it holds fitted rows under another name or ` +
         'number, their target statistic includes their own labels: train on the very files or tables of the fit. ' +
         'Rows that the fit never saw are safe.'
@@ -125,7 +136,8 @@ export async function warnOfLeaks(model: Model, plan: Plan, parts: readonly Part
 export function warnOfLeaksIn(model: Model, plan: Plan, table: ArrowData | undefined, use: Use): void {
   const targets = targetsIn(model, plan);
   // A server's requests are not worth a fingerprint.
-  const mayMatch = (name: string): boolean => byNameAndSize(statisticOf(model, name)).has(`${table?.numRows} `);
+  const mayMatch = (name: string): boolean =>
+    sourcesByKey(statisticOf(model, name)).has(nameKeyOf({ size: table?.numRows ?? 0, name: '' }));
   warnOfRows(model, targets, [{ source: table && targets.some(mayMatch) ? sourceOfTable(table, '') : undefined }], use);
 }
 
