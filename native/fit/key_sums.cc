@@ -73,7 +73,7 @@ void KeySums::RefuseLargeSums() const {
 }
 
 void KeySums::Charge(uint64_t size_bytes) const {
-  if ((budget_->used_bytes += size_bytes) <= budget_->limit_bytes) return;
+  if (budget_->used_bytes.fetch_add(size_bytes) + size_bytes <= budget_->limit_bytes) return;
   throw Error(ErrorCode::kLimit, "the statistic of feature " + Quoted(rule_.feature) +
                                      " has more keys than the memory limit holds, and cannot spill. Raise memoryLimit, "
                                      "or derive fewer keys, as with floor(hash(key) * 1000000).");
