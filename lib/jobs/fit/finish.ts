@@ -13,8 +13,8 @@ import { firstToFit, maskedFeatures, needsStatistics } from '../../spec/features
 import type { Feature } from '../../spec/schema.ts';
 import { warnOfCopies } from '../encoder/leaks.ts';
 import { rankingOf, vocabularyOver } from '../encoder/vocabularies.ts';
-import { checkJoinsMatched } from '../table/joins.ts';
 import { BATCH_BYTES } from '../store/vocabulary-file.ts';
+import { checkJoinsMatched } from '../table/joins.ts';
 import { prepareSampling } from '../table/prepare.ts';
 import { checkMatched } from '../table/tables.ts';
 import type { FitJob } from './job.ts';

@@ -1,8 +1,8 @@
 import { availableParallelism } from 'node:os';
 import { hasColumn } from '../../arrow/column-names.ts';
 import { placeIn } from '../../core/cached.ts';
-import { canMake, canReach } from '../../plan/joins.ts';
 import { SerrateError } from '../../core/error.ts';
+import { canMake, canReach } from '../../plan/joins.ts';
 import type { Model } from '../../plan/model.ts';
 import { optionalColumnsOf } from '../../plan/optional-columns.ts';
 import { labelColumnsOf, makePlan } from '../../plan/plan.ts';
@@ -116,7 +116,9 @@ export async function tallyInput(job: FitJob, parts: Part[], share: Share = { pa
   const exists = (name: string): boolean =>
     parts.every((part) => part.columns === undefined || hasColumn(name, knownInputsOf(part)));
   const summedColumns = storedColumnsOf(spec, targetLabels(spec).flatMap(columnsOf));
-  const labelColumns = labelColumnsOf(spec).filter((column) => summedColumns.includes(column) || canReach(draft, column, exists));
+  const labelColumns = labelColumnsOf(spec).filter(
+    (column) => summedColumns.includes(column) || canReach(draft, column, exists),
+  );
   const keyColumns =
     spec.sampler?.type === 'negative'
       ? [spec.sampler.id, spec.sampler.user ?? []].flat().filter((column) => canMake(draft, [column], exists))
