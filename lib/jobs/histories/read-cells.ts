@@ -15,7 +15,8 @@ export interface CellPlan {
   wanted: Wanted;
 }
 
-const BATCH_ROWS = 8192;
+/** Few, as events may be wide and several batches are in memory. */
+const BATCH_ROWS = 2048;
 
 export function cellOutput(name: string): Output {
   return { name, role: 'kept', type: 'bytes', columns: [name], encoder: { op: 'keepText' } };

@@ -11,6 +11,9 @@ export type Sorter = (from: string, to: string, staged: StagedEvents, settings: 
 const RESERVED_BYTES = 256 << 20;
 /** DuckDB's limit leaves out what its allocator has not given back yet. */
 const COUNTED_SHARE = 0.6;
+/** Each thread of DuckDB holds this many rows while it merges, with a header for each cell. */
+const MERGED_ROWS = 122_880;
+const CELL_HEADER_BYTES = 16;
 const GROUP_BYTES = 4 << 20;
 const [LEAST_GROUP_ROWS, MOST_GROUP_ROWS] = [2048, 122_880];
 /** An interruption is lost if it comes before the query starts. */
@@ -27,6 +30,13 @@ function sortingSql({ columns }: StagedEvents, { per }: HistorySettings): string
   ) TO $2 (FORMAT parquet, COMPRESSION snappy, ROW_GROUP_SIZE $3, DICTIONARY_SIZE_LIMIT 0)`;
 }
 
+function limitsFor({ rows, sizeBytes, columns }: StagedEvents, settings: HistorySettings): Record<string, string> {
+  const limitBytes = Math.floor((Math.min(settings.memoryLimit, 2 ** 50) - RESERVED_BYTES) * COUNTED_SHARE);
+  const mergedBytes = MERGED_ROWS * (sizeBytes / rows + CELL_HEADER_BYTES * columns.length);
+  const threads = Math.min(settings.threads, Math.max(1, Math.floor(limitBytes / 2 / mergedBytes)));
+  return { memory_limit: `${limitBytes}B`, threads: String(threads) };
+}
+
 function explained(cause: unknown, folder: string): SerrateError {
   const [reason] = String((cause as Error).message).split('\n');
   const isMemory = reason.startsWith('Out of Memory') && !reason.includes('offload');
@@ -38,7 +48,7 @@ function explained(cause: unknown, folder: string): SerrateError {
 
 function sorterOf({ DuckDBInstance, listValue }: typeof DuckDb): Sorter {
   return async (from, to, staged, settings) => {
-    const { memoryLimit, threads, signal } = settings;
+    const { signal } = settings;
     const folder = dirname(to);
     const groupRows = Math.floor((GROUP_BYTES * staged.rows) / staged.sizeBytes);
     let instance: DuckDb.DuckDBInstance | undefined;
@@ -50,8 +60,7 @@ function sorterOf({ DuckDBInstance, listValue }: typeof DuckDb): Sorter {
         autoload_known_extensions: 'false',
         enable_external_file_cache: 'false',
         temp_directory: join(folder, 'spill'),
-        memory_limit: `${Math.floor((Math.min(memoryLimit, 2 ** 50) - RESERVED_BYTES) * COUNTED_SHARE)}B`,
-        threads: String(threads),
+        ...limitsFor(staged, settings),
       });
       connection = await instance.connect();
       await connection.run('SET allowed_directories = $1', [listValue([folder])]);

@@ -175,6 +175,7 @@ class UserCutter final : public GroupingCutter {
   static constexpr uint64_t kNoWindow = UINT64_MAX;
 
   void AddEvent(std::span<const std::string_view> cells) override {
+    if (seen_ == 0) own_.Push(cells, rules());
     if (seen_++ < start_) return;
     window_.Push(cells, rules());
     CheckSize(window_);
@@ -184,6 +185,7 @@ class UserCutter final : public GroupingCutter {
   void EndUser() override {
     // A short training window is a row only where it has an event that the one before it lacks.
     while (window_.size() > 0 && covered_ < seen_) EndWindow();
+    own_.KeepLast(0);
     window_.KeepLast(0);
     seen_ = start_ = covered_ = 0;
   }
@@ -191,14 +193,15 @@ class UserCutter final : public GroupingCutter {
   void EndWindow() {
     const uint32_t hold_out = rules().hold_out;
     const bool is_held_out = start_ < hold_out;
-    AddRow(is_held_out ? static_cast<uint32_t>(start_) : hold_out, window_, window_, /*is_newest_first=*/true);
+    AddRow(is_held_out ? static_cast<uint32_t>(start_) : hold_out, own_, window_, /*is_newest_first=*/true);
     if (!is_held_out) covered_ = seen_;
     start_ = is_held_out ? start_ + 1 : rules().stride > 0 ? start_ + rules().stride : kNoWindow;
     window_.KeepLast(seen_ - std::min(start_, seen_));
   }
 
+  Events own_ = EventsWith(rules().own);
   /// The events from `start_` up to `seen_`.
-  Events window_ = EventsWith(rules().own, rules().lists);
+  Events window_ = EventsWith(rules().lists);
   uint64_t seen_ = 0;
   uint64_t start_ = 0;
   /// Where the last training window ended.
