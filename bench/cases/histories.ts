@@ -1,3 +1,6 @@
+import type { ChildProcess } from 'node:child_process';
+import { subscribe } from 'node:diagnostics_channel';
+import { readFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { buildHistories, createEncoder } from 'serrate';
@@ -7,6 +10,7 @@ import { seededRandom } from '../data/random.ts';
 import { int64Data, keyOf, tableFile } from '../data/tables.ts';
 import { Zipf } from '../data/zipf.ts';
 import type { Digest } from '../harness/digest.ts';
+import { peakResidentBytes } from '../harness/peak-memory.ts';
 import { type Settings, scaled } from '../settings.ts';
 import { boundOn } from '../target.ts';
 
@@ -61,19 +65,41 @@ async function digestOf(folder: string): Promise<Digest> {
   return { exact: { rows: String(rows), items: String(sum) }, close: {} };
 }
 
+const POLL_MS = 50;
+
+/** Gives the peak of the largest child so far, as Linux reports it while the child lives. */
+function watchChildren(): () => number {
+  let peakBytes = 0;
+  subscribe('child_process', (message) => {
+    const child = (message as { process: ChildProcess }).process;
+    const timer = setInterval(() => {
+      const kibibytes = /^VmHWM:\s*(\d+)/m.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))?.[1] ?? 0;
+      peakBytes = Math.max(peakBytes, 1024 * Number(kibibytes));
+    }, POLL_MS);
+    child.on('exit', () => clearInterval(timer));
+  });
+  return () => peakBytes;
+}
+
+/** Its peak is the sum of its own and that of DuckDB's process. */
 async function serrateTrial({ input, warmUp, maxLength }: Workload, settings: Settings): Promise<Trial> {
   const { scratch, threads } = settings;
   process.env.TMPDIR = scratch;
   const out = join(scratch, 'histories');
   const memoryLimit = Math.max(2 ** 20, scaled(LIMIT_BYTES, settings));
   const options = { by: 'user', orderBy: 'time', maxLength, out, overwrite: true, threads, memoryLimit };
+  const childPeakBytes = watchChildren();
   return {
     rows: input.rows,
     bytes: input.bytes,
     warmUp: () => buildHistories(warmUp.path, options),
     run: async () => (await buildHistories(input.path, options)).events,
+    peakBytes: () => peakResidentBytes() + childPeakBytes(),
     digest: () => digestOf(out),
-    finish: () => rm(out, { recursive: true }).then(() => undefined),
+    async finish() {
+      await rm(out, { recursive: true });
+      return { "MiB in DuckDB's process": childPeakBytes() / 2 ** 20 };
+    },
   };
 }
 

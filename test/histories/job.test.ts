@@ -1,11 +1,12 @@
 // Options, the output as a whole, scratch files and the command.
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { Worker } from 'node:worker_threads';
 import { tableFromArrays } from 'apache-arrow';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { parquetOf } from '../support/columnar-files.ts';
-import { build, csvOf, historiesOf, rowsOf } from '../support/histories.ts';
+import { build, csvOf, historiesOf, KEYS, rowsOf } from '../support/histories.ts';
 import { packageRoot, runProgram, runSerrate } from '../support/processes.ts';
 import { parquetColumns } from '../support/read-back.ts';
 import { assertRefused, errorOf } from '../support/refusals.ts';
@@ -20,6 +21,8 @@ const temporary = join(scratchFolder(), "c0=1/it's [a]*");
 mkdirSync(temporary, { recursive: true });
 process.env.TMPDIR = temporary;
 test.after.each(() => assert.equal(readdirSync(temporary), []));
+
+const scratchHas = (name) => readdirSync(temporary).some((folder) => existsSync(join(temporary, folder, name)));
 
 function manyEvents(count) {
   const numbers = new Int32Array(count).map((_, at) => at);
@@ -83,7 +86,6 @@ test('the bytes are the same for any count of threads, and users are not in the 
 
 test('an abort at any stage throws its reason and leaves nothing', async () => {
   const source = manyEvents(300_000);
-  const scratchHas = (name) => readdirSync(temporary).some((folder) => existsSync(join(temporary, folder, name)));
   for (const stage of ['.', 'events', 'sorted']) {
     const [out, stop] = [scratchPath('out'), new AbortController()];
     const failure = errorOf(() => build(source, { out, signal: stop.signal, per: 'event', maxLength: 100 }));
@@ -92,6 +94,16 @@ test('an abort at any stage throws its reason and leaves nothing', async () => {
     assert.is(await failure, stop.signal.reason);
     assert.equal([...readdirSync(dirname(out)), ...readdirSync(temporary)], []);
   }
+});
+
+test('a worker that is terminated while DuckDB sorts leaves the process running, and nothing else', async () => {
+  const [source, out] = [scratchFile('events.parquet', parquetOf(manyEvents(300_000))), scratchPath('out')];
+  const options = { ...KEYS, out, per: 'event', maxLength: 100 };
+  const script = `require(${JSON.stringify(join(packageRoot, 'dist/index.js'))}).buildHistories(...${JSON.stringify([source, options])})`;
+  const worker = new Worker(script, { eval: true, execArgv: [] });
+  await until(() => scratchHas('sorted'));
+  await worker.terminate();
+  assert.equal([...readdirSync(dirname(out)), ...readdirSync(temporary)], []);
 });
 
 test('an iterable and a custom source are read', async () => {

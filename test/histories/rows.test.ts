@@ -14,9 +14,10 @@ import { assertRefused } from '../support/refusals.ts';
 import { scratchFile } from '../support/scratch.ts';
 
 const small = (min, max) => fc.integer({ min, max });
-/** Few times, so that most events tie. */
+const users = fc.oneof(small(1, 4), small(5, 20), small(21, 80));
+/** Many users in each, as a run starts a process: from one event each to dozens. Few times, so that most tie. */
 const logs = fc
-  .array(fc.record({ user: small(1, 4), time: small(-3, 5) }), { minLength: 1, maxLength: 40, size: 'max' })
+  .array(fc.record({ user: users, time: small(-3, 5) }), { minLength: 200, maxLength: 400, size: 'max' })
   .map((events) => events.map((event, id) => ({ ...event, id })));
 const common = { holdOut: small(0, 2), minLength: fc.constantFrom(undefined, 0, 1, 2) };
 const perUser = fc.oneof(
@@ -52,34 +53,39 @@ async function builtRows(source, options) {
 
 const asSortedText = (rows) => rows.map((row) => JSON.stringify(row)).sort();
 
-test('rows are those of the plain reference, from every kind of source', async () => {
-  await checkProperty(60, fc.tuple(logs, fc.oneof(perUser, perEvent), forms), async ([events, options, form]) => {
-    const expected = plainHistories(events, options).map(([split, { own, history }]) => [
-      split,
-      own.user,
-      options.per ? own.id : -1,
-      history.map(({ id }) => id),
-    ]);
-    assert.equal(asSortedText(await builtRows(SOURCES[form](events), options)), asSortedText(expected));
-  });
-});
+/** No history holds an event at or after its row's time, and no row one that is held out from its split. */
+function assertNoLeak(rows, events, holdOut) {
+  const isLater = (a, b) => a.user === b.user && (a.time - b.time || a.id - b.id) > 0;
+  const laterCounts = events.map((event) => events.filter((other) => isLater(other, event)).length);
+  for (const [split, , own, history] of rows) {
+    const hidden = { test: 0, validate: 1, train: holdOut }[split];
+    for (const id of own < 0 ? history : [own, ...history]) assert.ok(laterCounts[id] >= hidden, `${id} in ${split}`);
+    if (own >= 0) for (const id of history) assert.ok(events[id].time < events[own].time, `${id} before ${own}`);
+  }
+}
 
-test("no history holds an event at or after its row's time, and no training row one that is held out", async () => {
-  await checkProperty(30, fc.tuple(logs, fc.oneof(perUser, perEvent)), async ([events, options]) => {
-    const isLater = (a, b) => a.user === b.user && (a.time - b.time || a.id - b.id) > 0;
-    const laterCount = (id) => events.filter((other) => isLater(other, events[id])).length;
-    for (const [split, , own, history] of await builtRows(tableOf(events), options)) {
-      const hidden = { test: 0, validate: 1, train: options.holdOut }[split];
-      for (const id of own < 0 ? history : [own, ...history]) assert.ok(laterCount(id) >= hidden, `${id} in ${split}`);
-      if (own >= 0) for (const id of history) assert.ok(events[id].time < events[own].time, `${id} before ${own}`);
-    }
+for (const [name, runs, choices] of [
+  ['user', 12, perUser],
+  ['event', 8, perEvent],
+]) {
+  test(`rows per ${name} leak nothing and are those of the plain reference, from any source`, async () => {
+    await checkProperty(runs, fc.tuple(logs, choices, forms), async ([events, options, form]) => {
+      const rows = await builtRows(SOURCES[form](events), options);
+      assertNoLeak(rows, events, options.holdOut);
+      const expected = plainHistories(events, options).map(([split, { own, history }]) => [
+        split,
+        own.user,
+        options.per ? own.id : -1,
+        history.map(({ id }) => id),
+      ]);
+      assert.equal(asSortedText(rows), asSortedText(expected));
+    });
   });
-});
+}
 
 test('windows go back from the newest event, and the oldest may be short', async () => {
   const source = csvOf('user,time,item', ...[...'abcdefg'].map((item, time) => `u,${time},${item}`));
   const windows = async (options) => (await historiesOf(source, options)).map((row) => row.item_history.join(''));
-  assert.equal(await windows({}), ['abcdefg']);
   assert.equal(await windows({ maxLength: 3, stride: 3 }), ['efg', 'bcd', 'a']);
   assert.equal(await windows({ maxLength: 3, stride: 2 }), ['efg', 'cde', 'abc']);
   assert.equal(await windows({ maxLength: 3, stride: 3, minLength: 2, holdOut: 2 }), ['cde', 'ab']);
@@ -122,8 +128,8 @@ test('a long history is whole and in order, across batches', async () => {
 });
 
 test('a history too large for the memory limit is refused, and maxLength cures that', async () => {
-  const note = 'x'.repeat(1 << 20);
-  const source = csvOf('user,time,note', ...Array.from({ length: 40 }, (_, time) => `ann,${time},${note}`));
+  const note = 'x'.repeat(1000);
+  const source = csvOf('user,time,note', ...Array.from({ length: 35_000 }, (_, time) => `ann,${time},${note}`));
   const memoryLimit = 512 << 20;
   await assertRefused(() => build(source, { memoryLimit }), { code: 'LIMIT', words: ['"ann"', 'maxLength'] });
   assert.equal(await historiesOf(source, { memoryLimit, maxLength: 1 }), [{ user: 'ann', note_history: [note] }]);

@@ -42,7 +42,7 @@ test('times that a double would merge stay apart', async () => {
 
 test('decimals of any size and sign are ordered exactly', async () => {
   const decimals = fc.tuple(fc.bigInt(-(10n ** 19n), 10n ** 19n), fc.nat(19), fc.nat(19));
-  await checkProperty(4, fc.array(decimals, { minLength: 300, maxLength: 300 }), async (given) => {
+  await checkProperty(1, fc.array(decimals, { minLength: 2000, maxLength: 2000 }), async (given) => {
     const numbers = given.map(([digits, cut, places]) => [digits / 10n ** BigInt(cut), places]);
     const exact = numbers.map(([digits, places]) => digits * 10n ** BigInt(19 - places));
     const expected = [...exact.keys()].sort((a, b) => Number(exact[a] - exact[b]));

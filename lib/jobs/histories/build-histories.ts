@@ -10,7 +10,7 @@ import { type StagedFile, type StagedFolder, storageOf } from '../../storage/sto
 import { failing } from '../../storage/system-error.ts';
 import { cutHistories } from './cut.ts';
 import { type HistoryOptions, type HistorySettings, settingsOf } from './options.ts';
-import { loadSorter, type Sorter } from './sort.ts';
+import { checkDuckDb, sortEvents } from './sort.ts';
 import { stageEvents } from './stage.ts';
 
 export interface Histories {
@@ -45,12 +45,13 @@ async function withScratchFolder<T>(use: (path: string) => Promise<T>): Promise<
 async function build(
   events: Source,
   settings: HistorySettings,
-  { folder, scratch, sort }: { folder: StagedFolder; scratch: string; sort: Sorter },
+  folder: StagedFolder,
+  scratch: string,
 ): Promise<Histories> {
   const { out, holdOut, signal } = settings;
   const [unsorted, sorted] = [join(scratch, 'events'), join(scratch, 'sorted')];
   const staged = await stageEvents(events, unsorted, settings);
-  await sort(unsorted, sorted, staged, settings);
+  await sortEvents(unsorted, sorted, staged, settings);
   await rm(unsorted);
 
   const names = FOLDERS[holdOut].map((within) => within + PART);
@@ -73,10 +74,10 @@ export async function buildHistories(events: Source, options: HistoryOptions): P
   const settings = settingsOf(options);
   const { out, overwrite, signal } = settings;
   signal?.throwIfAborted();
-  const sort = await loadSorter();
+  checkDuckDb();
   await refuseInputAsOutput(out, [events]);
   const storage = await storageOf(out);
   return completing(await storage.createFolder(out, { overwrite, owns }), (folder) =>
-    withScratchFolder((scratch) => build(events, settings, { folder, scratch, sort })),
+    withScratchFolder((scratch) => build(events, settings, folder, scratch)),
   );
 }

@@ -25,7 +25,7 @@ export interface HistoryOptions extends Omit<ReadOptions, 'index'>, Pick<Encoder
   stride?: number;
   /** Keeps each user's last event for `test/`, and with 2 the one before for `validate/`. The rest go to `train/`. */
   holdOut?: 0 | 1 | 2;
-  /** In bytes, for the whole process. Events beyond it go to the temporary folder. Defaults to half of the memory available. */
+  /** In bytes, with DuckDB's process. Events beyond it go to the temporary folder. Defaults to half of the memory available. */
   memoryLimit?: number;
   overwrite?: boolean;
 }
