@@ -50,7 +50,7 @@ struct Reading {
       places.insert(places.end(), {first_line + chunk.LineOf(row), first_byte + chunk.row_starts[row]});
       if (broken == chunk.broken_rows.end() || broken->row != row) continue;
       contents += DescribeBrokenLine(*broken).value().message;
-      if (static_cast<JsonProblem>(broken->cause) <= JsonProblem::kTooDeep) {
+      if (!broken->IsOfOneValue()) {
         places.insert(places.end(), {UINT64_MAX, broken->cause, broken->cell, broken->expected_cells});
       }
       ++broken;

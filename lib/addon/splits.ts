@@ -53,6 +53,17 @@ export interface RowFilter {
   begin: number;
   end: number;
   mask?: Uint8Array;
+  /** Counts only the rows that pass the split's `where`. */
+  countsPassing?: boolean;
+}
+
+/** native/pipeline/where.h describes it. */
+export interface SplitWhere {
+  engine: Handle<'engine'>;
+  inputs: number;
+  storedInputs: number;
+  places: number[];
+  firstCell: number;
 }
 
 /** native/formats/constant_columns.h describes it. */
@@ -109,6 +120,7 @@ export interface NativeSplit {
   endByte?: number;
   /** Bytes to pass over at the start of a stream, after inflating. */
   skippedBytes?: number;
+  where?: SplitWhere;
   filter?: RowFilter;
   constants?: ConstantColumn[];
   /** What its rows' hashes are made from. By default, the name of the split's file. */
@@ -123,6 +135,8 @@ export interface NativeSplit {
 
 export interface SplitSummary {
   endRow: number;
+  /** Those that `where` and `filter` left, good or bad. */
+  wantedRows: number;
   /** Pairs of byte and line. */
   checkpoints: Float64Array;
   /** With the CRC-32 of the whole file. */
@@ -160,6 +174,6 @@ export interface SplitCalls {
   readProgress(
     pipeline: Handle<'pipeline'>,
     skippedSeen: number,
-  ): { rows: number; bytes: number; badRows: number; skipped: unknown[] };
+  ): { rows: number; bytes: number; badRows: number; filteredRows: number; skipped: unknown[] };
   closePipeline(pipeline: Handle<'pipeline'>): Promise<void>;
 }

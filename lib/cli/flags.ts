@@ -3,6 +3,7 @@ import type { EncoderOptions, InputOptions } from '../index.ts';
 
 export interface ReadFlags extends Omit<InputOptions, 'format'> {
   inputFormat?: InputOptions['format'];
+  where?: string;
   onBadRow?: 'error' | 'skip';
 }
 
@@ -69,9 +70,9 @@ export function addInputFlags(command: Command): Command {
 }
 
 export function addReadFlags(command: Command): Command {
-  return addInputFlags(command).addOption(
-    new Option('--on-bad-row <policy>', 'stop, or skip and count').choices(['error', 'skip']),
-  );
+  return addInputFlags(command)
+    .option('--where <expression>', 'only the rows for which it is true')
+    .addOption(new Option('--on-bad-row <policy>', 'stop, or skip and count').choices(['error', 'skip']));
 }
 
 export function encoderOptions({ device, threads }: EncoderOptions): EncoderOptions {
@@ -104,6 +105,6 @@ export function inputOptions(flags: ReadFlags): InputOptions {
   };
 }
 
-export function readOptions(flags: ReadFlags): { input: InputOptions; onBadRow?: 'error' | 'skip' } {
-  return { input: inputOptions(flags), onBadRow: flags.onBadRow };
+export function readOptions(flags: ReadFlags): { input: InputOptions } & Pick<ReadFlags, 'where' | 'onBadRow'> {
+  return { input: inputOptions(flags), where: flags.where, onBadRow: flags.onBadRow };
 }

@@ -52,9 +52,10 @@ export function describeBatch(batch: Batch): string {
 }
 
 export function describeRun({ stats }: Loader, { device }: Encoder, startMs: number): string {
-  const { rows, batches, badRows, droppedRows } = stats;
+  const { rows, batches, badRows, filteredRows, droppedRows } = stats;
   return [
     `Encoded ${counted(rows, 'row')} into ${counted(batches, 'batch', 'batches')} on ${device} ${describeSpeed(rows, startMs)}.`,
+    ...(filteredRows > 0 ? [`Rows left out by --where: ${grouped(filteredRows)}.`] : []),
     ...(badRows > 0 ? [`Bad rows skipped: ${grouped(badRows)}.`] : []),
     ...(droppedRows > 0 ? [`Rows dropped from the remainder: ${grouped(droppedRows)}.`] : []),
   ].join(' ');

@@ -15,11 +15,13 @@ export interface EncoderOptions {
 export interface ReadOptions {
   /** Overrides keys of the spec's `input`. */
   input?: InputOptions;
+  /** An expression. Rows for which it is false or missing are left out. */
+  where?: string;
   /** `skip` counts bad rows and warns of the first few. */
   onBadRow?: 'error' | 'skip';
   signal?: AbortSignal;
   onProgress?(progress: Progress): void;
-  /** The file that keeps the counts of text files' rows; by default they go to the user's cache. `false` keeps none. */
+  /** The file that keeps the counts of files' rows; by default they go to the user's cache. `false` keeps none. */
   index?: string | false;
 }
 
@@ -101,6 +103,7 @@ const encoderKeys = {
 const readKeys = {
   index: z.union([z.string().min(1), z.literal(false)], 'must be a path, or false').optional(),
   input: inputSchema.transform((input): InputOptions => JSON.parse(JSON.stringify(input))).optional(),
+  where: z.string().optional(),
   onBadRow: z.enum(['error', 'skip']).default('error'),
   signal: z.instanceof(AbortSignal).optional(),
   onProgress: z

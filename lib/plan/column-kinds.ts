@@ -1,5 +1,5 @@
 import { cached } from '../core/cached.ts';
-import { partsOf } from '../ops/term.ts';
+import { partsOf, type Term } from '../ops/term.ts';
 import type { ColumnKind } from '../sources/part.ts';
 import { plainColumnsOf } from '../spec/derived.ts';
 import { columnsOf, readsNumbers } from '../spec/features.ts';
@@ -26,6 +26,14 @@ function kindOfLabel({ positive }: Label): Kind {
   return { numbersApartBy: typeof positive?.[0] === 'string' ? undefined : [], shape };
 }
 
+export function kindsInExpressions(terms: readonly Term[]): ColumnKind[] {
+  const shape = { mostLists: 2, takesMaps: true, splitsText: false };
+  return [...partsOf(terms)].flatMap((term) => {
+    if (!('op' in term) || term.op.op !== 'read' || !('input' in term.inputs[0])) return [];
+    return { name: term.inputs[0].input, numbersApartBy: term.op.as === 'number' ? [] : undefined, shape };
+  });
+}
+
 /** Of the whole spec, so that a file is read alike whichever features a call wants. */
 export const columnKindsOf = cached((spec: ResolvedSpec): ColumnKind[] => {
   const termsOf = (reader: Feature | Label) =>
@@ -36,10 +44,5 @@ export const columnKindsOf = cached((spec: ResolvedSpec): ColumnKind[] => {
     return termsOf(reader).flatMap((term) => ('input' in term ? { name: term.input, ...kind } : []));
   });
   const keys = (spec.joins ?? []).flatMap(keyColumnsOf).map((name) => plainColumnsOf(spec).operandOf(name).term);
-  const shape = { mostLists: 2, takesMaps: true, splitsText: false };
-  const inExpressions = [...partsOf([...readers.flatMap(termsOf), ...keys])].flatMap((term) => {
-    if (!('op' in term) || term.op.op !== 'read' || !('input' in term.inputs[0])) return [];
-    return { name: term.inputs[0].input, numbersApartBy: term.op.as === 'number' ? [] : undefined, shape };
-  });
-  return [...direct, ...inExpressions];
+  return [...direct, ...kindsInExpressions([...readers.flatMap(termsOf), ...keys])];
 });

@@ -62,7 +62,7 @@ export type SplitData = Uint8Array | BatchDescription;
 /** A run of rows for the pipeline. */
 export interface Split {
   file?: string;
-  /** For text, the name of each cell of a row. */
+  /** The names that errors give as cells. For text, they start with those of a row. */
   cells?: readonly string[];
   /** For a table's rows: where each was read. */
   placeOf?(row: number): Place;
@@ -77,11 +77,15 @@ export interface Split {
   storedBytes?: number;
   /** How many rows it must have, where that is known. */
   rows?: number;
+  /** How many of those it must give, where the rows that pass `where` have been counted. */
+  wantedRows?: number;
 }
 
 /** Rows that can be read without those before them. Sharding, shuffling and resuming all work on blocks. */
 export interface Block {
   readonly rows: number;
+  /** Where `rows` are only those that pass `where`: all that it has. */
+  readonly storedRows?: number;
   split(wanted: Wanted): Split;
 }
 
@@ -108,6 +112,8 @@ export interface Part {
   readonly folders?: ReadonlyMap<string, string>;
   /** Changes whenever its rows may have. Undefined where it can be read only once, and so has no blocks. */
   readonly identity?: string;
+  /** Where its splits give only the rows that pass a condition. Its blocks still count them all. */
+  readonly where?: { key?: string; unfiltered: Part };
 
   /** All its rows, in order. Throws where a column is absent or of a type that cannot be read. */
   read(wanted: Wanted): Split[];

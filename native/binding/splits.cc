@@ -9,6 +9,7 @@
 #include "formats/row_filter.h"
 #include "formats/text/text_readers.h"
 #include "pipeline/row_hashes.h"
+#include "pipeline/where.h"
 #include "table/item_reader.h"
 
 namespace serrate {
@@ -77,6 +78,17 @@ RowFilter FilterIn(const Fields& fields) {
           fields.Has("mask") ? CopyOf<uint8_t>(fields["mask"]) : std::vector<uint8_t>{}};
 }
 
+/// The shard's filter counts either all rows, or those that pass.
+std::shared_ptr<SplitReader> ChooseRows(std::shared_ptr<SplitReader> reader, const Fields& split) {
+  const bool counts_passing = split.Has("filter") && Fields(split["filter"]).Flag("countsPassing");
+  if (split.Has("filter") && !counts_passing) reader = FilterRows(reader, FilterIn(Fields(split["filter"])));
+  if (!split.Has("where")) return reader;
+  const Fields where(split["where"]);
+  reader = KeepRowsWhere(reader, {*Unwrap<Engine>(where["engine"]), where.Index("inputs"), where.Index("storedInputs"),
+                                  ListIn(where["places"], IndexIn), where.Index("firstCell")});
+  return counts_passing ? FilterRows(reader, FilterIn(Fields(split["filter"]))) : reader;
+}
+
 ConstantColumn ConstantIn(const Napi::Value& value) {
   const Fields fields(value);
   return {fields.Index("place"), fields.Text("text"), fields.Flag("isPacked")};
@@ -106,6 +118,7 @@ Napi::Value SummaryToJs(Napi::Env env, const SplitProgress& progress) {
   }
   Napi::Object summary = Napi::Object::New(env);
   summary.Set("endRow", static_cast<double>(progress.next.row));
+  summary.Set("wantedRows", static_cast<double>(progress.wanted_rows));
   summary.Set("checkpoints", ToTypedArray(env, checkpoints));
   if (progress.restart_finder) summary.Set("gzip", RestartsToJs(env, progress));
   return summary;
@@ -129,7 +142,7 @@ Napi::Value AddSplit(const Napi::CallbackInfo& call) {
   if (pipeline->options().reads_row_hashes || split.Flag("hasRowHashes")) {
     reader = AddRowHashes(reader, split.Text("rowName"), split.Count("firstRow"));
   }
-  if (split.Has("filter")) reader = FilterRows(reader, FilterIn(Fields(split["filter"])));
+  reader = ChooseRows(reader, split);
   const auto [promise, reply] = Environment::Of(env).OpenPromise(env, env.Undefined(), /*is_awaited=*/false);
   pipeline->Add(
       reader,
@@ -181,6 +194,7 @@ Napi::Value ReadProgress(const Napi::CallbackInfo& call) {
   result.Set("rows", static_cast<double>(progress.rows));
   result.Set("bytes", static_cast<double>(progress.source_bytes));
   result.Set("badRows", static_cast<double>(progress.bad_rows));
+  result.Set("filteredRows", static_cast<double>(progress.filtered_rows));
   const std::vector<Error> unseen(
       progress.skipped.begin() + std::min<ptrdiff_t>(IndexIn(call[1]), std::ssize(progress.skipped)),
       progress.skipped.end());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -13,16 +14,50 @@
 
 namespace serrate {
 
-/// A row of text that is not a row of cells.
+/// A row that is bad before it is encoded.
 struct BrokenRow {
-  enum Cause : uint8_t { kCellCount, kTextAfterQuote, kNotUtf8, kBackslash, kSwallowedRows };
+  enum Cause : uint8_t {
+    kNone,
+    kWhereFault,
+    // Of delimited text.
+    kCellCount,
+    kTextAfterQuote,
+    kNotUtf8,
+    kBackslash,
+    kSwallowedRows,
+    // Of a whole line of JSON.
+    kNoObject,
+    kUnfinished,
+    kSyntax,
+    kBadString,
+    kTextAfterObject,
+    kLineNotUtf8,
+    kTooDeep,
+    // Of one value in it.
+    kAmbiguousKey,
+    kPathNeedsList,
+    kPathNeedsObject,
+    kOneListLevel,
+    kTwoListLevels,
+    kThreeListLevels,
+    kObject,
+    kObjectInList,
+    kMixedForms,
+    /// Skipping is no cure, as which of the rows are left out would depend on where blocks are cut.
+    kUndecidedForms,
+  };
+
   uint32_t row = 0;
-  Cause cause = kCellCount;
-  /// The cell at fault, or for kCellCount how many were found.
+  Cause cause = kNone;
+  /// The cell at fault, or for kCellCount how many were found. For JSON it is the reader's input, or kNoIndex.
   uint32_t cell = 0;
+  /// For bad JSON, the byte of the line instead.
   uint32_t expected_cells = 0;
   /// Those that are not blank.
   uint32_t lines = 1;
+
+  /// The row's other values are then intact.
+  bool IsOfOneValue() const { return cause >= kAmbiguousKey; }
 };
 
 struct ArrowBatch;
@@ -45,7 +80,7 @@ struct Chunk {
   std::optional<RawText> raw;
   /// Where set, only these rows are encoded. Ascending.
   std::optional<std::vector<uint32_t>> wanted_rows;
-  /// Rows that the reader could not cut into cells, ascending. Their cells are empty.
+  /// Ascending. What the reader could not make out is empty.
   std::vector<BrokenRow> broken_rows;
   /// Why the split cannot be read beyond these rows.
   std::optional<Error> failure;
@@ -61,6 +96,9 @@ struct Chunk {
   double fullness = 1;
   /// For Arrow data: the record batch, which keeps its lent buffers alive.
   std::shared_ptr<const ArrowBatch> batch;
+  /// How many rows `where` left out, and why it failed on a broken one.
+  uint32_t filtered_rows = 0;
+  std::function<Error(uint32_t row)> describe_where_fault;
 
   uint32_t CountWanted() const { return wanted_rows ? static_cast<uint32_t>(wanted_rows->size()) : rows; }
   uint64_t LineOf(uint32_t row) const { return row_lines.empty() ? row : row_lines[row]; }

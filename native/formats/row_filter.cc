@@ -27,15 +27,17 @@ class FilteredReader final : public SplitReader {
   Chunk Read(uint64_t ticket, Workspace& workspace, const std::function<void()>& on_ready) override {
     Chunk chunk = reader_->Read(ticket, workspace, [] {});
     FindCells(chunk);
-    const uint64_t first = std::exchange(next_row_, next_row_ + chunk.rows);
+    const uint64_t first = std::exchange(next_row_, next_row_ + chunk.CountWanted());
     const bool is_done = next_row_ >= filter_.end;
     if (is_done) chunk.failure.reset();
     const uint64_t mask_end = filter_.begin + filter_.mask.size();
     if (first < mask_end || next_row_ > filter_.end) {
-      std::vector<uint32_t>& wanted = chunk.wanted_rows.emplace();
+      std::vector<uint32_t> wanted;
       for (uint64_t row = std::max(first, filter_.begin); row < std::min(next_row_, filter_.end); ++row) {
-        if (row >= mask_end || filter_.mask[row - filter_.begin] != 0) wanted.push_back(row - first);
+        if (row < mask_end && filter_.mask[row - filter_.begin] == 0) continue;
+        wanted.push_back(chunk.wanted_rows ? (*chunk.wanted_rows)[row - first] : row - first);
       }
+      chunk.wanted_rows = std::move(wanted);
     }
     state_ = is_done ? State::kExhausted : State::kReady;
     on_ready();

@@ -8,7 +8,7 @@
 
 namespace serrate {
 
-/// Which rows of a split are wanted, counted from its first.
+/// Which rows of a split are wanted, counted among those that its reader wants.
 struct RowFilter {
   uint64_t begin = 0;
   uint64_t end = UINT64_MAX;

@@ -59,7 +59,18 @@ SERRATE_AVX2 bool LoadText(const LeafGroup& group, double* numbers) {
 }
 
 template <class T>
+bool LoadChosen(const LeafGroup& group, double* numbers) {
+  const Leaves leaves = group.leaves;
+  for (uint32_t at = 0; at < group.count; ++at) {
+    const uint32_t entry = leaves.EntryOf(group.first + at);
+    numbers[at] = entry == kNoIndex ? kNan : static_cast<double>(leaves.As<T>()[entry]);
+  }
+  return true;
+}
+
+template <class T>
 SERRATE_AVX2 bool LoadTyped(const LeafGroup& group, double* numbers) {
+  if (group.leaves.indices != nullptr) return LoadChosen<T>(group, numbers);
   const T* values = group.leaves.As<T>() + group.first;
   const uint32_t count = group.count;
   for (uint32_t at = 0; at < count; ++at) numbers[at] = static_cast<double>(values[at]);
@@ -86,12 +97,10 @@ bool LoadNumbers([[maybe_unused]] InstructionSet instruction_set, const LeafGrou
   if (instruction_set == InstructionSet::kAvx2) {
     const LeafType type = group.leaves.type;
     if (type == LeafType::kText) return LoadText(group, numbers);
-    if (group.leaves.indices == nullptr) {
-      if (type == LeafType::kInt32) return LoadTyped<int32_t>(group, numbers);
-      if (type == LeafType::kInt64) return LoadTyped<int64_t>(group, numbers);
-      if (type == LeafType::kFloat32) return LoadTyped<float>(group, numbers);
-      if (type == LeafType::kFloat64) return LoadTyped<double>(group, numbers);
-    }
+    if (type == LeafType::kInt32) return LoadTyped<int32_t>(group, numbers);
+    if (type == LeafType::kInt64) return LoadTyped<int64_t>(group, numbers);
+    if (type == LeafType::kFloat32) return LoadTyped<float>(group, numbers);
+    if (type == LeafType::kFloat64) return LoadTyped<double>(group, numbers);
   }
 #endif
   return LoadPlainly(group, 0, group.count, numbers);

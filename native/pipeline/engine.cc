@@ -12,7 +12,9 @@ namespace {
 Error DescribeRow(const Runner& cpu, const Chunk& chunk, uint32_t row) {
   const auto broken = std::find_if(chunk.broken_rows.begin(), chunk.broken_rows.end(),
                                    [&](const BrokenRow& other) { return other.row == row; });
-  if (broken != chunk.broken_rows.end()) return DescribeBrokenRow(*broken);
+  if (broken != chunk.broken_rows.end()) {
+    return broken->cause == BrokenRow::kWhereFault ? chunk.describe_where_fault(row) : DescribeBrokenRow(*broken);
+  }
 
   Error error(ErrorCode::kDevice, R"(the GPU refused a row that the CPU accepts. Set device to "cpu".)");
   Fault fault;

@@ -217,6 +217,7 @@ void Pipeline::CommitResult(Split& split, ChunkResult result) {
   split.progress.Pass(result);
   progress_.rows += encoded.rows - encoded.bad_rows.size();
   progress_.bad_rows += encoded.bad_rows.size() + encoded.further_bad_lines;
+  progress_.filtered_rows += result.filtered_rows;
   progress_.source_bytes += result.source_bytes;
   if (encoded.rows > 0) sink_->Accept(std::move(encoded));
   if (result.failure) Finish(result.failure);

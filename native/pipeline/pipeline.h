@@ -36,6 +36,7 @@ class Pipeline : public std::enable_shared_from_this<Pipeline> {
     uint64_t source_bytes = 0;
     /// A row that is not a row of cells counts once for each of its lines.
     uint64_t bad_rows = 0;
+    uint64_t filtered_rows = 0;
     /// The first few rows that were skipped.
     std::vector<Error> skipped;
   };

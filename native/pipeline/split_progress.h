@@ -24,7 +24,10 @@ struct FilePlace {
 struct ChunkResult {
   ChunkResult() = default;
   ChunkResult(const Chunk& chunk, bool keeps_row_places)
-      : extent{chunk.rows, chunk.lines, chunk.text_bytes}, source_bytes(chunk.source_bytes), failure(chunk.failure) {
+      : extent{chunk.rows, chunk.lines, chunk.text_bytes},
+        source_bytes(chunk.source_bytes),
+        filtered_rows(chunk.filtered_rows),
+        failure(chunk.failure) {
     if (!keeps_row_places) return;
     row_starts.assign(chunk.row_starts.begin(), chunk.row_starts.end());
     row_lines = chunk.row_lines;
@@ -37,6 +40,7 @@ struct ChunkResult {
 
   FilePlace extent;
   uint64_t source_bytes = 0;
+  uint32_t filtered_rows = 0;
   std::optional<Error> failure;
   std::vector<uint32_t> row_starts;
   std::vector<uint32_t> row_lines;
@@ -54,6 +58,8 @@ struct SplitProgress {
   std::vector<FilePlace> checkpoints;
   std::vector<RestartPoint> restarts;
   FilePlace last_row;
+  /// Good or bad.
+  uint64_t wanted_rows = 0;
 
   bool NeedsRowPlaces() const { return checkpoint_rows > 0 || restart_finder != nullptr; }
 
@@ -72,6 +78,7 @@ struct SplitProgress {
       }
     }
     if (restart_finder) PlaceRestarts(result, *restart_finder);
+    wanted_rows += result.encoded.rows;
     next = {next.row + result.extent.row, next.line + result.extent.line, next.byte + result.extent.byte};
   }
 

@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os';
 import { SerrateError } from '../../core/error.ts';
 import type { Model } from '../../plan/model.ts';
 import type { OpenOptions, Part } from '../../sources/part.ts';
-import { closeParts, openSource } from '../../sources/source.ts';
+import { closeParts } from '../../sources/source.ts';
 import { firstToFit } from '../../spec/features.ts';
 import { sourcesOfSpec } from '../../spec/named-sources.ts';
 import { firstRepeat } from '../../spec/refusal.ts';
@@ -19,6 +19,7 @@ import { fit } from '../fit/fit.ts';
 import { Spool } from '../loader/spool.ts';
 import { isEncoderFile } from '../store/manifest.ts';
 import { writeModel } from '../store/save.ts';
+import { openSourceWhere, parseWhere } from '../where.ts';
 import type { ExportSettings } from './options.ts';
 
 const ENCODER_FOLDER = 'encoder';
@@ -113,17 +114,19 @@ export class ExportJob {
     return spooled;
   }
 
-  /** The parts stay open until the export ends. */
-  async open(source: Source, { input, ...opening }: OpenOptions): Promise<Part[]> {
+  /** The parts stay open until the export ends. They give the rows that pass `where`, which may read `model`'s columns. */
+  async open(source: Source, { input, ...opening }: OpenOptions, model?: Model): Promise<Part[]> {
+    const { signal } = this.settings;
     const own = { ...opening, input: { ...input, ...this.settings.input } };
-    const parts = await openSource(this.#spooled.get(source) ?? source, own, this.settings.signal);
+    const where = parseWhere(this.settings.where, model?.spec);
+    const parts = await openSourceWhere(this.#spooled.get(source) ?? source, own, { where, model, signal });
     for (const part of parts) this.#parts.push(part);
     return parts;
   }
 
   /** The encoder that the options name, or one for that spec. Undefined where there is neither. */
   async runtimeFor(spec: Spec | undefined): Promise<Runtime | undefined> {
-    const { train, device, threads, input, onBadRow, signal, onProgress, index } = this.settings;
+    const { train, device, threads, input, where, onBadRow, signal, onProgress, index } = this.settings;
     const given = this.#given;
     this.savesEncoder = given !== undefined;
     if (given !== undefined) checkExportable(given.model.spec);
@@ -131,7 +134,7 @@ export class ExportJob {
     const resolved = resolveSpec(spec);
     checkExportable(resolved);
     this.savesEncoder = firstToFit(resolved) !== undefined;
-    const reading = { input, onBadRow, signal, onProgress, index };
+    const reading = { input, where, onBadRow, signal, onProgress, index };
     this.#ownEncoder = this.savesEncoder
       ? await fit(spec, await this.makeRereadable(train), { device, threads, ...reading })
       : await createEncoder(spec, { device, threads });

@@ -58,7 +58,7 @@ export async function openWithEncoder(
     optionalColumns: suppliedColumnsOf(runtime.model),
     columnKinds: columnKindsOf(spec),
     input: spec.input,
-  });
+  }, runtime.model);
   const whole = runtime.planFor({ ...selection, absent: await absentFrom(parts, optionalColumnsOf(runtime.model)) });
   const outputs = whole.outputs.flatMap((output) => changes.adapt(output) ?? []);
   const sampleWeightCount = outputs.filter(
@@ -109,5 +109,9 @@ export async function forEachBatch(
 export function checkHasRows({ parts }: ExportSource, { rows, badRows }: { rows: number; badRows: number }): void {
   if (rows > 0) return;
   const cause = badRows > 0 ? `, as all ${badRows} were skipped as bad` : '';
-  throw new SerrateError('BAD_DATA', `train has no rows${cause}. Check the source.`, { file: parts[0]?.file });
+  throw new SerrateError(
+    'BAD_DATA',
+    `train has no rows${cause}. Check the source${parts[0]?.where ? ', and "where"' : ''}.`,
+    { file: parts[0]?.file },
+  );
 }

@@ -13,6 +13,7 @@ import { completing } from '../../storage/contents.ts';
 import type { Runtime } from '../encoder/runtime.ts';
 import { blocksOf } from '../loader/blocks.ts';
 import { isReadOnce } from '../loader/pass.ts';
+import { passingBlocks } from '../loader/passing.ts';
 import { dealInOrder, dealInTurn } from './dealer.ts';
 import { checkExcluded, excluding, withoutExcluded } from './exclusion.ts';
 import { ExportJob } from './job.ts';
@@ -107,7 +108,8 @@ async function openEncoded(
 /** Undefined where only reading them for good can tell. */
 async function countRows({ threads, settings }: ExportJob, { parts }: ExportSource): Promise<number | undefined> {
   if (isReadOnce(parts) || settings.onBadRow === 'skip') return undefined;
-  const blocks = await blocksOf(parts, { index: settings.index, threads, signal: settings.signal });
+  const counting = { index: settings.index, threads, signal: settings.signal };
+  const blocks = await passingBlocks(parts, await blocksOf(parts, counting), counting);
   return blocks.reduce((total, { rows }) => total + rows, 0);
 }
 

@@ -42,6 +42,7 @@ function checkSameFit(first: FoundPart, part: FoundPart): void {
       `it is one of ${part.shard.count} shards, and ${first.path} one of ${first.shard.count}. ${cure}`,
     );
   }
+  if (part.where !== first.where) refuse(part.path, `its "where" is not that of ${first.path}. ${cure}`);
   if (part.source !== first.source)
     refuse(part.path, `its source, or how it was read, is not that of ${first.path}. ${cure}`);
 }

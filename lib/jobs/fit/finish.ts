@@ -134,7 +134,8 @@ export async function finishFit(
   const { spec } = draft;
   if (counted.rows === 0 && settings.extend === undefined && firstToFit(spec) !== undefined) {
     const cause = counted.badRows > 0 ? `, as all ${counted.badRows} were skipped as bad` : '';
-    throw new SerrateError('BAD_DATA', `there are no rows to fit on${cause}. Check the source.`, { file });
+    const cure = `Check the source${settings.where === undefined ? '' : ', and "where"'}.`;
+    throw new SerrateError('BAD_DATA', `there are no rows to fit on${cause}. ${cure}`, { file });
   }
   checkJoinsMatched(draft, counted);
   checkMatched(draft, counted);

@@ -83,6 +83,7 @@ export async function fitShard(
         shard,
         source: digestSource(parts, { ...draft.spec.input, ...settings.input, onBadRow: settings.onBadRow }),
         contents,
+        where: settings.where,
         absent,
         rows,
         badRows,

@@ -31,6 +31,7 @@ import { RowIndex } from '../loader/row-index.ts';
 import type { FitSettings } from '../options.ts';
 import { openJoins } from '../table/joins.ts';
 import { openTables } from '../table/tables.ts';
+import { parseWhere } from '../where.ts';
 import type { BaseFit } from './extend.ts';
 import { KeySums } from './key-sums.ts';
 import type { Share } from './share.ts';
@@ -78,11 +79,14 @@ export async function openFitJob(
 ): Promise<{ job: FitJob; parts: Part[] }> {
   const { opening } = makePlan({ spec, vocabularies: new Map() }, { mode: 'fit' });
   const input = { ...spec.input, ...settings.input };
-  const parts = await openSource(source, { ...opening, input }, settings.signal);
+  const where = parseWhere(settings.where, spec);
+  const own = { ...opening, input };
+  let parts = await openSource(source, where?.opening(own) ?? own, settings.signal);
   try {
     const vocabularies = await givenVocabularies(spec, [...inherited.vocabularies.keys()]);
-    const joins = await openJoins(spec, givenJoins, settings);
+    const joins = await openJoins(spec, givenJoins, settings, where?.storedColumns);
     const draft = { spec, vocabularies, joins, tables: await openTables({ spec, joins }, sampler, settings) };
+    parts = (await where?.filter(parts, own, draft)) ?? parts;
     return { job: fitJobOf(draft, await absentFrom(parts, optionalColumnsOf(draft)), inherited, settings), parts };
   } catch (error) {
     await closeParts(parts);

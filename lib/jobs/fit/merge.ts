@@ -52,7 +52,10 @@ export async function merge(parts: string | readonly string[], options?: MergeOp
   const found = await findParts(paths);
   const [first] = found;
   const spec = readStoredSpec(first.spec, first.path);
-  const job = fitJobOf(await readModelFiles(spec, first, first), first.absent, inherit(spec, undefined), settings);
+  const job = fitJobOf(await readModelFiles(spec, first, first), first.absent, inherit(spec, undefined), {
+    ...settings,
+    where: first.where,
+  });
   const sum = (countOf: (part: FoundPart) => number): number => found.reduce((total, part) => total + countOf(part), 0);
   const tallies = spec.features.flatMap((feature, at): [Feature, Tally[]][] =>
     first.tallies[at] === null ? [] : [[feature, found.flatMap((part) => part.tallies[at] ?? []).map(restoreTally)]],

@@ -25,6 +25,7 @@ const partialSchema = z.object({
   source: z.string(),
   /** A digest of what the source's files held. Version 1 has none. */
   contents: z.string().optional(),
+  where: z.string().optional(),
   absent: z.array(z.string()),
   rows: count,
   badRows: count,

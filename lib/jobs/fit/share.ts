@@ -30,7 +30,7 @@ export async function shareOf(
   if (isReadOnce(parts)) refuseReadOnce('shard');
   const areFiles = parts.every(({ sizeBytes }) => sizeBytes !== undefined);
   if (areFiles && parts.length >= count) return { parts: filesFor(parts, index, count) };
-  const blocks = await blocksOf(parts, counting);
+  const blocks = (await blocksOf(parts, counting)).flat();
   const run = runFor(rowsOf(blocks), index, count);
   const own = [...emptySegmentsFor(blocks, index, count), ...run.slice(0, run.count)];
   return { parts: [], splits: (wanted) => own.map((segment) => splitOf(segment, wanted)) };

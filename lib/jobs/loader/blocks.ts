@@ -6,7 +6,7 @@ import { SerrateError } from '../../core/error.ts';
 import { mapFewAtOnce } from '../../core/few-at-once.ts';
 import { storedFileOf } from '../../sources/file.ts';
 import type { Block, Part, Split, TextCount, Wanted } from '../../sources/part.ts';
-import { Run } from '../pipeline/run.ts';
+import { Run, type RunOptions } from '../pipeline/run.ts';
 import { type Entry, RowIndex } from './row-index.ts';
 
 /** Read in order from a remote store, this many blocks of a gzip file are asked for at once. */
@@ -18,9 +18,13 @@ export interface RowCountOptions {
   signal?: AbortSignal;
 }
 
-/** Reads text files for their rows alone. A bad row counts like any other, and is reported when it is encoded. */
-async function count(parts: Part[], index: RowIndex, { threads, signal }: RowCountOptions): Promise<void> {
-  const splits = parts.flatMap((part) => index.watch(part, part.read({ inputs: [] })));
+/** Reads splits for their counts alone. A bad row counts like any other, and is reported when it is encoded. */
+export async function countSplits(
+  splits: Iterable<Split>,
+  onSplit: RunOptions['onSplit'],
+  index: RowIndex,
+  { threads, signal }: RowCountOptions,
+): Promise<void> {
   const tuning = readTuning(false);
   const cpu = addon().openBackend({ kind: 'cpu' });
   const options = { threads, skipsBadRows: true, portable: tuning.portable, vocabularies: 0, tallies: [] };
@@ -28,7 +32,6 @@ async function count(parts: Part[], index: RowIndex, { threads, signal }: RowCou
     addon().compile({ inputCount: 0, nodes: [], outputs: [] }, cpu, cpu),
     options,
   );
-  const onSplit = index.record.bind(index);
   const run = new Run(pipeline, splits, { inputs: [], threads, tuning, signal, onSplit });
   try {
     await run.settle(tallies);
@@ -36,6 +39,11 @@ async function count(parts: Part[], index: RowIndex, { threads, signal }: RowCou
     await run.close();
     await index.save();
   }
+}
+
+async function count(parts: Part[], index: RowIndex, counting: RowCountOptions): Promise<void> {
+  const splits = parts.flatMap((part) => index.watch(part, (part.where?.unfiltered ?? part).read({ inputs: [] })));
+  await countSplits(splits, index.record.bind(index), index, counting);
 }
 
 /** The counts that were taken on trust from an index. */
@@ -92,12 +100,12 @@ export async function indexedSplits(
   return splits;
 }
 
-/** The blocks of all the parts, in order. Text that the index does not know is counted first. */
+/** The blocks of each part, in order. Text that the index does not know is counted first. */
 export async function blocksOf(
   parts: readonly Part[],
   counting: RowCountOptions,
   { keepsGzipWhole = false } = {},
-): Promise<Block[]> {
+): Promise<Block[][]> {
   const index = new RowIndex(counting.index);
   const texts = parts.filter((part) => part.counting);
   const found = await mapFewAtOnce(texts, (part) => index.find(part));
@@ -117,7 +125,7 @@ export async function blocksOf(
       part.counting.blocksOf(countOf(part, keepsGzipWhole ? { ...entry, gzip: undefined } : entry, index, counting)),
     );
   }
-  return blocks.flat();
+  return blocks;
 }
 
 function refuseChanged({ file }: Part, cause?: unknown): never {

@@ -15,16 +15,18 @@ import { drawKey } from '../../plan/shards/shard-plan.ts';
 import { type LoaderState, type State, writeState } from '../../plan/shards/state.ts';
 import { listLevelsThrough } from '../../plan/terms.ts';
 import { absentFrom, listLevelsIn } from '../../sources/part-columns.ts';
-import { closeParts, openSource } from '../../sources/source.ts';
+import { closeParts } from '../../sources/source.ts';
 import type { Source } from '../../spec/source.ts';
 import { warnOfLeaks } from '../encoder/leaks.ts';
 import type { Runtime } from '../encoder/runtime.ts';
 import type { LoadSettings } from '../options.ts';
 import { BatchStream, type StreamedBatch } from '../pipeline/batch-stream.ts';
 import { Run } from '../pipeline/run.ts';
+import { openSourceWhere, parseWhere, type Where } from '../where.ts';
 import { blameStaleCount, type RowCountOptions } from './blocks.ts';
 import { readTypes, resolveKeep, wantedFor } from './keep.ts';
 import { isReadOnce, planPass, refuseReadOnce } from './pass.ts';
+import { forgetPassing } from './passing.ts';
 import { Resources, weakly } from './resources.ts';
 
 export interface LoaderStats {
@@ -33,6 +35,8 @@ export interface LoaderStats {
   batches: number;
   /** Skipped under `onBadRow`, among the rows read so far. */
   badRows: number;
+  /** Left out by `where`. Known by the end of the pass, when the counts of all ranks add up to the source's. */
+  filteredRows: number;
   /** Left out of this rank's share under `dropRemainder`. Known by the end of the pass. */
   droppedRows: number;
   /** How long the consumer has waited for batches. */
@@ -59,6 +63,8 @@ interface RunningPass {
   listLevels: ListLevels;
   /** Where ranks must agree on it. */
   steps?: number;
+  /** Where it is known in advance. */
+  filteredRows?: number;
 }
 
 /** Made apart from the loader, so that a pipeline which holds it does not keep the loader from being collected. */
@@ -69,13 +75,14 @@ function keepingFirst<T>(items: T[]): (item: T) => void {
 }
 
 export class SourceLoader implements Loader {
-  readonly stats: LoaderStats = { rows: 0, batches: 0, badRows: 0, droppedRows: 0, waitMs: 0 };
+  readonly stats: LoaderStats = { rows: 0, batches: 0, badRows: 0, filteredRows: 0, droppedRows: 0, waitMs: 0 };
   readonly maxRows: number;
 
   readonly #runtime: Runtime;
   readonly #source: Source;
   readonly #settings: LoadSettings;
   readonly #selection: Selection;
+  readonly #where: Where | undefined;
   readonly #state: State;
   /** Its `stop` is aborted by `close`, or by the caller's signal. */
   readonly #resources = new Resources();
@@ -89,7 +96,8 @@ export class SourceLoader implements Loader {
     this.#settings = settings;
     const labelColumns = settings.mode === 'predict' ? undefined : labelColumnsOf(runtime.model.spec);
     this.#selection = { mode: settings.mode, features: settings.features, labelColumns, output: settings.output };
-    this.#state = startingState(settings);
+    this.#where = parseWhere(settings.where, runtime.model.spec);
+    this.#state = startingState(settings, this.#where?.digest({ ...runtime.model.spec.input, ...settings.input }));
     this.maxRows = mostRows(runtime.model, runtime.planFor(this.#selection).sampling, settings.batchSize);
   }
 
@@ -121,7 +129,11 @@ export class SourceLoader implements Loader {
     const { batchSize, signal, onProgress, copy, keep } = settings;
     const input = { ...runtime.model.spec.input, ...settings.input };
     const opening = { input, copy, keep, keepsBareEnd: this.#state.keepsBareEnd };
-    const parts = await openSource(this.#source, { ...runtime.planFor(this.#selection).opening, ...opening });
+    const parts = await openSourceWhere(
+      this.#source,
+      { ...runtime.planFor(this.#selection).opening, ...opening },
+      { where: this.#where, model: runtime.model },
+    );
     resources.parts = [...parts];
     if (stopped.aborted) return closeParts(parts).then(() => undefined);
     this.#isReadOnce = isReadOnce(parts);
@@ -167,7 +179,8 @@ export class SourceLoader implements Loader {
     // A GPU starts at the first request. Rows that are in memory are pushed before that, so its first blocks are full.
     if (feeding.tuning.isOnGpu) await setImmediate();
     const listLevels = listLevelsThrough(plan.outputs, listLevelsIn(parts, schemas));
-    return { run, stream: resources.stream, plan, keptNames: kept.names, listLevels, steps: pass.steps };
+    const { steps, filteredRows } = pass;
+    return { run, stream: resources.stream, plan, keptNames: kept.names, listLevels, steps, filteredRows };
   }
 
   /** Opening may wait on a pipe or a server for as long as they like, so a stop does not wait for it. */
@@ -211,11 +224,13 @@ export class SourceLoader implements Loader {
   }
 
   /** Completes a batch and counts it. With none, the pass has ended. */
-  #account(streamed: StreamedBatch | undefined, { run, plan, keptNames, listLevels }: RunningPass): Batch | undefined {
+  #account(streamed: StreamedBatch | undefined, running: RunningPass): Batch | undefined {
+    const { run, plan, keptNames, listLevels } = running;
     const { stats } = this;
     if (streamed === undefined || streamed.sourceRows > streamed.inputRows || stats.batches === 0) {
       run.report(streamed === undefined);
       stats.badRows = run.badRows;
+      stats.filteredRows = running.filteredRows ?? run.filteredRows;
     }
     if (streamed === undefined) return undefined;
     const kept = streamed.unpacked ?? keptNames.map((name, at) => keptText(name, streamed.kept[at]));
@@ -239,6 +254,7 @@ export class SourceLoader implements Loader {
       }
     } catch (error) {
       await this.#resources.run?.close();
+      await forgetPassing(error, this.#resources.parts, this.#counting);
       await blameStaleCount(error, this.#resources.parts, this.#counting);
     } finally {
       await this.close();

@@ -1,5 +1,5 @@
 import { SerrateError } from '../../core/error.ts';
-import { stepsOf } from '../../plan/shards/schedule.ts';
+import { shareStart, stepsOf } from '../../plan/shards/schedule.ts';
 import { type Segment, splitOf } from '../../plan/shards/segments.ts';
 import { planShard, type RankPlan, windowKey } from '../../plan/shards/shard-plan.ts';
 import { checkSameParts, digestParts, type State } from '../../plan/shards/state.ts';
@@ -9,12 +9,15 @@ import { totalBytesOf } from '../../sources/source.ts';
 import type { LoadSettings } from '../options.ts';
 import type { RunOptions } from '../pipeline/run.ts';
 import { blocksOf, indexedSplits, type RowCountOptions } from './blocks.ts';
+import { passingBlocks } from './passing.ts';
 import { type PlannedSource, rowBytesOf } from './row-bytes.ts';
 
 /** What one pass reads. */
 export interface Pass extends Omit<RankPlan, 'segments' | 'rows'> {
   splits: Iterable<Split>;
   totals: Pick<RunOptions, 'totalBytes' | 'totalRows'>;
+  /** Where it is known in advance. */
+  filteredRows?: number;
 }
 
 export function isReadOnce(parts: readonly Part[]): boolean {
@@ -39,6 +42,12 @@ function checkRowsGoRound(blocks: readonly Block[], { stages: [stage] }: State):
   const cure = rows < stage.ranks ? 'Use fewer ranks.' : 'Raise batchSize, or set dropRemainder.';
   const cause = `${rows} rows in batches of ${stage.batchSize} leave some of ${stage.ranks} ranks a batch of no rows to train on.`;
   throw new SerrateError('BAD_OPTION', `${cause} ${cure}`);
+}
+
+/** Some blocks are never read, and others by two ranks, so the rows that `where` leaves out are dealt evenly. */
+function filteredShareOf(blocks: readonly Block[], { index, count } = { index: 0, count: 1 }): number {
+  const filtered = blocks.reduce((total, { rows, storedRows = rows }) => total + storedRows - rows, 0);
+  return shareStart(index + 1, filtered, count) - shareStart(index, filtered, count);
 }
 
 /**
@@ -66,7 +75,8 @@ export async function planPass(
   };
   // Every rank checks every part, so that all of them fail, and before any row is read.
   const whole = parts.map((part) => part.read(wanted));
-  if (isReadOnce(parts) || ((shard?.count ?? 1) === 1 && resume === undefined && !isShuffled)) {
+  const readsAll = (shard?.count ?? 1) === 1 && resume === undefined;
+  if (isReadOnce(parts) || (readsAll && !isShuffled)) {
     // The window's sample may not depend on the index.
     const indexed = isShuffled ? undefined : await indexedSplits(parts, wanted, counting);
     const splits = parts.flatMap((part, at) => indexed?.get(part) ?? whole[at]);
@@ -79,9 +89,14 @@ export async function planPass(
     const batcher = windowRows === 0 ? {} : { shuffle: { windowRows, key: windowKey(state, 0, 0) } };
     return { splits, batcher, droppedRows: 0, totals: { totalBytes: totalBytesOf(parts) } };
   }
-  const blocks = await blocksOf(parts, counting, { keepsGzipWhole: isShuffled && !state.cutsGzip });
+  const stored = await blocksOf(parts, counting, { keepsGzipWhole: isShuffled && !state.cutsGzip });
+  // One that reads every row need not know in advance which of them pass.
+  const isCounted = settings.where === undefined || !readsAll;
+  const blocks = isCounted ? await passingBlocks(parts, stored, counting) : stored.flat();
   if (mode === 'train' && resume === undefined) checkRowsGoRound(blocks, state);
-  if (state.isWindowProvisional) await settleWindow(sampleOfBlocks(blocks, wanted));
+  if (state.isWindowProvisional) await settleWindow(sampleOfBlocks(stored.flat(), wanted));
   const { segments, rows, ...plan } = planShard(blocks, state, shard?.index ?? 0);
-  return { ...plan, splits: splitsOf(segments, wanted), totals: { totalRows: rows } };
+  const splits = splitsOf(segments, wanted);
+  if (!isCounted) return { ...plan, splits, totals: { totalBytes: totalBytesOf(parts) } };
+  return { ...plan, splits, totals: { totalRows: rows }, filteredRows: filteredShareOf(blocks, shard) };
 }

@@ -26,6 +26,8 @@ const entrySchema = z.object({
   rows: z.int().min(0),
   checkpoints: z.array(z.int().min(0)),
   gzip: z.object({ crc: z.uint32(), restarts: restartsSchema }).optional(),
+  /** In an entry of its own: the rows of each block that pass a `where`. */
+  passing: z.array(z.int().min(0)).optional(),
   fingerprint: z.string().optional(),
 });
 const indexSchema = z.object({
@@ -79,7 +81,7 @@ function cacheFolder(): string | undefined {
   }
 }
 
-/** The counts of text files' rows: in the file that the user names, or else in one cache file for each. */
+/** The counts of files' rows: in the file that the user names, or else in one cache file for each. */
 export class RowIndex {
   readonly #setting: string | false | undefined;
   readonly #read = new Map<string, Promise<Map<string, Entry>>>();
@@ -102,18 +104,33 @@ export class RowIndex {
 
   /** Undefined unless the file has been counted as it is now. */
   async find(part: Part): Promise<Entry | undefined> {
-    const path = this.#pathOf(part);
-    if (path === undefined || this.#counted.has(part)) return this.#counted.get(part);
-    const reading = this.#read.get(path) ?? readEntries(path);
-    this.#read.set(path, reading);
-    const entries = await (this.#setting === undefined ? reading.catch(() => undefined) : reading);
-    const entry = entries?.get(part.counting?.key ?? '');
-    if (entry === undefined || entry.identity !== part.identity) return undefined;
-    if (entry.fingerprint !== (await fingerprintOfPart(part))) return undefined;
+    if (this.#counted.has(part)) return this.#counted.get(part);
+    const entry = await this.#findStored(part, part.counting?.key);
+    if (entry === undefined) return undefined;
     // Counts without their restart points would give this rank other blocks than the rest.
     const isWhole =
       !part.counting?.restartBytes || (entry.gzip && (await this.statesOf(part).has(entry.gzip.restarts)));
     return isWhole ? entry : undefined;
+  }
+
+  async findPassing(part: Part, key: string): Promise<number[] | undefined> {
+    return (await this.#findStored(part, key))?.passing;
+  }
+
+  /** With no counts, it replaces those that were kept. An index records one entry for a part. */
+  recordPassing(part: Part, key: string, passing?: number[]): void {
+    this.#counted.set(part, { key, identity: part.identity ?? '', rows: 0, checkpoints: [], passing });
+  }
+
+  async #findStored(part: Part, key: string | undefined): Promise<Entry | undefined> {
+    const path = this.#pathOf(part, key);
+    if (path === undefined) return undefined;
+    const reading = this.#read.get(path) ?? readEntries(path);
+    this.#read.set(path, reading);
+    const entries = await (this.#setting === undefined ? reading.catch(() => undefined) : reading);
+    const entry = entries?.get(key ?? '');
+    if (entry === undefined || entry.identity !== part.identity) return undefined;
+    return entry.fingerprint === (await fingerprintOfPart(part)) ? entry : undefined;
   }
 
   statesOf(part: Part): RestartStates {
@@ -151,7 +168,7 @@ export class RowIndex {
     await Promise.all(this.#storing);
     const byPath = new Map<string, [Part, Entry][]>();
     for (const [part, entry] of this.#counted) {
-      const path = this.#pathOf(part);
+      const path = this.#pathOf(part, entry.key);
       if (path !== undefined) (byPath.get(path) ?? byPath.set(path, []).get(path))?.push([part, entry]);
     }
     for (const [path, counted] of byPath) {
@@ -176,10 +193,10 @@ export class RowIndex {
     this.#hasWarned = true;
   };
 
-  #pathOf({ counting, sizeBytes = 0 }: Part): string | undefined {
+  #pathOf({ counting, sizeBytes = 0 }: Part, key = counting?.key): string | undefined {
     if (this.#setting !== undefined) return this.#setting || undefined;
-    if (counting === undefined || sizeBytes < LEAST_CACHED_BYTES) return undefined;
+    if (key === undefined || sizeBytes < LEAST_CACHED_BYTES) return undefined;
     const folder = cacheFolder();
-    return folder && join(folder, 'serrate', 'index', `${checksumOf(counting.key)}.json`);
+    return folder && join(folder, 'serrate', 'index', `${checksumOf(key)}.json`);
   }
 }

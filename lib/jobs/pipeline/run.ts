@@ -40,8 +40,13 @@ const LEAST_PUSHED_SPLITS = 4;
 /** How much of one split is pushed ahead, in the pipeline's blocks for each thread. A GPU has twice as many. */
 const BLOCKS_AHEAD = 8;
 
-function checkRowCount({ rows, native: { firstRow = 0, filter }, file }: Split, { endRow }: SplitSummary): void {
-  if (rows === undefined || endRow - firstRow === rows || endRow - firstRow >= (filter?.end ?? Infinity)) return;
+function checkRowCount(
+  { rows, wantedRows, native: { firstRow = 0, filter }, file }: Split,
+  summary: SplitSummary,
+): void {
+  const readRows = summary.endRow - firstRow;
+  const isWhole = rows === undefined || readRows === rows || readRows >= (filter?.end ?? Infinity);
+  if (isWhole && (wantedRows ?? summary.wantedRows) === summary.wantedRows) return;
   const message = 'the file has changed since its rows were counted. Read it again once it is complete.';
   throw new SerrateError('INCOMPATIBLE', message, { file });
 }
@@ -52,6 +57,7 @@ export class Run {
   /** As of the last report. */
   rows = 0;
   badRows = 0;
+  filteredRows = 0;
 
   readonly #options: RunOptions;
   readonly #dictionaries = addon().newDictionaries();
@@ -103,9 +109,10 @@ export class Run {
 
   /** Updates the counts, warns of newly skipped rows and tells `onProgress`. */
   report(isFinal = false): void {
-    const { rows, bytes, badRows, skipped } = addon().readProgress(this.pipeline, this.#warnings);
+    const { rows, bytes, badRows, filteredRows, skipped } = addon().readProgress(this.pipeline, this.#warnings);
     this.rows = rows;
     this.badRows = badRows;
+    this.filteredRows = filteredRows;
     this.#warnings += skipped.length;
     for (const error of skipped) warn(`skipped ${(this.#withNames(error) as Error).message}`);
     const { totalBytes, totalRows, onProgress } = this.#options;

@@ -21,8 +21,8 @@ function continues(last: Stage, next: Stage): boolean {
   );
 }
 
-/** Where a pass starts. Its last stage is the pass's own, and moves on with each batch. */
-export function startingState(settings: OrderSettings): State {
+/** Where a pass starts. Its last stage is the pass's own, and moves on with each batch. `where` is a digest. */
+export function startingState(settings: OrderSettings, where?: string): State {
   const { shuffle = settings.mode === 'train', seed, epoch, shard, batchSize, dropRemainder, resume } = settings;
   const givenRows = typeof shuffle === 'object' ? shuffle.rows : undefined;
   const stage = { ranks: shard?.count ?? 1, batchSize, dropRemainder, steps: 0, rows: 0 };
@@ -33,6 +33,7 @@ export function startingState(settings: OrderSettings): State {
       windowRows: shuffle ? (givenRows ?? MOST_WINDOW_ROWS) : 0,
       ...(shuffle && givenRows === undefined && { isWindowProvisional: true }),
       parts: null,
+      ...(where !== undefined && { where }),
       stages: [stage],
     };
   }
@@ -49,6 +50,8 @@ export function startingState(settings: OrderSettings): State {
   if (Boolean(shuffle) !== saved.windowRows > 0 || (givenRows ?? saved.windowRows) !== saved.windowRows) {
     refuse('shuffle', saved.windowRows === 0 ? 'off' : `{rows: ${saved.windowRows}} (or mode "train")`);
   }
+  if (where !== saved.where)
+    refuse(saved.where === undefined ? 'no' : where === undefined ? 'a' : 'another', '"where"');
   const stages = [...saved.stages];
   const last = stages.at(-1);
   if (last === undefined || !continues(last, stage)) stages.push(stage);

@@ -58,10 +58,14 @@ export function runFor(rows: Rows, rank: number, ranks: number): Rows {
   };
 }
 
+export function hasStoredRows({ rows, storedRows = rows }: Block): boolean {
+  return storedRows > 0;
+}
+
 /** A block that claims no rows is in no share, but must be read to check that claim. The ranks take those in turn. */
 export function emptySegmentsFor(blocks: readonly Block[], rank: number, ranks: number): Segment[] {
   return blocks
-    .filter(({ rows }) => rows === 0)
+    .filter((block) => !hasStoredRows(block))
     .filter((_, at) => at % ranks === rank)
     .map((block) => ({ block, begin: 0, end: 0, rows: 0 }));
 }
@@ -83,8 +87,10 @@ function thin(segment: Segment, keeps: Uint8Array): Segment {
 }
 
 export function splitOf({ block, begin, end, mask, rows }: Segment, wanted: Wanted): Split {
-  const split = block.split(wanted);
+  const countsPassing = block.storedRows !== undefined;
+  const split = { ...block.split(wanted), ...(countsPassing && { wantedRows: rows }) };
   if (rows === block.rows) return split;
   // Reading on to the block's own end also checks its count, and a gzip file's checksum.
-  return { ...split, native: { ...split.native, filter: { begin, end: end === block.rows ? Infinity : end, mask } } };
+  const filter = { begin, end: end === block.rows ? Infinity : end, mask, countsPassing };
+  return { ...split, native: { ...split.native, filter } };
 }

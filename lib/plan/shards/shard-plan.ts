@@ -3,7 +3,7 @@ import type { BatchSinkOptions } from '../../addon/batches.ts';
 import type { Block } from '../../sources/part.ts';
 import { firstOrderOf, leftoverOf, type Progress } from './leftover.ts';
 import { batchesFrom, rowsAfter, stepsOf } from './schedule.ts';
-import { emptySegmentsFor, joined, type Rows, rowsOf, runFor, type Segment } from './segments.ts';
+import { emptySegmentsFor, hasStoredRows, joined, type Rows, rowsOf, runFor, type Segment } from './segments.ts';
 import type { Stage, State } from './state.ts';
 
 /** What is left for one rank to read, and how to cut it. */
@@ -54,8 +54,9 @@ function unreadAfter(dealt: Rows, state: State, number: number): Rows {
   );
 }
 
+/** The order does not depend on `where`, so one rank can follow it without counting the rows that pass. */
 function orderedRows(blocks: readonly Block[], { seed, epoch, windowRows }: State): Rows {
-  const filled = blocks.filter(({ rows }) => rows > 0);
+  const filled = blocks.filter(hasStoredRows);
   if (windowRows === 0) return rowsOf(filled);
   return rowsOf(
     Array.from(addon().shuffledOrder([seed, epoch, RANDOM_STREAM.blockOrder], filled.length), (at) => filled[at]),

@@ -27,6 +27,8 @@ const stateSchema = z.object({
   keepsBareEnd: z.literal(true).optional(),
   /** The shuffle cuts gzip files at their restart points. Without it, as under version 1, each is one block. */
   cutsGzip: z.literal(true).optional(),
+  /** A digest of `where`. */
+  where: z.string().optional(),
   /** Each stage dealt out the rows that those before it left. One rank's place is its `rows`, and that of several their `steps`. */
   stages: z.array(
     z.object({

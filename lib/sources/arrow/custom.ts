@@ -28,7 +28,8 @@ function columnsFor({ inputs, kept = [] }: Wanted, stated: readonly string[] | u
     const structs = stated && !hasColumn(name, stated) ? stated.filter((column) => leadsInto(name, column)) : [];
     return structs.length > 0 ? structs : [name];
   });
-  return [...new Set([...holders, ...kept])];
+  // A record batch takes its length from its columns, so one is read even where none is wanted.
+  return holders.length + kept.length === 0 ? stated?.slice(0, 1) : [...new Set([...holders, ...kept])];
 }
 
 export async function openCustom(source: CustomSource, opening: OpenOptions): Promise<Part> {

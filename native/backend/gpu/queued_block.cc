@@ -20,7 +20,21 @@ bool IsText(const Chunk& chunk) {
 
 bool CanJoin(const Chunk& a, const Chunk& b) {
   if (a.raw && b.raw) return *a.raw->dialect == *b.raw->dialect;
-  return !IsText(a) && !IsText(b) && !a.wanted_rows && !b.wanted_rows && AreAlike(a, b);
+  return !IsText(a) && !IsText(b) && AreAlike(a, b);
+}
+
+/// Counted over all the chunks. Nothing where every row is wanted.
+std::optional<std::vector<uint32_t>> WantedRowsOf(const std::vector<Chunk*>& chunks) {
+  if (std::ranges::none_of(chunks, [](const Chunk* chunk) { return chunk->wanted_rows.has_value(); })) return {};
+  std::vector<uint32_t> wanted;
+  uint32_t first = 0;
+  for (const Chunk* chunk : chunks) {
+    const uint32_t count = chunk->CountWanted();
+    for (uint32_t at = 0; at < count; ++at)
+      wanted.push_back(first + (chunk->wanted_rows ? (*chunk->wanted_rows)[at] : at));
+    first += chunk->rows;
+  }
+  return wanted;
 }
 
 }  // namespace
@@ -64,8 +78,9 @@ void QueuedBlock::Encode(Join& join) {
   uint32_t rows = 0;
   for (const Chunk* chunk : join.chunks) rows += chunk->rows;
   if (!first.raw) {
+    const std::optional<std::vector<uint32_t>> wanted = WantedRowsOf(join.chunks);
     EncodeOptions options;
-    if (first.wanted_rows) options.rows = *first.wanted_rows;
+    if (wanted) options.rows = *wanted;
     return join.encoder->Run(IsText(first) ? SendCells(executor, first) : SendArrow(executor, join.chunks), rows,
                              options);
   }

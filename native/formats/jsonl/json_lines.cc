@@ -35,7 +35,7 @@ void FindRows(std::string_view text, Arena& arena, Chunk& chunk) {
 
 void RefuseUndecidedForms(const Chunk& chunk) {
   for (const BrokenRow& broken : chunk.broken_rows) {
-    if (static_cast<JsonProblem>(broken.cause) != JsonProblem::kUndecidedForms) continue;
+    if (broken.cause != JsonProblem::kUndecidedForms) continue;
     Error error = *DescribeBrokenLine(broken);
     error.row = broken.row;
     error.line = chunk.LineOf(broken.row);

@@ -70,8 +70,8 @@ class JsonPaths::Search {
       try {
         const BrokenRow broken = is_utf8 || IsUtf8({text_.data + start, end - start})
                                      ? ScanRow(row, start)
-                                     : BrokenLine(row, JsonProblem::kNotUtf8, kNoIndex);
-        if (static_cast<JsonProblem>(broken.cause) == JsonProblem::kNone) continue;
+                                     : BrokenLine(row, JsonProblem::kLineNotUtf8, kNoIndex);
+        if (broken.cause == JsonProblem::kNone) continue;
         chunk.broken_rows.push_back(broken);
         for (const auto& [nodes, spellings] : spellings_) {
           for (const Spelling& spelling : spellings) spelling.values.Put(row, {});

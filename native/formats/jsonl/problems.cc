@@ -7,7 +7,6 @@ namespace {
 
 std::string MessageFor(JsonProblem problem, const std::string& place) {
   switch (problem) {
-    case JsonProblem::kNone:
     case JsonProblem::kNoObject:
       return "the line is not a JSON object. Write one object a line, with nothing around it.";
     case JsonProblem::kUnfinished:
@@ -19,7 +18,7 @@ std::string MessageFor(JsonProblem problem, const std::string& place) {
              R"(. Write a tab as \t and a backslash as \\.)";
     case JsonProblem::kTextAfterObject:
       return "text follows the object, at " + place + ". Write one object a line, with no comma after it.";
-    case JsonProblem::kNotUtf8:
+    case JsonProblem::kLineNotUtf8:
       return R"(the line is not UTF-8. Set input.encoding, for example to "windows-1252".)";
     case JsonProblem::kTooDeep:
       return "arrays and objects are nested over " + std::to_string(kMostJsonDepth) + " deep. Flatten them.";
@@ -45,17 +44,17 @@ std::string MessageFor(JsonProblem problem, const std::string& place) {
     case JsonProblem::kUndecidedForms:
       return "this row differs from one before it in having text, a list or an object here, and the file's first rows "
              "do not show which is right. Use one form in every row, or start the file with a row of the right one.";
+    default:
+      return {};
   }
-  return {};
 }
 
 }  // namespace
 
 std::optional<Error> DescribeBrokenLine(const BrokenRow& broken) {
-  const auto problem = static_cast<JsonProblem>(broken.cause);
-  if (problem < JsonProblem::kNoObject) return std::nullopt;
+  if (broken.cause < JsonProblem::kNoObject) return std::nullopt;
   Error error(ErrorCode::kBadData,
-              MessageFor(problem, "byte " + std::to_string(broken.expected_cells + 1) + " of the line"));
+              MessageFor(broken.cause, "byte " + std::to_string(broken.expected_cells + 1) + " of the line"));
   if (broken.cell != kNoIndex) error.cell = broken.cell;
   return error;
 }
