@@ -29,6 +29,7 @@ import { scaleLoadCase } from './scale-load.ts';
 import { sequenceListsCase } from './sequence-lists.ts';
 import { sequencesCase } from './sequences.ts';
 import { servingCase } from './serving.ts';
+import { sharedCase } from './shared.ts';
 import { shuffleCase } from './shuffle.ts';
 import { tdmCase } from './tdm.ts';
 import { textCase } from './text.ts';
@@ -54,6 +55,7 @@ const usualCases: Case[] = [
   sequencesCase,
   sequenceListsCase,
   servingCase,
+  sharedCase,
   tdmCase,
   negativesCase,
   treeCase,

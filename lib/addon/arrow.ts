@@ -20,6 +20,8 @@ export interface BatchDescription {
   columns: ArrayDescription[];
   /** How many of the last columns are kept. They may be of any type, and each cell becomes the bytes of a text. */
   keptColumns?: number;
+  /** The places of the columns that have one item, which all the rows share. */
+  sharedColumns?: readonly number[];
   /** For text that was read from a file. */
   decimal?: Dialect['decimal'];
   /** Called once the addon has finished with the buffers. */

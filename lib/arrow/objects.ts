@@ -3,6 +3,7 @@ import type { ArrayDescription, BatchDescription } from '../addon/arrow.ts';
 import { type Place, SerrateError } from '../core/error.ts';
 import { placesOf } from './column-names.ts';
 import { leadsInto } from './column-paths.ts';
+import { isArrow } from './data.ts';
 
 /** A row for serving. An absent key is null. */
 export type Row = Readonly<Record<string, unknown>>;
@@ -27,6 +28,10 @@ const isList = (value: unknown): value is ArrayLike<unknown> =>
 
 function isPlainObject(value: unknown): value is Row {
   return typeof value === 'object' && value !== null && [Object.prototype, null].includes(Object.getPrototypeOf(value));
+}
+
+export function isRow(value: unknown): value is Row {
+  return typeof value === 'object' && value !== null && !(Symbol.iterator in value) && !isArrow(value);
 }
 
 const isMap = (value: unknown): value is Map<unknown, unknown> | Row => value instanceof Map || isPlainObject(value);
@@ -142,6 +147,24 @@ function follow(value: unknown, rest: string, place: Place): unknown {
   if (isList(value)) return Array.from(value, (item) => follow(item, rest.slice(2), place));
   const name = rest.slice(1);
   return Object.hasOwn(value, name) ? (value as Row)[name] : lookUp(value as Row, Object.keys(value), name, place);
+}
+
+/** The keys that any of the rows has a value for. */
+export function keysOf(rows: readonly Row[]): string[] {
+  const keys = new Set<string>();
+  // Rows mostly have the keys of the one before, and comparing is faster than adding.
+  const latest: string[] = [];
+  for (const row of rows) {
+    let at = 0;
+    for (const key in row) {
+      if (key !== latest[at] && row[key] !== undefined) {
+        latest[at] = key;
+        keys.add(key);
+      }
+      at++;
+    }
+  }
+  return [...keys];
 }
 
 /** Gives a column's cells, with undefined where a row lacks it. Keys match as a file's column names do. */

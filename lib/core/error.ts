@@ -37,6 +37,11 @@ export class SerrateError extends Error {
   }
 }
 
+/** Its message without its place. */
+export function causeOf(error: SerrateError): string {
+  return error.message.slice(describePlace(error).length);
+}
+
 /** For what is worth knowing but stops nothing. */
 export function warn(message: string): void {
   process.emitWarning(message, 'SerrateWarning');

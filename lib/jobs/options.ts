@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isRow, type Row } from '../arrow/objects.ts';
 import { threadsSchema } from '../core/validation.ts';
 import type { LoaderState } from '../plan/shards/state.ts';
 import { type InputOptions, inputSchema } from '../spec/input-schema.ts';
@@ -53,6 +54,8 @@ export interface EncodeOptions {
   step?: number;
   /** Encodes only these. Other features' columns need not exist. */
   features?: readonly string[];
+  /** Values that all the rows have, as a plain object. They are encoded once. */
+  shared?: object;
   /** Passes these columns through, as `kept`. */
   keep?: readonly string[] | 'all';
   /** Adds the column `__features__` to `kept`, which spells out each encoded row. */
@@ -149,6 +152,7 @@ export const schemas = {
     ...selectionKeys,
     ...drawKeys,
     step: z.int().min(0).optional(),
+    shared: z.custom<Row>(isRow, 'must be a plain object of values').optional(),
     mode: z.enum(['train', 'eval', 'predict']).optional(),
   }),
   batches: z.strictObject({

@@ -27,6 +27,8 @@ import { termsOf, withTerms } from './terms.ts';
 
 /** Which outputs a call wants. */
 export interface Selection {
+  /** The plan's `sharedInputs`. */
+  sharedInputs?: readonly number[];
   mode: Mode;
   /** Whether target statistics leave out each row's fold. By default, in `train`. */
   isTraining?: boolean;
@@ -44,6 +46,8 @@ export interface Selection {
 
 /** A selection of a model as the addon runs it. */
 export interface Plan extends BatchShape {
+  /** The places of the inputs that have one value for all rows. */
+  sharedInputs?: readonly number[];
   outputs: Output[];
   sampling?: SamplingPlan;
   /** The source's columns, in the order that a reader gives them. */
@@ -133,6 +137,7 @@ function planOf(
     outputs,
     sampling,
     isForDevice,
+    sharedInputs: selection.sharedInputs,
     inputs,
     uses,
     columns,

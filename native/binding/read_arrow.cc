@@ -23,6 +23,7 @@ ArrowBatch ArrowBatchReader::Read(const Napi::Value& value) {
   ArrowBatch batch{begin, rows, ListIn(fields["columns"], [&](const Napi::Value& column) { return ReadArray(column); }),
                    DecimalIn(fields)};
   batch.kept_columns = fields.Index("keptColumns");
+  for (const uint32_t place : ListIn(fields["sharedColumns"], IndexIn)) batch.columns.at(place).is_shared = true;
   if (shared_) {
     shared_->all.insert(current_.begin(), current_.end());
     shared_->latest = current_;

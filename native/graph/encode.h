@@ -21,7 +21,7 @@ class ChunkEncoder {
   ChunkEncoder(E& executor, const Program& program, EncodedChunk& encoded, DictionaryIds* dictionaries = nullptr)
       : executor_(executor), dictionaries_(dictionaries), program_(program), plan_(program.plan()), encoded_(encoded) {}
 
-  /// `inputs` are in the executor's memory.
+  /// `inputs` are in the executor's memory. One that all the rows share has a single row.
   void Run(const std::vector<Column>& inputs, uint32_t rows, const EncodeOptions& options) {
     const size_t nodes = plan_.nodes.size();
     values_.reserve(plan_.input_count + nodes);
@@ -29,7 +29,9 @@ class ChunkEncoder {
     encoded_.rows = options.rows ? static_cast<uint32_t>(options.rows->size()) : rows;
     if (options.rows) {
       const Selection chosen{Place(executor_, options.rows->data(), encoded_.rows), encoded_.rows};
-      for (Column& column : values_) executor_.Fork([&] { SelectRows(executor_, column, chosen); });
+      for (Column& column : values_) {
+        if (column.rows == rows) executor_.Fork([&] { SelectRows(executor_, column, chosen); });
+      }
     }
 
     // A flag for each node that dropped a missing value, one for any fault, and one for each row.
@@ -109,6 +111,13 @@ class ChunkEncoder {
       if (raised[output.value - plan_.input_count] == 0) continue;
       column.leaves.type == LeafType::kInt64 ? DropMissing<int64_t>(executor_, column, encoded_.arena)
                                              : DropMissing<int32_t>(executor_, column, encoded_.arena);
+    }
+    for (Column& column : encoded_.columns) {
+      if (column.rows == encoded_.rows) continue;
+      executor_.Then([this, &column] {
+        executor_.Flush();
+        RepeatRow(executor_, column, encoded_.rows, encoded_.arena);
+      });
     }
     if (raised[plan_.nodes.size()] == 0) return;
     executor_.Fetch(faults_.bad_rows, encoded_.rows, [this](const uint8_t* is_bad) {

@@ -20,6 +20,7 @@
 #include "ops/keep_text.h"
 #include "ops/labels.h"
 #include "ops/pick_values.h"
+#include "ops/repeat.h"
 #include "ops/sequence.h"
 #include "ops/split_values.h"
 #include "ops/vocabulary_ids.h"
@@ -34,8 +35,8 @@ using OneOf = std::variant<Operators...>;
 using AnyOperator =
     OneOf<ApplyOp, BucketsOp, CheckAlignedOp, CheckKeysOp, CheckShapeOp, ChooseRowsOp, ConstantOp, CountStepsOp,
           CrossOp, CutStepsOp, DenseOp, EventKeyOp, FindOp, FloatLabelOp, HashOp, IdentityOp, JoinRowsOp, JoinedOp,
-          KeepTextOp, LabelOp, LookupOp, PickValuesOp, ReadBracketsOp, ReadOp, RefuseBracketsOp, ResultOp, SplitStepsOp,
-          SplitTextOp, SplitValuesOp, SplitWeightsOp, SummarizeOp>;
+          KeepTextOp, LabelOp, LookupOp, PickValuesOp, ReadBracketsOp, ReadOp, RefuseBracketsOp, RepeatOp, ResultOp,
+          SplitStepsOp, SplitTextOp, SplitValuesOp, SplitWeightsOp, SummarizeOp>;
 
 /// A class, so that headers can name it without compiling every operator.
 struct Operator : AnyOperator {

@@ -3,15 +3,15 @@ import { addon } from '../../addon/addon.ts';
 import type { BatchDescription } from '../../addon/arrow.ts';
 import type { DrawKey } from '../../addon/batches.ts';
 import type { DeviceResult } from '../../addon/devices.ts';
-import { callNative } from '../../addon/errors.ts';
+import { fromNative } from '../../addon/errors.ts';
 import { hasColumn } from '../../arrow/column-names.ts';
 import { pathNamesOf } from '../../arrow/column-paths.ts';
-import { batchesOf, isArrow } from '../../arrow/data.ts';
+import { type ArrowData, batchesOf, isArrow } from '../../arrow/data.ts';
 import { type ListLevels, listLevelsInArrays, listLevelsInSchemas } from '../../arrow/list-levels.ts';
-import { cellReader, describeObjects, type Row } from '../../arrow/objects.ts';
+import { cellReader, describeObjects, isRow, type Row } from '../../arrow/objects.ts';
 import { takeBuffer } from '../../batch/buffers.ts';
 import { deviceBatchOf, handOver, readerOf } from '../../batch/device.ts';
-import { type KeptColumn, keptOfArrow, withKept } from '../../batch/kept.ts';
+import { type Keep, type KeptColumn, keptOfArrow, withKept } from '../../batch/kept.ts';
 import { keptOfObjects } from '../../batch/kept-objects.ts';
 import { KeptSchema } from '../../batch/kept-schema.ts';
 import { batchOf, keptBytesOf, withListLevels } from '../../batch/layout.ts';
@@ -30,6 +30,7 @@ import { BatchStream, type StreamedBatch } from '../pipeline/batch-stream.ts';
 import { Run } from '../pipeline/run.ts';
 import { warnOfLeaksIn } from './leaks.ts';
 import type { Runtime } from './runtime.ts';
+import { blameShared, SharedValues } from './shared.ts';
 
 /** Arrow data, or for serving plain objects: one for each row. */
 export type Rows = Table | RecordBatch | readonly object[] | object;
@@ -53,8 +54,6 @@ interface PreparedRows extends Omit<DescribedRows, 'selection'> {
 }
 
 export function asObjects(data: unknown): readonly Row[] {
-  const isRow = (row: unknown): boolean =>
-    typeof row === 'object' && row !== null && !(Symbol.iterator in row) && !isArrow(row);
   const rows: unknown[] = Array.isArray(data) ? data : [data];
   const stray = rows.findIndex((row) => !isRow(row));
   if (stray < 0) return rows as Row[];
@@ -70,45 +69,65 @@ function checkAlike(cells: readonly unknown[], column: string): void {
   throw new SerrateError('BAD_DATA', message, { row, column });
 }
 
-function describeRows(runtime: Runtime, data: Rows, settings: Settings, lending: Lending): DescribedRows {
-  const { mode, features, output } = settings;
-  const planWhere = (exists: (column: string) => boolean): Pick<DescribedRows, 'selection' | 'plan'> => {
-    const { spec } = runtime.model;
-    const all = labelColumnsOf(spec);
-    const absent = optionalColumnsOf(runtime.model).filter((column) => !exists(column));
-    const labelColumns =
-      mode === undefined
-        ? all.filter((column) => canReach(runtime.model, column, exists))
-        : isSampling(mode)
-          ? all
-          : undefined;
-    const selection = { mode: mode ?? 'predict', features, labelColumns, absent, output };
-    return { selection, plan: runtime.planFor(selection) };
-  };
+/** `own` is the plan's inputs that are not shared. */
+function planRows(
+  runtime: Runtime,
+  { mode, features, output }: Settings,
+  hasOwn: (column: string) => boolean,
+  shared?: SharedValues,
+): Pick<DescribedRows, 'selection' | 'plan'> & { own: Pick<Plan, 'inputs' | 'uses'> } {
+  const { model } = runtime;
+  const exists = (column: string): boolean => shared?.has(column) || hasOwn(column);
+  const all = labelColumnsOf(model.spec);
+  const absent = optionalColumnsOf(model).filter((column) => !exists(column));
+  const isReached = (column: string): boolean => canReach(model, column, exists);
+  const labelColumns = mode === undefined ? all.filter(isReached) : isSampling(mode) ? all : undefined;
+  const selection: Selection = { mode: mode ?? 'predict', features, labelColumns, absent, output };
+  const plan = runtime.planFor(selection);
+  if (shared === undefined) return { selection, plan, own: plan };
+  const isShared = plan.inputs.map((column) => shared.has(column));
+  selection.sharedInputs = [...isShared.keys()].filter((place) => isShared[place]);
+  const uses = plan.uses.filter((_, place) => !isShared[place]);
+  return { selection, plan: runtime.planFor(selection), own: { uses, inputs: uses.map(({ name }) => name) } };
+}
+
+function describeRows(
+  runtime: Runtime,
+  data: ArrowData | readonly Row[],
+  settings: Settings,
+  lending: Lending,
+  shared?: SharedValues,
+): DescribedRows {
   if (isArrow(data)) {
     const names = pathNamesOf(data.schema.fields);
-    const { selection, plan } = planWhere((column) => hasColumn(column, names));
-    const describer = new ArrowDescriber(plan.inputs, plan.opening.labelColumns, lending);
+    const { selection, plan, own } = planRows(runtime, settings, (column) => hasColumn(column, names), shared);
+    const describer = new ArrowDescriber(own.inputs, plan.opening.labelColumns, lending);
     describer.check(data.schema);
     const batches = batchesOf(data).map((batch) => describer.describe(batch));
     return { selection, plan, batches, rows: data.numRows, listLevels: listLevelsInSchemas([data.schema]) };
   }
-  const rows = asObjects(data);
-  const cellsOf = cellReader(rows);
-  const { selection, plan } = planWhere((column) => cellsOf(column).some((cell) => cell !== undefined));
+  const cellsOf = cellReader(data);
+  const hasOwn = (column: string): boolean => cellsOf(column).some((cell) => cell !== undefined);
+  const { selection, plan, own } = planRows(runtime, settings, hasOwn, shared);
   for (const column of suppliedColumnsOf(runtime.model))
-    if (placeIn(plan.inputs, column) >= 0) checkAlike(cellsOf(column), column);
-  const batch = describeObjects(rows, plan.uses, cellsOf);
-  const listLevels = listLevelsInArrays(plan.inputs, batch.columns);
-  return { selection, plan, batches: [batch], rows: rows.length, listLevels };
+    if (placeIn(own.inputs, column) >= 0) checkAlike(cellsOf(column), column);
+  const batch = describeObjects(data, own.uses, cellsOf);
+  const listLevels = listLevelsInArrays(own.inputs, batch.columns);
+  return { selection, plan, batches: [batch], rows: data.length, listLevels };
 }
 
 /** A tree sampler repeats each input row, so only there do kept columns go through the addon. */
-function prepare(runtime: Runtime, data: Rows, settings: Settings, lending: Lending): PreparedRows {
-  const { selection, plan, batches, rows, listLevels } = describeRows(runtime, data, settings, lending);
+function prepare(runtime: Runtime, given: Rows, settings: Settings, lending: Lending): PreparedRows {
+  const data = isArrow(given) ? given : asObjects(given);
+  const shared = settings.shared && new SharedValues(settings.shared, data);
+  const described = describeRows(runtime, data, settings, lending, shared);
+  const { selection, plan, rows } = described;
+  const { batches, listLevels } = shared?.addTo(described, plan) ?? described;
   warnOfLeaksIn(runtime.model, plan, isArrow(data) ? data : undefined, { isTraining: settings.mode === 'train' });
   const { keep } = settings;
-  const kept = keep === undefined ? [] : isArrow(data) ? keptOfArrow(data, keep) : keptOfObjects(asObjects(data), keep);
+  const keepOwn = (names: Keep): KeptColumn[] =>
+    isArrow(data) ? keptOfArrow(data, names) : keptOfObjects(data, names);
+  const kept = keep === undefined ? [] : (shared?.kept(keep, keepOwn) ?? keepOwn(keep));
   if (plan.sampling?.kind !== 'tdm' || !kept[0]?.[1].length) return { plan, batches, rows, listLevels, kept };
   const names = kept.map(([name]) => name);
   const chunksAt = (at: number): Data[] => kept.map(([, chunks]) => chunks[at]);
@@ -149,11 +168,18 @@ export function encodeNow(runtime: Runtime, data: Rows, settings: Settings): Bat
         settings.debug,
       );
     });
+  const call = <T>(encode: () => T): T => {
+    try {
+      return encode();
+    } catch (error) {
+      throw blameShared(fromNative(error, plan), plan);
+    }
+  };
   if (plan.isForDevice) {
-    const result = callNative(() => addon().encodeNow(engine, batches, options), plan);
+    const result = call(() => addon().encodeNow(engine, batches, options));
     return complete(deviceBatchOf(plan, result, runtime.device), result.layout, result);
   }
-  const layout = callNative(() => addon().encodeNow(engine, batches, options, allocate), plan);
+  const layout = call(() => addon().encodeNow(engine, batches, options, allocate));
   return complete(batchOf(plan, layout, buffer as ArrayBuffer), layout, buffer as ArrayBuffer);
 }
 
@@ -191,6 +217,8 @@ export async function encodeOnPool(runtime: Runtime, data: Rows, settings: Setti
     return handOver(batch, () =>
       withKept(withListLevels(batch, listLevelsThrough(plan.outputs, listLevels)), plan, unpacked, settings.debug),
     );
+  } catch (error) {
+    throw blameShared(error, plan);
   } finally {
     await run.close();
   }

@@ -8,6 +8,7 @@ import { SerrateError } from '../../core/error.ts';
 import { graphOf } from '../../plan/graph.ts';
 import type { Model } from '../../plan/model.ts';
 import { labelColumnsOf, makePlan, type Plan, type Selection } from '../../plan/plan.ts';
+import { withSharedInputs } from '../../plan/shared.ts';
 import { dropStatistics } from '../fit/key-sums.ts';
 import type { EncoderSettings } from '../options.ts';
 import { dropJoins } from '../table/joins.ts';
@@ -78,8 +79,8 @@ export class Runtime {
   }
 
   planFor(selection: Selection): Plan {
-    const { mode, isTraining, features, labelColumns, absent, kept, output } = selection;
-    const key = JSON.stringify([mode, isTraining, features, labelColumns, absent, kept, output]);
+    const { mode, isTraining, features, labelColumns, absent, kept, output, sharedInputs } = selection;
+    const key = JSON.stringify([mode, isTraining, features, labelColumns, absent, kept, output, sharedInputs]);
     const plan = this.#plans.get(key) ?? makePlan(this.model, selection);
     if (this.#plans.set(key, plan).size > MOST_PLANS) this.#plans.delete(this.#plans.keys().next().value as string);
     return plan;
@@ -101,8 +102,9 @@ export class Runtime {
 
   engineFor(plan: Plan): Engine {
     const gpu = this.#needsGpu(plan) ? this.#checkedGpu() : undefined;
-    const engine =
-      this.#engines.get(plan) ?? callNative(() => addon().compile(graphOf(plan), gpu?.backend ?? this.#cpu, this.#cpu));
+    const compile = (): Handle<'engine'> =>
+      addon().compile(withSharedInputs(graphOf(plan), plan.sharedInputs), gpu?.backend ?? this.#cpu, this.#cpu);
+    const engine = this.#engines.get(plan) ?? callNative(compile);
     this.#engines.set(plan, engine);
     const tuning = readTuning(gpu !== undefined);
     return { engine, tuning, threads: threadsFor(tuning, this.threads) };

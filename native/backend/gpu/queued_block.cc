@@ -5,6 +5,7 @@
 
 #include "backend/gpu/send_arrow.h"
 #include "backend/gpu/send_text.h"
+#include "formats/arrow/arrow_array.h"
 #include "formats/text/cells.h"
 
 namespace serrate {
@@ -18,9 +19,13 @@ bool IsText(const Chunk& chunk) {
   return chunk.raw || (chunk.text_bytes > 0 && std::ranges::any_of(chunk.columns, is_text));
 }
 
+bool HasSharedColumn(const Chunk& chunk) {
+  return chunk.batch && std::ranges::any_of(chunk.batch->columns, &ArrowArray::is_shared);
+}
+
 bool CanJoin(const Chunk& a, const Chunk& b) {
   if (a.raw && b.raw) return *a.raw->dialect == *b.raw->dialect;
-  return !IsText(a) && !IsText(b) && AreAlike(a, b);
+  return !IsText(a) && !IsText(b) && !HasSharedColumn(a) && !HasSharedColumn(b) && AreAlike(a, b);
 }
 
 /// Counted over all the chunks. Nothing where every row is wanted.

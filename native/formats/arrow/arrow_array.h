@@ -28,6 +28,8 @@ struct ArrowArray {
   std::shared_ptr<ArrowDictionary> dictionary;
   /// Whether the dictionary has been used for at least as many items as it has entries.
   bool repays_dictionary = false;
+  /// For a column of a batch: it has one item, which all the rows share.
+  bool is_shared = false;
 };
 
 /// Entries that many arrays share. They are checked once, by the first block that needs them.

@@ -163,11 +163,12 @@ Chunk ImportRows(const ArrowBatch& batch, uint32_t begin, uint32_t end, Arena& a
     const bool is_kept = batch.IsKept(chunk.columns.size());
     try {
       chunk.columns.push_back(is_kept ? Column{.rows = chunk.rows, .leaves = PackRows(array, begin, end, arena)}
-                                      : ImportColumn(array, begin, end, arena));
+                              : array.is_shared ? ImportColumn(array, 0, 1, arena)
+                                                : ImportColumn(array, begin, end, arena));
       chunk.columns.back().leaves.decimal = batch.decimal;
     } catch (Error& error) {
       error.input = static_cast<uint32_t>(chunk.columns.size());
-      if (!is_kept) error.row = FindBadRow(array, begin, end, arena);
+      if (!is_kept && !array.is_shared) error.row = FindBadRow(array, begin, end, arena);
       throw;
     }
   }
