@@ -103,5 +103,7 @@ export interface TableCalls {
   ): Promise<{ table: Handle<'table'>; index: Handle<'join'>; keys: number }>;
   /** Undefined until the CPU has looked for a key. */
   hasJoinMatched(index: Handle<'join'>): boolean | undefined;
+  /** Of its values. The key's columns come first. */
+  digestJoinedColumn(index: Handle<'join'>, column: number): string;
   loadJoin(backend: Handle<'backend'>, index: Handle<'join'>): Promise<void>;
 }

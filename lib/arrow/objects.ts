@@ -1,7 +1,7 @@
 import { isDate } from 'node:util/types';
 import type { ArrayDescription, BatchDescription } from '../addon/arrow.ts';
 import { type Place, SerrateError } from '../core/error.ts';
-import { placesOf } from './column-names.ts';
+import { hasColumn, placesOf } from './column-names.ts';
 import { leadsInto } from './column-paths.ts';
 import { isArrow } from './data.ts';
 
@@ -169,13 +169,21 @@ export function keysOf(rows: readonly Row[]): string[] {
 
 /** Gives a column's cells, with undefined where a row lacks it. Keys match as a file's column names do. */
 export function cellReader(rows: readonly Row[]): (column: string) => unknown[] {
+  // Neighbours with the same keys share one list of them, which is searched once for a column that they lack.
   const keys: string[][] = [];
+  const keysAt = (at: number): string[] => {
+    const [own, before] = [Object.keys(rows[at]), keys[at - 1]];
+    return before?.length === own.length && own.every((key, place) => key === before[place]) ? before : own;
+  };
   return (column) => {
     const isInherited = column in Object.prototype;
+    let lacking: string[] | undefined;
     return Array.from(rows, (row, at) => {
       const cell = isInherited && !Object.hasOwn(row, column) ? undefined : row[column];
       if (cell !== undefined) return cell;
-      keys[at] ??= Object.keys(row);
+      keys[at] ??= keysAt(at);
+      if (keys[at] === lacking) return undefined;
+      if (!column.includes('.') && !hasColumn(column, keys[at])) lacking = keys[at];
       return lookUp(row, keys[at], column, { row: at, column });
     });
   };

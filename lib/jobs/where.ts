@@ -4,53 +4,86 @@ import { addon } from '../addon/addon.ts';
 import { callNative } from '../addon/errors.ts';
 import { isSimdOff } from '../addon/tuning.ts';
 import { hasColumn } from '../arrow/column-names.ts';
+import { cached } from '../core/cached.ts';
 import { nearest } from '../core/nearest.ts';
 import type { Operand } from '../ops/expression/operand.ts';
-import { inputsOf, type Term } from '../ops/term.ts';
+import { inputsOf, partsOf, type Term } from '../ops/term.ts';
 import { kindsInExpressions } from '../plan/column-kinds.ts';
-import type { Model } from '../plan/model.ts';
+import { columnsWithout, type Join, type Joined } from '../plan/joins.ts';
+import { optionalColumnsOf } from '../plan/optional-columns.ts';
 import { whereGraph, whereTerm } from '../plan/where.ts';
 import type { OpenOptions, Part } from '../sources/part.ts';
-import { knownInputsOf } from '../sources/part-columns.ts';
+import { absentFrom, knownInputsOf } from '../sources/part-columns.ts';
 import { closeParts, openSource } from '../sources/source.ts';
 import { partsWhere } from '../sources/where.ts';
-import { plainColumnsOf } from '../spec/derived.ts';
+import { type Columns, plainColumnsOf } from '../spec/derived.ts';
 import type { InputOptions } from '../spec/input-schema.ts';
+import { keyColumnsOf } from '../spec/joins.ts';
 import type { ResolvedSpec } from '../spec/schema.ts';
 import type { Source } from '../spec/source.ts';
 
 const digestOf = (value: unknown): string =>
   createHash('sha256').update(JSON.stringify(value)).digest('base64url').slice(0, 22);
 
+const operandIn = (columns: Columns | undefined, input: string): Operand =>
+  columns?.operandOf(input) ?? { term: { input }, type: 'column' };
+
+const columnDigestsOf = cached((_join: Join): string[] => []);
+
+/** All that a term takes from each joined table. A column is read for that once. */
+function joinedValuesOf(term: Term, joins: readonly Join[] = []): unknown[] {
+  const ops = [...partsOf([term])].flatMap((part) => ('op' in part && part.op.op === 'joined' ? part.op : []));
+  return joins.flatMap((join) => {
+    const { index, spec } = join;
+    const read = ops.filter((op) => op.index === index).map(({ column }) => column);
+    if (read.length === 0) return [];
+    const known = columnDigestsOf(join);
+    const digests = [...keyColumnsOf(spec).keys(), ...read].map((column) => {
+      known[column] ??= callNative(() => addon().digestJoinedColumn(index, column));
+      return known[column];
+    });
+    return [[spec.on, spec.keyType, spec.unmatched, digests]];
+  });
+}
+
 /** Why no part can give a stored column. JSON and custom sources do not list theirs, and find out as they are read. */
-function whyAbsent(name: string, parts: readonly Part[], derived: readonly string[]): string | undefined {
+function whyAbsent(name: string, parts: readonly Part[], model: Joined | undefined): string | undefined {
   const filled = parts.filter(({ columns }) => columns !== undefined);
   const mayHave = (part: Part): boolean => !(part.schema ?? part.delimiter) || hasColumn(name, knownInputsOf(part));
   if (filled.length === 0 || filled.some(mayHave)) return undefined;
-  const guess = nearest(name, [...knownInputsOf(filled[0]), ...derived]);
+  const joined = model?.joins?.flatMap(({ columns }) => columns) ?? [];
+  const guess = nearest(name, [...knownInputsOf(filled[0]), ...Object.keys(model?.spec.derive ?? {}), ...joined]);
   return `there is no column "${name}". Did you mean "${guess}"? Text goes in quotes.`;
 }
 
 /** An expression with no mistake, unless a source turns out to lack its columns. */
 export class Where {
+  /** The columns that it reads, or that those are derived from. Some may be joined. */
+  readonly storedColumns: readonly string[];
+
   readonly #text: string;
-  readonly #spec: ResolvedSpec | undefined;
-  readonly #term: Term;
+  readonly #plainTerm: Term;
   #readsDerived = false;
 
   constructor(text: string, spec?: ResolvedSpec) {
+    const columns = spec && plainColumnsOf(spec);
     this.#text = text;
-    this.#spec = spec;
-    this.#term = whereTerm(text, (name) => {
-      this.#readsDerived ||= Object.hasOwn(spec?.derive ?? {}, name);
-      return this.#operandOf(name);
+    this.#plainTerm = whereTerm(text, (name) => {
+      this.#readsDerived ||= columns?.isDerived(name) === true;
+      return operandIn(columns, name);
     });
+    this.storedColumns = inputsOf([this.#plainTerm]);
   }
 
   /** Of what decides which rows of a source pass. Stored states depend on it. */
-  digest({ missing, decimal, shortRows }: InputOptions): string {
-    const derive = this.#readsDerived ? this.#spec?.derive : undefined;
-    return digestOf({ text: this.#text, derive, missing, decimal, shortRows });
+  digest(model: Joined, { missing, decimal, shortRows }: InputOptions): string {
+    const columns = columnsWithout(model, model.joins?.flatMap((join) => join.columns) ?? []);
+    const joined = joinedValuesOf(
+      whereTerm(this.#text, (name) => columns.operandOf(name)),
+      model.joins,
+    );
+    const derive = this.#readsDerived || joined.length > 0 ? model.spec.derive : undefined;
+    return digestOf({ text: this.#text, derive, joined, missing, decimal, shortRows });
   }
 
   /** Adds its own columns to what a source is opened for. */
@@ -58,33 +91,34 @@ export class Where {
     const { featureColumns, columnKinds } = opening;
     return {
       ...opening,
-      featureColumns: [...new Set([...featureColumns, ...inputsOf([this.#term])])],
-      columnKinds: columnKinds && [...columnKinds, ...kindsInExpressions([this.#term])],
+      featureColumns: [...new Set([...featureColumns, ...this.storedColumns])],
+      columnKinds: columnKinds && [...columnKinds, ...kindsInExpressions([this.#plainTerm])],
     };
   }
 
   /** For parts that were opened with `opening` of those options. Closing the result closes them. */
-  async filter(parts: readonly Part[], { input, columnKinds }: OpenOptions, _model?: Model): Promise<Part[]> {
+  async filter(parts: readonly Part[], { input, columnKinds }: OpenOptions, model?: Joined): Promise<Part[]> {
+    const mayLack = model?.joins ? [...optionalColumnsOf(model), ...this.storedColumns] : [];
+    const columns = model && columnsWithout(model, await absentFrom(parts, mayLack));
     const term = whereTerm(this.#text, (name) => {
-      const operand = this.#operandOf(name);
-      const isStored = 'input' in operand.term;
-      return (isStored && whyAbsent(name, parts, Object.keys(this.#spec?.derive ?? {}))) || operand;
+      const operand = operandIn(columns, name);
+      return ('input' in operand.term && whyAbsent(operand.term.input, parts, model)) || operand;
     });
     const [graph, inputs] = [whereGraph(term), inputsOf([term])];
+    const kinds = columnKinds?.filter(({ name }) => hasColumn(name, inputs));
+    let digest: string | undefined;
+    const key = (): string => {
+      digest ??= digestOf([graph, inputs, input, kinds, joinedValuesOf(term, model?.joins)]);
+      return digest;
+    };
     const cpu = addon().openBackend({ kind: 'cpu', portable: isSimdOff() });
     try {
       const engine = callNative(() => addon().compile(graph, cpu, cpu));
-      const key = digestOf([graph, inputs, input, columnKinds?.filter(({ name }) => hasColumn(name, inputs))]);
-      return partsWhere(parts, { engine, inputs, readsRowHashes: graph.readsRowHashes, key }, () =>
-        addon().drop(engine),
-      );
+      const { readsRowHashes } = graph;
+      return partsWhere(parts, { engine, inputs, readsRowHashes, key }, () => addon().drop(engine));
     } finally {
       addon().drop(cpu);
     }
-  }
-
-  #operandOf(name: string): Operand {
-    return this.#spec ? plainColumnsOf(this.#spec).operandOf(name) : { term: { input: name }, type: 'column' };
   }
 }
 
@@ -97,7 +131,7 @@ export function parseWhere(text: string | undefined, spec?: ResolvedSpec): Where
 export async function openSourceWhere(
   source: Source,
   opening: OpenOptions,
-  { where, model, signal }: { where?: Where; model?: Model; signal?: AbortSignal },
+  { where, model, signal }: { where?: Where; model?: Joined; signal?: AbortSignal },
 ): Promise<Part[]> {
   if (where === undefined) return openSource(source, opening, signal);
   const parts = await openSource(source, where.opening(opening), signal);

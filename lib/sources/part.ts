@@ -113,7 +113,7 @@ export interface Part {
   /** Changes whenever its rows may have. Undefined where it can be read only once, and so has no blocks. */
   readonly identity?: string;
   /** Where its splits give only the rows that pass a condition. Its blocks still count them all. */
-  readonly where?: { key?: string; unfiltered: Part };
+  readonly where?: { key(): string; unfiltered: Part };
 
   /** All its rows, in order. Throws where a column is absent or of a type that cannot be read. */
   read(wanted: Wanted): Split[];

@@ -10,8 +10,8 @@ export interface Condition {
   /** The source's columns that it reads. */
   inputs: readonly string[];
   readsRowHashes?: boolean;
-  /** Changes whenever other rows of the same part may pass. Undefined where that cannot be told. */
-  key?: string;
+  /** Changes whenever other rows of the same part may pass. */
+  key(): string;
 }
 
 /** What a part is asked for in place of `wanted`, and where each column of that then lies. */

@@ -3,6 +3,7 @@
 #include "binding/exports.h"
 #include "binding/handle.h"
 #include "binding/key_type.h"
+#include "table/column_digest.h"
 #include "table/join_table.h"
 
 namespace serrate {
@@ -30,6 +31,11 @@ Napi::Value HasMatched(const Napi::CallbackInfo& call) {
   return index->was_searched ? Napi::Boolean::New(call.Env(), index->has_matched) : call.Env().Undefined();
 }
 
+Napi::Value DigestColumn(const Napi::CallbackInfo& call) {
+  return Napi::String::New(call.Env(),
+                           std::to_string(DigestOf(Unwrap<JoinIndex>(call[0])->columns.at(IndexIn(call[1])))));
+}
+
 Napi::Value Load(const Napi::CallbackInfo& call) {
   const auto work = [backend = Unwrap<Backend>(call[0]), index = Unwrap<JoinIndex>(call[1])] {
     const ConstantUploader keep = backend->uploader().For(index);
@@ -45,6 +51,7 @@ Napi::Value Load(const Napi::CallbackInfo& call) {
 void ExportJoins(Napi::Object& exports) {
   Export<Index>(exports, "indexJoin");
   Export<HasMatched>(exports, "hasJoinMatched");
+  Export<DigestColumn>(exports, "digestJoinedColumn");
   Export<Load>(exports, "loadJoin");
 }
 

@@ -2,14 +2,17 @@ import { fit, merge } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { tableOf } from '../support/arrow-tables.ts';
+import { collect, denseOf } from '../support/batch-columns.ts';
 import { parquetOf } from '../support/columnar-files.ts';
 import { textOf } from '../support/delimited-text.ts';
 import { ratingsTable, recordIo, tfRecords } from '../support/exports.ts';
 import { assertSameEncoder, CPU, fitParts, vocabulary } from '../support/fitted-parts.ts';
+import { historiesOf } from '../support/histories.ts';
 import { range } from '../support/numbered-sources.ts';
 import { parseJsonLines, runSerrate } from '../support/processes.ts';
 import { readRecords } from '../support/recordio.ts';
 import { assertRefused } from '../support/refusals.ts';
+import { warningsOf } from '../support/sampling-assertions.ts';
 import { scratchFile, scratchPath } from '../support/scratch.ts';
 import { valuesByRecord, valuesOf } from '../support/tfrecord.ts';
 
@@ -86,6 +89,26 @@ test('an export with no spec can read a column that it leaves out', async () => 
     [1.5, 0, 3.5, 2],
   );
   assert.is(ratings.feature_dim, 25 + 4);
+});
+
+test('a target statistic is that of the rows that pass, and a split by time is no leak', async () => {
+  const rate = { name: 'rate', kind: 'dense', column: 'item', statistic: { method: 'target', label: 'y' } };
+  const [spec, source] = [{ ...SPEC, features: [rate] }, csvOf(rows)];
+  const [found, expected] = [await fit(spec, source, { where }), await fit(spec, csvOf(passing))];
+  const ratesOf = async (encoder, own) => denseOf(await collect(encoder.batches(source, { where: own })), 'rate');
+  const later = await ratesOf(expected, 'week >= 2');
+  assert.equal(await warningsOf(async () => assert.equal(await ratesOf(found, 'week >= 2'), later)), []);
+  assert.match((await warningsOf(() => ratesOf(found, where))).join(), 'their own labels');
+});
+
+test('histories hold only the events that pass', async () => {
+  const options = { by: 'item', orderBy: 'day', sequences: ['price'] };
+  const typed = (some) => tableOf(TYPES, some);
+  for (const sourceOf of [csvOf, typed])
+    assert.equal(
+      await historiesOf(sourceOf(rows), { ...options, where: 'day < 14 && y' }),
+      await historiesOf(sourceOf(rows.filter(({ day, y }) => day < 14 && y)), options),
+    );
 });
 
 test('--where reaches fit, encode and export', () => {

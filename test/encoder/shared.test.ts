@@ -4,12 +4,13 @@ import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { tableOf } from '../support/arrow-tables.ts';
 import { assertBatch } from '../support/batch-assertions.ts';
+import { denseOf } from '../support/batch-columns.ts';
 import { withBlocks } from '../support/environment.ts';
 import { featureScenarios } from '../support/feature-scenarios.ts';
 import { range } from '../support/numbered-sources.ts';
 import { checkProperty } from '../support/properties.ts';
 import { assertRefused } from '../support/refusals.ts';
-import { assertSampled } from '../support/sampling-assertions.ts';
+import { assertSampled, warningsOf } from '../support/sampling-assertions.ts';
 import { only, SHOP_SPECS, shopClicks, userNames, without } from '../support/sampling-shop.ts';
 import { testEveryVariant } from '../support/variants.ts';
 
@@ -93,6 +94,56 @@ testEveryVariant('expressions, crosses and aligned sequences mix shared columns 
       assertBatch(await withBlocks({ rows: 4 }, () => encoder.encode(rows, { shared })), expected);
     }
   }
+});
+
+testEveryVariant('joins follow from shared keys, own keys and both', async (options) => {
+  const users = [
+    { user: 1, city: 'Oslo', history: [2, 3], age: 30 },
+    { user: 2, city: null, history: null, age: null },
+  ];
+  const items = range(4).map((item) => ({ item, price: item + 1, tags: ['a', 'b'].slice(item % 3) }));
+  const pairs = range(3).map((item) => ({ city: 'Oslo', item, stock: 10 + item }));
+  const spec = {
+    joins: [
+      { source: tableOf({ user: 'int32', city: 'utf8', history: 'list<int32>', age: 'int32' }, users), on: 'user' },
+      { source: tableOf({ item: 'int32', price: 'int32', tags: 'list<utf8>' }, items), on: 'item' },
+      { source: tableOf({ city: 'utf8', item: 'int32', stock: 'int32' }, pairs), on: ['city', 'item'] },
+    ],
+    derive: { seen: 'contains(history, item)', scaled: 'history * price', per_year: 'price / age' },
+    features: [
+      ...['age', 'stock', 'seen', 'per_year'].map((name) => dense(name, { fill: -1 })),
+      dense('scaled', { sequence: {} }),
+      hashed('history', { sequence: {} }),
+      hashed('pair', { columns: ['history', 'tags', 'city'] }),
+    ],
+  };
+  const encoder = await createEncoder(spec, options);
+  const rows = range(6).map((item) => ({ item }));
+  for (const shared of [{ user: 1 }, { user: 2 }, { user: 3 }, { user: 1, age: 5, price: 7 }]) {
+    const expected = encoder.encodeSync(merged(rows, shared));
+    assertBatch(encoder.encodeSync(rows, { shared }), expected);
+    assertBatch(await encoder.encode(rows, { shared }), expected);
+  }
+  assert.equal(denseOf(encoder.encodeSync(rows, { shared: { user: 1 } }), 'stock'), [10, 11, 12, -1, -1, -1]);
+});
+
+testEveryVariant("a statistic of a shared key leaves out each row's own fold", async (options) => {
+  const statistic = { method: 'target', label: 'y' };
+  const features = [
+    dense('rate', { column: 'user', statistic }),
+    dense('pair', { columns: ['user', 'item'], statistic }),
+  ];
+  const clicks = range(200).map((at) => ({ user: at % 3, item: at % 7, y: Number(at % 11 < 4) }));
+  const encoder = await fit(
+    { labels: ['y'], features },
+    tableOf({ user: 'int32', item: 'int32', y: 'int32' }, clicks),
+    options,
+  );
+  const [rows, shared] = [range(20).map((item) => ({ item, y: 0 })), { user: 1 }];
+  await warningsOf(() => {
+    for (const mode of ['train', 'predict'])
+      assertBatch(encoder.encodeSync(rows, { mode, shared }), encoder.encodeSync(merged(rows, shared), { mode }));
+  });
 });
 
 testEveryVariant('samplers and masks draw the same, and keep the same', async (options) => {

@@ -1,7 +1,7 @@
 import { readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
-import { createEncoder, fit } from 'serrate';
+import { createEncoder, fit, loadEncoder } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
 import { tableOf } from '../support/arrow-tables.ts';
@@ -10,6 +10,7 @@ import { collect, denseOf } from '../support/batch-columns.ts';
 import { ipcOf, parquetOf } from '../support/columnar-files.ts';
 import { withBlocks } from '../support/environment.ts';
 import { featureScenarios } from '../support/feature-scenarios.ts';
+import { savedFolder } from '../support/fitted-parts.ts';
 import { paddedText } from '../support/large-gzip.ts';
 import {
   ascending,
@@ -254,6 +255,47 @@ test('the index keeps the counts of each block, for each condition and way of re
   assert.equal(await read(files[2], { where: 'id > 7' }), [8, 9]);
   assert.equal(await read(files[2], { input: { missing: ['4'] } }), [3, 5, 6, 7, 8, 9]);
   assert.equal(countsIn(index).slice(3), [[2], [6]]);
+});
+
+const flagsOf = (isFlagged, count = 10) =>
+  tableOf(
+    { id: 'int32', flag: 'utf8', spare: 'utf8' },
+    range(count).map((id) => ({ id, flag: isFlagged(id) ? 'yes' : 'no', spare: 'x' })),
+  );
+const joining = (source, more) => ({ ...numberedSpec, joins: [{ source, on: 'id', keep: ['flag'], ...more }] });
+
+testEveryVariant('it reads joined columns, and an unmatched row has them missing', async (options) => {
+  const source = numberedSource('Parquet', [12]);
+  const own = await createEncoder(joining(flagsOf((id) => id % 4 === 1)), options);
+  assert.equal((await passOver(own, source, { where: `flag == 'yes'` })).ids, [1, 5, 9]);
+  assert.equal((await passOver(own, source, { where: 'isMissing(flag)' })).ids, [10, 11]);
+  await assertRefused(() => passOver(own, source, { where: `spare == 'x'` }), {
+    code: 'BAD_SPEC',
+    words: ['keep', '"spare"'],
+  });
+  const fitted = await fit(
+    joining(
+      flagsOf((id) => id < 3),
+      { keep: undefined },
+    ),
+    source,
+    { ...options, where: `flag == 'yes'` },
+  );
+  assert.is(fitted.inspect().rows, 3);
+  assert.equal((await passOver(fitted, source, { where: `flag == 'yes'` })).ids, [0, 1, 2]);
+});
+
+test('the index and states know a joined table by its values, even once it is saved', async () => {
+  const source = numberedSource('text', [10]);
+  const options = { where: `flag == 'yes'`, ranks: 2, batchSize: 1, index: scratchPath('index') };
+  const [own, other] = await Promise.all([4, 6].map((count) => createEncoder(joining(flagsOf((id) => id < count)))));
+  const loaded = await loadEncoder(await savedFolder(own));
+  const idsOf = async (reader, resume) =>
+    (await passesOver(reader, source, { ...options, resume })).flatMap(({ ids }) => ids);
+  const resume = (await passesOver(own, source, options))[0].states[1];
+  assert.equal([await idsOf(loaded, resume), await idsOf(other)], [[1, 3], range(6)]);
+  assert.equal(countsIn(options.index), [[4], [6]]);
+  await assertRefused(() => idsOf(other, resume), { code: 'INCOMPATIBLE', words: ['another "where"'] });
 });
 
 test('counts that a hidden change has made stale are an error, and are then taken again', async () => {

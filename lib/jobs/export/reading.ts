@@ -52,13 +52,17 @@ export async function openWithEncoder(
     labelColumns,
   } as const;
   // No split may lack its labels, so they are needed like any feature.
-  const parts = await job.open(source, {
-    featureColumns: [...runtime.planFor(selection).inputs, ...keySourcesOf(spec)],
-    labelColumns: [],
-    optionalColumns: suppliedColumnsOf(runtime.model),
-    columnKinds: columnKindsOf(spec),
-    input: spec.input,
-  }, runtime.model);
+  const parts = await job.open(
+    source,
+    {
+      featureColumns: [...runtime.planFor(selection).inputs, ...keySourcesOf(spec)],
+      labelColumns: [],
+      optionalColumns: suppliedColumnsOf(runtime.model),
+      columnKinds: columnKindsOf(spec),
+      input: spec.input,
+    },
+    runtime.model,
+  );
   const whole = runtime.planFor({ ...selection, absent: await absentFrom(parts, optionalColumnsOf(runtime.model)) });
   const outputs = whole.outputs.flatMap((output) => changes.adapt(output) ?? []);
   const sampleWeightCount = outputs.filter(
@@ -66,7 +70,7 @@ export async function openWithEncoder(
   ).length;
   const plan = { ...whole, outputs, sampleWeightCount };
   for (const part of parts) part.read(plan);
-  await warnOfLeaks(runtime.model, whole, parts, { isTraining: changes.isTraining });
+  await warnOfLeaks(runtime.model, whole, parts, { isTraining: changes.isTraining, where: job.settings.where });
   await runtime.warm();
   return { parts, plan, ...runtime.engineFor(plan) };
 }

@@ -154,7 +154,7 @@ export async function tallyInput(job: FitJob, parts: Part[], share: Share = { pa
   };
   const splits = share.splits?.(wanted) ?? share.parts.flatMap((part) => indexed.get(part) ?? watched(part));
   const targets = spec.features.filter(foldsOf);
-  const sources = targets.length > 0 ? await sourcesOf(parts, undefined) : [];
+  const sources = targets.length > 0 ? await sourcesOf(parts, settings.where) : [];
   for (const { name } of targets) job.sums.addSources(name, sources);
   const counted = await tallySplits(
     plan,

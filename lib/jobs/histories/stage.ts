@@ -9,11 +9,12 @@ import { SerrateError } from '../../core/error.ts';
 import { inputsOf, type Term } from '../../ops/term.ts';
 import type { Output } from '../../plan/outputs.ts';
 import type { OpenOptions, Part } from '../../sources/part.ts';
-import { closeParts, openSource } from '../../sources/source.ts';
+import { closeParts } from '../../sources/source.ts';
 import type { Source } from '../../spec/source.ts';
 import { completing } from '../../storage/contents.ts';
 import { localStorage } from '../../storage/local.ts';
 import { wantedFor } from '../loader/keep.ts';
+import { openSourceWhere, parseWhere } from '../where.ts';
 import { type CellType, cellTypeOf, decimalOf } from './cell-types.ts';
 import { type ChosenColumns, chooseColumns, fieldOf, type OutputColumn } from './columns.ts';
 import type { HistorySettings } from './options.ts';
@@ -144,7 +145,8 @@ async function stageParts(parts: readonly Part[], path: string, settings: Histor
 }
 
 export async function stageEvents(events: Source, path: string, settings: HistorySettings): Promise<StagedEvents> {
-  const parts = await openSource(events, openingOf(settings), settings.signal);
+  const where = parseWhere(settings.where);
+  const parts = await openSourceWhere(events, openingOf(settings), { where, signal: settings.signal });
   try {
     const filled = parts.filter(({ columns }) => columns !== undefined);
     if (filled.length === 0) throw noEvents(parts);

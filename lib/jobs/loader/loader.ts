@@ -86,6 +86,7 @@ export class SourceLoader implements Loader {
   readonly #state: State;
   /** Its `stop` is aborted by `close`, or by the caller's signal. */
   readonly #resources = new Resources();
+  #whereDigest: string | undefined;
   #isReadOnce = false;
   #isStarted = false;
 
@@ -97,7 +98,7 @@ export class SourceLoader implements Loader {
     const labelColumns = settings.mode === 'predict' ? undefined : labelColumnsOf(runtime.model.spec);
     this.#selection = { mode: settings.mode, features: settings.features, labelColumns, output: settings.output };
     this.#where = parseWhere(settings.where, runtime.model.spec);
-    this.#state = startingState(settings, this.#where?.digest({ ...runtime.model.spec.input, ...settings.input }));
+    this.#state = startingState(settings, () => this.#digestWhere());
     this.maxRows = mostRows(runtime.model, runtime.planFor(this.#selection).sampling, settings.batchSize);
   }
 
@@ -110,7 +111,14 @@ export class SourceLoader implements Loader {
 
   state(): LoaderState {
     if (this.#isReadOnce) refuseReadOnce('state()');
-    return writeState(this.#state);
+    return writeState({ ...this.#state, ...(this.#where && { where: this.#digestWhere() }) });
+  }
+
+  /** The first may read a joined table, so a pass with no state goes without. */
+  #digestWhere(): string | undefined {
+    const { model } = this.#runtime;
+    this.#whereDigest ??= this.#where?.digest(model, { ...model.spec.input, ...this.#settings.input });
+    return this.#whereDigest;
   }
 
   close(): Promise<void> {
@@ -141,7 +149,7 @@ export class SourceLoader implements Loader {
     const kept = resolveKeep(keep, parts, input.absentColumns === 'missing');
     const absent = await absentFrom(parts, optionalColumnsOf(runtime.model));
     const plan = runtime.planFor({ ...this.#selection, absent, kept: kept.names });
-    await warnOfLeaks(runtime.model, plan, parts, { isTraining: settings.mode === 'train' });
+    await warnOfLeaks(runtime.model, plan, parts, { isTraining: settings.mode === 'train', where: settings.where });
     const schemas = parts.flatMap(({ schema }) => schema ?? []);
     const wanted = wantedFor(plan.inputs, kept);
     const hidesTypes = schemas.length === 0 && parts.every(({ file }) => file === undefined);

@@ -15,9 +15,9 @@ const trusted = new WeakMap<Part, string>();
 /** Undefined for all but files, as nothing would show that the values of a table or a custom source have changed. */
 function keyOf(part: Part, blocks: readonly Block[]): string | undefined {
   const stored = storedFileOf(part);
-  if (stored === undefined || part.where?.key === undefined) return undefined;
+  if (stored === undefined || part.where === undefined) return undefined;
   const { where, file, columns, folders = [], mark } = part;
-  const reading = [where.key, file, columns, [...folders], mark?.decimal, blocks.map(({ rows }) => rows)];
+  const reading = [where.key(), file, columns, [...folders], mark?.decimal, blocks.map(({ rows }) => rows)];
   const digest = createHash('sha256').update(JSON.stringify(reading)).digest('base64url');
   return `${part.counting?.key ?? stored.stamp?.path ?? file} where ${digest}`;
 }

@@ -21,8 +21,8 @@ function continues(last: Stage, next: Stage): boolean {
   );
 }
 
-/** Where a pass starts. Its last stage is the pass's own, and moves on with each batch. `where` is a digest. */
-export function startingState(settings: OrderSettings, where?: string): State {
+/** Where a pass starts. Its last stage is the pass's own, and moves on with each batch. `digestWhere` is called only to resume. */
+export function startingState(settings: OrderSettings, digestWhere?: () => string | undefined): State {
   const { shuffle = settings.mode === 'train', seed, epoch, shard, batchSize, dropRemainder, resume } = settings;
   const givenRows = typeof shuffle === 'object' ? shuffle.rows : undefined;
   const stage = { ranks: shard?.count ?? 1, batchSize, dropRemainder, steps: 0, rows: 0 };
@@ -33,7 +33,6 @@ export function startingState(settings: OrderSettings, where?: string): State {
       windowRows: shuffle ? (givenRows ?? MOST_WINDOW_ROWS) : 0,
       ...(shuffle && givenRows === undefined && { isWindowProvisional: true }),
       parts: null,
-      ...(where !== undefined && { where }),
       stages: [stage],
     };
   }
@@ -50,6 +49,7 @@ export function startingState(settings: OrderSettings, where?: string): State {
   if (Boolean(shuffle) !== saved.windowRows > 0 || (givenRows ?? saved.windowRows) !== saved.windowRows) {
     refuse('shuffle', saved.windowRows === 0 ? 'off' : `{rows: ${saved.windowRows}} (or mode "train")`);
   }
+  const where = digestWhere?.();
   if (where !== saved.where)
     refuse(saved.where === undefined ? 'no' : where === undefined ? 'a' : 'another', '"where"');
   const stages = [...saved.stages];
