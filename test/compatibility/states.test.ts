@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { createEncoder } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { tableOf } from '../support/arrow-tables.ts';
 import { collect, denseOf } from '../support/batch-columns.ts';
-import { ascending, numberedSpec, passesOver, range, sum } from '../support/numbered-sources.ts';
+import { ascending, numberedSource, numberedSpec, passesOver, range, sum } from '../support/numbered-sources.ts';
 import { scratchFile, scratchPath } from '../support/scratch.ts';
 import { testEveryVariant } from '../support/variants.ts';
 import { PART_ROWS, PASSES, sourceOf } from './stored/passes.ts';
@@ -53,6 +54,24 @@ test('version 1 keeps the rows of bare delimiters that it counted, through a lat
     resume = loader.state();
   }
   assert.equal(batches.map(String), ['14,16,18,19', '20,17,15']);
+});
+
+test('version 2 resumes under a where that reads chance and a joined table', async () => {
+  const rows = range(30).map((id) => ({ id, tags: id % 3 === 0 ? ['a', 'b'] : ['c'], rank: id % 7, score: id / 4 }));
+  const source = tableOf({ id: 'int32', tags: 'list<utf8>', rank: 'int32', score: 'float64' }, rows);
+  const derive = { kept: `contains(tags, 'c') && rank < score` };
+  const encoder = await createEncoder({ ...numberedSpec, joins: [{ source, on: 'id' }], derive });
+  const resume = JSON.parse(
+    '{"format":"serrate-loader-state","version":2,"seed":0,"epoch":0,"windowRows":131072,"parts":["F_FV1-237yzC"],' +
+      '"contents":[""],"where":"ZClS2GDviLkBcA-MYzzb8Z",' +
+      '"stages":[{"ranks":2,"batchSize":3,"dropRemainder":false,"steps":1,"rows":0}],"checksum":"uLkz2QNx2EaB"}',
+  );
+  const pass = { mode: 'train', ranks: 2, batchSize: 3, where: 'kept || random() < 0.2', resume };
+  const ranks = await passesOver(encoder, numberedSource('custom', [8, 10, 12]), pass);
+  assert.equal(
+    ranks.map(({ batches }) => batches.join(' ')),
+    ['16,3,17 11,5', '7,22,24 26,28'],
+  );
 });
 
 test.run();
