@@ -4,7 +4,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { SerrateError } from 'serrate';
-import { Refusal, readRows } from './request.mjs';
+import { Refusal, readRanking, readRows } from './request.mjs';
 
 /** How long the requests under way may hold up a shutdown. */
 const GRACE_MS = 10_000;
@@ -20,8 +20,10 @@ const STATUSES = new Map(Object.entries({ BAD_DATA: 400, BAD_OPTION: 400, LIMIT:
 async function answer(request, encoder, trainer) {
   const route = `${request.method} ${request.url}`;
   if (route === 'GET /status') return { training: trainer.isTraining, epoch: trainer.epoch, rows: trainer.rows };
-  if (route !== 'POST /predict') throw new Refusal(404, 'there are only GET /status and POST /predict.');
-  const batch = await encoder.encode(await readRows(request), { mode: 'predict' });
+  if (route !== 'POST /predict' && route !== 'POST /rank')
+    throw new Refusal(404, 'there are only GET /status, POST /predict and POST /rank.');
+  const { rows, shared } = route === 'POST /rank' ? await readRanking(request) : { rows: await readRows(request), shared: undefined };
+  const batch = await encoder.encode(rows, { mode: 'predict', shared });
   const predictions = trainer.model.predict(batch);
   batch.release();
   return { predictions };

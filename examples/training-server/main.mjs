@@ -1,19 +1,21 @@
-// Trains a click model on Criteo-shaped files, and answers prediction requests meanwhile. README.md has the commands.
+// Trains a click model on Criteo-shaped files or MovieLens, and answers requests meanwhile. README.md has the commands.
 /** @import { AddressInfo } from 'node:net' */
-/** @import { Encoder } from 'serrate' */
+/** @import { Encoder, Spec } from 'serrate' */
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { fit, loadEncoder, presets } from 'serrate';
 import { startServer, stopServer } from './http.mjs';
+import { movieLensSpec } from './movielens.mjs';
 import { Trainer } from './trainer.mjs';
 
-/** @returns {{ source: string[], state: string, port: number, epochs: number, batchesPerCheckpoint: number }} */
+/** @returns {{ source: string[], spec: Spec, state: string, port: number, epochs: number, batchesPerCheckpoint: number }} */
 function readArguments() {
   const { values, positionals: source } = parseArgs({
     allowPositionals: true,
     options: {
+      movies: { type: 'string', default: '' },
       state: { type: 'string', default: 'training-state' },
       port: { type: 'string', default: '8080' },
       epochs: { type: 'string', default: '2' },
@@ -26,9 +28,10 @@ function readArguments() {
     if (/^\d+$/.test(values[flag])) return Number(values[flag]);
     throw new Error(`--${flag} takes a whole number, not "${values[flag]}".`);
   };
-  const { state } = values;
+  const { movies, state } = values;
   return {
     source,
+    spec: movies === '' ? presets.criteo() : movieLensSpec(movies),
     state,
     port: count('port'),
     epochs: count('epochs'),
@@ -39,13 +42,14 @@ function readArguments() {
 /**
  * The weights mean nothing under other ids, so the encoder is fitted once and kept beside them.
  * @param {string} folder
+ * @param {Spec} spec
  * @param {string[]} source
  * @param {AbortSignal} signal
  * @returns {Promise<Encoder>}
  */
-async function openEncoder(folder, source, signal) {
+async function openEncoder(folder, spec, source, signal) {
   if (!existsSync(folder)) {
-    const fitted = await fit(presets.criteo(), source, { signal });
+    const fitted = await fit(spec, source, { signal });
     await fitted.save(folder);
     fitted.close();
   }
@@ -55,8 +59,8 @@ async function openEncoder(folder, source, signal) {
 /** @param {AbortSignal} signal */
 async function serveUntil(signal) {
   const stopped = once(signal, 'abort');
-  const { source, state, port, ...schedule } = readArguments();
-  const encoder = await openEncoder(join(state, 'encoder'), source, signal);
+  const { source, spec, state, port, ...schedule } = readArguments();
+  const encoder = await openEncoder(join(state, 'encoder'), spec, source, signal);
   const trainer = new Trainer(encoder, join(state, 'checkpoint'));
   await trainer.restore();
   const server = await startServer(encoder, trainer, port);

@@ -56,6 +56,15 @@ testWithData("next-item trains on every rating but each user's first and last, a
   assert.ok(hits > 0.4 * users && hits < users, hits);
 });
 
+testWithData('ranking splits the ratings by time, and puts a classic above a flop', () => {
+  const times = csvRecords(textOf('movielens/ratings.csv')).slice(1).map((row) => 1000 * row[3]);
+  const early = times.filter((time) => time < Date.parse('2017-01-01')).length;
+  const printed = printedBy('ranking', 'movielens');
+  assert.equal([printed['trained on'], printed['scored on']], [early, times.length - early].map(String));
+  assert.ok(printed.AUC > 0.65, printed.AUC);
+  assert.ok(printed['movie 318'] - printed['movie 1499'] > 0.1, JSON.stringify(printed));
+});
+
 testWithData("edges gives every edge, and negatives made of its relation's nodes", () => {
   const lines = textOf('graph/fb15k-237-valid.tsv').trim().split('\n');
   const edges = lines.map((line) => line.split('\t'));

@@ -53,6 +53,7 @@ export async function startServer(args, { held } = {}) {
     openPrediction,
     get: (path) => answerTo(open('GET', path).end()),
     predict: (type, body) => answerTo(openPrediction(type).end(body)),
+    rank: (body) => answerTo(open('POST', '/rank', { 'content-type': JSON_TYPE }).end(JSON.stringify(body))),
     /** Its exit status, or the signal that killed it. It must have logged no failure. */
     async stop(signal = 'SIGTERM') {
       child.kill(signal);
