@@ -2,6 +2,7 @@ import type { Case } from '../case.ts';
 import type { Flags } from '../settings.ts';
 import { arrowCase } from './arrow.ts';
 import { eventLoopCase } from './event-loop.ts';
+import { eventsCase } from './events.ts';
 import { exportMemoryCase } from './export-memory.ts';
 import { fitCase } from './fit.ts';
 import { gpuArrowCase } from './gpu-arrow.ts';
@@ -45,6 +46,7 @@ const usualCases: Case[] = [
   jsonlCase,
   gzipCase,
   parquetCase,
+  eventsCase,
   shuffleCase,
   memoryCase,
   longRowsCase,

@@ -1,3 +1,6 @@
+import assert from 'node:assert';
+import { compileExpression } from '../../ops/expression/compile.ts';
+import { resultOf } from '../../ops/expression/operand.ts';
 import { addon } from '../../addon/addon.ts';
 import type { SamplingPlan } from '../../addon/graph.ts';
 import type { Handle } from '../../addon/handles.ts';
@@ -6,7 +9,7 @@ import { SerrateError } from '../../core/error.ts';
 import type { IdsOperator } from '../../ops/ids.ts';
 import type { EncodingOperator } from '../../ops/operators.ts';
 import { graphOf } from '../../plan/graph.ts';
-import type { Output } from '../../plan/outputs.ts';
+import { labelOutput, type Output } from '../../plan/outputs.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { keysOf } from './vocabularies.ts';
 
@@ -43,6 +46,14 @@ function cellFor(output: Output, tokens: (string | Uint8Array)[], row: number): 
   return output.role === 'sparse' && output.hasSeparator ? values(row % 4, row) : values(1, row)[0];
 }
 
+/** A sample weight that shows the lowest bits of each function that a processor might round its own way. */
+function expressionOver(input: string): Output {
+  const text = "(log(x) + exp(x % 7) + sin(x) + pow(x, 0.3) + sqrt(x) + hash(hour(x)) + x / 3) * 1e9 % 1";
+  const operand = compileExpression(text, () => ({ term: { input }, type: 'column' }), assert.fail);
+  const weight = labelOutput({ name: 'expression', type: 'float32', column: input });
+  return { ...weight, terms: [resultOf(operand, { isNumeric: true }, 'a check')] };
+}
+
 /** Few draws, and no exclusion, which these rows could make leave nothing of a small table. */
 function modest(sampling: SamplingPlan): SamplingPlan {
   const few = (count = 0): number => Math.min(count, MOST_DRAWS);
@@ -72,6 +83,10 @@ export function checkParity({ outputs, sampling }: Plan, gpu: Handle<'backend'>,
       encoder: isLenient ? { ...encoder, unknownIds: encoder.unknownIds || 1 } : encoder,
     };
   });
+  if (outputs.some(({ terms = [] }) => terms.some((term) => 'op' in term))) {
+    const input = String(columns.push(Array.from({ length: ROWS }, (_, row) => NUMBERS[row % NUMBERS.length])) - 1);
+    apart.push(expressionOver(input));
+  }
   const rows = Array.from({ length: ROWS }, (_, row) => ({ ...columns.map((column) => column[row]) }));
   const uses = columns.map((_, input) => ({ name: String(input), holdsKeys: false, isSequence: false }));
   const batch = describeObjects(rows as unknown as Record<string, unknown>[], uses);
