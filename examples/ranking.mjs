@@ -24,7 +24,8 @@ console.log(`trained on: ${training.stats.rows}`);
 /** @type {{ chance: number, isLiked: boolean }[]} */
 const scored = [];
 for await (const batch of encoder.batches(ratings, { where: after })) {
-  for (const [row, chance] of model.predict(batch).entries()) scored.push({ chance, isLiked: batch.labels.liked[row] > 0 });
+  for (const [row, chance] of model.predict(batch).entries())
+    scored.push({ chance, isLiked: batch.labels.liked[row] > 0 });
   batch.release();
 }
 // The AUC is the share of pairs of a liked and another movie that are in the right order.

@@ -26,7 +26,8 @@ const [COUNTRIES, CATEGORIES, POSITIONS] = [200, 10_007, 10];
 export const WHERE = 'position < 8';
 
 function specOf(users: string, items: string): Spec {
-  const identity = (name: string, size: number) => ({ name, kind: 'sparse', ids: { method: 'identity', size } }) as const;
+  const identity = (name: string, size: number) =>
+    ({ name, kind: 'sparse', ids: { method: 'identity', size } }) as const;
   return {
     joins: [
       { source: users, on: 'user' },

@@ -22,7 +22,8 @@ async function answer(request, encoder, trainer) {
   if (route === 'GET /status') return { training: trainer.isTraining, epoch: trainer.epoch, rows: trainer.rows };
   if (route !== 'POST /predict' && route !== 'POST /rank')
     throw new Refusal(404, 'there are only GET /status, POST /predict and POST /rank.');
-  const { rows, shared } = route === 'POST /rank' ? await readRanking(request) : { rows: await readRows(request), shared: undefined };
+  const { rows, shared } =
+    route === 'POST /rank' ? await readRanking(request) : { rows: await readRows(request), shared: undefined };
   const batch = await encoder.encode(rows, { mode: 'predict', shared });
   const predictions = trainer.model.predict(batch);
   batch.release();

@@ -105,9 +105,14 @@ export async function readRows(request) {
  */
 export async function readRanking(request) {
   const body = await readRows(request);
-  const { userId, movieIds, timestamp = Date.now() / 1000 } = Object(Array.isArray(body) && body.length === 1 && body[0]);
+  const {
+    userId,
+    movieIds,
+    timestamp = Date.now() / 1000,
+  } = Object(Array.isArray(body) && body.length === 1 && body[0]);
   if (![userId, ...(Array.isArray(movieIds) ? movieIds : [null])].every(Number.isSafeInteger))
     throw new Refusal(400, 'send JSON such as {"userId": 1, "movieIds": [1, 318]}.');
-  if (movieIds.length > MAX_ROWS) throw new Refusal(413, `the body has ${movieIds.length} movies. Send at most ${MAX_ROWS}.`);
+  if (movieIds.length > MAX_ROWS)
+    throw new Refusal(413, `the body has ${movieIds.length} movies. Send at most ${MAX_ROWS}.`);
   return { rows: movieIds.map((/** @type {number} */ movieId) => ({ movieId })), shared: { userId, timestamp } };
 }

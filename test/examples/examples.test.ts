@@ -57,7 +57,9 @@ testWithData("next-item trains on every rating but each user's first and last, a
 });
 
 testWithData('ranking splits the ratings by time, and puts a classic above a flop', () => {
-  const times = csvRecords(textOf('movielens/ratings.csv')).slice(1).map((row) => 1000 * row[3]);
+  const times = csvRecords(textOf('movielens/ratings.csv'))
+    .slice(1)
+    .map((row) => 1000 * row[3]);
   const early = times.filter((time) => time < Date.parse('2017-01-01')).length;
   const printed = printedBy('ranking', 'movielens');
   assert.equal([printed['trained on'], printed['scored on']], [early, times.length - early].map(String));

@@ -12,13 +12,24 @@ test.after(killServers);
 
 testWithData('a request of ids alone is scored as its rows of the log are', async () => {
   const [ratings, state] = [dataPath('movielens/ratings.csv'), scratchFolder()];
-  const server = await startServer([ratings, '--movies', dataPath('movielens/movies.csv'), '--state', state, '--epochs', 1]);
+  const server = await startServer([
+    ratings,
+    '--movies',
+    dataPath('movielens/movies.csv'),
+    '--state',
+    state,
+    '--epochs',
+    1,
+  ]);
   assert.match(await server.nextLine(), 'Trained on 100836 rows');
   const encoder = await loadEncoder(join(state, 'encoder'));
   const trainer = new Trainer(encoder, join(state, 'checkpoint'));
   await trainer.restore();
 
-  const rows = readFileSync(ratings, 'utf8').split('\n').slice(1, 200).map((line) => line.split(',').map(Number));
+  const rows = readFileSync(ratings, 'utf8')
+    .split('\n')
+    .slice(1, 200)
+    .map((line) => line.split(',').map(Number));
   const [userId, , , timestamp] = rows[0];
   const movieIds = rows.filter((row) => row[0] === userId && row[3] === timestamp).map((row) => row[1]);
   assert.ok(movieIds.length > 1);

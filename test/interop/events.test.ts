@@ -43,7 +43,12 @@ function assertAgrees(batches, { dense }, expected) {
 
 const timeParts = (column, zone) => Object.fromEntries(PARTS.map((part) => [part, `${part}(${column}, '${zone}')`]));
 const dense = (...names) => names.map((name) => ({ name, kind: 'dense' }));
-const rate = (name, label, more) => ({ name, kind: 'dense', statistic: { method: 'target', label, smoothing: 10 }, ...more });
+const rate = (name, label, more) => ({
+  name,
+  kind: 'dense',
+  statistic: { method: 'target', label, smoothing: 10 },
+  ...more,
+});
 
 testEveryVariantWithData('MovieLens, joined and split by time, gives what pandas does', async (options) => {
   const [ratings, movies] = ['ratings', 'movies'].map((name) => dataPath(`movielens/${name}.csv`));
@@ -91,10 +96,12 @@ result = result.drop(columns=["userId", "movieId", "rating", "timestamp", "title
 });
 
 // The log spans nine days with no change of clocks, so it is moved over the one in New York on 5 November 2017.
-testEveryVariantWithData("Taobao's behaviour, filtered and across a change of clocks, gives what pandas does", async (options) => {
-  const path = dataPath('taobao/behaviour.csv');
-  const expected = fromPandas(
-    `
+testEveryVariantWithData(
+  "Taobao's behaviour, filtered and across a change of clocks, gives what pandas does",
+  async (options) => {
+    const path = dataPath('taobao/behaviour.csv');
+    const expected = fromPandas(
+      `
 rows = pd.read_csv(sys.argv[2], names=["user", "item", "category", "action", "time"])
 rows["time"] -= 23 * 86400
 add_time(rows, "time", "America/New_York")
@@ -103,22 +110,23 @@ rows["phase"] = np.sin(rows.time % 86400 * (2 * np.pi / 86400)) + 2
 result = rows[(rows.action != "fav") & (rows.hour >= 1)].copy()
 add_rate(result, result, "category_rate", ["category"], "acted", 10)
 result = result.drop(columns=["user", "item", "category", "action", "time", "acted"])`,
-    path,
-  );
-  const spec = {
-    input: { columns: ['user', 'item', 'category', 'action', 'time'] },
-    derive: {
-      time: 'time - 23 * 86400',
-      ...timeParts('time', 'America/New_York'),
-      acted: "action != 'pv'",
-      phase: `sin(time % 86400 * (2 * ${Math.PI} / 86400)) + 2`,
-    },
-    labels: ['acted'],
-    features: [...dense(...PARTS, 'phase'), rate('category_rate', 'acted', { column: 'category' })],
-  };
-  const where = "action != 'fav' && hour >= 1";
-  const batches = await collect((await fit(spec, path, { ...options, where })).batches(path, { where }));
-  assertAgrees(batches, batches[0], expected);
-});
+      path,
+    );
+    const spec = {
+      input: { columns: ['user', 'item', 'category', 'action', 'time'] },
+      derive: {
+        time: 'time - 23 * 86400',
+        ...timeParts('time', 'America/New_York'),
+        acted: "action != 'pv'",
+        phase: `sin(time % 86400 * (2 * ${Math.PI} / 86400)) + 2`,
+      },
+      labels: ['acted'],
+      features: [...dense(...PARTS, 'phase'), rate('category_rate', 'acted', { column: 'category' })],
+    };
+    const where = "action != 'fav' && hour >= 1";
+    const batches = await collect((await fit(spec, path, { ...options, where })).batches(path, { where }));
+    assertAgrees(batches, batches[0], expected);
+  },
+);
 
 test.run();

@@ -1,11 +1,11 @@
 import assert from 'node:assert';
-import { compileExpression } from '../../ops/expression/compile.ts';
-import { resultOf } from '../../ops/expression/operand.ts';
 import { addon } from '../../addon/addon.ts';
 import type { SamplingPlan } from '../../addon/graph.ts';
 import type { Handle } from '../../addon/handles.ts';
 import { describeObjects } from '../../arrow/objects.ts';
 import { SerrateError } from '../../core/error.ts';
+import { compileExpression } from '../../ops/expression/compile.ts';
+import { resultOf } from '../../ops/expression/operand.ts';
 import type { IdsOperator } from '../../ops/ids.ts';
 import type { EncodingOperator } from '../../ops/operators.ts';
 import { graphOf } from '../../plan/graph.ts';
@@ -48,7 +48,7 @@ function cellFor(output: Output, tokens: (string | Uint8Array)[], row: number): 
 
 /** A sample weight that shows the lowest bits of each function that a processor might round its own way. */
 function expressionOver(input: string): Output {
-  const text = "(log(x) + exp(x % 7) + sin(x) + pow(x, 0.3) + sqrt(x) + hash(hour(x)) + x / 3) * 1e9 % 1";
+  const text = '(log(x) + exp(x % 7) + sin(x) + pow(x, 0.3) + sqrt(x) + hash(hour(x)) + x / 3) * 1e9 % 1';
   const operand = compileExpression(text, () => ({ term: { input }, type: 'column' }), assert.fail);
   const weight = labelOutput({ name: 'expression', type: 'float32', column: input });
   return { ...weight, terms: [resultOf(operand, { isNumeric: true }, 'a check')] };
