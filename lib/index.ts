@@ -22,8 +22,10 @@ export type {
   FitOptions,
   FitShardOptions,
   MergeOptions,
+  ProfileOptions,
 } from './jobs/options.ts';
 export type { Progress } from './jobs/pipeline/run.ts';
+export type { Profile } from './jobs/profile/types.ts';
 export { loadEncoder } from './jobs/store/load.ts';
 export { buildTree, type TreeOptions } from './jobs/tree/build-tree.ts';
 export { type RetrieveOptions, retrieve } from './jobs/tree/retrieve.ts';

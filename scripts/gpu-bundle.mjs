@@ -120,7 +120,7 @@ function buildBundle() {
     throw new Error('This Node needs its own shared libraries. Run this with an official build, which is one file.');
   }
   fs.rmSync(BUNDLE, { recursive: true, force: true });
-  for (const path of ['package.json', 'LICENSE', 'bin', 'dist', 'examples', 'python/serrate']) ship(path);
+  for (const path of ['package.json', 'LICENSE', 'bin', 'dist', 'examples', 'report', 'python/serrate']) ship(path);
   for (const folder of SOURCE_FOLDERS) shipCompiled(folder);
   // There is room for one addon. With no SERRATE_TEST_ variable set, this one runs the shipped one's code.
   fs.cpSync(join(dirname(addon), 'serrate_test.node'), join(BUNDLE, 'serrate_test.node'), { dereference: true });

@@ -38,6 +38,7 @@ async function works(path: string): Promise<boolean> {
   try {
     encoder = await loadEncoder(path, { device: 'cpu', threads: 1 });
     use(encoder);
+    await encoder.profile(ROWS);
     return true;
   } catch (error) {
     if (error instanceof SerrateError) return false;

@@ -20,6 +20,17 @@ export interface TallyRequest {
   vocabulary?: number;
   /** Where the keys of a statistic go. */
   sums?: Handle<'sums'>;
+  /** The same for only the keys that are unknown. For an identity, those are the ids from `knownIds` up. */
+  unknownKeys?: number;
+  knownIds?: number;
+}
+
+/** A small histogram of a feature's numbers, or of the ids of its known keys. native/fit/sketch.h describes it. */
+export interface Sketch {
+  droppedBits: number;
+  bins: string;
+  /** The values whose key was unknown, if any were. */
+  unknown?: number;
 }
 
 /** What a fit saw of one feature. The statistics are of the values present. */
@@ -36,6 +47,10 @@ export interface Tally {
   histogram?: Histogram;
   /** For a sampler's keys: whether any was in its table. */
   hasMatch?: boolean;
+  /** Absent where its vocabulary is being fitted. */
+  sketch?: Sketch;
+  /** With `unknownKeys`: the missing values whose fill is unknown, which are left out of those counts. */
+  unknownFills?: number;
 }
 
 export interface Histogram {
@@ -68,5 +83,7 @@ export interface FitCalls {
   countKey(fit: Handle<'fit'>, vocabulary: number, key: string, count: number): void;
   /** Uses the counts up. The fit's pipeline must be closed. */
   rankKeys(fit: Handle<'fit'>, rankings: Ranking[]): Promise<Ranked[]>;
+  /** Of the values that a fitted vocabulary counted. */
+  sketchVocabulary(vocabulary: Handle<'vocabulary'>, firstId: number): Promise<Sketch>;
   listRareKeys(rare: Handle<'rareKeys'>): Promise<Handle<'vocabulary'>>;
 }

@@ -27,10 +27,10 @@ function byteCount(text: string): number {
   );
 }
 
-export function addMemoryFlag(command: Command, what = 'counts'): Command {
+export function addMemoryFlag(command: Command, what = 'counts', byDefault = 'half of the memory available'): Command {
   return command.option(
     '--memory-limit <size>',
-    `such as 2GiB, beyond which ${what} go to disk; default: half of the memory available`,
+    `such as 2GiB, beyond which ${what} go to disk; default: ${byDefault}`,
     byteCount,
   );
 }

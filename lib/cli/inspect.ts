@@ -1,22 +1,20 @@
-import { Command } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { type Inspection, loadEncoder } from '../index.ts';
 import { writeValueCounts } from '../jobs/store/value-counts.ts';
-import { wholeNumber } from './flags.ts';
+import { addMemoryFlag, addReadFlags, wholeNumber } from './flags.ts';
+import { type ProfileFlags, profileFiles } from './profile.ts';
 import { counted, grouped } from './progress.ts';
+import { aligned, percent } from './tables.ts';
 
-interface Flags {
-  json?: boolean;
-  top?: number;
+interface Flags extends Partial<ProfileFlags> {
   counts?: string;
-  overwrite?: boolean;
+  threads?: number;
 }
 
 /** As many as fit on a line. */
 const KEYS_IN_TABLE = 3;
-
-function percent(share: number | undefined): string {
-  return share === undefined ? '' : `${(100 * share).toFixed(1)}%`;
-}
+/** The others say how to profile. */
+const FLAGS_OF_BOTH = ['json', 'top', 'counts', 'overwrite', 'threads'];
 
 function tabulate({ rows, features, joins = [] }: Inspection): string {
   const table = [
@@ -42,23 +40,33 @@ function tabulate({ rows, features, joins = [] }: Inspection): string {
       ],
     ),
   ];
-  const widths = table[0].map((_, column) => Math.max(...table.map((row) => row[column].length)));
-  const align = (cell: string, column: number): string =>
-    column >= 2 && column <= 5 ? cell.padStart(widths[column]) : cell.padEnd(widths[column]);
   const joined = joins.map(
     ({ on, keys, columns }) =>
       `Joins ${counted(keys, 'key')} on ${on.join(', ')}, for ${columns.join(', ') || 'nothing'}.`,
   );
-  return [
-    `Fitted on ${counted(rows, 'row')}.`,
-    ...joined,
-    '',
-    ...table.map((row) => row.map(align).join('  ').trimEnd()),
-  ].join('\n');
+  return [`Fitted on ${counted(rows, 'row')}.`, ...joined, '', ...aligned(table)].join('\n');
 }
 
-async function inspect(folder: string, { json, top, counts, overwrite }: Flags): Promise<void> {
-  const encoder = await loadEncoder(folder, { device: 'cpu' });
+/** `0.05` or `5%`. */
+function rate(text: string): number {
+  const [, digits, sign] = /^((?:\d+\.?\d*|\.\d+)(?:e-?\d+)?)(%?)$/.exec(text) ?? [];
+  const share = Number(digits) / (sign ? 100 : 1);
+  if (share <= 1) return share;
+  throw new InvalidArgumentError('It must be a share from 0 to 1, such as 0.05, or a percentage, such as 5%.');
+}
+
+function refuseStrayFlags(command: Command): void {
+  const stray = command.options.find(
+    (option) => !FLAGS_OF_BOTH.includes(option.name()) && command.getOptionValue(option.attributeName()) !== undefined,
+  );
+  if (stray) command.error(`error: option '${stray.flags}' needs '--on <input...>', the rows to profile`);
+}
+
+async function inspect(folder: string, flags: Flags, command: Command): Promise<void> {
+  const { on, json, top, counts, overwrite, threads } = flags;
+  if (on === undefined) refuseStrayFlags(command);
+  const encoder = await loadEncoder(folder, { device: 'cpu', threads });
+  if (on !== undefined) return profileFiles(encoder, folder, { ...flags, on }, KEYS_IN_TABLE);
   if (counts !== undefined) {
     await writeValueCounts(encoder, counts, overwrite);
     console.error(`Wrote the value counts to ${counts}.`);
@@ -68,11 +76,16 @@ async function inspect(folder: string, { json, top, counts, overwrite }: Flags):
   );
 }
 
-export const inspectCommand = new Command('inspect')
-  .description('show the table sizes, null and rare rates and most common keys of an encoder')
+const command = new Command('inspect')
+  .description('show the table sizes, null and rare rates and most common keys of an encoder, or how an input drifts')
   .argument('<folder>', 'a saved encoder')
   .option('--json', 'print JSON')
   .option('--top <count>', 'how many keys to list for each feature', wholeNumber)
   .option('--counts <folder>', 'also write a value-count file for each vocabulary')
   .option('--overwrite', 'replace existing output')
-  .action(inspect);
+  .addOption(new Option('--on <input...>', 'profile these files, folders or globs beside the fit').conflicts('counts'))
+  .option('--max-unknown <rate>', 'with --on, exit with 1 if a feature has more unknown keys, such as 0.05 or 5%', rate)
+  .option('--html <file>', 'with --on, also draw the profile as one self-contained page')
+  .option('--threads <count>', 'default: one for each core', wholeNumber);
+
+export const inspectCommand = addReadFlags(addMemoryFlag(command, 'counts', '256MiB')).action(inspect);

@@ -45,6 +45,13 @@ export interface FitOptions extends EncoderOptions, ReadOptions, MemoryOptions {
   extend?: Encoder;
 }
 
+export interface ProfileOptions extends ReadOptions {
+  /** How many common and unknown keys to list for each feature. Default 10. */
+  top?: number;
+  /** In bytes. Counts of unknown keys beyond it are spilled to the temporary folder. Default 256 MiB. */
+  memoryLimit?: number;
+}
+
 export interface EncodeOptions {
   /** `predict` gives no labels, and the others need them. With no mode, a label is given where its column exists. */
   mode?: 'train' | 'eval' | 'predict';
@@ -90,6 +97,7 @@ export interface BatchesOptions
 
 const MOST_PREFETCH = 4096;
 const LEAST_MEMORY_BYTES = 1 << 20;
+const PROFILE_MEMORY_BYTES = 256 << 20;
 const MOST_RANKS = 1 << 20;
 /** A window's rows are numbered in 32 bits, with room for several values a row. */
 const MOST_WINDOW_ROWS = 1 << 28;
@@ -134,6 +142,7 @@ const memoryLimit = z
   )
   .optional();
 const overwrite = z.boolean().default(false);
+const top = z.int().min(0).default(10);
 
 export const schemas = {
   encoder: z.strictObject(encoderKeys),
@@ -177,10 +186,12 @@ export const schemas = {
     prefetch: z.int().min(0).max(MOST_PREFETCH).optional(),
   }),
   save: z.strictObject({ overwrite }),
-  inspect: z.strictObject({ top: z.int().min(0).default(10) }),
+  inspect: z.strictObject({ top }),
+  profile: z.strictObject({ ...readKeys, top, memoryLimit: memoryLimit.default(PROFILE_MEMORY_BYTES) }),
 };
 
 export type EncoderSettings = z.output<typeof schemas.encoder>;
 export type FitSettings = z.output<typeof schemas.fit>;
+export type ProfileSettings = z.output<typeof schemas.profile>;
 export type EncodeSettings = z.output<typeof schemas.encode>;
 export type LoadSettings = z.output<typeof schemas.batches>;

@@ -81,7 +81,14 @@ export interface FittedIds extends Statistics {
 }
 
 type IdMethod =
-  | { op: 'lookup'; keys: KeyRule; vocabulary: Handle<'vocabulary'>; unknownIds: number; firstUnknownId: number }
+  | {
+      op: 'lookup';
+      keys: KeyRule;
+      vocabulary: Handle<'vocabulary'>;
+      unknownIds: number;
+      firstUnknownId: number;
+      sharesUnknownId?: boolean;
+    }
   | { op: 'checkKeys'; keys: KeyRule }
   | { op: 'hash'; keys: KeyRule; buckets: number; function: string }
   | { op: 'identity'; keys: KeyRule; size: number }
@@ -101,10 +108,12 @@ export function idRangesOf({ unknown, isRelations }: VocabularyIds): {
   firstUnknownId: number;
   unknownIds: number;
   firstId: number;
+  /** A key may have the id that unknown ones get. */
+  sharesUnknownId?: boolean;
 } {
   if (isRelations) return { firstUnknownId: 0, unknownIds: 0, firstId: 0 };
   if (typeof unknown !== 'object') return { firstUnknownId: 1, unknownIds: unknown === 'error' ? 0 : 1, firstId: 2 };
-  if ('id' in unknown) return { firstUnknownId: unknown.id, unknownIds: 1, firstId: 0 };
+  if ('id' in unknown) return { firstUnknownId: unknown.id, unknownIds: 1, firstId: 0, sharesUnknownId: true };
   return { firstUnknownId: 1, unknownIds: unknown.buckets, firstId: 1 + unknown.buckets };
 }
 

@@ -1,3 +1,4 @@
+import type { Sketch } from '../addon/fit.ts';
 import type { Handle } from '../addon/handles.ts';
 import type { FinishedSums } from '../addon/key-sums.ts';
 import { placeIn } from '../core/cached.ts';
@@ -12,6 +13,8 @@ export interface FittedFeature extends Statistics {
   /** The values that were present, and the values, rows and steps that were missing. */
   values: number;
   missing: number;
+  /** For `profile`. A fitted vocabulary has its counts instead, and encoders of format versions 1 and 2 have none. */
+  sketch?: Sketch;
 }
 
 export interface Vocabulary {
@@ -77,7 +80,7 @@ export function fittedOf({ spec, fitted }: Model, feature: Feature): FittedFeatu
 
 /** A feature's statistics, or its vocabulary unless that is still being fitted. */
 export function fittedStateOf(model: Model, feature: Feature): FittedIds {
-  const { values: _, missing: __, ...statistics } = fittedOf(model, feature) ?? {};
+  const { values: _, missing: __, sketch: ___, ...statistics } = fittedOf(model, feature) ?? {};
   if (!usesVocabulary(feature)) return statistics;
   const { name, ids } = ownerOf(model.spec, feature);
   const vocabulary = model.vocabularies.get(name);

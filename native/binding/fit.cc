@@ -3,6 +3,7 @@
 #include "binding/exports.h"
 #include "binding/open_pipeline.h"
 #include "binding/read_params.h"
+#include "fit/id_sketch.h"
 #include "fit/key_sums.h"
 #include "fit/statistics.h"
 #include "pipeline/fit_sink.h"
@@ -22,6 +23,11 @@ std::unique_ptr<Tally> NewTally(const Fields& fields, const Program& program, co
   if (fields.Has("sums")) tally->sums = Unwrap<KeySums>(fields["sums"]);
   tally->needs_match = fields.Flag("needsMatch");
   if (fields.Has("vocabulary")) tally->counts = fit.counts.at(fields.Index("vocabulary"));
+  if (fields.Has("unknownKeys")) tally->unknown_counts = fit.counts.at(fields.Index("unknownKeys"));
+  tally->known_ids = fields.Count("knownIds", UINT64_MAX);
+  const Params& op = program.plan().nodes[tally->node].op;
+  tally->first_id = static_cast<int64_t>(op.Number("firstId", 0));
+  tally->shares_unknown_id = op.Flag("sharesUnknownId");
   tally->Prepare(program.OperatorOf(tally->node), fields.Flag("needsStatistics"));
   return tally;
 }
@@ -46,6 +52,14 @@ Napi::Value HistogramToJs(Napi::Env env, const Histogram& histogram) {
   return result;
 }
 
+Napi::Value SketchToJs(Napi::Env env, const Sketch& sketch, uint64_t unknown) {
+  Napi::Object result = Napi::Object::New(env);
+  result.Set("droppedBits", sketch.dropped_bits());
+  result.Set("bins", sketch.Export());
+  if (unknown > 0) result.Set("unknown", static_cast<double>(unknown));
+  return result;
+}
+
 Napi::Value TallyToJs(Napi::Env env, const Tally& tally) {
   Napi::Object result = Napi::Object::New(env);
   result.Set("values", static_cast<double>(tally.values));
@@ -54,6 +68,8 @@ Napi::Value TallyToJs(Napi::Env env, const Tally& tally) {
   result.Set("min", tally.min);
   result.Set("max", tally.max);
   if (tally.needs_match) result.Set("hasMatch", tally.has_match.load());
+  if (tally.sketch) result.Set("sketch", SketchToJs(env, *tally.sketch, tally.unknown));
+  if (tally.unknown_counts) result.Set("unknownFills", static_cast<double>(tally.unknown_fills));
   if (tally.moments) result.Set("moments", ToTypedArray(env, tally.moments->Export()));
   if (tally.clipped_moments) result.Set("clippedMoments", ToTypedArray(env, tally.clipped_moments->Export()));
   if (tally.histogram) result.Set("histogram", HistogramToJs(env, *tally.histogram));
@@ -107,11 +123,19 @@ Napi::Value FinishStatistics(const Napi::CallbackInfo& call) {
   return Environment::Of(call.Env()).RunAsync(call.Env(), call.Env().Undefined(), 1, work);
 }
 
+Napi::Value SketchCounts(const Napi::CallbackInfo& call) {
+  const auto work = [vocabulary = Unwrap<Vocabulary>(call[0]), first_id = IndexIn(call[1])] {
+    return [sketch = SketchVocabulary(*vocabulary, first_id)](Napi::Env env) { return SketchToJs(env, sketch, 0); };
+  };
+  return Environment::Of(call.Env()).RunAsync(call.Env(), call.Env().Undefined(), 1, work);
+}
+
 }  // namespace
 
 void ExportFit(Napi::Object& exports) {
   Export<OpenFitSink>(exports, "openFitSink");
   Export<TallyValues>(exports, "tallyStatistic");
+  Export<SketchCounts>(exports, "sketchVocabulary");
   Export<NewFit>(exports, "newFit");
   Export<FinishStatistics>(exports, "fitStatistics");
 }

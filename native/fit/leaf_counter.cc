@@ -1,6 +1,7 @@
 #include "fit/leaf_counter.h"
 
 #include <algorithm>
+#include <memory>
 
 #include "ops/leaf_groups.h"
 
@@ -29,6 +30,17 @@ uint32_t LeafCounter::Count(const Leaves& leaves, const KeyRule& rule, SharedCou
     lock.owns_lock() ? Do(work) : put_off_.push_back(std::move(work));
   }
   return static_cast<uint32_t>(missing);
+}
+
+uint32_t LeafCounter::CountSome(const Leaves& leaves, std::span<const uint32_t> places, const KeyRule& rule,
+                                SharedCounts& counts) {
+  if (places.empty()) return 0;
+  auto* entries = arena_.Allocate<uint32_t>(places.size());
+  for (size_t at = 0; at < places.size(); ++at) entries[at] = leaves.indices ? leaves.indices[places[at]] : places[at];
+  Leaves* chosen = std::construct_at(arena_.Allocate<Leaves>(1), leaves);
+  chosen->count = static_cast<uint32_t>(places.size());
+  chosen->indices = entries;
+  return Count(*chosen, rule, counts);
 }
 
 void LeafCounter::Finish() {

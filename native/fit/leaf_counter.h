@@ -18,6 +18,8 @@ class LeafCounter {
   /// Counts the leaves that are present, which must all be valid keys, and returns how many are missing. The leaves
   /// are borrowed until Finish.
   uint32_t Count(const Leaves& leaves, const KeyRule& rule, SharedCounts& counts);
+  /// The same for the leaves at these places.
+  uint32_t CountSome(const Leaves& leaves, std::span<const uint32_t> places, const KeyRule& rule, SharedCounts& counts);
   void Finish();
 
  private:

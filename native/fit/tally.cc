@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 
+#include "fit/id_sketch.h"
 #include "fit/key_sums.h"
 #include "fit/leaf_counter.h"
 #include "ops/leaf_groups.h"
@@ -23,6 +24,13 @@ uint64_t CountEmptyLists(const Column& column) {
 
 uint32_t CountMissingKeys(const Leaves& leaves) {
   uint32_t missing = 0;
+  if (leaves.indices == nullptr && leaves.validity.bits == nullptr) {
+    if (leaves.type >= LeafType::kInt8 && leaves.type <= LeafType::kUint64) return 0;
+    if (leaves.type == LeafType::kText) {
+      for (uint32_t leaf = 0; leaf < leaves.count; ++leaf) missing += leaves.begins[leaf] == leaves.ends[leaf] ? 1 : 0;
+      return missing;
+    }
+  }
   for (uint32_t leaf = 0; leaf < leaves.count; ++leaf) missing += ValueAt(leaves, leaf).kind == Value::kMissing ? 1 : 0;
   return missing;
 }
@@ -47,12 +55,10 @@ void AddRoundedRange(std::span<const double> numbers, const Clip& clip, Tally& t
 }
 
 /// The tally is locked.
-void AddNumbers(std::span<const double> numbers, uint32_t first_leaf, const Clip& clip, Tally& tally) {
+void AddNumbers(InstructionSet instruction_set, std::span<const double> numbers, uint32_t first_leaf, const Clip& clip,
+                Tally& tally) {
   const size_t width = tally.missing.size();
-  // Integer arithmetic, unlike IsNan, vectorises on any x86: only a NaN's bits lie above those of infinity.
-  uint64_t missing = 0;
-  for (const double number : numbers)
-    missing += (BitCast<uint64_t>(kInfinity) - BitCast<uint64_t>(Magnitude(number))) >> 63;
+  const uint64_t missing = tally.sketch->AddGroup(instruction_set, numbers);
   tally.values += numbers.size() - missing;
   if (width == 1) tally.missing[0] += missing;
   if (tally.needs_rounded_range) AddRoundedRange(numbers, clip, tally);
@@ -79,13 +85,17 @@ void TallyNumbers(InstructionSet instruction_set, const Leaves& leaves, const Cl
     const LeafGroup group{leaves, first, std::min(kGroupLeaves, leaves.count - first)};
     LoadNumbers(instruction_set, group, numbers.data());
     const std::lock_guard lock(tally.mutex);
-    AddNumbers({numbers.data(), group.count}, first, clip, tally);
+    AddNumbers(instruction_set, {numbers.data(), group.count}, first, clip, tally);
   }
 }
 
 }  // namespace
 
 void Tally::Prepare(const Operator& op, bool gathers_statistics) {
+  const auto is_sketched = []<class Op>(const Op& /*own*/) {
+    return ReadsNumbers<Op> || std::same_as<Op, LookupOp> || std::same_as<Op, HashOp> || std::same_as<Op, IdentityOp>;
+  };
+  if (std::visit(is_sketched, op) && !needs_match) sketch = std::make_unique<Sketch>();
   if (const auto* dense = std::get_if<DenseOp>(&op)) {
     missing.resize(dense->width);
     needs_rounded_range = std::holds_alternative<Unscaled>(dense->numbers.normalization);
@@ -104,13 +114,15 @@ void Tally::Prepare(const Operator& op, bool gathers_statistics) {
   if (gathers_statistics) std::visit(prepare, op);
 }
 
-void Tally::Add(const Operator& op, const Column& input, InstructionSet instruction_set, LeafCounter& counter) {
+void Tally::Add(const Operator& op, const Column& input, const Column& result, InstructionSet instruction_set,
+                LeafCounter& counter) {
   const Leaves& leaves = input.leaves;
   const auto add = [&]<class Op>(const Op& own) {
     if constexpr (ReadsNumbers<Op>) {
       TallyNumbers(instruction_set, leaves, own.numbers.clip, *this);
     } else if constexpr (ReadsKeys<Op>) {
       const uint32_t missing_keys = counts ? counter.Count(leaves, own.keys, *counts) : CountMissingKeys(leaves);
+      if (sketch) SketchIds(op, leaves, result.leaves, instruction_set, counter, *this);
       const std::lock_guard lock(mutex);
       missing[0] += missing_keys;
       values += leaves.count - missing_keys;
@@ -139,6 +151,7 @@ void Tally::AddValues(const Operator& op, const KeyStatistic& statistic) {
   for (const FoldSum& own : statistic.sums) {
     const double value = statistic.TrainingValueOf(own) + 0.0;  // The addition turns -0 into 0.
     values += own.count;
+    sketch->Add(value, own.count);
     min = std::min(min, value);
     max = std::max(max, value);
     if (clipped_moments) clipped_moments->Add(clip(value), own.count);

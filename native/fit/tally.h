@@ -11,6 +11,7 @@
 #include "fit/histogram.h"
 #include "fit/moments.h"
 #include "fit/shared_counts.h"
+#include "fit/sketch.h"
 #include "ops/value.h"
 
 namespace serrate {
@@ -48,11 +49,24 @@ struct Tally {
   /// For a key statistic. The node of a target also takes the label and the row hashes.
   std::shared_ptr<KeySums> sums;
 
+  /// Of its numbers, or of the ids of its known keys. Keys that have no ids yet have none.
+  std::unique_ptr<Sketch> sketch;
+  /// For a lookup: what is taken from an id before it is sketched, and whether a key may have the id of unknown ones.
+  int64_t first_id = 0;
+  bool shares_unknown_id = false;
+  /// For an identity: ids from here up are unknown.
+  uint64_t known_ids = UINT64_MAX;
+  /// The values whose key is unknown. Where set, `unknown_counts` gets those keys, but for the ones that are fills.
+  uint64_t unknown = 0;
+  uint64_t unknown_fills = 0;
+  std::shared_ptr<SharedCounts> unknown_counts;
+
   /// Readies it for the node's operator. Call it once, before anything is added.
   void Prepare(const Operator& op, bool gathers_statistics);
 
-  /// Adds a chunk's input to that node. Its keys are counted by the time that `counter` finishes.
-  void Add(const Operator& op, const Column& input, InstructionSet instruction_set, LeafCounter& counter);
+  /// Adds a chunk's input to that node, and its result. Its keys are counted by the time that `counter` finishes.
+  void Add(const Operator& op, const Column& input, const Column& result, InstructionSet instruction_set,
+           LeafCounter& counter);
   /// Adds a chunk to `sums`, given the node's inputs among the graph's values.
   void AddSums(const Operator& op, std::span<const uint32_t> inputs, std::span<const Column> values) const;
   /// In place of chunks: the values that a statistic's rows bring to an operator of numbers in training.

@@ -45,7 +45,8 @@ void FitSink::TallyValues(const std::vector<Column>& values) {
   LeafCounter counter(instruction_set_, arena);
   for (const std::unique_ptr<Tally>& tally : *tallies_) {
     const Column& input = values[program.plan().nodes[tally->node].inputs[0]];
-    tally->Add(program.OperatorOf(tally->node), input, instruction_set_, counter);
+    const Column& result = values[program.plan().input_count + tally->node];
+    tally->Add(program.OperatorOf(tally->node), input, result, instruction_set_, counter);
     if (tally->sums) tally->AddSums(program.OperatorOf(tally->node), program.plan().nodes[tally->node].inputs, values);
   }
   counter.Finish();

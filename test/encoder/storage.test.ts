@@ -55,7 +55,7 @@ test('a loaded encoder has the same spec, and saves the same files', async () =>
 
 test('the folder is a versioned manifest and an Arrow file for each vocabulary', async () => {
   const folder = await saved(sparseSpec(), columnOf('utf8', ['a', 'b', 'b']));
-  assert.is(JSON.parse(readFileSync(join(folder, MANIFEST), 'utf8')).version, 2);
+  assert.is(JSON.parse(readFileSync(join(folder, MANIFEST), 'utf8')).version, 3);
   assert.is(vocabularyFiles(folder).length, 1);
   const vocabulary = tableFromIPC(readFileSync(join(folder, vocabularyFiles(folder)[0])));
   assert.equal(vocabulary.schema.fields.map(String), ['key: Binary', 'id: Int64', 'count: Int64']);

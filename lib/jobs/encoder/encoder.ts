@@ -8,7 +8,9 @@ import { namedFeatures, withoutImplied } from '../../spec/edge-features.ts';
 import type { StatedSpec } from '../../spec/schema.ts';
 import type { Source } from '../../spec/source.ts';
 import { type Loader, SourceLoader } from '../loader/loader.ts';
-import { type BatchesOptions, type EncodeOptions, schemas } from '../options.ts';
+import { type BatchesOptions, type EncodeOptions, type ProfileOptions, schemas } from '../options.ts';
+import { profile } from '../profile/profile.ts';
+import type { Profile } from '../profile/types.ts';
 import { saveModel } from '../store/save.ts';
 import { decode, type Key } from './decode.ts';
 import { encodeLater, encodeNow, type Rows } from './encode.ts';
@@ -39,6 +41,8 @@ export interface Encoder {
   decode(feature: string, ids: ArrayLike<number | bigint>): Key[];
   /** `top` is how many of each vocabulary's most common keys to list; default 10. */
   inspect(options?: { top?: number }): Inspection;
+  /** Reads the source once, and puts each feature's rates and distribution beside those of the fit. */
+  profile(source: Source, options?: ProfileOptions): Promise<Profile>;
   save(folder: string, options?: { overwrite?: boolean }): Promise<void>;
   /** Frees the tables without waiting for the garbage collector. Work under way finishes. */
   close(): void;
@@ -98,6 +102,7 @@ export function encoderOver(runtime: Runtime): Encoder {
     batches: (source, options) => new SourceLoader(runtime, source, read(schemas.batches, options)) as never,
     decode: (feature, ids) => decode(modelOf(encoder), feature, ids),
     inspect: (options) => inspect(modelOf(encoder), readOptions(schemas.inspect, options).top),
+    profile: async (source, options) => profile(runtime, source, readOptions(schemas.profile, options)),
     save: async (folder, options) => saveModel(modelOf(encoder), folder, readOptions(schemas.save, options).overwrite),
     close: () => runtime.close(),
   };

@@ -54,7 +54,7 @@ function inspectStatistic(model: Model, name: string, { method }: Statistic): Pa
 }
 
 function inspectFeature(model: Model, feature: Feature, top: number): FeatureInspection {
-  const { values = 0, missing = 0, ...fitted } = fittedOf(model, feature) ?? {};
+  const { values = 0, missing = 0, sketch: _, ...fitted } = fittedOf(model, feature) ?? {};
   const tableSize = tableSizeOf(model, feature);
   return {
     name: feature.name,

@@ -13,6 +13,7 @@ import { firstToFit, maskedFeatures, needsStatistics } from '../../spec/features
 import type { Feature } from '../../spec/schema.ts';
 import { warnOfCopies } from '../encoder/leaks.ts';
 import { rankingOf, vocabularyOver } from '../encoder/vocabularies.ts';
+import { mergeSketches } from '../profile/sketch.ts';
 import { BATCH_BYTES } from '../store/vocabulary-file.ts';
 import { checkJoinsMatched } from '../table/joins.ts';
 import { prepareSampling } from '../table/prepare.ts';
@@ -115,8 +116,11 @@ async function fitFeature({ draft, inherited }: FitJob, feature: Feature, tallie
     tallies.reduce((total, tally) => total + countOf(tally), 0);
   // A table of a graph has an empty list on the edges of other tables.
   const missing = sum((tally) => missingOf(tally) + (feature.node ? 0 : tally.emptyLists));
+  const sketches = tallies.flatMap(({ sketch }) => sketch ?? []);
   return {
     ...(earlier ?? (await fitStatistics(draft, feature, await numbersOf(draft, feature, tallies)))),
+    // Parts of format versions 1 and 2 have none.
+    sketch: sketches.length < tallies.length ? undefined : mergeSketches(sketches.concat(earlier?.sketch ?? [])),
     values: (earlier?.values ?? 0) + sum(({ values }) => values),
     missing: (earlier?.missing ?? 0) + missing,
   };

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Tally } from '../../addon/fit.ts';
+import { sketchSchema } from '../profile/sketch.ts';
 import { isEncoderFile, modelFilesSchema } from '../store/manifest.ts';
 
 const COUNTS_FILE = /^counts-\d+\.arrow$/;
@@ -16,6 +17,7 @@ const tallySchema = z.object({
   moments: packed.optional(),
   clippedMoments: packed.optional(),
   histogram: z.object({ bins: packed, droppedBits: count.max(63) }).optional(),
+  sketch: sketchSchema.optional(),
 });
 
 const partialSchema = z.object({
@@ -37,7 +39,7 @@ const partialSchema = z.object({
   ...modelFilesSchema.shape,
 });
 
-export const PARTIAL_FORMAT = { noun: 'part', version: 2, schema: partialSchema };
+export const PARTIAL_FORMAT = { noun: 'part', version: 3, schema: partialSchema };
 
 export type PartialFit = z.output<typeof partialSchema>;
 type StoredTally = z.output<typeof tallySchema>;

@@ -19,6 +19,8 @@ import { Run, type RunOptions } from '../pipeline/run.ts';
 export interface TallyTarget extends Omit<TallyRequest, 'output'> {
   feature?: Feature;
   keys?: 'item' | 'user';
+  /** By default, the one at its own place among the targets. */
+  output?: number;
 }
 
 export interface FitCounts {
@@ -26,6 +28,10 @@ export interface FitCounts {
   badRows: number;
   /** One for each shard. */
   tallies: Map<Feature, Tally[]>;
+  /** For each target of one pass. */
+  requested?: Tally[];
+  /** The rows that `where` left out of one pass. */
+  filteredRows?: number;
   /** For each of the counts: the values that went into it. */
   values: number[];
   /** Those of a sampler's keys, `item` and `user`, that were looked for in its tables and never found. */
@@ -39,6 +45,8 @@ export interface PassOptions extends Pick<RunOptions, 'signal' | 'onProgress' | 
   onBadRow?: 'error' | 'skip';
   cannotSkip?: boolean;
   memoryLimit?: number;
+  /** As a warning names it. */
+  job?: 'profile';
 }
 
 export const missingOf = ({ missing }: Tally): number => missing.reduce((total, count) => total + count, 0);
@@ -78,7 +86,7 @@ export async function tallySplits(
   const engine = await cpuEngineFor(plan, threads);
   const sink = {
     ...countOptions(vocabularies, threads, memoryLimit),
-    tallies: requests.map((request, output) => ({ ...request, output })),
+    tallies: requests.map((request, output) => ({ output, ...request })),
     skipsBadRows: onBadRow === 'skip',
     cannotSkip,
   };
@@ -89,11 +97,14 @@ export async function tallySplits(
   try {
     const finished = (await run.settle(tallies)) as Tally[];
     run.report(true);
-    if (run.badRows > 0) warn(`the fit skipped ${run.badRows} bad ${run.badRows === 1 ? 'row' : 'rows'}.`);
+    if (run.badRows > 0)
+      warn(`the ${options.job ?? 'fit'} skipped ${run.badRows} bad ${run.badRows === 1 ? 'row' : 'rows'}.`);
     return {
       rows: run.rows,
       badRows: run.badRows,
       tallies: new Map(requests.flatMap(({ feature }, at) => (feature ? [[feature, [finished[at]]]] : []))),
+      requested: finished,
+      filteredRows: run.filteredRows,
       values: countFills(fit, requests, finished, vocabularies),
       unmatched: requests.flatMap(({ keys }, at) => (keys && finished[at].hasMatch === false ? [keys] : [])),
       fit,

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { statisticsSchema } from '../../ops/numbers.ts';
 import { MANIFEST } from '../../storage/manifest.ts';
+import { sketchSchema } from '../profile/sketch.ts';
 import { storedTableSchema, TABLE_FILE } from '../table/stored-table.ts';
 
 const count = z.number().min(0);
@@ -41,13 +42,13 @@ const manifestSchema = z.object({
   fitted: z
     .object({
       rows: count,
-      features: z.array(statisticsSchema.extend({ values: count, missing: count })),
+      features: z.array(statisticsSchema.extend({ values: count, missing: count, sketch: sketchSchema.optional() })),
     })
     .optional(),
   ...modelFilesSchema.shape,
 });
 
-export const ENCODER_FORMAT = { noun: 'encoder', version: 2, schema: manifestSchema };
+export const ENCODER_FORMAT = { noun: 'encoder', version: 3, schema: manifestSchema };
 
 export type Manifest = z.output<typeof manifestSchema>;
 export type ModelFiles = z.output<typeof modelFilesSchema>;

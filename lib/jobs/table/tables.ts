@@ -79,7 +79,7 @@ async function readTables(model: Joined, sampler: Sampler, given: TableOptions):
   };
 }
 
-function indexItems(spec: ResolvedSpec, sampler: Sampler, items: RawTable): Promise<ItemIndex> {
+export function indexItems(spec: ResolvedSpec, sampler: Sampler, items: RawTable): Promise<ItemIndex> {
   const inputs = [sampler.id];
   const add = (column: string | undefined | false): number | undefined =>
     column ? inputs.push(column) - 1 : undefined;
