@@ -1,17 +1,18 @@
 import { Command, Option } from 'commander';
 import { buildHistories, type HistoryOptions } from '../index.ts';
 import { addMemoryFlag, addReadFlags, commaList, type ReadFlags, readOptions, wholeNumber } from './flags.ts';
-import { counted, withProgress } from './progress.ts';
+import { counted, grouped, withProgress } from './progress.ts';
 
 async function saveHistories(inputs: string[], flags: ReadFlags & Omit<HistoryOptions, 'input'>): Promise<void> {
   const { by, orderBy, out, sequences, per, maxLength, minLength, stride, holdOut, memoryLimit, threads, overwrite } =
     flags;
   const shape = { by, orderBy, sequences, per, maxLength, minLength, stride, holdOut };
-  const { events, users, badRows, files } = await withProgress('Reading', (onProgress) =>
+  const { events, users, badRows, filteredRows, files } = await withProgress('Reading', (onProgress) =>
     buildHistories(inputs, { ...shape, ...readOptions(flags), out, overwrite, memoryLimit, threads, onProgress }),
   );
   const skipped = badRows > 0 ? `, and skipped ${counted(badRows, 'bad row')}` : '';
   console.error(`Grouped ${counted(events, 'event')} of ${counted(users, 'user')}${skipped}.`);
+  if (filteredRows > 0) console.error(`Rows left out by --where: ${grouped(filteredRows)}.`);
   for (const { path, rows } of files) console.error(`Wrote ${counted(rows, 'row')} to ${path}.`);
 }
 

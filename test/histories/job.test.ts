@@ -116,6 +116,18 @@ test('an iterable and a custom source are read', async () => {
   assert.equal(await historiesOf({ ...custom, columns: table.schema.names }), expected);
 });
 
+test('where leaves events out before any is held out, and they are counted', async () => {
+  const { events, filteredRows, files } = await build(EVENTS, { where: "time < 3 && user == 'ann'", holdOut: 1 });
+  assert.equal([events, filteredRows], [2, 2]);
+  assert.equal(
+    files.map(({ path }) => rowsOf(path)),
+    [[{ user: 'ann', item_history: ['a'] }], [{ user: 'ann', item_history: ['a', 'b'] }]],
+  );
+  await assertRefused(() => build(EVENTS, { where: 'time > 9' }), { code: 'BAD_DATA', words: ['left out 4'] });
+  const lines = scratchFile('events.jsonl', '{"user": 1, "time": 1, "item": 5}\n{"user": 1, "time": 2, "item": 6}');
+  assert.equal(await historiesOf(lines, { where: 'item > 5' }), [{ user: 1n, item_history: [6n] }]);
+});
+
 test('the command reads standard input, and says what it wrote', () => {
   const out = scratchPath('out');
   const flags = [...FLAGS, '--out', out, '--hold-out', 1, '--max-length', 2, '--memory-limit', '1GiB'];

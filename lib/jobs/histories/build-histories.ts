@@ -19,6 +19,8 @@ export interface Histories {
   users: number;
   /** Skipped under `onBadRow`. */
   badRows: number;
+  /** Left out by `where`. */
+  filteredRows: number;
   /** Under `holdOut`: of `train`, then of any `validate`, then of `test`. */
   files: { path: string; rows: number }[];
 }
@@ -62,7 +64,7 @@ async function build(
     signal?.throwIfAborted();
     const storage = await storageOf(out);
     const files = names.map((name, at) => ({ path: storage.join(out, name), rows: rows[holdOut - at] }));
-    return { events: staged.rows, users, badRows: staged.badRows, files };
+    return { events: staged.rows, users, badRows: staged.badRows, filteredRows: staged.filteredRows, files };
   } catch (error) {
     await Promise.all(opened.map((file) => file.abort()));
     throw error;

@@ -9,6 +9,8 @@ import { cpuEngineFor } from '../pipeline/cpu-engine.ts';
 import { Run } from '../pipeline/run.ts';
 import type { HistorySettings } from './options.ts';
 
+export type RowCounts = Pick<Run, 'rows' | 'badRows' | 'filteredRows'>;
+
 export interface CellPlan {
   outputs: Output[];
   inputs: string[];
@@ -28,7 +30,7 @@ export async function readCells(
   { outputs, inputs, wanted }: CellPlan,
   options: Pick<HistorySettings, 'threads' | 'signal' | 'onProgress'> & { onBadRow?: string },
   use: (columns: EventCells[]) => Promise<void>,
-): Promise<{ rows: number; badRows: number }> {
+): Promise<RowCounts> {
   const { threads, signal, onProgress, onBadRow } = options;
   const splits = parts.flatMap((part) => part.read(wanted));
   const engine = await cpuEngineFor({ outputs, inputs }, threads);
@@ -40,7 +42,7 @@ export async function readCells(
     for (let next = await stream.next(); next !== undefined; next = await stream.next())
       await use(next.kept).finally(next.batch.release);
     run.report(true);
-    return { rows: run.rows, badRows: run.badRows };
+    return { rows: run.rows, badRows: run.badRows, filteredRows: run.filteredRows };
   } finally {
     await run.close();
     await stream.discard();

@@ -19,7 +19,7 @@ import { type CellType, cellTypeOf, decimalOf } from './cell-types.ts';
 import { type ChosenColumns, chooseColumns, fieldOf, type OutputColumn } from './columns.ts';
 import type { HistorySettings } from './options.ts';
 import { ParquetFile } from './parquet-file.ts';
-import { type CellPlan, cellOutput, readCells } from './read-cells.ts';
+import { type CellPlan, cellOutput, type RowCounts, readCells } from './read-cells.ts';
 
 /** A column of the output, by its place in the staged file. */
 export interface Placed {
@@ -27,9 +27,7 @@ export interface Placed {
   place: number;
 }
 
-export interface StagedEvents {
-  rows: number;
-  badRows: number;
+export interface StagedEvents extends RowCounts {
   sizeBytes: number;
   /** The user's key, the time's, and then the cells to carry. */
   columns: CellType[];
@@ -102,9 +100,10 @@ function userTypeOf(by: string, traits: TextTraits, parts: readonly Part[]): Cel
 const bytesData = ({ bytes, sizes }: EventCells) =>
   makeData({ type: new Binary(), length: sizes.length, nullCount: 0, valueOffsets: offsetsOf(sizes), data: bytes });
 
-function noEvents(parts: readonly Part[], badRows = 0): SerrateError {
-  const cause = badRows > 0 ? `, as all ${badRows} were skipped as bad` : '';
-  return new SerrateError('BAD_DATA', `there are no events${cause}. Check the source.`, { file: parts[0]?.file });
+function noEvents(parts: readonly Part[], { badRows, filteredRows } = { badRows: 0, filteredRows: 0 }): SerrateError {
+  const skipped = badRows > 0 ? `, as ${badRows} were skipped as bad` : '';
+  const cure = filteredRows > 0 ? `Check where, which left out ${filteredRows}.` : 'Check the source.';
+  return new SerrateError('BAD_DATA', `there are no events${skipped}. ${cure}`, { file: parts[0]?.file });
 }
 
 async function stageParts(parts: readonly Part[], path: string, settings: HistorySettings): Promise<StagedEvents> {
@@ -129,7 +128,7 @@ async function stageParts(parts: readonly Part[], path: string, settings: Histor
       return staged.write(columns.map(bytesData), { endsGroup });
     }),
   );
-  if (counts.rows === 0) throw noEvents(parts, counts.badRows);
+  if (counts.rows === 0) throw noEvents(parts, counts);
 
   const decimal = decimalOf(parts, input?.decimal);
   const columns = names.map((name, place): CellType => {
