@@ -46,14 +46,18 @@ function joinedValuesOf(term: Term, joins: readonly Join[] = []): unknown[] {
   });
 }
 
-/** Why no part can give a stored column. JSON and custom sources do not list theirs, and find out as they are read. */
-function whyAbsent(name: string, parts: readonly Part[], model: Joined | undefined): string | undefined {
+/** Why no part can give a stored column. A custom source, and JSON for a path or a rare key, find out as they are read. */
+function whyAbsent(name: string, parts: readonly Part[], input: InputOptions, model?: Joined): string | undefined {
   const filled = parts.filter(({ columns }) => columns !== undefined);
-  const mayHave = (part: Part): boolean => !(part.schema ?? part.delimiter) || hasColumn(name, knownInputsOf(part));
-  if (filled.length === 0 || filled.some(mayHave)) return undefined;
+  const canTell = ({ schema, delimiter, json }: Part): boolean =>
+    json ? input.absentColumns !== 'missing' && !name.includes('.') : (schema ?? delimiter) !== undefined;
+  if (filled.length === 0 || filled.some((part) => !canTell(part) || hasColumn(name, knownInputsOf(part))))
+    return undefined;
   const joined = model?.joins?.flatMap(({ columns }) => columns) ?? [];
   const guess = nearest(name, [...knownInputsOf(filled[0]), ...Object.keys(model?.spec.derive ?? {}), ...joined]);
-  return `there is no column "${name}". Did you mean "${guess}"? Text goes in quotes.`;
+  const mayBeRare = filled.some(({ json }) => json?.isWhole === false);
+  const ifRare = mayBeRare ? ' For a key that the first rows lack, set input.absentColumns to "missing".' : '';
+  return `there is no column "${name}". Did you mean "${guess}"? Text goes in quotes.${ifRare}`;
 }
 
 /** An expression with no mistake, unless a source turns out to lack its columns. */
@@ -102,7 +106,7 @@ export class Where {
     const columns = model && columnsWithout(model, await absentFrom(parts, mayLack));
     const term = whereTerm(this.#text, (name) => {
       const operand = operandIn(columns, name);
-      return ('input' in operand.term && whyAbsent(operand.term.input, parts, model)) || operand;
+      return ('input' in operand.term && whyAbsent(operand.term.input, parts, input, model)) || operand;
     });
     const [graph, inputs] = [whereGraph(term), inputsOf([term])];
     const kinds = columnKinds?.filter(({ name }) => hasColumn(name, inputs));

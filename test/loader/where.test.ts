@@ -204,10 +204,11 @@ test('a mistake is pointed at before any row is read', async () => {
       code: 'BAD_OPTION',
       words: ['options.where', ...words],
     });
-  await assertRefused(() => idsWhere(file, `id < 5 && knd == 'a'`), {
-    code: 'BAD_OPTION',
-    words: ['at character 11', 'Did you mean "kind"'],
-  });
+  for (const source of [file, scratchFile('rows.jsonl', '{"id":0,"guard":"word","kind":"a"}\n')])
+    await assertRefused(() => idsWhere(source, `id < 5 && knd == 'a'`), {
+      code: 'BAD_OPTION',
+      words: ['at character 11', 'Did you mean "kind"'],
+    });
   await assertRefused(() => idsWhere(file, `split(kind, '|') == 'a'`), {
     code: 'BAD_DATA',
     column: 'kind',
