@@ -45,7 +45,7 @@ export interface FitOptions extends EncoderOptions, ReadOptions, MemoryOptions {
   extend?: Encoder;
 }
 
-export interface ProfileOptions extends ReadOptions {
+export interface ProfileOptions extends Omit<ReadOptions, 'index'> {
   /** How many common and unknown keys to list for each feature. Default 10. */
   top?: number;
   /** In bytes. Counts of unknown keys beyond it are spilled to the temporary folder. Default 256 MiB. */
@@ -187,7 +187,9 @@ export const schemas = {
   }),
   save: z.strictObject({ overwrite }),
   inspect: z.strictObject({ top }),
-  profile: z.strictObject({ ...readKeys, top, memoryLimit: memoryLimit.default(PROFILE_MEMORY_BYTES) }),
+  profile: z
+    .strictObject({ ...readKeys, top, memoryLimit: memoryLimit.default(PROFILE_MEMORY_BYTES) })
+    .omit({ index: true }),
 };
 
 export type EncoderSettings = z.output<typeof schemas.encoder>;
