@@ -9,6 +9,8 @@ import { Zipf } from '../data/zipf.ts';
 import { type Settings, scaled } from '../settings.ts';
 
 export interface EventsWorkload extends FittedInputs {
+  /** The events that the encoder was fitted on. */
+  training: string;
   users: string;
   items: string;
 }
@@ -92,16 +94,18 @@ function events(userCount: number, itemCount: number, seed: number): Columns {
 export async function eventsWorkload(settings: Settings): Promise<EventsWorkload> {
   const [userCount, itemCount] = [USERS, ITEMS].map((count) => Math.max(scaled(count, settings), 1));
   const fileOf = (name: string, rows: number, columns: Columns) => tableFile(name, rows, columns, settings, 'parquet');
-  const eventFile = (rows: number) => fileOf('events', rows, events(userCount, itemCount, settings.seed));
+  const eventFile = (name: string, rows: number, seed: number) => fileOf(name, rows, events(userCount, itemCount, seed));
   const tables = {
     users: (await fileOf('events-users', userCount, users(userCount))).path,
     items: (await fileOf('events-items', itemCount, items(itemCount))).path,
   };
-  const input = await eventFile(settings.rows);
+  const input = await eventFile('events', settings.rows, settings.seed);
+  const training = (await eventFile('training-events', settings.rows, settings.seed + 1)).path;
   return {
     ...tables,
     input,
-    warmUp: await eventFile(Math.min(input.rows, WARM_UP_ROWS)),
-    encoder: await fittedEncoder('events', specOf(tables.users, tables.items), input.path, settings),
+    training,
+    warmUp: await eventFile('events', Math.min(input.rows, WARM_UP_ROWS), settings.seed),
+    encoder: await fittedEncoder('events', specOf(tables.users, tables.items), training, settings),
   };
 }

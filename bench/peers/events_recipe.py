@@ -15,7 +15,7 @@ def with_polars(request: TrialOptions) -> Trial:
     import polars as pl
 
     engaged = ((pl.col("click") != 0) & (pl.col("dwell") >= 10)).cast(pl.Float32).alias("engaged")
-    fitted = pl.scan_parquet(request.workload["input"]["path"]).select("user", engaged.cast(pl.Float64)).collect()
+    fitted = pl.scan_parquet(request.workload["training"]).select("user", engaged.cast(pl.Float64)).collect()
     rate = (pl.col("engaged").sum() + SMOOTHING * pl.lit(fitted["engaged"].mean())) / (pl.len() + SMOOTHING)
     rates = fitted.group_by("user").agg(rate.cast(pl.Float32).alias("user_rate"))
     users = pl.read_parquet(request.workload["users"]).join(rates, on="user", how="left").rechunk()
@@ -53,7 +53,7 @@ def with_duckdb(request: TrialOptions) -> Trial:
             SELECT "user", (sum(engaged) + {SMOOTHING} * (SELECT avg(engaged) FROM fitted)) / (count(*) + {SMOOTHING})
             AS rate FROM fitted GROUP BY 1)
         SELECT "user", country, born, rate::FLOAT AS user_rate FROM read_parquet(?) LEFT JOIN rates USING ("user")""",
-        [request.workload["input"]["path"], request.workload["users"]],
+        [request.workload["training"], request.workload["users"]],
     )
     query = """SELECT hour(timezone('Europe/Berlin', to_timestamp(time)))::INTEGER AS hour,
         country::INTEGER AS country, category::INTEGER AS category, dwell::FLOAT AS dwell, user_rate,

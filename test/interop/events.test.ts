@@ -64,6 +64,8 @@ rows["days"] = np.log((rows.timestamp - pd.Timestamp("1996-01-01", tz="UTC").tim
 is_early = rows.timestamp < pd.Timestamp("2015-06-01", tz="UTC").timestamp()
 fitted, result = rows[is_early], rows[~is_early].copy()
 result["seen"] = add_rate(result, fitted, "movie_rate", ["movieId"], "liked", 10)
+known = set(fitted.genres.explode())
+result["genres"] = [[genre if genre in known else None for genre in own] for own in result.genres]
 add_rate(result, fitted, "habit", ["userId", "weekday"], "liked", 10)
 result = result.drop(columns=["userId", "movieId", "rating", "timestamp", "title"])`,
     ratings,

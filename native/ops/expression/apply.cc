@@ -17,6 +17,15 @@ const int64_t* CopyAsIntegers(const Params& params, Constants& constants) {
   return constants.Copy(std::vector<int64_t>(params.numbers.begin(), params.numbers.end()));
 }
 
+std::vector<uint32_t> OffsetsBySpan(const std::vector<double>& starts) {
+  std::vector<uint32_t> places;
+  for (auto time = static_cast<int64_t>(starts[0]); time < static_cast<int64_t>(starts.back());
+       time += int64_t{1} << ZoneView::kSpanBits) {
+    places.push_back(std::ranges::upper_bound(starts, static_cast<double>(time)) - starts.begin() - 1);
+  }
+  return places;
+}
+
 }  // namespace
 
 void ApplyKernel::RunOnHost(uint32_t count) const { kLoops[static_cast<size_t>(rule.function)](*this, count); }
@@ -30,6 +39,7 @@ ApplyOp::ApplyOp(const Params& params, Constants& constants) : ExpressionOperato
   if (const Params* zone = params.Find("zone")) {
     rule.zone = {CopyAsIntegers((*zone)["starts"], constants), CopyAsIntegers((*zone)["offsets"], constants),
                  static_cast<uint32_t>((*zone)["offsets"].numbers.size())};
+    if (rule.zone.count > 1) rule.zone.by_span = constants.Copy(OffsetsBySpan((*zone)["starts"].numbers));
   }
 }
 

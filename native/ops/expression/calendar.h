@@ -116,15 +116,21 @@ SERRATE_HOST_DEVICE inline bool ParseIsoTime(Bytes bytes, Instant& instant) {
 
 /// A zone's offsets from UTC. `offsets[i]` holds from `starts[i]` on, and the last start ends them all.
 struct ZoneView {
+  /// About three months, in which few zones change more than once.
+  static constexpr int kSpanBits = 23;
+
   const int64_t* starts = nullptr;
   const int64_t* offsets = nullptr;
   uint32_t count = 0;
+  /// For each span from the first start on, the offset with which it starts. Null where there is only one.
+  const uint32_t* by_span = nullptr;
 
   /// Returns false for a time that it does not cover.
   SERRATE_HOST_DEVICE bool ToLocal(int64_t& seconds) const {
     if (seconds < starts[0] || seconds >= starts[count]) return false;
-    uint32_t found = 0;
-    for (uint32_t left = count; left > 1; left -= left / 2) found += starts[found + left / 2] <= seconds ? left / 2 : 0;
+    uint32_t found = by_span == nullptr ? 0 : by_span[(seconds - starts[0]) >> kSpanBits];
+    found += starts[found + 1] <= seconds ? 1 : 0;
+    while (starts[found + 1] <= seconds) ++found;
     seconds += offsets[found];
     return true;
   }

@@ -68,6 +68,9 @@ struct FunctionRule {
   SERRATE_HOST_DEVICE Scalar Apply(const Scalar& a, const Scalar& b, const Scalar& c) const {
     using enum Function;
     if constexpr (kFunction == kAnd || kFunction == kOr) {
+      if (arithmetic::AreIntegers(a, b)) {
+        return a.WithFlag(kFunction == kOr ? (a.bits | b.bits) != 0 : (a.bits != 0) & (b.bits != 0));
+      }
       // As in SQL, one operand can settle it whatever the other is.
       const auto settles = [](const Scalar& own) { return own.IsNumber() && (own.real() != 0) == (kFunction == kOr); };
       if (settles(a) || settles(b)) return a.WithFlag(kFunction == kOr);

@@ -39,6 +39,9 @@ struct ReadKernel {
         reading == Reading::kUnlessMissing && value.kind == Scalar::kText && SpellsMissing(value.text());
     results[leaf] = reading == Reading::kNumber ? ToNumber(value) : is_dropped ? Scalar{} : value;
   }
+
+  /// The same for that many leaves, with a loop of its own for each common type.
+  void RunOnHost(uint32_t count) const;
 };
 
 /// A column, or an expression's own values, as scalars.
@@ -68,7 +71,11 @@ struct ReadOp : ExpressionOperator {
     ReadKernel kernel{leaves, reading, static_cast<uint16_t>(std::min<uint32_t>(run.faults.input, Scalar::kNoInput))};
     const uint32_t stored = leaves.type == LeafType::kScalar ? leaves.entry_count : leaves.count;
     kernel.results = AllocateScalars(run.executor, leaves, leaves.count, stored);
-    run.executor.ForEach(stored, kernel);
+    if constexpr (E::kUsesHostMemory) {
+      kernel.RunOnHost(stored);
+    } else {
+      run.executor.ForEach(stored, kernel);
+    }
   }
 
   Reading reading;

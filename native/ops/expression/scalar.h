@@ -107,12 +107,9 @@ SERRATE_HOST_DEVICE inline bool ReadTime(const Scalar& text, Scalar& seconds) {
   return true;
 }
 
-/// Text becomes a number, or a time in seconds. Digits too many for an int64 are a fault, as a double would round them.
-SERRATE_HOST_DEVICE inline Scalar ToNumber(const Scalar& value) {
-  if (value.kind == Scalar::kUnsigned) return value.Fails(Outcome::kOutOfRange);
-  if (value.kind != Scalar::kText) return value;
+/// Digits too many for an int64 are a fault, as a double would round them.
+SERRATE_HOST_DEVICE inline Scalar ParseNumber(const Scalar& value) {
   const Bytes text = value.text();
-  if (int64_t digits = 0; ReadShortInteger(text, digits)) return value.WithInteger(digits);
   Decimal decimal;
   const Outcome outcome = ParseDecimal(text, static_cast<DecimalMark>(value.detail), decimal);
   if (outcome == Outcome::kMissing) return {};
@@ -124,6 +121,14 @@ SERRATE_HOST_DEVICE inline Scalar ToNumber(const Scalar& value) {
   if (as_whole == Outcome::kNotAnInteger) return value.WithNumber(ToDouble(decimal));
   const Scalar number = value.WithWide(whole);
   return as_whole == Outcome::kOk && number.kind == Scalar::kInteger ? number : value.Fails(Outcome::kOutOfRange);
+}
+
+/// Text becomes a number, or a time in seconds.
+[[gnu::always_inline]] SERRATE_HOST_DEVICE inline Scalar ToNumber(const Scalar& value) {
+  if (value.kind == Scalar::kUnsigned) return value.Fails(Outcome::kOutOfRange);
+  if (value.kind != Scalar::kText) return value;
+  int64_t digits = 0;
+  return ReadShortInteger(value.text(), digits) ? value.WithInteger(digits) : ParseNumber(value);
 }
 
 /// The values of an expression's column. A lone one stands for them all, as a constant does.
