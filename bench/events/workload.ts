@@ -94,7 +94,8 @@ function events(userCount: number, itemCount: number, seed: number): Columns {
 export async function eventsWorkload(settings: Settings): Promise<EventsWorkload> {
   const [userCount, itemCount] = [USERS, ITEMS].map((count) => Math.max(scaled(count, settings), 1));
   const fileOf = (name: string, rows: number, columns: Columns) => tableFile(name, rows, columns, settings, 'parquet');
-  const eventFile = (name: string, rows: number, seed: number) => fileOf(name, rows, events(userCount, itemCount, seed));
+  const eventFile = (name: string, rows: number, seed: number) =>
+    fileOf(name, rows, events(userCount, itemCount, seed));
   const tables = {
     users: (await fileOf('events-users', userCount, users(userCount))).path,
     items: (await fileOf('events-items', itemCount, items(itemCount))).path,

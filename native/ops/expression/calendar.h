@@ -51,7 +51,7 @@ class TimeText {
   SERRATE_HOST_DEVICE bool HasEnded() const { return at_ == text_.size; }
   SERRATE_HOST_DEVICE bool IsAtDigit() const { return !HasEnded() && parsing::IsDigit(text_.data[at_]); }
 
-  SERRATE_HOST_DEVICE bool Take(char mark) {
+  SERRATE_HOST_DEVICE bool Take(uint8_t mark) {
     if (HasEnded() || text_.data[at_] != mark) return false;
     ++at_;
     return true;

@@ -15,7 +15,7 @@ SERRATE_HOST_DEVICE inline bool IsPlainNumber(Bytes text) {
     while (at < text.size && parsing::IsDigit(text.data[at])) ++at;
     return at - first;
   };
-  const auto take = [&](char one, char other) {
+  const auto take = [&](uint8_t one, uint8_t other) {
     return at < text.size && (text.data[at] == one || text.data[at] == other) && ++at > 0;
   };
   const uint32_t digits = take_digits();
