@@ -18,7 +18,8 @@ def with_polars(request: TrialOptions) -> Trial:
     fitted = pl.scan_parquet(request.workload["training"]).select("user", engaged.cast(pl.Float64)).collect()
     rate = (pl.col("engaged").sum() + SMOOTHING * pl.lit(fitted["engaged"].mean())) / (pl.len() + SMOOTHING)
     rates = fitted.group_by("user").agg(rate.cast(pl.Float32).alias("user_rate"))
-    users = pl.read_parquet(request.workload["users"]).join(rates, on="user", how="left").rechunk()
+    users = pl.read_parquet(request.workload["users"]).join(rates, on="user", how="left")
+    users = users.with_columns(pl.col("user_rate").fill_null(fitted["engaged"].mean())).rechunk()
     items = pl.read_parquet(request.workload["items"]).rechunk()
     time = pl.from_epoch("time")
     columns = [
@@ -52,7 +53,8 @@ def with_duckdb(request: TrialOptions) -> Trial:
         rates AS (
             SELECT "user", (sum(engaged) + {SMOOTHING} * (SELECT avg(engaged) FROM fitted)) / (count(*) + {SMOOTHING})
             AS rate FROM fitted GROUP BY 1)
-        SELECT "user", country, born, rate::FLOAT AS user_rate FROM read_parquet(?) LEFT JOIN rates USING ("user")""",
+        SELECT "user", country, born, coalesce(rate, (SELECT avg(engaged) FROM fitted))::FLOAT AS user_rate
+        FROM read_parquet(?) LEFT JOIN rates USING ("user")""",
         [request.workload["training"], request.workload["users"]],
     )
     query = """SELECT hour(timezone('Europe/Berlin', to_timestamp(time)))::INTEGER AS hour,
