@@ -21,6 +21,13 @@ struct Whole {
 
   template <class Label>
   SERRATE_HOST_DEVICE Outcome operator()(const Leaves& leaves, uint32_t leaf, Label& label) const {
+    if (const uint32_t entry = leaves.EntryOf(leaf); entry != kNoIndex && leaves.type == LeafType::kInt64) {
+      const int64_t whole = leaves.As<int64_t>()[entry];
+      if (whole == static_cast<int32_t>(whole)) {
+        label = static_cast<Label>(whole);
+        return Outcome::kOk;
+      }
+    }
     const Value value = ValueAt(leaves, leaf);
     if (value.kind == Value::kText && value.text.size == 1 && parsing::IsDigit(value.text.data[0])) {
       label = static_cast<Label>(value.text.data[0] - '0');
