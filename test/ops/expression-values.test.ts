@@ -105,6 +105,34 @@ testEveryVariant('a key passes through a choice as it is written', async (option
   assert.equal(await read('coalesce(x, 0)', columnOf('uint64', [2n ** 64n - 1n, null])), [keys[4], '0']);
 });
 
+test('parentheses settle a sign before a power, and a comparison of a comparison', async () => {
+  for (const [text, expected] of [
+    ['(-x) ** 2', 9],
+    ['-(x ** 2)', -9],
+    ['1 - x ** 2', -8],
+    ['(0 < x) < 2', 1],
+    ['0 < x == x < 5', 1],
+  ])
+    assert.equal(await numbersOf(text, [{ x: 3 }]), [expected], text);
+});
+
+testEveryVariant('booleans and NA in a text file give what typed values do', async (options) => {
+  const file = scratchFile('rows.csv', 'flag,k,x,day\nTrue,1,NA,2024-01-01\nfalse,2,7,NA\n');
+  const rows = [
+    { flag: true, k: 1, x: null, day: new Date('2024-01-01') },
+    { flag: false, k: 2, x: 7, day: null },
+  ];
+  for (const [text, expected] of [
+    ["flag == 'true'", [1, 0]],
+    ['flag == k', [1, 0]],
+    ['coalesce(x, k)', [1, 7]],
+    ['(k ? x ?? x ?? k : null) * 2', [2, 14]],
+    ['k < x', [null, 1]],
+    ["day != '2024-01-02'", [1, null]],
+  ])
+    for (const source of [file, rows]) assert.equal(await numbersOf(text, source, options), expected, text);
+});
+
 const LISTS = [[3, null, 5], null, [], [4]];
 const LIST_SOURCES = () => [
   tableOf(
@@ -247,6 +275,9 @@ test('a mistake is a spec error at its character', async () => {
     ['pow(a)', 1, 'takes 2 values'],
     ["a * 'b'", 5, 'text'],
     ['a != null', 6, 'isMissing'],
+    ['0 < a <= 5', 7, 'chained'],
+    ['a == b == 1', 8, 'chained'],
+    ['exp(-a ** 2)', 8, '-(x ** 2)'],
     ['a[0]', 1, 'column('],
     ['a == 007', 6, 'quotes'],
     ['a + 9223372036854775808', 5, 'too large'],

@@ -87,8 +87,11 @@ const comparing = (which: FunctionName, order = [0, 1]): Rule => ({
     if (blank) throw new Mistake(blank.at, 'a comparison with a missing value is always missing. Use isMissing(x).');
     const isOrder = which === 'less' || which === 'atMost';
     const isNumeric = order.some((at) => call.operand(at).type === 'number' || (isOrder && timeIn(call.syntax[at])));
+    // `NA` is no time, and is ordered only against text in quotes.
+    const dropsNa = call.syntax.some(timeIn) || (isOrder && call.syntax.every(({ kind }) => kind !== 'text'));
+    const as = dropsNa ? 'unlessMissing' : 'value';
     return number(
-      apply(call, which, ...order.map((at) => (isNumeric ? numberAt(call, at) : read(call.operand(at), 'value')))),
+      apply(call, which, ...order.map((at) => (isNumeric ? numberAt(call, at) : read(call.operand(at), as)))),
     );
   },
 });

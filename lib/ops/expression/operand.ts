@@ -1,4 +1,5 @@
 // The operators of native/ops/expression, and the types that can be known before any row is read.
+import { cached } from '../../core/cached.ts';
 import type { Term } from '../term.ts';
 import type { Zone } from './zones.ts';
 
@@ -34,9 +35,18 @@ export interface Use {
   splits?: 'values' | 'steps';
 }
 
+/** Where its result is read as a number, `coalesce` passes over `NA` as it does over a null, within a choice too. */
+const passingOverNa: (term: Term) => Term = cached((term: Term): Term => {
+  if (!('op' in term) || term.op.op !== 'apply') return term;
+  const [first, ...others] = term.inputs;
+  if (term.op.function === 'choose') return { ...term, inputs: [first, ...others.map(passingOverNa)] };
+  if (term.op.function !== 'coalesce') return term;
+  return { ...term, inputs: [read({ term: first, type: 'any' }, 'unlessMissing'), ...others.map(passingOverNa)] };
+});
+
 export function read({ term, type }: Operand, as: Reading): Term {
   const isRead = type !== 'column' && (as === 'value' || type === 'number' || type === 'null');
-  return isRead ? term : { op: { op: 'read', as }, inputs: [term] };
+  return isRead ? term : { op: { op: 'read', as }, inputs: [as === 'value' ? term : passingOverNa(term)] };
 }
 
 /** An ordinary column of its values. `subject` is what errors call it. */

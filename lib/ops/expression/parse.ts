@@ -75,6 +75,19 @@ function literalOf({ value, raw }: jsep.Literal, at: number): Syntax {
   return { at, kind: 'text', text: value };
 }
 
+const COMPARISONS = [/^[<>]=?$/, /^[=!]==?$/];
+
+/** What reads one way in mathematics or Python, and would be computed in another. */
+function checkUnambiguous({ operator, left }: jsep.BinaryExpression, text: string, at: number): void {
+  const first = left as Node;
+  if (operator === '**' && first.type === 'UnaryExpression' && text[startOf(first)] !== '(')
+    throw new Mistake(at, 'a sign before a power is ambiguous. Write -(x ** 2) or (-x) ** 2.');
+  // An operation has a start of its own only in parentheses.
+  if (first.type !== 'BinaryExpression' || first.start !== undefined) return;
+  if (COMPARISONS.some((kind) => kind.test(operator) && kind.test(first.operator)))
+    throw new Mistake(at, 'comparisons cannot be chained. Write a < x && x < b.');
+}
+
 function convert(node: Node, text: string, depth: number): Syntax {
   if (depth > MOST_DEPTH) throw tooDeep(0);
   const call = (at: number, name: string, ...parts: jsep.Expression[]): Syntax => {
@@ -82,8 +95,11 @@ function convert(node: Node, text: string, depth: number): Syntax {
     return { at, kind: 'call', name, operands };
   };
   const signAfter = (left: jsep.Expression, sign: string): number => text.indexOf(sign, endOf(left as Node));
-  if (node.type === 'BinaryExpression')
-    return call(signAfter(node.left, node.operator), node.operator, node.left, node.right);
+  if (node.type === 'BinaryExpression') {
+    const at = signAfter(node.left, node.operator);
+    checkUnambiguous(node, text, at);
+    return call(at, node.operator, node.left, node.right);
+  }
   if (node.type === 'ConditionalExpression')
     return call(signAfter(node.test, '?'), '?:', node.test, node.consequent, node.alternate);
   if (node.type === 'Compound') {

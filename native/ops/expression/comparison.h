@@ -24,9 +24,11 @@ SERRATE_HOST_DEVICE inline bool IsPlainNumber(Bytes text) {
   return (!take('e', 'E') || (take('+', '-') && take_digits() > 0)) && at == text.size;
 }
 
-/// A plain number or a time becomes a number. Other text stays as it is.
+/// A plain number, a boolean or a time becomes a number. Other text stays as it is.
 SERRATE_HOST_DEVICE inline Scalar Comparable(const Scalar& value) {
   if (value.kind != Scalar::kText) return value;
+  if (parsing::Spells(value.text(), "true")) return value.WithFlag(true);
+  if (parsing::Spells(value.text(), "false")) return value.WithFlag(false);
   if (Scalar seconds; !IsPlainNumber(value.text())) return ReadTime(value, seconds) ? seconds : value;
   const Scalar number = ToNumber(value);
   if (number.IsNumber()) return number;
