@@ -275,6 +275,13 @@ test("a statistic's rates are those of its keys, and its numbers are put beside 
   assertClose(seen.drift, 0.4);
 });
 
+test('a target statistic of a few keys shows no drift on the rows of the fit', async () => {
+  const source = csv('k,y', ...Array.from({ length: 600 }, (_, row) => `${row % 2},${Number(row % 7 < 3)}`));
+  const features = [{ name: 'rate', column: 'k', kind: 'dense', statistic: { method: 'target', label: 'y' } }];
+  const encoder = await fit({ features, labels: ['y'] }, source);
+  assert.is(byName(await encoder.profile(source)).rate.drift, 0);
+});
+
 test('where chooses the rows, by a column that no feature reads', async () => {
   const source = csv('k,day', 'a,1', 'b,1', 'a,2', 'c,2', 'c,2');
   const encoder = await fit({ features: [vocabulary('k')] }, source, { where: 'day < 2' });

@@ -112,7 +112,8 @@ async function profileParts(model: Model, parts: Part[], settings: Settings): Pr
     parts.every((part) => part.columns === undefined || hasColumn(name, knownInputsOf(part)));
   const keyColumns =
     spec.sampler?.type === 'negative' ? [spec.sampler.id].filter((id) => canMake(model, [id], exists)) : [];
-  const plan = makePlan(withLenientJoins(model), { mode: 'fit', absent, keyColumns });
+  // The fit's side of a target statistic leaves out a fold, so this side must too.
+  const plan = makePlan(withLenientJoins(model), { mode: 'fit', isTraining: true, absent, keyColumns });
   const subjects = subjectsOf(isRead.get(true) ?? []);
   const item = plan.outputs.findIndex(({ samplerRole }) => samplerRole === 'item');
   const read: Read = (own, wanted) =>
