@@ -4,7 +4,6 @@ import { addon } from '../addon/addon.ts';
 import { callNative } from '../addon/errors.ts';
 import { isSimdOff } from '../addon/tuning.ts';
 import { hasColumn } from '../arrow/column-names.ts';
-import { cached } from '../core/cached.ts';
 import { nearest } from '../core/nearest.ts';
 import type { Operand } from '../ops/expression/operand.ts';
 import { inputsOf, partsOf, type Term } from '../ops/term.ts';
@@ -21,6 +20,7 @@ import type { InputOptions } from '../spec/input-schema.ts';
 import { keyColumnsOf } from '../spec/joins.ts';
 import type { ResolvedSpec } from '../spec/schema.ts';
 import type { Source } from '../spec/source.ts';
+import { digestJoinedColumn } from './table/joins.ts';
 
 const digestOf = (value: unknown): string =>
   createHash('sha256').update(JSON.stringify(value)).digest('base64url').slice(0, 22);
@@ -28,20 +28,14 @@ const digestOf = (value: unknown): string =>
 const operandIn = (columns: Columns | undefined, input: string): Operand =>
   columns?.operandOf(input) ?? { term: { input }, type: 'column' };
 
-const columnDigestsOf = cached((_join: Join): string[] => []);
-
-/** All that a term takes from each joined table. A column is read for that once. */
+/** All that a term takes from each joined table. */
 function joinedValuesOf(term: Term, joins: readonly Join[] = []): unknown[] {
   const ops = [...partsOf([term])].flatMap((part) => ('op' in part && part.op.op === 'joined' ? part.op : []));
   return joins.flatMap((join) => {
     const { index, spec } = join;
     const read = ops.filter((op) => op.index === index).map(({ column }) => column);
     if (read.length === 0) return [];
-    const known = columnDigestsOf(join);
-    const digests = [...keyColumnsOf(spec).keys(), ...read].map((column) => {
-      known[column] ??= callNative(() => addon().digestJoinedColumn(index, column));
-      return known[column];
-    });
+    const digests = [...keyColumnsOf(spec).keys(), ...read].map((column) => digestJoinedColumn(join, column));
     return [[spec.on, spec.keyType, spec.unmatched, digests]];
   });
 }

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tableFromIPC } from 'apache-arrow';
 import { createEncoder, exportTfRecord, fit, loadEncoder, merge, openWriter } from 'serrate';
@@ -75,6 +75,14 @@ test('a sharded fit is the whole fit, though one shard matches no key', async ()
     code: 'BAD_DATA',
     words: ['movies.csv', "none of the input's keys"],
   });
+});
+
+test('parts do not merge where a joined table changed between them', async () => {
+  const table = scratchFile('movies.csv', MOVIES);
+  const before = await fitParts(specOver(table), ratings, 2);
+  writeFileSync(table, MOVIES.replace('x|y', 'w|y'));
+  const after = await fitParts(specOver(table), ratings, 2);
+  await assertRefused(() => merge([before.paths[0], after.paths[1]]), { code: 'INCOMPATIBLE', words: ['joins[0]'] });
 });
 
 test('a shuffled pass has every joined row, and a writer keeps joined lists', async () => {

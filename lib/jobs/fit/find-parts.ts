@@ -43,6 +43,9 @@ function checkSameFit(first: FoundPart, part: FoundPart): void {
     );
   }
   if (part.where !== first.where) refuse(part.path, `its "where" is not that of ${first.path}. ${cure}`);
+  const join = first.joinDigests?.findIndex((own, at) => !isDeepStrictEqual(own, part.joinDigests?.[at])) ?? -1;
+  if (join >= 0)
+    refuse(part.path, `its table of joins[${join}] is not that of ${first.path}. Fit every shard with the same table.`);
   if (part.source !== first.source)
     refuse(part.path, `its source, or how it was read, is not that of ${first.path}. ${cure}`);
 }

@@ -19,7 +19,7 @@ import { type FitShardOptions, schemas } from '../options.ts';
 import { writeStatistics } from '../store/statistic-file.ts';
 import { writeModelFiles } from '../store/stored-model.ts';
 import { BATCH_BYTES, writeEntries } from '../store/vocabulary-file.ts';
-import { dropJoins, unmatchedJoins } from '../table/joins.ts';
+import { digestJoinedColumn, dropJoins, unmatchedJoins } from '../table/joins.ts';
 import { inherit } from './extend.ts';
 import { openFitJob, tallyInput } from './job.ts';
 import { dropStatistics } from './key-sums.ts';
@@ -84,6 +84,7 @@ export async function fitShard(
         source: digestSource(parts, { ...draft.spec.input, ...settings.input, onBadRow: settings.onBadRow }),
         contents,
         where: settings.where,
+        joinDigests: draft.joins?.map((join) => join.raw.names.map((_, column) => digestJoinedColumn(join, column))),
         absent,
         rows,
         badRows,

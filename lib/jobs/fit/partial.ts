@@ -28,6 +28,8 @@ const partialSchema = z.object({
   /** A digest of what the source's files held. Version 1 has none. */
   contents: z.string().optional(),
   where: z.string().optional(),
+  /** For each join, a digest of each column that it holds. */
+  joinDigests: z.array(z.array(z.string())).optional(),
   absent: z.array(z.string()),
   rows: count,
   badRows: count,

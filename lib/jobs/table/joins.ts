@@ -1,7 +1,9 @@
 import { availableParallelism } from 'node:os';
 import { addon } from '../../addon/addon.ts';
+import { callNative } from '../../addon/errors.ts';
 import { isSimdOff } from '../../addon/tuning.ts';
 import { hasColumn } from '../../arrow/column-names.ts';
+import { cached } from '../../core/cached.ts';
 import { SerrateError } from '../../core/error.ts';
 import { columnKindsOf } from '../../plan/column-kinds.ts';
 import { type Join, type Joined, keySourcesOf } from '../../plan/joins.ts';
@@ -83,6 +85,15 @@ export async function openJoins(
     taken = [...taken, ...opened[place].columns];
   }
   return opened;
+}
+
+const columnDigestsOf = cached((_join: Join): string[] => []);
+
+/** A column is read for that once. */
+export function digestJoinedColumn(join: Join, column: number): string {
+  const known = columnDigestsOf(join);
+  known[column] ??= callNative(() => addon().digestJoinedColumn(join.index, column));
+  return known[column];
 }
 
 /** The names of the joins in which keys were looked for, and none was found. */
