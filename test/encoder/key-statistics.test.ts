@@ -20,6 +20,7 @@ import { count, folderOf, IN_ORDER, logOf, specOf, target, valuesIn } from '../s
 import { runSerrate } from '../support/processes.ts';
 import { foldOf, randomOf } from '../support/reference/row-hashes.ts';
 import { assertRefused } from '../support/refusals.ts';
+import { warningsOf } from '../support/sampling-assertions.ts';
 import { scratchFile, scratchFolder } from '../support/scratch.ts';
 
 process.removeAllListeners('warning');
@@ -104,6 +105,16 @@ test('extend adds to the sums, and keeps the fitted numbers', async () => {
     [{ ...plain, labels: [{ name: 'y', atLeast: 1 }] }, '"label"'],
   ])
     await assertRefused(() => fit(other, source, { ...CPU, extend: base }), { code: 'INCOMPATIBLE', words: [key] });
+});
+
+test('extend refuses another expression for the label, and warns of rows that it would count twice', async () => {
+  const specWith = (y) => ({ ...specOf(target()), derive: { y } });
+  const [old, fresh] = ['rating,key\n5,a\n1,b\n', 'stars,key\n4,a\n'].map((text) => scratchFile('log.csv', text));
+  const extend = await loadEncoder(await savedFolder(await fit(specWith('rating >= 4'), old, CPU)), CPU);
+  const warningsOn = (y, file) => warningsOf(() => fit(specWith(y), file, { ...CPU, extend }));
+  assert.equal(await warningsOn('stars>=4', fresh), []);
+  assert.match(String(await warningsOn('rating >= 4', old)), 'twice');
+  await assertRefused(() => warningsOn('stars >= 3', fresh), { code: 'INCOMPATIBLE', words: ['label expression'] });
 });
 
 test('memory follows the keys and not the rows, and too many are refused', async () => {

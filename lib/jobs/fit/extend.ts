@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { KeyType } from '../../addon/vocabularies.ts';
 import { SerrateError } from '../../core/error.ts';
+import { partsOf } from '../../ops/term.ts';
 import { type FittedFeature, fittedOf, type KeyStatistic, type Model, type Vocabulary } from '../../plan/model.ts';
+import { plainColumnsOf } from '../../spec/derived.ts';
 import { featureNamed, ownerOf, usesVocabulary } from '../../spec/features.ts';
 import type { Feature, Label, ResolvedSpec } from '../../spec/schema.ts';
 
@@ -34,6 +36,15 @@ function meaningOf({ labels }: ResolvedSpec, feature: Feature): Record<string, u
   return { ...meaning, ids };
 }
 
+/** How a target's label is derived, whatever its columns are called. Undefined for one that is stored. */
+function labelFormulaOf(spec: ResolvedSpec, { statistic }: Feature): unknown {
+  const { column } = spec.labels.find(({ name }) => statistic?.method === 'target' && name === statistic.label) ?? {};
+  const parts = column === undefined ? [] : [...partsOf([plainColumnsOf(spec).operandOf(column).term])];
+  if (!parts.some((part) => 'op' in part)) return undefined;
+  const places = new Map(parts.map((part, place) => [part, place]));
+  return parts.map((part) => 'op' in part && [part.op, part.inputs.map((input) => places.get(input))]);
+}
+
 /** Keys that were counted exactly as they were written stay so where the spec has `auto`, or their ids would move. */
 function keepExactKeys(now: { keyType?: KeyType } | undefined, before: { keyType?: KeyType } | undefined): void {
   if (now?.keyType === 'auto' && before?.keyType === 'text') now.keyType = 'text';
@@ -55,6 +66,8 @@ export function inherit(spec: ResolvedSpec, base: Model | undefined): BaseFit {
     if (base === undefined || earlier === undefined) continue;
     if (feature.kind === 'sparse' && earlier.kind === 'sparse') keepExactKeys(feature, earlier);
     const [now, before] = [meaningOf(spec, feature), meaningOf(base.spec, earlier)];
+    const formulas = [labelFormulaOf(spec, feature), labelFormulaOf(base.spec, earlier)];
+    if (!formulas.includes(undefined)) [now['label expression'], before['label expression']] = formulas;
     const changed = Object.keys({ ...now, ...before }).find((key) => !isDeepStrictEqual(now[key], before[key]));
     if (changed !== undefined) {
       const message = `feature "${feature.name}" has another "${changed}" than in the encoder to extend. Restore it, or rename the feature to fit it afresh.`;

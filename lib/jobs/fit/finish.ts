@@ -90,6 +90,11 @@ async function fitStatistics(draft: Model, feature: Feature, tallies: Tally[]): 
 }
 
 async function finishStatistics({ sums, inherited, settings }: FitJob): Promise<Map<string, KeyStatistic>> {
+  const repeated = [...inherited.statistics].find(([name, { sources }]) => sums.hasAnyOf(name, sources));
+  if (repeated !== undefined)
+    warn(
+      `"${repeated[0]}" seems to have been fitted on this source before, so its statistic counts those rows twice. Extend with new rows only.`,
+    );
   for (const [name, earlier] of inherited.statistics) {
     sums.addSources(name, earlier.sources);
     for await (const entries of sumsOf(earlier, BATCH_BYTES)) {

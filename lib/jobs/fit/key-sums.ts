@@ -21,6 +21,9 @@ export function dropStatistics(statistics: ReadonlyMap<string, KeyStatistic> | u
     for (const own of [handle, vocabulary, values, foldValues]) addon().drop(own);
 }
 
+const identityOf = ({ name, size, fingerprint, where }: FittedSource): string =>
+  JSON.stringify([name, size, fingerprint, where]);
+
 /** The sums of a spec's statistics, by feature name, while they are gathered from rows, parts or files. */
 export class KeySums {
   readonly #threads: number;
@@ -45,7 +48,13 @@ export class KeySums {
 
   /** Notes where a feature's rows came from. */
   addSources(name: string, sources: readonly FittedSource[]): void {
-    for (const source of sources) this.#sums.get(name)?.sources.set(JSON.stringify(source), source);
+    for (const source of sources) this.#sums.get(name)?.sources.set(identityOf(source), source);
+  }
+
+  /** Whether a feature has rows from one of these sources, chosen by the same filter. */
+  hasAnyOf(name: string, sources: readonly FittedSource[]): boolean {
+    const own = new Set([...(this.#sums.get(name)?.sources.values() ?? [])].map(identityOf));
+    return sources.some((source) => own.has(identityOf(source)));
   }
 
   /** Uses the sums up. */
