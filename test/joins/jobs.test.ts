@@ -51,6 +51,17 @@ test('only the columns that are read, or listed in "keep", are saved', async () 
   assert.equal(schema.fields.map(String), ['movie: Utf8', 'budget: Utf8', 'year: Float64', 'genres: Utf8']);
 });
 
+test('keep refuses a joined or derived column, unless the input has one of that name', async () => {
+  const encoder = await fit(specOver(movies), ratings);
+  for (const column of ['year', 'age']) {
+    const [options, refusal] = [{ keep: [column] }, { code: 'BAD_OPTION', column, words: ['derived or joined'] }];
+    await assertRefused(() => collect(encoder.batches(ratings, options)), refusal);
+    await assertRefused(() => encoder.encode([{ movie: 1 }], options), refusal);
+    const { kept } = encoder.encodeSync([{ movie: 1, [column]: 7 }], options);
+    assert.is(kept.getChild(column).get(0), 7);
+  }
+});
+
 test('extend takes a newer table, and keeps the ids', async () => {
   const base = await fit(specOver(movies), ratings);
   const newer = arrowOf({ movie: [2, 9], year: [2001, 2019], genres: ['y', 'w|x'] });

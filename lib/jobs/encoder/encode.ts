@@ -8,7 +8,7 @@ import { hasColumn } from '../../arrow/column-names.ts';
 import { pathNamesOf } from '../../arrow/column-paths.ts';
 import { type ArrowData, batchesOf, isArrow } from '../../arrow/data.ts';
 import { type ListLevels, listLevelsInArrays, listLevelsInSchemas } from '../../arrow/list-levels.ts';
-import { cellReader, describeObjects, isRow, type Row } from '../../arrow/objects.ts';
+import { cellReader, describeObjects, isRow, keysOf, type Row } from '../../arrow/objects.ts';
 import { takeBuffer } from '../../batch/buffers.ts';
 import { deviceBatchOf, handOver, readerOf } from '../../batch/device.ts';
 import { type Keep, type KeptColumn, keptOfArrow, withKept } from '../../batch/kept.ts';
@@ -18,6 +18,7 @@ import { batchOf, keptBytesOf, withListLevels } from '../../batch/layout.ts';
 import type { Batch } from '../../batch/types.ts';
 import { placeIn } from '../../core/cached.ts';
 import { SerrateError } from '../../core/error.ts';
+import { computedAmong, refuseToKeep } from '../../plan/computed-columns.ts';
 import { canReach } from '../../plan/joins.ts';
 import { optionalColumnsOf, suppliedColumnsOf } from '../../plan/optional-columns.ts';
 import { labelColumnsOf, type Plan, type Selection } from '../../plan/plan.ts';
@@ -127,6 +128,9 @@ function prepare(runtime: Runtime, given: Rows, settings: Settings, lending: Len
   const { keep } = settings;
   const keepOwn = (names: Keep): KeptColumn[] =>
     isArrow(data) ? keptOfArrow(data, names) : keptOfObjects(data, names);
+  const isGiven = (name: string): boolean =>
+    shared?.has(name) || hasColumn(name, isArrow(data) ? pathNamesOf(data.schema.fields) : keysOf(data));
+  if (keep !== undefined && rows > 0) refuseToKeep(computedAmong(runtime.model, keep).filter((name) => !isGiven(name)));
   const kept = keep === undefined ? [] : (shared?.kept(keep, keepOwn) ?? keepOwn(keep));
   if (plan.sampling?.kind !== 'tdm' || !kept[0]?.[1].length) return { plan, batches, rows, listLevels, kept };
   const names = kept.map(([name]) => name);

@@ -7,6 +7,7 @@ import { withListLevels } from '../../batch/layout.ts';
 import type { Batch } from '../../batch/types.ts';
 import { unlessAborted } from '../../core/abort.ts';
 import { SerrateError } from '../../core/error.ts';
+import { computedAmong, refuseToKeep } from '../../plan/computed-columns.ts';
 import { optionalColumnsOf } from '../../plan/optional-columns.ts';
 import { labelColumnsOf, type Plan, type Selection } from '../../plan/plan.ts';
 import { mostRows } from '../../plan/sampling.ts';
@@ -146,6 +147,7 @@ export class SourceLoader implements Loader {
     if (stopped.aborted) return closeParts(parts).then(() => undefined);
     this.#isReadOnce = isReadOnce(parts);
 
+    if (parts.some(({ columns }) => columns)) refuseToKeep(await absentFrom(parts, computedAmong(runtime.model, keep)));
     const kept = resolveKeep(keep, parts, input.absentColumns === 'missing');
     const absent = await absentFrom(parts, optionalColumnsOf(runtime.model));
     const plan = runtime.planFor({ ...this.#selection, absent, kept: kept.names });
