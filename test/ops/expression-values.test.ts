@@ -278,6 +278,8 @@ test('a mistake is a spec error at its character', async () => {
     ['0 < a <= 5', 7, 'chained'],
     ['a == b == 1', 8, 'chained'],
     ['exp(-a ** 2)', 8, '-(x ** 2)'],
+    ['a > 2016-11-11 && b', 5, 'subtraction'],
+    ['a < 2016-01-01', 5, 'subtraction'],
     ['a[0]', 1, 'column('],
     ['a == 007', 6, 'quotes'],
     ['a + 9223372036854775808', 5, 'too large'],

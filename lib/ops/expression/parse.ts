@@ -97,6 +97,8 @@ function convert(node: Node, text: string, depth: number): Syntax {
   const signAfter = (left: jsep.Expression, sign: string): number => text.indexOf(sign, endOf(left as Node));
   if (node.type === 'BinaryExpression') {
     const at = signAfter(node.left, node.operator);
+    if (node.operator === '-' && /^[12]\d{3}-\d\d?-\d\d?\s*$/.test(text.slice(startOf(node), endOf(node))))
+      throw new Mistake(startOf(node), "this day would be a subtraction. Put it in quotes, as in '2024-01-31'.");
     checkUnambiguous(node, text, at);
     return call(at, node.operator, node.left, node.right);
   }
