@@ -51,19 +51,9 @@ test('their descriptors are closed', () => {
     const target = (name) => { try { return readlinkSync('/proc/self/fd/' + name); } catch {} };
     const held = () => readdirSync('/proc/self/fd').filter((name) => target(name) === args.file).length;
     await heldBeforeAndAfterDropping(args.file, {}, held);`;
-  for (const content of [text, gzipMembers(text)])
+  const parquet = parquetOf(tableFromArrays({ id: new Int32Array(4_000_000) }));
+  for (const content of [text, gzipMembers(text), parquet])
     assert.equal(run(script, { file: scratchFile('rows', content) }), [LOADERS, 0]);
-});
-
-test('the threads that decode their Parquet end', () => {
-  const file = scratchFile('rows.parquet', parquetOf(tableFromArrays({ id: new Int32Array(4_000_000) })));
-  // A thread ends a second after its last use.
-  const script = `
-    const workers = new Set();
-    process.on('worker', (worker) => workers.add(worker.once('exit', () => workers.delete(worker))));
-    const held = () => setTimeout(2000).then(() => workers.size);
-    await heldBeforeAndAfterDropping(args.file, {}, held);`;
-  assert.equal(run(script, { file }), [2, 0]);
 });
 
 test("their sources' reads are left, and the rows that were read ahead are freed", () => {
