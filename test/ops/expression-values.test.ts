@@ -68,6 +68,17 @@ testEveryVariant('ISO 8601 text is a time, and an impossible one a bad row', asy
     await assertRefused(() => numbersOf('hour(x)', [{ x }], options), { code: 'BAD_DATA', column: 'x', words: [x] });
 });
 
+testEveryVariant(
+  'milliseconds beside a written time are a bad row, and do not pass for the future',
+  async (options) => {
+    const rows = [{ x: Date.parse('2024-02-29') }];
+    for (const text of ["x >= '2024-03-01'", "time('2024-03-01') == x", "x - '2024-03-01'", "max(x, '2024-03-01')"])
+      await assertRefused(() => numbersOf(text, rows, options), { code: 'BAD_DATA', column: 'x', words: ['1000'] });
+    for (const text of ["x / 1000 < '2024-03-01'", "x < time('2024-03-01') * 1000"])
+      assert.equal(await numbersOf(text, rows, options), [1]);
+  },
+);
+
 testEveryVariant('two columns compare as numbers only where both are plain ones', async (options) => {
   const pairs = [
     ['2', '10', -1],

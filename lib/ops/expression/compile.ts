@@ -49,6 +49,15 @@ function numberAt(call: Call, place: number): Term {
   throw new Mistake(call.syntax[place].at, `this is text, where a number or a time is needed. ${cure}`);
 }
 
+/** Beside a written time, milliseconds would pass for the far future, so the others must be times too. */
+function numbersAt(call: Call): Term[] {
+  const isTime = (term: Term): boolean => 'op' in term && term.op.op === 'constant' && 'time' in term.op;
+  const terms = placesOf(call).map((place) => numberAt(call, place));
+  if (!terms.some(isTime)) return terms;
+  const check = { op: 'apply', function: 'time', spelling: 'time', zone: zoneNamed('UTC') } as const;
+  return terms.map((term) => (isTime(term) ? term : node(check, term)));
+}
+
 function textAt({ syntax }: Call, place: number, example: string): string {
   const own = syntax[place];
   if (own.kind === 'text' && own.text !== '') return own.text;
@@ -75,7 +84,7 @@ const ofNumbers = (which: FunctionName, least: number, most = least): Rule => ({
   least,
   most,
   compile(call) {
-    const [first, ...others] = placesOf(call).map((place) => numberAt(call, place));
+    const [first, ...others] = numbersAt(call);
     return number(least === 1 ? apply(call, which, first) : others.reduce((a, b) => apply(call, which, a, b), first));
   },
 });
@@ -90,9 +99,8 @@ const comparing = (which: FunctionName, order = [0, 1]): Rule => ({
     // `NA` is no time, and is ordered only against text in quotes.
     const dropsNa = call.syntax.some(timeIn) || (isOrder && call.syntax.every(({ kind }) => kind !== 'text'));
     const as = dropsNa ? 'unlessMissing' : 'value';
-    return number(
-      apply(call, which, ...order.map((at) => (isNumeric ? numberAt(call, at) : read(call.operand(at), as)))),
-    );
+    const terms = isNumeric ? numbersAt(call) : placesOf(call).map((at) => read(call.operand(at), as));
+    return number(apply(call, which, ...order.map((at) => terms[at])));
   },
 });
 

@@ -8,7 +8,7 @@ export type FunctionName =
   | ('and' | 'or' | 'choose' | 'coalesce' | 'equal' | 'unequal' | 'less' | 'atMost' | 'not')
   | ('add' | 'subtract' | 'multiply' | 'divide' | 'floorDivide' | 'remainder' | 'pow' | 'min' | 'max' | 'negate')
   | ('abs' | 'floor' | 'ceil' | 'round' | 'sqrt' | 'log' | 'exp' | 'sin' | 'cos')
-  | ('year' | 'month' | 'day' | 'hour' | 'weekday' | 'hash' | 'random');
+  | ('time' | 'year' | 'month' | 'day' | 'hour' | 'weekday' | 'hash' | 'random');
 
 type Reading = 'value' | 'number' | 'unlessMissing';
 

@@ -39,6 +39,8 @@ enum class Function : uint8_t {
   kExp,
   kSin,
   kCos,
+  /// Its operand, which must be a time.
+  kTime,
   kYear,
   kMonth,
   kDay,
@@ -52,10 +54,10 @@ constexpr size_t kFunctionCount = static_cast<size_t>(Function::kRandom) + 1;
 
 /// In that order.
 constexpr std::array<std::string_view, kFunctionCount> kFunctionNames = {
-    "and",      "or",       "choose", "coalesce",    "equal",     "unequal", "less", "atMost", "add",
-    "subtract", "multiply", "divide", "floorDivide", "remainder", "pow",     "min",  "max",    "not",
-    "negate",   "abs",      "floor",  "ceil",        "round",     "sqrt",    "log",  "exp",    "sin",
-    "cos",      "year",     "month",  "day",         "hour",      "weekday", "hash", "random"};
+    "and",      "or",       "choose", "coalesce",    "equal",     "unequal", "less",    "atMost", "add",
+    "subtract", "multiply", "divide", "floorDivide", "remainder", "pow",     "min",     "max",    "not",
+    "negate",   "abs",      "floor",  "ceil",        "round",     "sqrt",    "log",     "exp",    "sin",
+    "cos",      "time",     "year",   "month",       "day",       "hour",    "weekday", "hash",   "random"};
 
 /// A function with its constants.
 struct FunctionRule {
@@ -150,6 +152,7 @@ struct FunctionRule {
       case Function::kCos:
         if (Magnitude(a.real()) > elementary::kLargestAngle) return a.Fails(Outcome::kOutsideDomain);
         return a.WithReal(elementary::Sine(a.real(), which == Function::kCos ? 1 : 0));
+      case Function::kTime:
       case Function::kYear:
       case Function::kMonth:
       case Function::kDay:
@@ -175,6 +178,7 @@ struct FunctionRule {
     if (Magnitude(time.real()) >= 0x1p53) return time.Fails(Outcome::kNotATime);
     int64_t seconds = time.kind == Scalar::kInteger ? time.integer() : static_cast<int64_t>(floor(time.real()));
     if (!zone.ToLocal(seconds)) return time.Fails(Outcome::kNotATime);
+    if (which == Function::kTime) return time;
     const auto since_year_1 = static_cast<uint64_t>(seconds + kDaysFromYear1To1970 * kSecondsInDay);
     if (which == Function::kHour) return time.WithInteger(static_cast<int64_t>(since_year_1 / kSecondsInHour % 24));
     const auto days = static_cast<int64_t>(since_year_1 / kSecondsInDay);
