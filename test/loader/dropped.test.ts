@@ -51,7 +51,8 @@ test('their descriptors are closed', () => {
     const target = (name) => { try { return readlinkSync('/proc/self/fd/' + name); } catch {} };
     const held = () => readdirSync('/proc/self/fd').filter((name) => target(name) === args.file).length;
     await heldBeforeAndAfterDropping(args.file, {}, held);`;
-  const parquet = parquetOf(tableFromArrays({ id: new Int32Array(4_000_000) }));
+  // Each row group that is being read has its own.
+  const parquet = parquetOf(tableFromArrays({ id: new Int32Array(4_000_000) }), { groupRows: 4_000_000 });
   for (const content of [text, gzipMembers(text), parquet])
     assert.equal(run(script, { file: scratchFile('rows', content) }), [LOADERS, 0]);
 });
