@@ -72,6 +72,8 @@ function shipPackages() {
   /** @type {{ location: string }[]} */
   const packages = JSON.parse(run('npm', ['query', selector]));
   for (const { location } of packages) if (location !== '' && !S3_PACKAGES.test(location)) ship(location);
+  // The tests write Parquet with it. There is room for one of its three builds.
+  for (const part of ['package.json', 'LICENSE_MIT', 'node']) ship(`node_modules/parquet-wasm/${part}`);
 }
 
 /**
@@ -120,7 +122,8 @@ function buildBundle() {
     throw new Error('This Node needs its own shared libraries. Run this with an official build, which is one file.');
   }
   fs.rmSync(BUNDLE, { recursive: true, force: true });
-  for (const path of ['package.json', 'LICENSE', 'bin', 'dist', 'examples', 'report', 'python/serrate']) ship(path);
+  for (const path of ['package.json', 'spec.schema.json', 'LICENSE']) ship(path);
+  for (const folder of ['bin', 'dist', 'examples', 'report', 'python/serrate']) ship(folder);
   for (const folder of SOURCE_FOLDERS) shipCompiled(folder);
   // There is room for one addon. With no SERRATE_TEST_ variable set, this one runs the shipped one's code.
   fs.cpSync(join(dirname(addon), 'serrate_test.node'), join(BUNDLE, 'serrate_test.node'), { dereference: true });
