@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <numeric>
 #include <span>
 #include <utility>
 
+#include "core/prefetch.h"
 #include "ops/avx2.h"
 #include "ops/homes.h"
 #include "ops/leaf_groups.h"
@@ -40,11 +42,17 @@ constexpr uint32_t kLookupLeaves = 256;
 /// A table of this many buckets soon lies in the L1 cache, and is not prefetched.
 constexpr uint64_t kMostNearBuckets = 128;
 
+alignas(64) constexpr std::array<uint8_t, 64> kPlaces = [] {
+  std::array<uint8_t, 64> places{};
+  std::iota(places.begin(), places.end(), 0);
+  return places;
+}();
+
 /// Some leaves on their way through the stages.
 struct Group {
   alignas(64) std::array<uint64_t, kLookupLeaves> words;
   std::array<const Bucket*, kLookupLeaves> homes;
-  std::array<uint32_t, kLookupLeaves> unsettled;
+  std::array<uint8_t, kLookupLeaves> unsettled;
   /// For an output of int64.
   std::array<int32_t, kLookupLeaves> narrow_ids;
   int32_t* ids;
@@ -108,7 +116,7 @@ class StagedLookup {
       Load(*loaded, first, std::min(kLookupLeaves, count - first));
       first += loaded->count;
       ProbeGroup(*probed, *loaded, count);
-      for (const uint32_t at : std::span(settled->unsettled).first(settled->unsettled_count)) Settle(*settled, at);
+      SettleAll(*settled);
       loaded = std::exchange(settled, std::exchange(probed, loaded));
     }
   }
@@ -121,6 +129,9 @@ class StagedLookup {
     group.unsettled_count = 0;
     group.ids = kernel_.output.is_int64 ? group.narrow_ids.data() : static_cast<int32_t*>(kernel_.output.ids) + first;
     if (count == 0) return;
+    const Leaves& leaves = kernel_.leaves;
+    if (leaves.type == LeafType::kText && leaves.ends == leaves.begins + 1 && leaves.indices == nullptr)
+      Prefetch(leaves.begins + first, kPageBytes, kLookupLeaves * sizeof(uint32_t));
     group.has_irregular = LoadWords(instruction_set_, {kernel_.leaves, first, count}, kernel_.rule, group.words.data());
     FindHomes(instruction_set_, group.words.data(), count, table.buckets, table.bucket_count, group.homes.data());
   }
@@ -202,36 +213,51 @@ class StagedLookup {
     const __m512i unknown_id = _mm512_set1_epi32(unknown_id_);
     const __m512i missing_id = _mm512_set1_epi32(missing_id_);
     const __m512i absent = _mm512_set1_epi32(kAbsent);
-    __m512i places = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    __m512i places = _mm512_load_si512(kPlaces.data());
     __mmask16 has_no_id = 0;
     uint32_t listed = 0;
-    for (uint32_t at = 0; at < count; at += 16) {
-      const __mmask16 inside = _bzhi_u32(0xFFFF, std::min(count - at, 16U));
-      const __m512i low = _mm512_loadu_si512(&group.words[at]);
-      const __m512i high = _mm512_loadu_si512(&group.words[at + 8]);
-      const __mmask16 is_missing =
-          _mm512_kunpackb(_mm512_testn_epi64_mask(high, high), _mm512_testn_epi64_mask(low, low));
-      __m512i own = _mm512_maskz_loadu_epi32(inside, ids + at);
-      own = _mm512_mask_mov_epi32(own, _mm512_cmpeq_epi32_mask(own, absent), unknown_id);
-      own = _mm512_mask_mov_epi32(own, is_missing & inside, missing_id);
-      _mm512_mask_storeu_epi32(ids + at, inside, own);
-      has_no_id |= _mm512_cmpeq_epi32_mask(own, _mm512_set1_epi32(kNoId));
-      const __mmask16 is_unsettled = _mm512_cmplt_epi32_mask(own, _mm512_set1_epi32(kNoId));
-      _mm512_storeu_si512(&group.unsettled[listed], _mm512_maskz_compress_epi32(is_unsettled, places));
-      listed += std::popcount(is_unsettled);
-      places = _mm512_add_epi32(places, _mm512_set1_epi32(16));
+    for (uint32_t first = 0; first < count; first += 64) {
+      const uint64_t all_inside = _bzhi_u64(UINT64_MAX, std::min(count - first, 64U));
+      uint64_t unsettled = 0;
+#pragma GCC unroll 4
+      for (uint32_t part = 0; part < 64; part += 16) {
+        const uint32_t at = first + part;
+        const auto inside = static_cast<__mmask16>(all_inside >> part);
+        const __m512i low = _mm512_loadu_si512(&group.words[at]);
+        const __m512i high = _mm512_loadu_si512(&group.words[at + 8]);
+        const __mmask16 is_missing =
+            _mm512_kunpackb(_mm512_testn_epi64_mask(high, high), _mm512_testn_epi64_mask(low, low));
+        __m512i own = _mm512_maskz_loadu_epi32(inside, ids + at);
+        own = _mm512_mask_mov_epi32(own, _mm512_cmpeq_epi32_mask(own, absent), unknown_id);
+        own = _mm512_mask_mov_epi32(own, is_missing & inside, missing_id);
+        _mm512_mask_storeu_epi32(ids + at, inside, own);
+        has_no_id |= _mm512_cmpeq_epi32_mask(own, _mm512_set1_epi32(kNoId));
+        unsettled |= uint64_t{_mm512_cmplt_epi32_mask(own, _mm512_set1_epi32(kNoId))} << part;
+      }
+      _mm512_storeu_si512(&group.unsettled[listed], _mm512_maskz_compress_epi8(unsettled, places));
+      listed += std::popcount(unsettled);
+      places = _mm512_add_epi8(places, _mm512_set1_epi8(64));
     }
     if (has_no_id != 0) *kernel_.output.has_missing = 1;
     return listed;
   }
 
-  void Settle(const Group& group, uint32_t at) const {
+  SERRATE_AVX2 void SettleAll(const Group& group) const {
+    for (const uint32_t at : std::span(group.unsettled).first(group.unsettled_count)) Settle(group, at);
+  }
+
+  SERRATE_AVX2 void Settle(const Group& group, uint32_t at) const {
     if (group.ids[at] == kNoId) {
       *kernel_.output.has_missing = 1;
       return;
     }
-    int32_t id = group.ids[at] == kOverflowed ? kernel_.map.vocabulary.Find(group.words[at], {}) : kUnsettled;
-    if (id == kAbsent) id = unknown_id_;
+    const VocabularyView& table = kernel_.map.vocabulary;
+    int32_t id = group.ids[at];
+    for (uint64_t bucket = group.homes[at] - table.buckets; id == kOverflowed;) {
+      bucket = table.After(bucket);
+      id = Probe(table.buckets[bucket], group.words[at]);
+    }
+    id = id == kAbsent ? unknown_id_ : id;
     id == kUnsettled ? kernel_(group.first + at) : kernel_.output.Put(group.first + at, id);
   }
 

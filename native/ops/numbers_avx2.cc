@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/prefetch.h"
 #include "ops/avx2.h"
 #include "ops/leaf_groups.h"
 
@@ -8,6 +9,9 @@
 
 namespace serrate {
 namespace {
+
+/// Few enough that the lines of a later group can all be on their way from memory while this one is scaled.
+constexpr uint32_t kNumberLeaves = 256;
 
 /// The shared arithmetic, in a loop that the compiler vectorises. Returns whether every result is finite.
 template <class Method>
@@ -26,8 +30,8 @@ template <class Method>
 /// gives the same bits. Two short loops overlap better than one long one.
 [[gnu::always_inline]] inline bool Scale(const Clip clip, const Log logarithm, double fill, const double* numbers,
                                          uint32_t count, float* results) {
-  std::array<double, kGroupLeaves> powers;
-  std::array<double, kGroupLeaves> ratios;
+  std::array<double, kNumberLeaves> powers;
+  std::array<double, kNumberLeaves> ratios;
   const double offset = logarithm.offset;
   const double lowest = 1 - offset;
   uint64_t is_unusual = Magnitude(offset) < 0x1p31 && offset == static_cast<int32_t>(offset) ? 0 : 1;
@@ -60,10 +64,13 @@ bool Run(InstructionSet instruction_set, uint32_t count, const NumberKernel& ker
   const NumberRule& rule = kernel.rule;
   // Without one fill for all, a missing value stays NaN, and so goes to the shared kernel.
   const double fill = rule.fill_count == 1 ? rule.fills[0] : kNan;
-  std::array<double, kGroupLeaves> numbers;
-  for (uint32_t first = 0; first < count; first += kGroupLeaves) {
-    const LeafGroup group{kernel.leaves, first, std::min(kGroupLeaves, count - first)};
+  const bool is_plain = kernel.leaves.type != LeafType::kText && kernel.leaves.indices == nullptr;
+  const size_t leaf_bytes = SizeOf(kernel.leaves.type);
+  std::array<double, kNumberLeaves> numbers;
+  for (uint32_t first = 0; first < count; first += kNumberLeaves) {
+    const LeafGroup group{kernel.leaves, first, std::min(kNumberLeaves, count - first)};
     const bool all_read = LoadNumbers(instruction_set, group, numbers.data());
+    if (is_plain) Prefetch(kernel.leaves.data, (first + 2 * kNumberLeaves) * leaf_bytes, kNumberLeaves * leaf_bytes);
     const auto scale = [&]<class Method>(const Method& normalize) {
       const auto tuned = instruction_set == InstructionSet::kAvx512 ? ScaleWithAvx512<Method> : ScaleWithAvx2<Method>;
       return tuned(rule.clip, normalize, fill, numbers.data(), group.count, kernel.numbers + first);

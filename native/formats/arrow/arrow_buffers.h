@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "core/error.h"
+#include "core/prefetch.h"
 #include "formats/arrow/arrow_array.h"
 
 namespace serrate {
@@ -53,9 +54,17 @@ const Offset* OffsetsOf(const ArrowRange& range, uint64_t limit) {
   // Between offsets that are not negative, a difference is negative exactly where they fall.
   using Bits = std::make_unsigned_t<Offset>;
   auto signs = static_cast<Bits>(offsets[0]);
-  for (size_t i = 0; i < count; ++i) {
+  const auto check = [&](size_t i) {
     signs |= static_cast<Bits>(offsets[i + 1]) | (static_cast<Bits>(offsets[i + 1]) - static_cast<Bits>(offsets[i]));
+  };
+  // This is their first reading, and unaided it gets half of the memory's speed.
+  constexpr size_t kRun = 256 / sizeof(Offset);
+  size_t first = 0;
+  for (; first + kRun <= count; first += kRun) {
+    Prefetch(offsets + first, kPageBytes, kRun * sizeof(Offset));
+    for (size_t i = 0; i < kRun; ++i) check(first + i);
   }
+  for (; first < count; ++first) check(first);
   if (static_cast<Offset>(signs) < 0) throw Malformed("its offsets run backwards");
   if (static_cast<uint64_t>(offsets[count]) > limit) throw Malformed("its offsets run past their buffer");
   return offsets;
