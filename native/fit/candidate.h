@@ -13,10 +13,14 @@ namespace serrate {
 struct Candidate {
   Candidate() = default;
   explicit Candidate(const CountedKey& key) : counted(key) {
-    KeyBuffer buffer;
-    const Bytes bytes = key.Key(buffer);
-    if (bytes.size > 0) std::memcpy(&prefix, bytes.data, std::min<size_t>(bytes.size, sizeof(prefix)));
-    prefix = __builtin_bswap64(prefix);
+    uint64_t first_bytes = key.word;
+    if (key.record != nullptr || (key.word & kTagBits) == 0) {
+      KeyBuffer buffer;
+      const Bytes bytes = key.Key(buffer);
+      first_bytes = 0;
+      if (bytes.size > 0) std::memcpy(&first_bytes, bytes.data, std::min<size_t>(bytes.size, sizeof(first_bytes)));
+    }
+    prefix = __builtin_bswap64(first_bytes);
   }
 
   bool operator<(const Candidate& other) const {

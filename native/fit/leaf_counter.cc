@@ -6,6 +6,25 @@
 #include "ops/leaf_groups.h"
 
 namespace serrate {
+namespace {
+
+#ifdef SERRATE_HAS_AVX2
+SERRATE_AVX2 uint64_t CountZerosWithAvx2(std::span<const uint64_t> words) {
+  uint64_t zeros = 0;
+#pragma GCC unroll 4
+  for (const uint64_t word : words) zeros += word == 0 ? 1 : 0;
+  return zeros;
+}
+#endif
+
+uint64_t CountZeros([[maybe_unused]] InstructionSet instruction_set, std::span<const uint64_t> words) {
+#ifdef SERRATE_HAS_AVX2
+  if (instruction_set >= InstructionSet::kAvx2) return CountZerosWithAvx2(words);
+#endif
+  return std::ranges::count(words, 0);
+}
+
+}  // namespace
 
 uint32_t LeafCounter::Count(const Leaves& leaves, const KeyRule& rule, SharedCounts& counts) {
   const std::span<uint64_t> words(arena_.Allocate<uint64_t>(leaves.count), leaves.count);
@@ -14,8 +33,7 @@ uint32_t LeafCounter::Count(const Leaves& leaves, const KeyRule& rule, SharedCou
   for (uint32_t first = 0; first < leaves.count; first += kGroupLeaves) {
     const uint32_t end = std::min(first + kGroupLeaves, leaves.count);
     const bool has_long = LoadWords(instruction_set_, {leaves, first, end - first}, rule, &words[first]);
-    // Only 0 borrows from its top bit while lacking it. Unlike a comparison, this vectorises on any x86.
-    for (const uint64_t word : words.subspan(first, end - first)) missing += ((word - 1) & ~word) >> 63;
+    missing += CountZeros(instruction_set_, words.subspan(first, end - first));
     for (uint32_t leaf = first; has_long && leaf < end; ++leaf) {
       if (!IsLongWord(words[leaf])) continue;
       long_keys[counts.ShardOf(words[leaf])].push_back({words[leaf], leaf});
@@ -25,9 +43,7 @@ uint32_t LeafCounter::Count(const Leaves& leaves, const KeyRule& rule, SharedCou
 
   const std::vector<std::span<const uint64_t>> parts = Partition(words, counts);
   for (size_t shard = 0; shard < parts.size(); ++shard) {
-    Work work{&counts, &counts.shards()[shard], parts[shard], std::move(long_keys[shard]), &leaves, rule};
-    const std::unique_lock lock(work.shard->mutex, std::try_to_lock);
-    lock.owns_lock() ? Do(work) : put_off_.push_back(std::move(work));
+    pending_.push_back({&counts, &counts.shards()[shard], parts[shard], std::move(long_keys[shard]), &leaves, rule});
   }
   return static_cast<uint32_t>(missing);
 }
@@ -44,11 +60,16 @@ uint32_t LeafCounter::CountSome(const Leaves& leaves, std::span<const uint32_t> 
 }
 
 void LeafCounter::Finish() {
-  for (const Work& work : put_off_) {
+  std::erase_if(pending_, [](const Work& work) {
+    const std::unique_lock lock(work.shard->mutex, std::try_to_lock);
+    if (lock.owns_lock()) Do(work);
+    return lock.owns_lock();
+  });
+  for (const Work& work : pending_) {
     const std::lock_guard lock(work.shard->mutex);
     Do(work);
   }
-  put_off_.clear();
+  pending_.clear();
 }
 
 std::vector<std::span<const uint64_t>> LeafCounter::Partition(std::span<const uint64_t> words, SharedCounts& counts) {

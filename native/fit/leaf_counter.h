@@ -9,7 +9,8 @@
 
 namespace serrate {
 
-/// Counts the keys of one chunk's columns. Work for a shard that another thread holds is put off until Finish.
+/// Counts the keys of one chunk's columns. It only reads them until Finish, as the tables would push the chunk's text
+/// out of the cache. Shards that another thread holds then go last.
 /// Each thread has its own, which borrows the arena until then.
 class LeafCounter {
  public:
@@ -42,7 +43,7 @@ class LeafCounter {
 
   InstructionSet instruction_set_;
   Arena& arena_;
-  std::vector<Work> put_off_;
+  std::vector<Work> pending_;
 };
 
 }  // namespace serrate

@@ -55,17 +55,21 @@ class Ranker {
   }
 
  private:
+  bool IsRequired(const CountedKey& key) const {
+    return std::ranges::any_of(required_, [&](const KeySet& set) { return set.Has(key); });
+  }
+
   /// Safe from many threads, as each key is in one part.
-  void Collect(const KeyCounter& counter, std::vector<Candidate>& candidates, RareKeys& rare) {
+  [[gnu::flatten]] void Collect(const KeyCounter& counter, std::vector<Candidate>& candidates, RareKeys& rare) {
     distinct_keys_ += counter.size();
     const size_t earlier = candidates.size();
-    counter.ForEach([&](const CountedKey& key) {
+    const bool may_be_required = ranking_.required || ranking_.joined || listed_;
+    counter.ForEach([&, min_count = ranking_.min_count](const CountedKey& key) {
       if (const int32_t id = known_.IdOf(key); id != kAbsent) {
         // Keys that share an id were given without counts.
         const size_t position = ranking_.base->PositionOf(id).value_or(0);
         if (ranking_.base->CountAt(position) != kNoCount) base_counts_[position] = key.count;
-      } else if (key.count >= ranking_.min_count ||
-                 std::ranges::any_of(required_, [&](const KeySet& set) { return set.Has(key); })) {
+      } else if (key.count >= min_count || (may_be_required && IsRequired(key))) {
         candidates.emplace_back(key);
       } else {
         rare.Offer(key);

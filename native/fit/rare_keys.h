@@ -36,10 +36,11 @@ class RareKeys {
     int64_t count;
     uint64_t word;
 
-    /// Ties go by an odd multiple of the word, so that no kind of key is favoured.
+    /// Ties go by an odd multiple of the word, so that no kind of key is favoured. It takes no branch.
     bool operator<(const Entry& other) const {
       constexpr uint64_t kOdd = 0x9E3779B97F4A7C15;
-      return count != other.count ? count > other.count : word * kOdd < other.word * kOdd;
+      return static_cast<uint64_t>(count) + (word * kOdd < other.word * kOdd ? 1 : 0) >
+             static_cast<uint64_t>(other.count);
     }
   };
 

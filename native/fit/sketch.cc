@@ -35,13 +35,15 @@ int32_t UpperBits(double number) { return static_cast<int32_t>(BitCast<uint64_t>
 
 #ifdef SERRATE_HAS_AVX2
 void Sketch::FindSlotsWithAvx2(std::span<const double> numbers, uint32_t* slots) const { FindSlots(numbers, slots); }
+void Sketch::FindSlotsWithAvx512(std::span<const double> numbers, uint32_t* slots) const { FindSlots(numbers, slots); }
 #endif
 
 uint64_t Sketch::AddGroup([[maybe_unused]] InstructionSet instruction_set, std::span<const double> numbers) {
   std::array<uint32_t, kGroupLeaves> slots;
 #ifdef SERRATE_HAS_AVX2
-  instruction_set >= InstructionSet::kAvx2 ? FindSlotsWithAvx2(numbers, slots.data())
-                                           : FindSlots(numbers, slots.data());
+  instruction_set == InstructionSet::kAvx512 ? FindSlotsWithAvx512(numbers, slots.data())
+  : instruction_set == InstructionSet::kAvx2 ? FindSlotsWithAvx2(numbers, slots.data())
+                                             : FindSlots(numbers, slots.data());
 #else
   FindSlots(numbers, slots.data());
 #endif

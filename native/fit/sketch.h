@@ -41,6 +41,7 @@ class Sketch {
   void FindSlots(std::span<const double> numbers, uint32_t* slots) const;
 #ifdef SERRATE_HAS_AVX2
   SERRATE_AVX2 void FindSlotsWithAvx2(std::span<const double> numbers, uint32_t* slots) const;
+  SERRATE_AVX512 void FindSlotsWithAvx512(std::span<const double> numbers, uint32_t* slots) const;
 #endif
   /// By sign, and then by magnitude.
   std::vector<Bin> Bins() const;

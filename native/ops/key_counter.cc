@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <utility>
+#include <vector>
 
 #include "ops/homes.h"
 #include "ops/leaf_groups.h"
@@ -83,17 +84,15 @@ void KeyCounter::Reserve(size_t keys) {
   const size_t lines = LinesFor(keys);
   if (lines == lines_.size()) return;
   const PageArray<Line> old = std::exchange(lines_, PageArray<Line>(lines));
-  for (const Line& from : old) {
-    for (uint32_t slot = 0; slot < kSlots && from.words[slot] != 0; ++slot) {
-      size_t at = HomeOf(from.words[slot]);
-      while (lines_[at].words[kSlots - 1] != 0) at = (at + 1) & (lines_.size() - 1);
-      Line& to = lines_[at];
-      uint32_t free = 0;
-      for (uint32_t used = 0; used < kSlots - 1; ++used) free += to.words[used] == 0 ? 0 : 1;
-      to.words[free] = from.words[slot];
-      to.values[free] = from.values[slot];
-    }
-  }
+  // Reading back a line that was just written would wait for the store.
+  std::vector<uint8_t> filled(lines);
+  ForEachSlot(old, 1, [to = lines_.data(), filled = filled.data(), lines](uint64_t word, int64_t value) {
+    size_t at = HomeAmong(word, lines);
+    while (filled[at] == kSlots) at = (at + 1) & (lines - 1);
+    const uint32_t slot = filled[at]++;
+    to[at].words[slot] = word;
+    to[at].values[slot] = value;
+  });
 }
 
 #ifdef SERRATE_HAS_AVX2

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "core/instruction_set.h"
 #include "core/page_array.h"
@@ -60,6 +61,8 @@ class KeyCounter {
 
  private:
   static constexpr uint32_t kSlots = 4;
+  /// One page. The count is always a power of two.
+  static constexpr size_t kFirstLines = 64;
 
   /// One cache line. Slots fill from the front, and a free one holds the word 0 and any value.
   struct alignas(64) Line {
@@ -81,22 +84,33 @@ class KeyCounter {
   template <class Visit>
   void ForEachBy(size_t stride, const Visit& visit) const {
     if (empty_key_count_) visit(CountedKey{*empty_key_count_, 0, nullptr});
-    for (size_t step = 0; step < lines_.size(); ++step) {
-      const Line& line = lines_[step * stride & (lines_.size() - 1)];
-      for (uint32_t slot = 0; slot < kSlots && line.words[slot] != 0; ++slot) {
-        const uint64_t word = line.words[slot];
-        const KeyRecord* record = IsLongWord(word) ? &records_[line.values[slot]] : nullptr;
-        visit(CountedKey{record != nullptr ? record->payload : line.values[slot], word, record});
+    ForEachSlot(lines_, stride, [&](uint64_t word, int64_t value) {
+      const KeyRecord* record = IsLongWord(word) ? &records_[value] : nullptr;
+      visit(CountedKey{record != nullptr ? record->payload : value, word, record});
+    });
+  }
+
+  /// Lists the used slots of some lines before it visits them, as a branch on each slot would be mispredicted.
+  template <class Visit>
+  static void ForEachSlot(const PageArray<Line>& lines, size_t stride, const Visit& visit) {
+    std::array<std::pair<uint64_t, int64_t>, kFirstLines * kSlots> used;
+    for (size_t first = 0; first < lines.size(); first += kFirstLines) {
+      size_t count = 0;
+      for (size_t step = first; step < first + kFirstLines; ++step) {
+        const Line& line = lines[step * stride & (lines.size() - 1)];
+        __builtin_prefetch(&lines[(step + kFirstLines) * stride & (lines.size() - 1)]);
+        for (uint32_t slot = 0; slot < kSlots; ++slot) {
+          used[count] = {line.words[slot], line.values[slot]};
+          count += line.words[slot] == 0 ? 0 : 1;
+        }
       }
+      for (const auto& [word, value] : std::span(used).first(count)) visit(word, value);
     }
   }
 
 #ifdef SERRATE_HAS_AVX2
   SERRATE_AVX2 void AddWithAvx2(std::span<const uint64_t> words);
 #endif
-
-  /// One page. The count is always a power of two.
-  static constexpr size_t kFirstLines = 64;
 
   InstructionSet instruction_set_;
   PageArray<Line> lines_{kFirstLines};
