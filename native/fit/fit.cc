@@ -32,6 +32,7 @@ Fit::Fit(const Options& options) {
 
 void Fit::Settle() {
   for (const auto& own : counts) {
+    own->CountQueues();
     if (own->has_spilled()) own->SpillAll();
   }
   for (const size_t number : LargestFirst(counts)) {

@@ -66,6 +66,7 @@ void LeafCounter::Finish() {
     return lock.owns_lock();
   });
   for (const Work& work : pending_) {
+    if (work.long_keys.empty() && SharedCounts::Enqueue(*work.shard, work.exact_words)) continue;
     const std::lock_guard lock(work.shard->mutex);
     Do(work);
   }
@@ -89,12 +90,7 @@ std::vector<std::span<const uint64_t>> LeafCounter::Partition(std::span<const ui
 void LeafCounter::Do(const Work& work) {
   constexpr size_t kPrefetchDistance = 16;
   KeyCounter& counter = work.shard->counter;
-  // Room is made for a group at a time, as if all its keys were new.
-  for (size_t first = 0; first < work.exact_words.size(); first += kGroupLeaves) {
-    const auto group = work.exact_words.subspan(first, std::min<size_t>(kGroupLeaves, work.exact_words.size() - first));
-    work.counts->MakeRoom(*work.shard, group.size());
-    counter.AddExactWords(group);
-  }
+  work.counts->AddExactWords(*work.shard, work.exact_words);
   for (size_t at = 0; at < work.long_keys.size(); ++at) {
     if (at + kPrefetchDistance < work.long_keys.size()) counter.Prefetch(work.long_keys[at + kPrefetchDistance].word);
     KeyBuffer buffer;

@@ -6,12 +6,16 @@
 
 #include "core/random.h"
 #include "core/thread_pool.h"
+#include "ops/leaf_groups.h"
 
 namespace serrate {
 namespace {
 
 /// A smaller counter passes its allowance rather than write a few keys to each partition.
 constexpr size_t kFewestSpilledKeys = 1024;
+
+/// As many as another thread reads while a table of a few million keys grows.
+constexpr size_t kMostQueuedWords = size_t{1} << 19;
 
 /// Apart from the hash that counters use, so that the keys of a part spread over a whole table.
 size_t PieceOf(uint64_t word, uint32_t depth, size_t pieces) { return RandomKey{word}[depth].Below(pieces); }
@@ -32,6 +36,34 @@ void SharedCounts::MakeRoom(Shard& shard, size_t keys) {
     Spill(shard.counter);
     shard.counter.Clear();
   }
+}
+
+void SharedCounts::AddExactWords(Shard& shard, std::span<const uint64_t> words) {
+  std::vector<uint64_t> queued;
+  if (shard.has_queue) {
+    const std::lock_guard lock(shard.queue_mutex);
+    queued.swap(shard.queue);
+    shard.has_queue = false;
+  }
+  for (std::span<const uint64_t> left : {words, std::span<const uint64_t>(queued)}) {
+    while (!left.empty()) {
+      // Room is made for a group, as if all its keys were new.
+      MakeRoom(shard, std::min<size_t>(left.size(), kGroupLeaves));
+      left = left.subspan(shard.counter.AddExactWords(left));
+    }
+  }
+}
+
+bool SharedCounts::Enqueue(Shard& shard, std::span<const uint64_t> words) {
+  const std::lock_guard lock(shard.queue_mutex);
+  if (shard.queue.size() + words.size() > kMostQueuedWords) return false;
+  shard.queue.insert(shard.queue.end(), words.begin(), words.end());
+  shard.has_queue = true;
+  return true;
+}
+
+void SharedCounts::CountQueues() {
+  for (Shard& shard : shards_) AddExactWords(shard, {});
 }
 
 void SharedCounts::Add(Bytes key, int64_t count) {

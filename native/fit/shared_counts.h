@@ -1,11 +1,13 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <vector>
 
 #include "fit/count_budget.h"
@@ -24,6 +26,10 @@ class SharedCounts {
     std::mutex mutex;
     KeyCounter counter;
     uint64_t allowed_bytes = 0;
+    /// Exact words that came while another thread held the shard, for the next to count.
+    std::mutex queue_mutex;
+    std::vector<uint64_t> queue;
+    std::atomic<bool> has_queue = false;
   };
 
   /// `shards` is a power of two.
@@ -36,9 +42,14 @@ class SharedCounts {
 
   /// Call it, holding the shard's lock, before adding that many keys.
   void MakeRoom(Shard& shard, size_t keys);
+  /// Counts these and the shard's queue. Hold its lock.
+  void AddExactWords(Shard& shard, std::span<const uint64_t> words);
+  /// Spares a thread the wait for the lock, which is long while a table grows. Returns false where the queue is full.
+  static bool Enqueue(Shard& shard, std::span<const uint64_t> words);
   void Add(Bytes key, int64_t count);
 
-  /// The rest is for when counting has ended.
+  /// The rest is for when counting has ended, and this comes first.
+  void CountQueues();
   uint64_t size_bytes() const;
   bool has_spilled() const { return has_spilled_; }
   /// Moves all that is in memory to disk. It must be called, once, where `has_spilled`.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <unordered_map>
 #include <utility>
 
 #include "core/instruction_set.h"
@@ -29,8 +30,9 @@ class KeyCounter {
  public:
   explicit KeyCounter(InstructionSet instruction_set) : instruction_set_(instruction_set) {}
 
-  /// Counts each word once. They are exact, or 0, which is passed over, and at most kGroupLeaves.
-  void AddExactWords(std::span<const uint64_t> words);
+  /// Counts the first words, once each, and returns how many: it makes room for kGroupLeaves, and goes on while there
+  /// is some. They are exact, or 0, which is passed over.
+  size_t AddExactWords(std::span<const uint64_t> words);
   void Add(Bytes key, int64_t count) { Add(WordOf(key), key, count); }
   void Add(uint64_t word, Bytes key, int64_t count);
   void Prefetch(uint64_t word) const { __builtin_prefetch(&lines_[HomeOf(word)], 1); }
@@ -60,15 +62,15 @@ class KeyCounter {
   }
 
  private:
-  static constexpr uint32_t kSlots = 4;
+  static constexpr uint32_t kSlots = 5;
   /// One page. The count is always a power of two.
   static constexpr size_t kFirstLines = 64;
 
   /// One cache line. Slots fill from the front, and a free one holds the word 0 and any value.
   struct alignas(64) Line {
     std::array<uint64_t, kSlots> words;
-    /// An exact word's count, or where a long key's record is.
-    std::array<int64_t, kSlots> values;
+    /// The low half of an exact word's count, or where a long key's record is. The extra last value means nothing.
+    std::array<uint32_t, kSlots + 1> values;
   };
 
   struct Slot {
@@ -80,20 +82,28 @@ class KeyCounter {
   /// The key's slot, or the free one where it belongs.
   Slot Find(uint64_t word, Bytes key) const;
   size_t LinesFor(size_t more_keys) const;
+  /// How many more keys fit in the table as it is.
+  size_t Room() const;
+  void AddToCount(uint64_t word, uint32_t& low_half, int64_t count);
+
+  int64_t WholeCount(uint64_t word, uint32_t low_half) const {
+    const auto high = high_halves_.empty() ? high_halves_.end() : high_halves_.find(word);
+    return static_cast<int64_t>(high == high_halves_.end() ? low_half : high->second + low_half);
+  }
 
   template <class Visit>
   void ForEachBy(size_t stride, const Visit& visit) const {
     if (empty_key_count_) visit(CountedKey{*empty_key_count_, 0, nullptr});
-    ForEachSlot(lines_, stride, [&](uint64_t word, int64_t value) {
+    ForEachSlot(lines_, stride, [&](uint64_t word, uint32_t value) {
       const KeyRecord* record = IsLongWord(word) ? &records_[value] : nullptr;
-      visit(CountedKey{record != nullptr ? record->payload : value, word, record});
+      visit(CountedKey{record != nullptr ? record->payload : WholeCount(word, value), word, record});
     });
   }
 
   /// Lists the used slots of some lines before it visits them, as a branch on each slot would be mispredicted.
   template <class Visit>
   static void ForEachSlot(const PageArray<Line>& lines, size_t stride, const Visit& visit) {
-    std::array<std::pair<uint64_t, int64_t>, kFirstLines * kSlots> used;
+    std::array<std::pair<uint64_t, uint32_t>, kFirstLines * kSlots> used;
     for (size_t first = 0; first < lines.size(); first += kFirstLines) {
       size_t count = 0;
       for (size_t step = first; step < first + kFirstLines; ++step) {
@@ -108,15 +118,20 @@ class KeyCounter {
     }
   }
 
-#ifdef SERRATE_HAS_AVX2
-  SERRATE_AVX2 void AddWithAvx2(std::span<const uint64_t> words);
-#endif
+  friend class StagedCounting;
 
   InstructionSet instruction_set_;
   PageArray<Line> lines_{kFirstLines};
   size_t used_slots_ = 0;
   std::optional<int64_t> empty_key_count_;
+  /// For the few exact words whose counts have reached 2^32, all but the low half.
+  std::unordered_map<uint64_t, uint64_t> high_halves_;
   KeyRecords records_;
 };
+
+#ifdef SERRATE_HAS_AVX2
+/// The tuned twin of AddExactWords, once that has made room.
+size_t AddInStages(KeyCounter& counter, std::span<const uint64_t> words);
+#endif
 
 }  // namespace serrate

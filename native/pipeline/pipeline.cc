@@ -9,8 +9,6 @@ namespace {
 
 /// How far threads that the first split cannot use may run ahead in later ones.
 constexpr size_t kAheadBytesPerThread = size_t{16} << 20;
-/// How far threads may run ahead of a slow chunk within the first split.
-constexpr size_t kAheadChunksPerThread = 4;
 /// For a GPU, in any split: the two blocks that a thread has under way, and as much again.
 constexpr size_t kGpuAheadBytesPerThread = size_t{64} << 20;
 
@@ -72,7 +70,7 @@ Pipeline::Split* Pipeline::FindReadable() {
     const bool is_first = &split == &splits_.front();
     if (!is_first && is_far_ahead) break;
     if (split.reader->Poll() != SplitReader::State::kReady) continue;
-    const bool has_many = is_first && split.results.size() >= kAheadChunksPerThread * options_.threads;
+    const bool has_many = is_first && split.results.size() >= sink_->ChunksAheadPerThread() * options_.threads;
     return has_many && (is_far_ahead || !IsOnGpu()) ? nullptr : &split;
   }
   return nullptr;

@@ -34,6 +34,8 @@ class Sink {
 
   /// Whether more of the source should be read now.
   virtual bool IsHungry() const { return true; }
+  /// How far threads may run ahead of a slow chunk within the first split.
+  virtual size_t ChunksAheadPerThread() const { return 4; }
   /// Work of its own, which comes before reading.
   virtual bool HasTask() const { return false; }
   virtual Task TakeTask() { return {}; }
