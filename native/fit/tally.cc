@@ -119,7 +119,8 @@ void Tally::Add(const Operator& op, const Column& input, const Column& result, I
   const Leaves& leaves = input.leaves;
   const auto add = [&]<class Op>(const Op& own) {
     if constexpr (ReadsNumbers<Op>) {
-      TallyNumbers(instruction_set, leaves, own.numbers.clip, *this);
+      TallyNumbers(instruction_set, result.leaves.type == LeafType::kFloat64 ? result.leaves : leaves, own.numbers.clip,
+                   *this);
     } else if constexpr (ReadsKeys<Op>) {
       const uint32_t missing_keys = counts ? counter.Count(leaves, own.keys, *counts) : CountMissingKeys(leaves);
       if (sketch) SketchIds(op, leaves, result.leaves, instruction_set, counter, *this);

@@ -24,6 +24,7 @@ class ChunkEncoder {
   /// `inputs` are in the executor's memory. One that all the rows share has a single row.
   void Run(const std::vector<Column>& inputs, uint32_t rows, const EncodeOptions& options) {
     const size_t nodes = plan_.nodes.size();
+    is_for_fit_ = options.is_for_fit;
     values_.reserve(plan_.input_count + nodes);
     values_.assign(inputs.begin(), inputs.begin() + plan_.input_count);
     encoded_.rows = options.rows ? static_cast<uint32_t>(options.rows->size()) : rows;
@@ -90,6 +91,7 @@ class ChunkEncoder {
     NodeRun<E> run{
         executor_,     values_[value], plan_.nodes[node].inputs, values_.data(), origins, encoded_.arena, faults_,
         flags_ + node, dictionaries_,  plan_.nodes[node].name};
+    run.is_only_tallied = is_for_fit_ && program_.links()[node].readers.empty();
     run.faults.node = node;
     run.faults.input = origins[value];
     try {
@@ -136,6 +138,7 @@ class ChunkEncoder {
   std::vector<Column> values_;
   /// For each node, how many things must still happen before it starts.
   std::vector<uint32_t> awaited_;
+  bool is_for_fit_ = false;
   uint8_t* flags_ = nullptr;
   Faults faults_;
   std::vector<uint32_t> bad_rows_;

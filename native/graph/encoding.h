@@ -16,6 +16,8 @@ namespace serrate {
 struct EncodeOptions {
   /// Encodes only these rows of the chunk.
   std::optional<std::span<const uint32_t>> rows;
+  /// A dense feature then gives its numbers as they were read, as float64.
+  bool is_for_fit = false;
   /// Receives the first fault.
   Fault* first_fault = nullptr;
   /// Called with the bad rows and all the graph's values, while the text that they and `first_fault` borrow is there.

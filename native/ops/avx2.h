@@ -20,12 +20,14 @@ constexpr uint32_t kPrefetchRows = 64;
 /// unusual leaf. One that returns false has done nothing.
 bool RunAvx2Twin(uint32_t count, const LookupKernel& kernel);
 bool RunAvx2Twin(uint32_t count, const NumberKernel& kernel);
+bool RunAvx2Twin(uint32_t count, const CheckNumbersKernel& kernel);
 bool RunAvx2Twin(uint32_t count, const InterleaveKernel& kernel);
 bool RunAvx2Twin(uint32_t count, const CountTokensKernel& kernel);
 bool RunAvx2Twin(uint32_t count, const FillTokensKernel& kernel);
 SERRATE_AVX2 bool RunAvx2Twin(uint32_t count, const GatherRunsKernel& kernel);
 bool RunAvx512Twin(uint32_t count, const LookupKernel& kernel);
 bool RunAvx512Twin(uint32_t count, const NumberKernel& kernel);
+bool RunAvx512Twin(uint32_t count, const CheckNumbersKernel& kernel);
 
 #endif
 

@@ -21,6 +21,13 @@ struct DenseOp : EncodingOperator {
   template <Executor E>
   void Run(const NodeRun<E>& run) const {
     NumberKernel kernel{run.column.leaves, numbers, nullptr, run.LeafFaults()};
+    if constexpr (E::kUsesHostMemory) {
+      if (run.is_only_tallied) {
+        kernel.numbers = Scratch<float>(run.executor, kernel.leaves.count);
+        auto* read = static_cast<double*>(AllocateEncoded(run, LeafType::kFloat64, is_sequence ? 1 : 0, width));
+        return run.executor.ForEach(kernel.leaves.count, CheckNumbersKernel{kernel, read});
+      }
+    }
     // The innermost lists are all `width` long, so they need no offsets.
     kernel.numbers = static_cast<float*>(AllocateEncoded(run, LeafType::kFloat32, is_sequence ? 1 : 0, width));
     run.executor.Defer(kernel.leaves.count, kernel);

@@ -86,6 +86,19 @@ struct NumberKernel {
   }
 };
 
+/// For a fit, on the CPU: refuses what `scaling` would, whose results then mean nothing, and keeps the numbers as they
+/// were read, with NaN for a missing one.
+struct CheckNumbersKernel {
+  NumberKernel scaling;
+  double* numbers;
+
+  void operator()(uint32_t leaf) const {
+    numbers[leaf] = kNan;
+    ReadNumber(ValueAt(scaling.leaves, leaf), scaling.leaves.decimal, numbers[leaf]);
+    scaling(leaf);
+  }
+};
+
 /// Small values meet a boundary as float32, so that a float32 column and its text agree. From 2^24 up float32 would
 /// merge neighbouring integers.
 SERRATE_HOST_DEVICE inline double ComparedAs(double value) {

@@ -39,6 +39,8 @@ struct NodeRun {
   DictionaryIds* dictionaries;
   /// Of the feature or label.
   const std::string& name;
+  /// Whether only a fit reads the result.
+  bool is_only_tallied = false;
 
   const Column& Input(size_t at) const { return values[inputs[at]]; }
   Faults LeafFaults() const { return faults.Below(column, column.depth); }

@@ -27,7 +27,7 @@ EncodedRows FitSink::Process(const Chunk& chunk) {
     is_tallied = bad_rows.empty() && chunk.broken_rows.empty();
     if (is_tallied) TallyValues(values);
   };
-  EncodedRows encoded = engine_.Encode(chunk, {.inspect = tally_if_clean});
+  EncodedRows encoded = engine_.Encode(chunk, {.is_for_fit = true, .inspect = tally_if_clean});
   encoded.chunk = nullptr;
   if (is_tallied || encoded.rows == encoded.bad_rows.size()) return encoded;
 
@@ -35,7 +35,7 @@ EncodedRows FitSink::Process(const Chunk& chunk) {
   const auto tally = [&](const std::vector<uint32_t>& /*bad_rows*/, const std::vector<Column>& values) {
     TallyValues(values);
   };
-  engine_.cpu.backend->Encode(*engine_.cpu.program, chunk, {.rows = good, .inspect = tally});
+  engine_.cpu.backend->Encode(*engine_.cpu.program, chunk, {.rows = good, .is_for_fit = true, .inspect = tally});
   return encoded;
 }
 

@@ -204,7 +204,7 @@ SERRATE_AVX512 void TransposeSixteenRows(const uint32_t* ends, size_t cells, con
 /// every row has the dialect's count of cells.
 SERRATE_AVX2 bool FindSpans(std::span<const uint8_t> text, uint32_t rows, const Dialect& dialect, Arena& arena,
                             const CellSpans* spans, uint32_t* row_starts) {
-  constexpr uint32_t kTileBytes = 4096;
+  constexpr uint32_t kTileBytes = 16384;
   const size_t cells = dialect.cell_count;
   const auto size = static_cast<uint32_t>(text.size());
   const bool is_wide = dialect.instruction_set == InstructionSet::kAvx512;
