@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <vector>
 
 #include "binding/environment.h"
 #include "binding/exports.h"
@@ -108,24 +109,39 @@ Napi::Value SampleRows(const Napi::CallbackInfo& call) {
   constexpr uint64_t kOddMultiplier = 0x9e3779b97f4a7c15;
   const auto views = call[0].As<Napi::Array>();
   const uint64_t rows = CountIn(call[1]);
-  uint64_t hash = 0;
-  const auto add = [&](uint64_t value) { hash = std::rotl((hash ^ value) * kOddMultiplier, 32); };
-  for (uint32_t at = 0, count = views.Length(); at < count; at += 2) {
+  // Nearly every read misses the cache, so all are prefetched first.
+  struct Sample {
+    const uint8_t* item;
+    size_t item_bytes;
+    std::span<const uint8_t> text;
+    uint64_t bits = 0;
+  };
+  std::vector<Sample> samples;
+  const uint32_t count = views.Length();
+  samples.reserve(count * kSampledRows);
+  for (uint32_t at = 0; at < count; at += 2) {
     const auto first = views.Get(at).As<Napi::TypedArray>();
     const Napi::Value second = views.Get(at + 1);
     const std::span<const uint8_t> items = BytesIn(first);
     const std::span<const uint8_t> text = second.IsUndefined() ? std::span<uint8_t>() : BytesIn(second);
     const size_t item_bytes = first.ElementSize();
-    const auto item = [&](uint64_t row) {
-      uint64_t bits = 0;
-      if ((row + 1) * item_bytes <= items.size()) std::memcpy(&bits, &items[row * item_bytes], item_bytes);
-      return bits;
-    };
     for (uint64_t step = 0; step < kSampledRows; ++step) {
-      const uint64_t row = step * rows / kSampledRows;
-      add(item(row));
-      if (const uint64_t last = item(row + 1) - 1; last < text.size()) add(text[last]);
+      // A text's last byte lies before the next row's offset.
+      const uint64_t row = step * rows / kSampledRows + (text.empty() ? 0 : 1);
+      if ((row + 1) * item_bytes > items.size()) continue;
+      samples.push_back({&items[row * item_bytes], item_bytes, text});
+      __builtin_prefetch(samples.back().item);
     }
+  }
+  for (Sample& sample : samples) {
+    std::memcpy(&sample.bits, sample.item, sample.item_bytes);
+    if (sample.bits - 1 < sample.text.size()) __builtin_prefetch(&sample.text[sample.bits - 1]);
+  }
+  uint64_t hash = 0;
+  const auto add = [&](uint64_t value) { hash = std::rotl((hash ^ value) * kOddMultiplier, 32); };
+  for (const Sample& sample : samples) {
+    add(sample.bits);
+    if (sample.bits - 1 < sample.text.size()) add(sample.text[sample.bits - 1]);
   }
   return Napi::BigInt::New(call.Env(), hash);
 }

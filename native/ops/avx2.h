@@ -12,7 +12,7 @@
 namespace serrate {
 
 /// How far ahead a kernel that reads at random is asked to prefetch: enough to cover a miss to memory.
-constexpr uint32_t kPrefetchRows = 64;
+constexpr uint32_t kPrefetchRows = 160;
 
 #ifdef SERRATE_HAS_AVX2
 

@@ -48,6 +48,11 @@ struct ExcludeKernel {
     }
     if (weight > 0) AtomicAdd(exclusion.weight, weight);
   }
+  [[gnu::always_inline]] void Prefetch(uint32_t row) const {
+    if (own_items == nullptr) return;
+    FetchAhead(exclusion.items.slots + exclusion.items.HomeOf(own_items[row]));
+    if (exclusion.weights.starts != nullptr) FetchAhead(exclusion.weights.starts + own_items[row]);
+  }
 };
 
 /// The items of some rows and their users' positives, as far as the sampler excludes them. It lasts as long as the
