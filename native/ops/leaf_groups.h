@@ -18,6 +18,12 @@ struct LeafGroup {
   uint32_t count;
 };
 
+/// Whether each text starts where the one before it ends.
+inline bool IsPackedText(const Leaves& leaves) {
+  return leaves.type == LeafType::kText && leaves.indices == nullptr && leaves.begins != nullptr &&
+         leaves.ends == leaves.begins + 1;
+}
+
 /// The word of a leaf that is no valid key. It is neither exact nor long.
 constexpr uint64_t kBadWord = 0x200;
 

@@ -1,6 +1,8 @@
+#include <array>
 #include <bit>
 #include <type_traits>
 
+#include "core/prefetch.h"
 #include "ops/leaf_groups.h"
 #include "ops/text_lanes.h"
 
@@ -100,8 +102,48 @@ SERRATE_AVX2 bool LoadText(const LeafGroup& group, const KeyRule& rule, uint32_t
   return LoadPlainly(group, rule, at, count, words) || has_irregular;
 }
 
+/// 0 in each byte that is NUL or a point, and in no other.
+SERRATE_AVX512 inline __m512i ZeroIfAwkward(__m512i bytes) {
+  return _mm512_min_epu8(bytes, _mm512_xor_si512(bytes, _mm512_set1_epi8('.')));
+}
+
+/// For cells that lie end to end, as Arrow's do: eight take one load. Returns how many it has stored, which is none
+/// unless they are all short and plain.
+SERRATE_AVX512 uint32_t LoadPackedText(const LeafGroup& group, uint64_t* __restrict words) {
+  constexpr size_t kAheadBytes = 512;
+  const Leaves& leaves = group.leaves;
+  const uint32_t* offsets = leaves.begins + group.first;
+  const uint8_t* data = leaves.data;
+  const uint32_t count = group.count / 8 * 8;
+  if (offsets[count] - offsets[0] > 8 * count || offsets[count] + sizeof(__m512i) > leaves.end_byte) return 0;
+  const __m512i ones = _mm512_set1_epi8(-1);
+  __m256i all_spare = _mm256_setzero_si256();
+  __m512i least = ones;
+#pragma GCC unroll 4
+  for (size_t at = 0; at < count; at += 8) {
+    const __m256i begins = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(offsets + at));
+    const __m256i ends = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(offsets + at + 1));
+    const __m256i spare = _mm256_sub_epi32(_mm256_set1_epi32(8), _mm256_sub_epi32(ends, begins));
+    all_spare = _mm256_or_si256(all_spare, spare);
+    const __mmask64 inside =
+        _mm512_movepi8_mask(_mm512_srlv_epi64(ones, _mm512_cvtepu32_epi64(_mm256_slli_epi32(spare, 3))));
+    Prefetch(data + offsets[at], kAheadBytes);
+    const __m512i bytes = _mm512_maskz_expand_epi8(inside, _mm512_loadu_si512(data + offsets[at]));
+    least = _mm512_mask_min_epu8(least, inside, least, ZeroIfAwkward(bytes));
+    _mm512_storeu_si512(words + at, bytes);
+  }
+  if (_mm512_testn_epi8_mask(least, least) != 0 || _mm256_movepi32_mask(all_spare) != 0) return 0;
+  if (leaves.validity.bits == nullptr) return count;
+  const ValidityLanes validity(leaves.validity, group.first, count);
+  for (uint32_t at = 0; at < count; at += 8) {
+    _mm512_storeu_si512(words + at, _mm512_maskz_loadu_epi64(validity.Mask(at), words + at));
+  }
+  return count;
+}
+
 /// Stops at the first cells that are not short and plain, and returns how many it has stored.
 SERRATE_AVX512 uint32_t LoadShortText(const LeafGroup& group, uint64_t* __restrict words) {
+  if (const uint32_t stored = IsPackedText(group.leaves) ? LoadPackedText(group, words) : 0; stored > 0) return stored;
   const TextLanes lanes(group);
   const uint32_t count = group.count;
   const __m512i ones = _mm512_set1_epi8(-1);
@@ -109,8 +151,7 @@ SERRATE_AVX512 uint32_t LoadShortText(const LeafGroup& group, uint64_t* __restri
   for (EightCells cells; at + 8 <= count && lanes.Load(at, cells); at += 8) {
     const __m512i past = _mm512_sllv_epi64(ones, cells.bits);
     const __m512i filled = _mm512_or_si512(cells.bytes, past);
-    // The lesser is 0 for a NUL or a point.
-    const __m512i least = _mm512_min_epu8(filled, _mm512_xor_si512(filled, _mm512_set1_epi8('.')));
+    const __m512i least = ZeroIfAwkward(filled);
     if (_mm512_testn_epi8_mask(least, least) != 0) break;
     _mm512_storeu_si512(words + at, _mm512_xor_si512(filled, past));
   }
@@ -159,6 +200,13 @@ SERRATE_AVX512 inline __m512i WordsOfSmallIntegers(__m512i values) {
   return _mm512_srlv_epi64(_mm512_or_si512(digits, _mm512_set1_epi8('0')), leading_zero_bits);
 }
 
+template <class T>
+SERRATE_AVX512 inline __m512i LoadEightIntegers(const T* values) {
+  if (sizeof(T) == 8) return _mm512_loadu_si512(values);
+  const __m256i narrow = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(values));
+  return std::is_signed_v<T> ? _mm512_cvtepi32_epi64(narrow) : _mm512_cvtepu32_epi64(narrow);
+}
+
 /// Not for a dictionary's leaves.
 template <class T>
 SERRATE_AVX512 bool LoadIntegersWide(const LeafGroup& group, const KeyRule& rule, uint64_t* words) {
@@ -166,21 +214,29 @@ SERRATE_AVX512 bool LoadIntegersWide(const LeafGroup& group, const KeyRule& rule
   const uint32_t count = group.count;
   const bool has_nulls = group.leaves.validity.bits != nullptr;
   const ValidityLanes validity(group.leaves.validity, group.first, count);
-  bool has_irregular = false;
+  // Spelling is a long chain, so it is left to a second loop, over the vectors that need it.
+  std::array<uint32_t, kGroupLeaves / 8> firsts;
+  std::array<__mmask8, kGroupLeaves / 8> unfinished;
+  size_t listed = 0;
   uint32_t at = 0;
   for (; at + 8 <= count; at += 8) {
-    const auto* narrow = reinterpret_cast<const __m256i*>(values + at);
-    const __m512i eight = sizeof(T) == 8        ? _mm512_loadu_si512(values + at)
-                          : std::is_signed_v<T> ? _mm512_cvtepi32_epi64(_mm256_loadu_si256(narrow))
-                                                : _mm512_cvtepu32_epi64(_mm256_loadu_si256(narrow));
+    const __m512i eight = LoadEightIntegers(values + at);
     const __mmask8 present = has_nulls ? validity.Mask(at) : 0xFF;
-    const __mmask8 small = _mm512_cmplt_epu64_mask(eight, _mm512_set1_epi64(kTenTo8));
-    const __m512i own =
-        _mm512_mask_blend_epi64(small, _mm512_slli_epi64(eight, kTagWidth), WordsOfSmallIntegers(eight));
-    _mm512_storeu_si512(words + at, _mm512_maskz_mov_epi64(present, own));
-    if (_mm512_mask_cmpge_epu64_mask(present, eight, _mm512_set1_epi64(kTenTo16)) == 0) continue;
-    for (uint32_t other = at; other < at + 8; ++other) {
-      if (static_cast<uint64_t>(values[other]) < kTenTo16) continue;
+    _mm512_storeu_si512(words + at, _mm512_maskz_slli_epi64(present, eight, kTagWidth));
+    const __mmask8 others = _mm512_mask_cmpge_epu64_mask(present, _mm512_sub_epi64(eight, _mm512_set1_epi64(kTenTo8)),
+                                                         _mm512_set1_epi64(kTenTo16 - kTenTo8));
+    firsts[listed] = at;
+    unfinished[listed] = others;
+    listed += others == 0 ? 0 : 1;
+  }
+  bool has_irregular = false;
+  for (size_t next = 0; next < listed; ++next) {
+    const uint32_t first = firsts[next];
+    const __m512i eight = LoadEightIntegers(values + first);
+    _mm512_mask_storeu_epi64(words + first, unfinished[next], WordsOfSmallIntegers(eight));
+    uint32_t large = _mm512_mask_cmpge_epu64_mask(unfinished[next], eight, _mm512_set1_epi64(kTenTo8));
+    for (; large != 0; large &= large - 1) {
+      const uint32_t other = first + std::countr_zero(large);
       has_irregular |= LoadPlainly(group, rule, other, other + 1, words);
     }
   }

@@ -98,29 +98,16 @@ class TextLanes {
     return true;
   }
 
-  /// The same for cells of up to 8 bytes. Those that lie end to end, as Arrow's do, take one load and one shuffle.
+  /// The same for cells of up to 8 bytes.
   SERRATE_AVX512 bool Load(uint32_t at, EightCells& cells) const {
     const __m256i begins = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(begins_ + at));
     const __m256i sizes = _mm256_sub_epi32(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(ends_ + at)), begins);
-    const bool is_packed = ends_ == begins_ + 1;
-    const __m256i last_begin = _mm256_set1_epi32(static_cast<int32_t>(end_byte_) - (is_packed ? 64 : 8));
+    const __m256i last_begin = _mm256_set1_epi32(static_cast<int32_t>(end_byte_) - 8);
     const __m256i spare =
         _mm256_or_si256(_mm256_sub_epi32(_mm256_set1_epi32(8), sizes), _mm256_sub_epi32(last_begin, begins));
     if (_mm256_movemask_ps(_mm256_castsi256_ps(spare)) != 0) return false;
     cells.bits = _mm512_maskz_cvtepu32_epi64(has_nulls_ ? validity_.Mask(at) : 0xFF, _mm256_slli_epi32(sizes, 3));
-    if (!is_packed) {
-      cells.bytes = _mm512_maskz_inserti64x4(0xFF, _mm512_castsi256_si512(LoadFour(at)), LoadFour(at + 4), 1);
-      return true;
-    }
-    const uint32_t first = begins_[at];
-    const __m256i starts = _mm256_sub_epi32(begins, _mm256_set1_epi32(static_cast<int32_t>(first)));
-    constexpr int64_t kEveryByte = 0x0101010101010101;
-    const __m512i lane_of_byte = _mm512_setr_epi64(0, 4 * kEveryByte, 8 * kEveryByte, 12 * kEveryByte, 16 * kEveryByte,
-                                                   20 * kEveryByte, 24 * kEveryByte, 28 * kEveryByte);
-    const __m512i places =
-        _mm512_add_epi8(_mm512_maskz_permutexvar_epi8(-1, lane_of_byte, _mm512_castsi256_si512(starts)),
-                        _mm512_set1_epi64(0x0706050403020100));
-    cells.bytes = _mm512_maskz_permutexvar_epi8(-1, places, _mm512_loadu_si512(data_ + first));
+    cells.bytes = _mm512_maskz_inserti64x4(0xFF, _mm512_castsi256_si512(LoadFour(at)), LoadFour(at + 4), 1);
     return true;
   }
 

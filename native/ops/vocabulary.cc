@@ -17,6 +17,8 @@ constexpr size_t kGroupKeys = 256;
 /// Small tables are kept sparse so that few buckets overflow. Large ones take under 18 bytes a key.
 size_t BucketsFor(size_t keys) {
   constexpr size_t kLargeTableKeys = size_t{1} << 21;
+  constexpr size_t kMiddlingTableKeys = size_t{1} << 18;
+  if (keys < kMiddlingTableKeys) return 1 + keys / 2;
   return 1 + (keys < kLargeTableKeys ? keys * 4 / 11 : keys * 10 / 36);
 }
 
