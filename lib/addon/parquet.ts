@@ -47,12 +47,12 @@ export interface ParquetCalls {
   /** Reads a row group outside any pipeline. All its columns must be kept ones. */
   openParquetCursor(split: NativeSplit & { blockRows: number }): {
     cursor: Handle<'parquetCursor'>;
-    inlet: Handle<'inlet'>;
+    channel: Handle<'channel'>;
   };
   /** The next rows, packed. There are none where the addon has requests to be answered first. */
   readParquetCursor(cursor: Handle<'parquetCursor'>): Promise<{ rows: number; columns: Uint8Array[] }>;
   /** Waits for some. Undefined once the split has ended. */
-  nextRequests(inlet: Handle<'inlet'>): Promise<ByteRequest[] | undefined>;
+  nextRequests(channel: Handle<'channel'>): Promise<ByteRequest[] | undefined>;
   /** Answers one request, whole. The addon keeps the bytes until it has read them. */
-  supply(inlet: Handle<'inlet'>, range: number, bytes: Uint8Array): void;
+  supply(channel: Handle<'channel'>, range: number, bytes: Uint8Array): void;
 }

@@ -168,10 +168,10 @@ export interface SplitCalls {
     pipeline: Handle<'pipeline'>,
     split: NativeSplit & ReadTuning & { number: number },
     dictionaries?: Handle<'dictionaries'>,
-  ): { inlet: Handle<'inlet'>; done: Promise<SplitSummary | undefined> };
+  ): { channel: Handle<'channel'>; done: Promise<SplitSummary | undefined> };
   /** Settles once the data is no longer borrowed. */
-  push(inlet: Handle<'inlet'>, data: Uint8Array | BatchDescription): Promise<void>;
-  endInlet(inlet: Handle<'inlet'>): void;
+  push(channel: Handle<'channel'>, data: Uint8Array | BatchDescription): Promise<void>;
+  endChannel(channel: Handle<'channel'>): void;
   endSplits(pipeline: Handle<'pipeline'>): void;
   readProgress(
     pipeline: Handle<'pipeline'>,

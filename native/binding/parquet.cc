@@ -53,11 +53,11 @@ struct RowGroupCursor {
 };
 
 Napi::Value OpenCursor(const Napi::CallbackInfo& call) {
-  const auto inlet = std::make_shared<Inlet>();
+  const auto channel = std::make_shared<SplitChannel>();
   const auto cursor = std::make_shared<RowGroupCursor>();
-  cursor->reader = OpenParquetSplit(Fields(call[0]), *inlet);
+  cursor->reader = OpenParquetSplit(Fields(call[0]), *channel);
   Napi::Object opened = Napi::Object::New(call.Env());
-  opened.Set("inlet", Wrap(call.Env(), inlet));
+  opened.Set("channel", Wrap(call.Env(), channel));
   opened.Set("cursor", Wrap(call.Env(), cursor));
   return opened;
 }
@@ -94,7 +94,7 @@ Napi::Value RequestToJs(Napi::Env env, const RemoteFile::Request& request) {
 
 Napi::Value NextRequests(const Napi::CallbackInfo& call) {
   const auto opened = Environment::Of(call.Env()).OpenPromise(call.Env(), call.Env().Undefined(), /*is_awaited=*/false);
-  if (const auto remote = Unwrap<Inlet>(call[0])->remote.lock()) {
+  if (const auto remote = Unwrap<SplitChannel>(call[0])->remote.lock()) {
     remote->AwaitRequests([reply = opened.reply](std::vector<RemoteFile::Request> requests) {
       reply->Resolve([requests = std::move(requests)](Napi::Env env) -> Napi::Value {
         return ToArray(env, requests, [&](const RemoteFile::Request& request) { return RequestToJs(env, request); });
@@ -105,19 +105,19 @@ Napi::Value NextRequests(const Napi::CallbackInfo& call) {
 }
 
 Napi::Value Supply(const Napi::CallbackInfo& call) {
-  const auto inlet = Unwrap<Inlet>(call[0]);
+  const auto channel = Unwrap<SplitChannel>(call[0]);
   const auto opened = Environment::Of(call.Env()).OpenPromise(call.Env(), call[2], /*is_awaited=*/false);
-  if (const auto remote = inlet->remote.lock()) remote->Supply(IndexIn(call[1]), BytesIn(call[2]), opened.reply);
-  inlet->Change([] {});
+  if (const auto remote = channel->remote.lock()) remote->Supply(IndexIn(call[1]), BytesIn(call[2]), opened.reply);
+  channel->Change([] {});
   return call.Env().Undefined();
 }
 
 }  // namespace
 
-std::shared_ptr<SplitReader> OpenParquetSplit(const Fields& split, Inlet& inlet) {
+std::shared_ptr<SplitReader> OpenParquetSplit(const Fields& split, SplitChannel& channel) {
   const Fields fields(split["parquet"]);
   const auto remote = split.Has("local") ? nullptr : std::make_shared<RemoteFile>();
-  inlet.remote = remote;
+  channel.remote = remote;
   return parquet::OpenRowGroup(remote ? remote : OpenLocalRandomAccess(FileIn(split)),
                                Unwrap<Projection>(fields["projection"]),
                                {fields.Count("group"), split.Index("blockRows"), fields.Count("storedBytes")});

@@ -33,43 +33,44 @@ Dialect DialectIn(const Fields& split) {
           .block_bytes = BlockBytesFor(fields, split.Count("blockBytes"))};
 }
 
-std::shared_ptr<ByteStream> OpenPushed(Inlet& inlet) {
+std::shared_ptr<ByteStream> OpenPushed(SplitChannel& channel) {
   const auto pushed = std::make_shared<PushedStream>();
-  inlet.bytes = pushed;
+  channel.bytes = pushed;
   return pushed;
 }
 
-std::shared_ptr<ByteStream> OpenText(const Fields& split, Inlet& inlet, const std::shared_ptr<RestartFinder>& finder) {
+std::shared_ptr<ByteStream> OpenText(const Fields& split, SplitChannel& channel,
+                                     const std::shared_ptr<RestartFinder>& finder) {
   const bool is_local = split.Has("local");
   if (split.Has("span")) {
     const Fields span(split["span"]);
     const uint64_t begin_byte = span.Count("beginByte");
-    const auto stored = is_local ? OpenFileStream(FileIn(split), begin_byte) : OpenPushed(inlet);
-    const auto state = begin_byte == 0 ? nullptr : is_local ? OpenPushed(inlet) : stored;
+    const auto stored = is_local ? OpenFileStream(FileIn(split), begin_byte) : OpenPushed(channel);
+    const auto state = begin_byte == 0 ? nullptr : is_local ? OpenPushed(channel) : stored;
     return OpenGzipSpan({span.Count("endByte") - begin_byte, span.Index("crcBefore"), span.Index("crcAfter"),
                          span.Count("textBytes", UINT64_MAX)},
                         state, stored);
   }
-  auto stored = is_local ? OpenFileStream(FileIn(split)) : OpenPushed(inlet);
+  auto stored = is_local ? OpenFileStream(FileIn(split)) : OpenPushed(channel);
   if (!split.Has("compression")) return stored;
   return split.Text("compression") == "gzip" ? OpenGzipStream(stored, finder) : OpenZstdStream(stored);
 }
 
-std::shared_ptr<SplitReader> OpenReader(const Fields& split, Inlet& inlet,
+std::shared_ptr<SplitReader> OpenReader(const Fields& split, SplitChannel& channel,
                                         const std::shared_ptr<RestartFinder>& finder) {
-  if (split.Has("parquet")) return OpenParquetSplit(split, inlet);
+  if (split.Has("parquet")) return OpenParquetSplit(split, channel);
   if (split.Has("items")) {
     return std::make_shared<ItemReader>(TableColumnsIn(split["items"]), Unwrap<ItemIndex>(split["itemIndex"]));
   }
   if (!split.Has("dialect")) {
     const auto reader = std::make_shared<ArrowReader>(split.Index("blockRows"));
-    inlet.batches = reader;
+    channel.batches = reader;
     return reader;
   }
   if (split.Has("local") && !split.Has("compression")) {
     return OpenTextFile(FileIn(split), split.Count("firstByte"), split.Count("endByte"), DialectIn(split));
   }
-  return OpenTextStream(OpenText(split, inlet, finder), split.Count("skippedBytes"), !split.Flag("stopsMidFile"),
+  return OpenTextStream(OpenText(split, channel, finder), split.Count("skippedBytes"), !split.Flag("stopsMidFile"),
                         DialectIn(split));
 }
 
@@ -132,12 +133,12 @@ Napi::Value AddSplit(const Napi::CallbackInfo& call) {
   const Napi::Env env = call.Env();
   const auto pipeline = Unwrap<Pipeline>(call[0]);
   const Fields split(call[1]);
-  const auto inlet = std::make_shared<Inlet>();
-  inlet->pipeline = pipeline;
-  if (!call[2].IsUndefined()) inlet->descriptions = ArrowBatchReader(Unwrap<TableDictionaries>(call[2]));
+  const auto channel = std::make_shared<SplitChannel>();
+  channel->pipeline = pipeline;
+  if (!call[2].IsUndefined()) channel->descriptions = ArrowBatchReader(Unwrap<TableDictionaries>(call[2]));
   const auto finder =
       split.Has("restartBytes") ? std::make_shared<RestartFinder>(split.Count("restartBytes")) : nullptr;
-  std::shared_ptr<SplitReader> reader = OpenReader(split, *inlet, finder);
+  std::shared_ptr<SplitReader> reader = OpenReader(split, *channel, finder);
   if (split.Has("constants")) reader = AddConstantColumns(reader, ListIn(split["constants"], ConstantIn));
   if (pipeline->options().reads_row_hashes || split.Flag("hasRowHashes")) {
     if (split.Flag("isUnordered")) RefuseRowHashes(split.Count("number"));
@@ -155,31 +156,31 @@ Napi::Value AddSplit(const Napi::CallbackInfo& call) {
         done->Resolve([progress = std::move(progress)](Napi::Env later) { return SummaryToJs(later, progress); });
       });
   Napi::Object added = Napi::Object::New(env);
-  added.Set("inlet", Wrap(env, inlet));
+  added.Set("channel", Wrap(env, channel));
   added.Set("done", promise);
   return added;
 }
 
 Napi::Value Push(const Napi::CallbackInfo& call) {
-  const auto inlet = Unwrap<Inlet>(call[0]);
+  const auto channel = Unwrap<SplitChannel>(call[0]);
   const auto opened = Environment::Of(call.Env()).OpenPromise(call.Env(), call[1], /*is_awaited=*/false);
-  if (const auto bytes = inlet->bytes.lock()) {
-    inlet->Change([&] { bytes->Push(BytesIn(call[1]), opened.reply); });
-  } else if (const auto batches = inlet->batches.lock()) {
-    const auto batch = std::make_shared<ArrowBatch>(inlet->descriptions.Read(call[1]));
+  if (const auto bytes = channel->bytes.lock()) {
+    channel->Change([&] { bytes->Push(BytesIn(call[1]), opened.reply); });
+  } else if (const auto batches = channel->batches.lock()) {
+    const auto batch = std::make_shared<ArrowBatch>(channel->descriptions.Read(call[1]));
     batch->lease = opened.reply;
-    inlet->Change([&] { batches->Push(batch); });
+    channel->Change([&] { batches->Push(batch); });
   }
   return opened.promise;
 }
 
-Napi::Value EndInlet(const Napi::CallbackInfo& call) {
-  const auto inlet = Unwrap<Inlet>(call[0]);
-  inlet->Change([&] {
-    if (const auto bytes = inlet->bytes.lock()) bytes->End();
-    if (const auto batches = inlet->batches.lock()) batches->End();
+Napi::Value EndChannel(const Napi::CallbackInfo& call) {
+  const auto channel = Unwrap<SplitChannel>(call[0]);
+  channel->Change([&] {
+    if (const auto bytes = channel->bytes.lock()) bytes->End();
+    if (const auto batches = channel->batches.lock()) batches->End();
   });
-  inlet->descriptions = ArrowBatchReader();
+  channel->descriptions = ArrowBatchReader();
   return call.Env().Undefined();
 }
 
@@ -221,7 +222,7 @@ void ExportSplits(Napi::Object& exports) {
   Export<NewDictionaries>(exports, "newDictionaries");
   Export<AddSplit>(exports, "addSplit");
   Export<Push>(exports, "push");
-  Export<EndInlet>(exports, "endInlet");
+  Export<EndChannel>(exports, "endChannel");
   Export<EndSplits>(exports, "endSplits");
   Export<ReadProgress>(exports, "readProgress");
   Export<ClosePipeline>(exports, "closePipeline");

@@ -12,7 +12,7 @@
 namespace serrate {
 
 /// Where JavaScript pushes a split's data. It does not own the reader, so that the pipeline's end returns every lease.
-struct Inlet {
+struct SplitChannel {
   std::weak_ptr<Pipeline> pipeline;
   std::weak_ptr<PushedStream> bytes;
   std::weak_ptr<ArrowReader> batches;
@@ -25,6 +25,6 @@ struct Inlet {
 };
 
 FileStamp FileIn(const Fields& split);
-std::shared_ptr<SplitReader> OpenParquetSplit(const Fields& split, Inlet& inlet);
+std::shared_ptr<SplitReader> OpenParquetSplit(const Fields& split, SplitChannel& channel);
 
 }  // namespace serrate

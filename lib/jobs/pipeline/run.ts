@@ -173,7 +173,7 @@ export class Run {
       if (this.isClosed) return;
       const own = number++;
       this.#names.set(own, { file: split.file, cells: split.cells, placeOf: split.placeOf });
-      const { inlet, done } = addon().addSplit(
+      const { channel, done } = addon().addSplit(
         this.pipeline,
         { rowName: rowNameOf(split.file), ...split.native, ...tuning, number: own },
         split.isInMemory ? this.#dictionaries : undefined,
@@ -189,18 +189,18 @@ export class Run {
         if (addon().readProgress(this.pipeline, this.#warnings).skipped.length === 0) this.#names.delete(own);
       };
       open.push(done.then(finish));
-      if (split.data) this.#pump(this.#stoppable(split.data()), inlet, state).catch((error) => this.#fail(error));
-      if (split.remote) this.#serve(split.remote, inlet);
+      if (split.data) this.#pump(this.#stoppable(split.data()), channel, state).catch((error) => this.#fail(error));
+      if (split.remote) this.#serve(split.remote, channel);
     }
     addon().endSplits(this.pipeline);
   }
 
-  async #serve(file: StoredFile, inlet: Handle<'inlet'>): Promise<void> {
+  async #serve(file: StoredFile, channel: Handle<'channel'>): Promise<void> {
     const stoppable = { ...file, stream: (begin?: number, end?: number) => this.#stoppable(file.stream(begin, end)) };
     for (;;) {
-      const requests = await addon().nextRequests(inlet);
+      const requests = await addon().nextRequests(channel);
       if (requests === undefined || this.isClosed) return;
-      answerRequests(stoppable, inlet, requests).catch((error) => this.#fail(error));
+      answerRequests(stoppable, channel, requests).catch((error) => this.#fail(error));
     }
   }
 
@@ -215,7 +215,7 @@ export class Run {
     }
   }
 
-  async #pump(data: AsyncIterable<SplitData>, inlet: Handle<'inlet'>, state: { isDone: boolean }): Promise<void> {
+  async #pump(data: AsyncIterable<SplitData>, channel: Handle<'channel'>, state: { isDone: boolean }): Promise<void> {
     const { tuning, threads } = this.#options;
     const blocksOf = (item: SplitData): number =>
       Math.max(
@@ -227,7 +227,7 @@ export class Run {
     for await (const item of data) {
       if (this.isClosed || state.isDone) return;
       const onUsed = 'rows' in item ? item.onUsed : undefined;
-      const used = this.#loans.lend(item, () => addon().push(inlet, item));
+      const used = this.#loans.lend(item, () => addon().push(channel, item));
       pushed.push({ used: used.then(onUsed), blocks: blocksOf(item) });
       blocks += blocksOf(item);
       while (pushed.length > 1 && blocks - pushed[0].blocks >= BLOCKS_AHEAD * threads * (tuning.isOnGpu ? 2 : 1)) {
@@ -236,6 +236,6 @@ export class Run {
       }
       if (this.isClosed || state.isDone) return;
     }
-    addon().endInlet(inlet);
+    addon().endChannel(channel);
   }
 }

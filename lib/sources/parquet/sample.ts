@@ -22,7 +22,7 @@ export async function* recordBatchesIn(
   const blockRows = Math.max(1, Math.min(mostRows, BLOCK_ROWS));
   let nextRow = 0;
   for (const [group, groupRows] of footer.groupRows.entries()) {
-    const { cursor, inlet } = addon().openParquetCursor({
+    const { cursor, channel } = addon().openParquetCursor({
       local: stored.stamp,
       parquet: { projection, group },
       blockRows,
@@ -31,7 +31,7 @@ export async function* recordBatchesIn(
       for (const endRow = nextRow + groupRows; nextRow < endRow; ) {
         const { rows, columns: packed } = await addon().readParquetCursor(cursor);
         if (rows === 0) {
-          await answerRequests(stored, inlet, (await addon().nextRequests(inlet)) ?? []);
+          await answerRequests(stored, channel, (await addon().nextRequests(channel)) ?? []);
           continue;
         }
         const arrays = addon().unpackRowsNow(columns.map(({ type }, at) => ({ type, bytes: packed[at], rows })));
