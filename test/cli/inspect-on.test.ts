@@ -86,7 +86,9 @@ const chromium = (...args) =>
   const flags = ['--headless', '--no-sandbox', '--disable-gpu', '--disable-background-networking', '--no-first-run'];
   const shown = ['--window-size=1400,2000', '--enable-logging=stderr', '--dump-dom', pathToFileURL(page).href];
   const { stdout, stderr } = chromium(...flags, ...shown);
-  assert.not.match(stderr, 'CONSOLE');
+  // Chromium's own pages log too, such as of a slow network.
+  const logged = stderr.split('\n').filter((line) => line.includes('CONSOLE') && !line.includes('source: chrome://'));
+  assert.equal(logged, []);
   const body = stdout.slice(stdout.lastIndexOf('</script><nav>'));
   assert.is(body.match(/<canvas/g).length, 3);
   const asText = (text) => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
