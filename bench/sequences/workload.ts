@@ -21,8 +21,8 @@ const MIN_COUNT = 3;
 const ROWS_DIVISOR = 64;
 /** One batch of the default size. */
 const PART_ROWS = 8192;
-/** Starts every thread and builds every table. */
-const WARM_UP_ROWS = 2048;
+/** Whole batches, as in the other cases, so that memory which is taken once is there. */
+const WARM_UP_ROWS = 2 * PART_ROWS;
 
 const SPEC: Spec = {
   features: FEATURES.map((name) => ({
