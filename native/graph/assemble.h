@@ -13,18 +13,6 @@
 
 namespace serrate {
 
-/// The length of each of some lists of `outer`, in the items of `inner`.
-struct LengthsKernel {
-  Level outer;
-  Level inner;
-  uint32_t first_list;
-  uint32_t* lengths;
-
-  SERRATE_HOST_DEVICE void operator()(uint32_t at) const {
-    lengths[at] = inner.At(outer.At(first_list + at + 1)) - inner.At(outer.At(first_list + at));
-  }
-};
-
 struct UnitWeightsKernel {
   float* weights;
 

@@ -25,6 +25,8 @@ bool RunAvx2Twin(uint32_t count, const InterleaveKernel& kernel);
 bool RunAvx2Twin(uint32_t count, const CountTokensKernel& kernel);
 bool RunAvx2Twin(uint32_t count, const FillTokensKernel& kernel);
 SERRATE_AVX2 bool RunAvx2Twin(uint32_t count, const GatherRunsKernel& kernel);
+SERRATE_AVX2 bool RunAvx2Twin(uint32_t count, const RebaseKernel& kernel);
+SERRATE_AVX2 bool RunAvx2Twin(uint32_t count, const LengthsKernel& kernel);
 bool RunAvx512Twin(uint32_t count, const LookupKernel& kernel);
 bool RunAvx512Twin(uint32_t count, const NumberKernel& kernel);
 bool RunAvx512Twin(uint32_t count, const CheckNumbersKernel& kernel);

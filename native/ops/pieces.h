@@ -96,6 +96,18 @@ struct RebaseKernel {
   }
 };
 
+/// The length of each of some lists of `outer`, in the items of `inner`.
+struct LengthsKernel {
+  Level outer;
+  Level inner;
+  uint32_t first_list;
+  uint32_t* lengths;
+
+  SERRATE_HOST_DEVICE void operator()(uint32_t at) const {
+    lengths[at] = inner.At(outer.At(first_list + at + 1)) - inner.At(outer.At(first_list + at));
+  }
+};
+
 /// Copies the numbers of a piece, and returns the place after them.
 template <Executor E>
 uint8_t* CopyItems(E& executor, uint8_t* to, const Leaves& leaves, ItemRange items, uint32_t width) {

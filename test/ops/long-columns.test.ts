@@ -1,4 +1,5 @@
 // Tuned code works on 8 or 16 leaves at a time, in groups of 256 and 1,024, and leaves odd values to other code.
+import { makeData, RecordBatch, Utf8 } from 'apache-arrow';
 import { createEncoder, fit } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
@@ -7,6 +8,7 @@ import { assertBatch, assertTableSizes } from '../support/batch-assertions.ts';
 import { collect } from '../support/batch-columns.ts';
 import { range } from '../support/numbered-sources.ts';
 import { fitReference } from '../support/reference.ts';
+import { errorOf } from '../support/refusals.ts';
 import { scratchFile } from '../support/scratch.ts';
 import { denseSpec, sparseSpec } from '../support/single-feature.ts';
 import { testEveryVariant } from '../support/variants.ts';
@@ -48,6 +50,36 @@ for (const [type, valueAt] of Object.entries(COLUMNS)) {
     }
   });
 }
+
+testEveryVariant('the text under a null is no key', async (options) => {
+  const keys = range(1000).map((row) => `k${row % 37}`);
+  const { valueOffsets, values } = columnOf('utf8', keys).getChild('x').data[0];
+  const nullBitmap = new Uint8Array(keys.length / 8).fill(0b1101_1110);
+  const x = makeData({ type: new Utf8(), length: keys.length, valueOffsets, data: values, nullBitmap });
+  const source = new RecordBatch({ x }).slice(3);
+  const rows = toRows(keys.map((key, row) => ([0, 5].includes(row % 8) ? null : key)).slice(3));
+  const encoder = await fit(sparseSpec(), source, options);
+  assertBatch(await encoder.encode(source), fitReference(sparseSpec(), rows).encode(rows));
+});
+
+testEveryVariant('a fit refuses a number with no logarithm wherever encoding does', async (options) => {
+  const spec = denseSpec({ fill: 0, normalize: { method: 'log', offset: 3 } });
+  const encoder = await createEncoder(spec, options);
+  const numbersWith = (number, at) =>
+    columnOf(
+      'float64',
+      range(1000).map((row) => (row === at ? number : row % 5 || null)),
+    );
+  for (const at of [0, 255, 261, 522, 767, 999]) {
+    for (const number of [-3, -4, Infinity, -Infinity]) {
+      const source = numbersWith(number, at);
+      const { message } = await errorOf(() => encoder.encode(source));
+      assert.is((await errorOf(() => fit(spec, source, options))).message, message);
+    }
+    for (const number of [-2.999, 1e300])
+      assert.is((await fit(spec, numbersWith(number, at), options)).inspect().rows, 1000);
+  }
+});
 
 testEveryVariant(
   'integers are read alike from int64, Arrow text and files of narrow and wide rows',
