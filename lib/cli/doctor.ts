@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { type Diagnosis, doctor } from '../index.ts';
-import { counted } from './progress.ts';
+import { pluralize } from './format.ts';
 
 function describe({ version, node, platform, addon, instructionSet, threads, cuda, problems }: Diagnosis): string {
   const gpus = cuda.devices.map(
@@ -9,7 +9,7 @@ function describe({ version, node, platform, addon, instructionSet, threads, cud
   const lines = [
     ['Serrate', `${version} on Node ${node}, ${platform}`],
     ['Addon', addon ?? 'not loaded'],
-    ['CPU', `${counted(threads, 'thread')}, ${instructionSet}`],
+    ['CPU', `${pluralize(threads, 'thread')}, ${instructionSet}`],
     ['CUDA', cuda.built ? 'built' : 'not built'],
     ['GPU', gpus.join('; ') || `none: ${cuda.problem}`],
     ...problems.map((problem) => ['Problem', problem]),

@@ -16,12 +16,12 @@ import { FORMATS, formatOfExtension, formatOfPath } from '../sinks/options.ts';
 import { isTablePath } from '../storage/maxcompute/path.ts';
 import { storageOf } from '../storage/storage.ts';
 import { type EncoderFlags, openEncoder } from './encoder-flags.ts';
-import { addEncoderFlags, addMemoryFlag, addReadFlags, readOptions } from './flags.ts';
-import { inputsOfSpecFlag, refuseInputsAsOutputs } from './inputs.ts';
+import { addEncoderFlags, addMemoryFlag, addReadFlags, INPUT_HELP, readOptions } from './flags.ts';
 import { addLoaderFlags, type LoaderFlags, loaderOptions } from './loader-flags.ts';
+import { inputsOfSpecFlag, refuseInputsAsOutputs } from './output-checks.ts';
 import { withProgress } from './progress.ts';
 import { readSpec, SPEC_HELP } from './spec-flag.ts';
-import { describeBatch, describeRun, describeWritten } from './summary.ts';
+import { describeFirstBatch, describeRun, describeWritten } from './summary.ts';
 
 interface Flags extends EncoderFlags, LoaderFlags {
   out?: string;
@@ -77,7 +77,7 @@ async function run(
     const loader = encoder.batches(inputs, { ...readOptions(flags), ...options, onProgress });
     let firstBatch: string | undefined;
     for await (const batch of loader) {
-      if (writer === undefined) firstBatch ??= describeBatch(batch);
+      if (writer === undefined) firstBatch ??= describeFirstBatch(batch);
       else await writer.write(batch);
       batch.release();
     }
@@ -113,7 +113,7 @@ const FORMAT_HELP = "default: by --out's extension; none on a terminal; otherwis
 
 const command = new Command('encode')
   .description('turn files into batches')
-  .argument('<input...>', 'files, folders or globs; - for standard input')
+  .argument('<input...>', INPUT_HELP)
   .option('--encoder <folder>', 'a saved encoder')
   .option('--spec <spec>', `${SPEC_HELP}; fitted on the input where it must be`)
   .option('--save-encoder <folder>', 'keep the encoder')

@@ -5,6 +5,7 @@ import {
   addReadFlags,
   commaList,
   encoderOptions,
+  INPUT_HELP,
   type ReadFlags,
   readOptions,
   wholeNumber,
@@ -29,7 +30,7 @@ function formatCommand(
 ): Command {
   const command = new Command(name)
     .description(description)
-    .requiredOption('--train <input...>', 'files, folders or globs; - for standard input')
+    .requiredOption('--train <input...>', INPUT_HELP)
     .requiredOption('--out <folder>', 'where to write')
     .option('--spec <spec>', `${SPEC_HELP}; fitted on --train where it must be`)
     .option('--encoder <folder>', 'a saved encoder, in place of --spec')

@@ -6,12 +6,14 @@ import {
   addMemoryFlag,
   addReadFlags,
   encoderOptions,
+  INPUT_HELP,
   type ReadFlags,
   readOptions,
   shardOf,
 } from './flags.ts';
-import { inputsOfSpecFlag, refuseInputsAsOutputs } from './inputs.ts';
-import { counted, describeSpeed, withProgress } from './progress.ts';
+import { describeSpeed, pluralize } from './format.ts';
+import { inputsOfSpecFlag, refuseInputsAsOutputs } from './output-checks.ts';
+import { withProgress } from './progress.ts';
 import { readSpec, SPEC_HELP } from './spec-flag.ts';
 
 interface Flags extends ReadFlags, EncoderOptions {
@@ -36,7 +38,7 @@ async function fitFiles(inputs: string[], flags: Flags): Promise<void> {
       fitShard(spec, inputs, { ...reading, shard, out, overwrite, threads, onProgress }),
     );
     return console.error(
-      `Counted ${counted(rows, 'row')} ${describeSpeed(rows, startMs)}. Saved part ${shard.index} of ${shard.count} to ${out}.`,
+      `Counted ${pluralize(rows, 'row')} ${describeSpeed(rows, startMs)}. Saved part ${shard.index} of ${shard.count} to ${out}.`,
     );
   }
   await checkEncoderOutput(flags.out, flags.overwrite);
@@ -48,7 +50,7 @@ async function fitFiles(inputs: string[], flags: Flags): Promise<void> {
 
 const command = new Command('fit')
   .description('fit vocabularies and statistics, and save an encoder')
-  .argument('<input...>', 'files, folders or globs; - for standard input')
+  .argument('<input...>', INPUT_HELP)
   .requiredOption('--spec <spec>', SPEC_HELP)
   .requiredOption('--out <folder>', 'where to save the encoder, or under --shard the part')
   .option('--extend <folder>', "keep this encoder's ids and statistics, and append new keys")

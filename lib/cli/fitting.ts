@@ -2,9 +2,10 @@
 
 import { type Encoder, type FitOptions, fit, type Source, type Spec } from '../index.ts';
 import { stageEncoderFolder } from '../jobs/store/save.ts';
-import { counted, describeSpeed, withProgress } from './progress.ts';
+import { describeSpeed, pluralize } from './format.ts';
+import { withProgress } from './progress.ts';
 
-/** So that hours of fitting do not end in a refusal to save. */
+/** Checks that the folder can be written, so that hours of fitting do not end in a refusal to save. */
 export async function checkEncoderOutput(path: string, overwrite = false): Promise<void> {
   await (await stageEncoderFolder(path, overwrite)).abort();
 }
@@ -12,7 +13,7 @@ export async function checkEncoderOutput(path: string, overwrite = false): Promi
 export function describeTables({ tableSizes }: Encoder): string {
   const sizes = Object.values(tableSizes);
   const ids = sizes.reduce((total, size) => total + size, 0);
-  return `${counted(sizes.length, 'table holds', 'tables hold')} ${counted(ids, 'id')}`;
+  return `${pluralize(sizes.length, 'table holds', 'tables hold')} ${pluralize(ids, 'id')}`;
 }
 
 export async function fitAndReport(spec: Spec, inputs: Source, options: FitOptions): Promise<Encoder> {
@@ -27,6 +28,6 @@ export async function fitAndReport(spec: Spec, inputs: Source, options: FitOptio
       },
     }),
   );
-  console.error(`Fitted on ${counted(rows, 'row')} ${describeSpeed(rows, startMs)}; ${describeTables(encoder)}.`);
+  console.error(`Fitted on ${pluralize(rows, 'row')} ${describeSpeed(rows, startMs)}; ${describeTables(encoder)}.`);
   return encoder;
 }

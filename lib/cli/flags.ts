@@ -7,6 +7,8 @@ export interface ReadFlags extends Omit<InputOptions, 'format'> {
   onBadRow?: 'error' | 'skip';
 }
 
+export const INPUT_HELP = 'files, folders or globs; - for standard input';
+
 export function wholeNumber(text: string): number {
   const digits = text.replaceAll(/[_,]/g, '');
   if (!/^\d+(e\d+)?$/.test(digits) || !Number.isSafeInteger(Number(digits))) {

@@ -1,7 +1,16 @@
 import { Command, Option } from 'commander';
 import { buildHistories, type HistoryOptions } from '../index.ts';
-import { addMemoryFlag, addReadFlags, commaList, type ReadFlags, readOptions, wholeNumber } from './flags.ts';
-import { counted, grouped, withProgress } from './progress.ts';
+import {
+  addMemoryFlag,
+  addReadFlags,
+  commaList,
+  INPUT_HELP,
+  type ReadFlags,
+  readOptions,
+  wholeNumber,
+} from './flags.ts';
+import { formatCount, pluralize } from './format.ts';
+import { withProgress } from './progress.ts';
 
 async function saveHistories(inputs: string[], flags: ReadFlags & Omit<HistoryOptions, 'input'>): Promise<void> {
   const { by, orderBy, out, sequences, per, maxLength, minLength, stride, holdOut, memoryLimit, threads, overwrite } =
@@ -10,15 +19,15 @@ async function saveHistories(inputs: string[], flags: ReadFlags & Omit<HistoryOp
   const { events, users, badRows, filteredRows, files } = await withProgress('Reading', (onProgress) =>
     buildHistories(inputs, { ...shape, ...readOptions(flags), out, overwrite, memoryLimit, threads, onProgress }),
   );
-  const skipped = badRows > 0 ? `, and skipped ${counted(badRows, 'bad row')}` : '';
-  console.error(`Grouped ${counted(events, 'event')} of ${counted(users, 'user')}${skipped}.`);
-  if (filteredRows > 0) console.error(`Rows left out by --where: ${grouped(filteredRows)}.`);
-  for (const { path, rows } of files) console.error(`Wrote ${counted(rows, 'row')} to ${path}.`);
+  const skipped = badRows > 0 ? `, and skipped ${pluralize(badRows, 'bad row')}` : '';
+  console.error(`Grouped ${pluralize(events, 'event')} of ${pluralize(users, 'user')}${skipped}.`);
+  if (filteredRows > 0) console.error(`Rows left out by --where: ${formatCount(filteredRows)}.`);
+  for (const { path, rows } of files) console.error(`Wrote ${pluralize(rows, 'row')} to ${path}.`);
 }
 
 const command = new Command('histories')
   .description("group a log of events into each user's history, as Parquet")
-  .argument('<events...>', 'files, folders or globs; - for standard input')
+  .argument('<events...>', INPUT_HELP)
   .requiredOption('--by <column>', 'the users')
   .requiredOption('--order-by <column>', 'the times: numbers, timestamps or ISO 8601')
   .requiredOption('--out <folder>', 'where to write')

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { inferSpec } from '../index.ts';
-import { addInputFlags, inputOptions, type ReadFlags, wholeNumber } from './flags.ts';
+import { addInputFlags, INPUT_HELP, inputOptions, type ReadFlags, wholeNumber } from './flags.ts';
 import { formatSpec } from './spec-text.ts';
 
 interface Flags extends ReadFlags {
@@ -14,6 +14,6 @@ async function infer(inputs: string[], flags: Flags): Promise<void> {
 export const inferCommand = addInputFlags(
   new Command('infer')
     .description('print a draft spec, from the first rows of the input')
-    .argument('<input...>', 'files, folders or globs; - for standard input')
+    .argument('<input...>', INPUT_HELP)
     .option('--rows <count>', 'how many rows to look at; default 10000', wholeNumber),
 ).action(infer);

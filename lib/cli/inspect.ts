@@ -2,9 +2,8 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { type Inspection, loadEncoder } from '../index.ts';
 import { writeValueCounts } from '../jobs/store/value-counts.ts';
 import { addMemoryFlag, addReadFlags, wholeNumber } from './flags.ts';
+import { alignColumns, formatCount, percent, pluralize } from './format.ts';
 import { type ProfileFlags, profileFiles } from './profile.ts';
-import { counted, grouped } from './progress.ts';
-import { aligned, percent } from './tables.ts';
 
 interface Flags extends Partial<ProfileFlags> {
   counts?: string;
@@ -13,8 +12,8 @@ interface Flags extends Partial<ProfileFlags> {
 
 /** As many as fit on a line. */
 const KEYS_IN_TABLE = 3;
-/** The others say how to profile. */
-const FLAGS_OF_BOTH = ['json', 'top', 'counts', 'overwrite', 'threads'];
+/** Every other flag applies only with `--on`. */
+const GENERAL_FLAGS = ['json', 'top', 'counts', 'overwrite', 'threads'];
 
 function tabulate({ rows, features, joins = [] }: Inspection): string {
   const table = [
@@ -23,12 +22,12 @@ function tabulate({ rows, features, joins = [] }: Inspection): string {
       ({ name, kind, method, tableSize, nullRate, rareRate, coverage, statistic, topKeys = [], fitted = {} }) => [
         name,
         method ?? kind,
-        tableSize === undefined ? '' : grouped(tableSize),
+        tableSize === undefined ? '' : formatCount(tableSize),
         ...[nullRate, rareRate, coverage].map(percent),
         [
-          ...(statistic ? [`${statistic.method} of ${counted(statistic.keys, 'key')}`] : []),
+          ...(statistic ? [`${statistic.method} of ${pluralize(statistic.keys, 'key')}`] : []),
           ...(statistic?.mean === undefined ? [] : [`label mean ${Number(statistic.mean.toPrecision(6))}`]),
-          ...topKeys.map(({ key, count }) => JSON.stringify(key) + (count === null ? '' : ` (${grouped(count)})`)),
+          ...topKeys.map(({ key, count }) => JSON.stringify(key) + (count === null ? '' : ` (${formatCount(count)})`)),
           ...Object.entries(fitted).map(
             ([key, value]) =>
               `${key} ${[value]
@@ -42,9 +41,9 @@ function tabulate({ rows, features, joins = [] }: Inspection): string {
   ];
   const joined = joins.map(
     ({ on, keys, columns }) =>
-      `Joins ${counted(keys, 'key')} on ${on.join(', ')}, for ${columns.join(', ') || 'nothing'}.`,
+      `Joins ${pluralize(keys, 'key')} on ${on.join(', ')}, for ${columns.join(', ') || 'nothing'}.`,
   );
-  return [`Fitted on ${counted(rows, 'row')}.`, ...joined, '', ...aligned(table)].join('\n');
+  return [`Fitted on ${pluralize(rows, 'row')}.`, ...joined, '', ...alignColumns(table)].join('\n');
 }
 
 /** `0.05` or `5%`. */
@@ -55,16 +54,16 @@ function rate(text: string): number {
   throw new InvalidArgumentError('It must be a share from 0 to 1, such as 0.05, or a percentage, such as 5%.');
 }
 
-function refuseStrayFlags(command: Command): void {
+function refuseProfileFlags(command: Command): void {
   const stray = command.options.find(
-    (option) => !FLAGS_OF_BOTH.includes(option.name()) && command.getOptionValue(option.attributeName()) !== undefined,
+    (option) => !GENERAL_FLAGS.includes(option.name()) && command.getOptionValue(option.attributeName()) !== undefined,
   );
   if (stray) command.error(`error: option '${stray.flags}' needs '--on <input...>', the rows to profile`);
 }
 
 async function inspect(folder: string, flags: Flags, command: Command): Promise<void> {
   const { on, json, top, counts, overwrite, threads } = flags;
-  if (on === undefined) refuseStrayFlags(command);
+  if (on === undefined) refuseProfileFlags(command);
   const encoder = await loadEncoder(folder, { device: 'cpu', threads });
   if (on !== undefined) return profileFiles(encoder, folder, { ...flags, on }, KEYS_IN_TABLE);
   if (counts !== undefined) {

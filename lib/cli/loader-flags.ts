@@ -4,7 +4,7 @@ import { readPath } from '../storage/contents.ts';
 import { commaList, shardOf, wholeNumber } from './flags.ts';
 
 /** The options whose flags have the same name and value. */
-const PLAIN = [
+const SAME_AS_FLAGS = [
   'batchSize',
   'mode',
   'features',
@@ -18,7 +18,7 @@ const PLAIN = [
   'debug',
 ] as const;
 
-export interface LoaderFlags extends Pick<BatchesOptions, (typeof PLAIN)[number]> {
+export interface LoaderFlags extends Pick<BatchesOptions, (typeof SAME_AS_FLAGS)[number]> {
   shuffle: boolean;
   shuffleRows?: number;
   resume?: string;
@@ -60,7 +60,7 @@ async function readState(file: string): Promise<BatchesOptions['resume']> {
 export async function loaderOptions(flags: LoaderFlags): Promise<BatchesOptions> {
   const window = flags.shuffleRows === undefined ? undefined : { rows: flags.shuffleRows };
   return {
-    ...Object.fromEntries(PLAIN.map((name) => [name, flags[name]])),
+    ...Object.fromEntries(SAME_AS_FLAGS.map((name) => [name, flags[name]])),
     shuffle: flags.shuffle && window,
     resume: flags.resume === undefined ? undefined : await readState(flags.resume),
   };

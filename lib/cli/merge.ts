@@ -3,7 +3,7 @@ import { type MergeOptions, merge } from '../index.ts';
 import { refuseInputAsOutput } from '../storage/overlap.ts';
 import { checkEncoderOutput, describeTables } from './fitting.ts';
 import { addEncoderFlags, addMemoryFlag, encoderOptions } from './flags.ts';
-import { counted } from './progress.ts';
+import { pluralize } from './format.ts';
 
 async function mergeParts(parts: string[], flags: MergeOptions & { out: string; overwrite?: boolean }): Promise<void> {
   const { out, overwrite, memoryLimit } = flags;
@@ -13,7 +13,7 @@ async function mergeParts(parts: string[], flags: MergeOptions & { out: string; 
   await encoder.save(out, { overwrite });
   const { rows } = encoder.inspect({ top: 0 });
   console.error(
-    `Merged the counts of ${counted(rows, 'row')}; ${describeTables(encoder)}. Saved the encoder to ${out}.`,
+    `Merged the counts of ${pluralize(rows, 'row')}; ${describeTables(encoder)}. Saved the encoder to ${out}.`,
   );
 }
 

@@ -5,7 +5,7 @@ import { createRequire } from 'node:module';
 import type { Profile } from '../index.ts';
 import { roundestIn } from '../jobs/profile/bars.ts';
 import type { FeatureProfile } from '../jobs/profile/types.ts';
-import { describeRefusals, describeRows, kindOf, type ShowKey, showNumber } from './profile-words.ts';
+import { describeRefusals, describeRows, kindOf, type ShowKey, showNumber } from './profile-text.ts';
 import { showName } from './shown-keys.ts';
 
 /** Hashed ids are profiled modulo this. */

@@ -5,11 +5,11 @@ import type { FeatureProfile } from '../jobs/profile/types.ts';
 import { completing } from '../storage/contents.ts';
 import { type StagedFile, storageOf } from '../storage/storage.ts';
 import { type ReadFlags, readOptions } from './flags.ts';
-import { refuseInputsAsOutputs } from './inputs.ts';
-import { describeRefusals, describeRows, keyShower, kindOf, type ShowKey, showNumber } from './profile-words.ts';
-import { counted, grouped, withProgress } from './progress.ts';
+import { alignColumns, formatCount, percent, pluralize } from './format.ts';
+import { refuseInputsAsOutputs } from './output-checks.ts';
+import { describeRefusals, describeRows, keyFormatter, kindOf, type ShowKey, showNumber } from './profile-text.ts';
+import { withProgress } from './progress.ts';
 import { showName } from './shown-keys.ts';
-import { aligned, percent } from './tables.ts';
 
 export interface ProfileFlags extends ReadFlags {
   on: string[];
@@ -25,7 +25,7 @@ const MOST_NAMED = 10;
 
 function remarksOf(feature: FeatureProfile, showKey: ShowKey, top: number): string {
   const { unknownKeys = [], quartiles, fit, isFromTable } = feature;
-  const keys = unknownKeys.slice(0, top).map((own) => `${showKey(feature, own)} (${grouped(own.count)})`);
+  const keys = unknownKeys.slice(0, top).map((own) => `${showKey(feature, own)} (${formatCount(own.count)})`);
   const [now, before] = [quartiles, fit?.quartiles].map((own) => own?.map(showNumber).join(' / '));
   return [
     ...(keys.length > 0 ? [keys.join(', ')] : now ? [before ? `${now} (fit ${before})` : now] : []),
@@ -43,7 +43,7 @@ function tabulate(profile: Profile, showKey: ShowKey, top: number): string {
       return [showName(name), kindOf(feature), ...rates, remarksOf(feature, showKey, top)];
     }),
   ];
-  return [describeRows(profile), '', ...aligned(table)].join('\n');
+  return [describeRows(profile), '', ...alignColumns(table)].join('\n');
 }
 
 function checkUnknown({ features }: Profile, most: number): void {
@@ -55,7 +55,7 @@ function checkUnknown({ features }: Profile, most: number): void {
   const exactly = (rate: number): string => `${Number((100 * rate).toPrecision(4))}%`;
   const named = over.slice(0, MOST_NAMED).map((own) => `"${showName(own.name)}" (${exactly(rateOf(own))})`);
   const more = over.length > MOST_NAMED ? ` and ${over.length - MOST_NAMED} more` : '';
-  const subject = counted(over.length, 'feature has', 'features have');
+  const subject = pluralize(over.length, 'feature has', 'features have');
   console.error(
     `serrate: ${subject} over ${exactly(most)} of unknown keys: ${named.join(', ')}${more}. ` +
       'Check the input, or add its keys with "serrate fit --extend".',
@@ -66,7 +66,7 @@ function checkUnknown({ features }: Profile, most: number): void {
 /** The table shows `keysInTable` keys of each feature, unless `--top` says otherwise. */
 export async function profileFiles(encoder: Encoder, folder: string, flags: ProfileFlags, keysInTable: number) {
   const { on, json, top, maxUnknown, html, overwrite = false, memoryLimit } = flags;
-  const showKey = keyShower(encoder);
+  const showKey = keyFormatter(encoder);
   const read = (): Promise<Profile> =>
     withProgress('Profiling', (onProgress) =>
       encoder.profile(on, { ...readOptions(flags), top, memoryLimit, onProgress }),

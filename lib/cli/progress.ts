@@ -1,19 +1,6 @@
 import { SingleBar } from 'cli-progress';
 import type { Progress } from '../index.ts';
-
-export function grouped(count: number): string {
-  return Math.round(count).toLocaleString('en-US');
-}
-
-/** `1 row`, `1,024 rows`. */
-export function counted(count: number, noun: string, plural = `${noun}s`): string {
-  return `${grouped(count)} ${count === 1 ? noun : plural}`;
-}
-
-export function describeSpeed(rows: number, startMs: number): string {
-  const seconds = (performance.now() - startMs) / 1000;
-  return `in ${seconds.toFixed(2)} s (${grouped(rows / seconds)} rows/s)`;
-}
+import { pluralize } from './format.ts';
 
 /** Runs `work` with a bar on standard error, where that is a terminal. */
 export async function withProgress<T>(
@@ -28,9 +15,9 @@ export async function withProgress<T>(
       const format =
         total === undefined ? `${verb} {rows}` : `${verb} [{bar}] {percentage}% {rows}, {eta_formatted} left`;
       bar = new SingleBar({ format, stream: process.stderr, clearOnComplete: true, barsize: 30, linewrap: true });
-      bar.start(total ?? 1, done, { rows: counted(rows, 'row') });
+      bar.start(total ?? 1, done, { rows: pluralize(rows, 'row') });
     }
-    bar.update(done, { rows: counted(rows, 'row') });
+    bar.update(done, { rows: pluralize(rows, 'row') });
   };
   try {
     return await work(show);

@@ -4,7 +4,7 @@ import { standardOutput } from '../sinks/standard-output.ts';
 import { completing } from '../storage/contents.ts';
 import { storageOf } from '../storage/storage.ts';
 import { wholeNumber } from './flags.ts';
-import { counted } from './progress.ts';
+import { pluralize } from './format.ts';
 
 interface Flags {
   rows: number;
@@ -19,7 +19,7 @@ async function sample({ rows, seed, out, overwrite = false }: Flags): Promise<vo
   await completing(output, async () => {
     for (const chunk of criteoSample({ rows, seed })) await output.write(chunk);
   });
-  if (isFile) console.error(`Wrote ${counted(rows, 'row')} to ${out}.`);
+  if (isFile) console.error(`Wrote ${pluralize(rows, 'row')} to ${out}.`);
 }
 
 export const sampleCommand = new Command('sample')

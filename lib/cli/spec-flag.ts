@@ -56,7 +56,7 @@ async function readText(path: string): Promise<string> {
   return file === undefined ? refuse('there is no such file') : (await readBytes(file)).toString();
 }
 
-/** JSON.parse does not always say where. */
+/** Parses the text again for the line and column, which JSON.parse does not always give. */
 function refuseSyntax(text: string, file: string, cause: unknown): never {
   const onError: JSONVisitor['onError'] = (code, _offset, _length, line, character) => {
     const problem = printParseErrorCode(code)

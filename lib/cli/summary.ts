@@ -1,5 +1,5 @@
 import type { Batch, Encoder, Features, Loader, Written } from '../index.ts';
-import { counted, describeSpeed, grouped } from './progress.ts';
+import { describeLeftOut, describeSpeed, formatCount, pluralize } from './format.ts';
 
 const SHOWN_VALUES = 5;
 const OTHER_ARRAYS = [
@@ -19,26 +19,26 @@ function describeArray(values: Float32Array | Int32Array | BigInt64Array): strin
   const shown = [...values.subarray(0, SHOWN_VALUES)].map((value) =>
     type === 'float32' ? Number(Number(value).toPrecision(4)) : value,
   );
-  return `${grouped(values.length)} ${type} [${[...shown, ...(values.length > SHOWN_VALUES ? ['...'] : [])].join(', ')}]`;
+  return `${formatCount(values.length)} ${type} [${[...shown, ...(values.length > SHOWN_VALUES ? ['...'] : [])].join(', ')}]`;
 }
 
 function groupLines({ dense, sparse, sequences }: Features): Line[] {
   return [
     ...(dense.keys.length > 0
-      ? [['dense', `${counted(dense.keys.length, 'feature')}, ${describeArray(dense.values)}`]]
+      ? [['dense', `${pluralize(dense.keys.length, 'feature')}, ${describeArray(dense.values)}`]]
       : []),
     ...(sparse.keys.length > 0
-      ? [['sparse', `${counted(sparse.keys.length, 'feature')}, ${describeArray(sparse.values)}`]]
+      ? [['sparse', `${pluralize(sparse.keys.length, 'feature')}, ${describeArray(sparse.values)}`]]
       : []),
     ...Object.entries(sequences).map(([name, { steps }]) => ['steps', `${name}, ${describeArray(steps)}`]),
   ];
 }
 
 function section(title: string, rows: number, lines: Line[]): string[] {
-  return [`${title}: ${counted(rows, 'row')}`, ...lines.map(([kind, text]) => `  ${kind.padEnd(7)}${text}`)];
+  return [`${title}: ${pluralize(rows, 'row')}`, ...lines.map(([kind, text]) => `  ${kind.padEnd(7)}${text}`)];
 }
 
-export function describeBatch(batch: Batch): string {
+export function describeFirstBatch(batch: Batch): string {
   const { rows, labels, sampleWeights, kept, items } = batch;
   const lines = [
     ...groupLines(batch),
@@ -54,14 +54,16 @@ export function describeBatch(batch: Batch): string {
 export function describeRun({ stats }: Loader, { device }: Encoder, startMs: number): string {
   const { rows, batches, badRows, filteredRows, droppedRows } = stats;
   return [
-    `Encoded ${counted(rows, 'row')} into ${counted(batches, 'batch', 'batches')} on ${device} ${describeSpeed(rows, startMs)}.`,
-    ...(filteredRows > 0 ? [`Rows left out by --where: ${grouped(filteredRows)}.`] : []),
-    ...(badRows > 0 ? [`Bad rows skipped: ${grouped(badRows)}.`] : []),
-    ...(droppedRows > 0 ? [`Rows dropped from the remainder: ${grouped(droppedRows)}.`] : []),
+    `Encoded ${pluralize(rows, 'row')} into ${pluralize(batches, 'batch', 'batches')} on ${device} ${describeSpeed(rows, startMs)}.`,
+    ...describeLeftOut({ filteredRows, badRows }),
+    ...(droppedRows > 0 ? [`Rows dropped from the remainder: ${formatCount(droppedRows)}.`] : []),
   ].join(' ');
 }
 
 export function describeWritten({ files, rows, escapedCells }: Written): string[] {
-  const escaped = `Cells escaped so that no spreadsheet runs them: ${grouped(escapedCells)}. --no-escape-formulas leaves them as they are.`;
-  return [...files.map((file) => `Wrote ${counted(rows, 'row')} to ${file}.`), ...(escapedCells > 0 ? [escaped] : [])];
+  const escaped = `Cells escaped so that no spreadsheet runs them: ${formatCount(escapedCells)}. --no-escape-formulas leaves them as they are.`;
+  return [
+    ...files.map((file) => `Wrote ${pluralize(rows, 'row')} to ${file}.`),
+    ...(escapedCells > 0 ? [escaped] : []),
+  ];
 }

@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander';
 import { buildTree, type TreeOptions } from '../index.ts';
-import { addInputFlags, commaList, inputOptions, type ReadFlags, wholeNumber } from './flags.ts';
-import { grouped } from './progress.ts';
+import { addInputFlags, commaList, INPUT_HELP, inputOptions, type ReadFlags, wholeNumber } from './flags.ts';
+import { formatCount } from './format.ts';
 
 async function saveTree(inputs: string[], flags: ReadFlags & Omit<TreeOptions, 'input'>): Promise<void> {
   const { id, category, attributes, numeric, fanOut, keyType, out, overwrite } = flags;
@@ -11,14 +11,14 @@ async function saveTree(inputs: string[], flags: ReadFlags & Omit<TreeOptions, '
   const levels = nodeLevels[nodeLevels.length - 1] + 1;
   const items = nodeLevels.length - nodeLevels.indexOf(levels - 1);
   console.error(
-    `Saved a tree of ${grouped(items)} items, ${grouped(tree.numRows)} nodes and ${levels} levels to ${out}.`,
+    `Saved a tree of ${formatCount(items)} items, ${formatCount(tree.numRows)} nodes and ${levels} levels to ${out}.`,
   );
 }
 
 export const treeCommand = addInputFlags(
   new Command('tree')
     .description('build and save a tree of items, for the tdm sampler')
-    .argument('<items...>', 'files, folders or globs; - for standard input')
+    .argument('<items...>', INPUT_HELP)
     .requiredOption('--id <column>', 'the item keys')
     .requiredOption('--category <column>', 'what items are sorted by')
     .requiredOption('--out <folder>', 'where to save the tree')

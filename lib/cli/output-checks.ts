@@ -7,7 +7,7 @@ export function inputsOfSpecFlag(name: string | undefined, spec: Spec | undefine
   return name === undefined || Object.hasOwn(presets, name) ? [] : [name, ...sourcesOfSpec(spec)];
 }
 
-/** Flags that were not given are passed over. */
+/** Ignores the outputs whose flags were not given. */
 export async function refuseInputsAsOutputs(outputs: unknown[], inputs: unknown[]): Promise<void> {
   for (const output of outputs) if (typeof output === 'string') await refuseInputAsOutput(output, inputs);
 }

@@ -1,23 +1,20 @@
 // What the table and the page of `inspect --on` both say of a profile.
+
 import type { Encoder, Profile } from '../index.ts';
 import type { FeatureProfile, ProfiledKey } from '../jobs/profile/types.ts';
-import { counted, grouped } from './progress.ts';
+import { describeLeftOut, pluralize } from './format.ts';
 import { showKey } from './shown-keys.ts';
 
 export type ShowKey = (feature: FeatureProfile, key: ProfiledKey) => string;
 
-export function keyShower({ spec }: Encoder): ShowKey {
+export function keyFormatter({ spec }: Encoder): ShowKey {
   const crosses = new Set(spec.features.flatMap((own) => (own.kind === 'sparse' && own.columns ? own.name : [])));
   return ({ name, kind }, key) => showKey(key, kind === 'sparse' && crosses.has(name));
 }
 
 export function describeRows({ rows, badRows, filteredRows, fitRows }: Profile): string {
-  const fit = fitRows > 0 ? `beside the ${counted(fitRows, 'row')} of the fit` : 'with no fit to compare';
-  return [
-    `Profiled ${counted(rows, 'row')}, ${fit}.`,
-    ...(filteredRows > 0 ? [`Rows left out by --where: ${grouped(filteredRows)}.`] : []),
-    ...(badRows > 0 ? [`Bad rows skipped: ${grouped(badRows)}.`] : []),
-  ].join(' ');
+  const fit = fitRows > 0 ? `beside the ${pluralize(fitRows, 'row')} of the fit` : 'with no fit to compare';
+  return [`Profiled ${pluralize(rows, 'row')}, ${fit}.`, ...describeLeftOut({ filteredRows, badRows })].join(' ');
 }
 
 export function kindOf({ kind, method }: FeatureProfile): string {
