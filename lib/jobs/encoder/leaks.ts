@@ -69,10 +69,7 @@ const sourcesByKey = cached(({ sources }: KeyStatistic) => {
   const groups = new Map<string, FittedSource[]>();
   for (const source of sources)
     for (const key of source.fingerprint ? [nameKeyOf(source), bytesKeyOf(source)] : [nameKeyOf(source)])
-      groups
-        .set(key, groups.get(key) ?? [])
-        .get(key)
-        ?.push(source);
+      if (groups.get(key)?.push(source) === undefined) groups.set(key, [source]);
   return groups;
 });
 

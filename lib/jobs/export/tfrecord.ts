@@ -11,9 +11,8 @@ import { resolveSpec } from '../../spec/resolve.ts';
 import type { Source } from '../../spec/source.ts';
 import { completing } from '../../storage/contents.ts';
 import type { Runtime } from '../encoder/runtime.ts';
-import { blocksOf } from '../loader/blocks.ts';
 import { isReadOnce } from '../loader/pass.ts';
-import { passingBlocks } from '../loader/passing.ts';
+import { countPassingRows } from '../loader/passing.ts';
 import { dealInOrder, dealInTurn } from './dealer.ts';
 import { checkExcluded, excluding, withoutExcluded } from './exclusion.ts';
 import { ExportJob } from './job.ts';
@@ -76,7 +75,7 @@ type Settings = z.output<typeof optionsSchema>;
 const SEVERAL = 'has several values a row, and a prebatched record holds one. Set prebatch to 1, or exclude it.';
 
 /** Makes an output refuse every row that has other than one value. */
-export function flattened(output: Output): Output {
+function flattened(output: Output): Output {
   if (output.role !== 'key' && isMultiValued(output))
     throw new SerrateError('BAD_OPTION', `"${output.name}" ${SEVERAL}`);
   if (output.role !== 'sparse') return output;
@@ -108,9 +107,7 @@ async function openEncoded(
 /** Undefined where only reading them for good can tell. */
 async function countRows({ threads, settings }: ExportJob, { parts }: ExportSource): Promise<number | undefined> {
   if (isReadOnce(parts) || settings.onBadRow === 'skip') return undefined;
-  const counting = { index: settings.index, threads, signal: settings.signal };
-  const blocks = await passingBlocks(parts, await blocksOf(parts, counting), counting);
-  return blocks.reduce((total, { rows }) => total + rows, 0);
+  return countPassingRows(parts, { index: settings.index, threads, signal: settings.signal });
 }
 
 function checkRemainder(split: string, rows: number, { prebatch, remainder }: Settings): void {

@@ -15,6 +15,7 @@ import { warnOfCopies } from '../encoder/leaks.ts';
 import { rankingOf, vocabularyOver } from '../encoder/vocabularies.ts';
 import { mergeSketches } from '../profile/sketch.ts';
 import { BATCH_BYTES } from '../store/vocabulary-file.ts';
+import { sum } from '../sum.ts';
 import { checkJoinsMatched } from '../table/joins.ts';
 import { prepareSampling } from '../table/prepare.ts';
 import { checkMatched } from '../table/tables.ts';
@@ -117,16 +118,15 @@ async function numbersOf(draft: Model, feature: Feature, tallies: Tally[]): Prom
 async function fitFeature({ draft, inherited }: FitJob, feature: Feature, tallies: Tally[]): Promise<FittedFeature> {
   warnOfRounding(feature, tallies);
   const earlier = inherited.features.get(feature.name);
-  const sum = (countOf: (tally: Tally) => number): number =>
-    tallies.reduce((total, tally) => total + countOf(tally), 0);
+
   // A table of a graph has an empty list on the edges of other tables.
-  const missing = sum((tally) => missingOf(tally) + (feature.node ? 0 : tally.emptyLists));
+  const missing = sum(tallies, (tally) => missingOf(tally) + (feature.node ? 0 : tally.emptyLists));
   const sketches = tallies.flatMap(({ sketch }) => sketch ?? []);
   return {
     ...(earlier ?? (await fitStatistics(draft, feature, await numbersOf(draft, feature, tallies)))),
     // Parts of format versions 1 and 2 have none.
     sketch: sketches.length < tallies.length ? undefined : mergeSketches(sketches.concat(earlier?.sketch ?? [])),
-    values: (earlier?.values ?? 0) + sum(({ values }) => values),
+    values: (earlier?.values ?? 0) + sum(tallies, ({ values }) => values),
     missing: (earlier?.missing ?? 0) + missing,
   };
 }

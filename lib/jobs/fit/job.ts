@@ -113,13 +113,17 @@ export async function tallyItems(job: FitJob): Promise<TableTally | undefined> {
   return draft.tables && tallyTable(draft, draft.tables, { requests, vocabularies: owners.length, joined }, settings);
 }
 
+/** A part so empty that it has no columns does not count. */
+export function isInEveryPart(column: string, parts: readonly Part[]): boolean {
+  return parts.every((part) => part.columns === undefined || hasColumn(column, knownInputsOf(part)));
+}
+
 /** Reads a share of the parts, or all of them. Every part is checked first, so that all shards fail alike. */
 export async function tallyInput(job: FitJob, parts: Part[], share: Share = { parts }): Promise<FitCounts> {
   const { draft, owners, absent, joined, settings } = job;
   const { spec } = draft;
   // Labels are checked where they exist, so that a fit skips the rows that training will.
-  const exists = (name: string): boolean =>
-    parts.every((part) => part.columns === undefined || hasColumn(name, knownInputsOf(part)));
+  const exists = (name: string): boolean => isInEveryPart(name, parts);
   const summedColumns = storedColumnsOf(spec, targetLabels(spec).flatMap(columnsOf));
   const labelColumns = labelColumnsOf(spec).filter(
     (column) => summedColumns.includes(column) || canReach(draft, column, exists),

@@ -14,6 +14,7 @@ import { type MergeOptions, schemas } from '../options.ts';
 import { addStoredSums } from '../store/statistic-file.ts';
 import { readModelFiles, readStoredSpec } from '../store/stored-model.ts';
 import { readEntries } from '../store/vocabulary-file.ts';
+import { sum } from '../sum.ts';
 import { inherit } from './extend.ts';
 import { type FoundPart, findParts } from './find-parts.ts';
 import { finishFit } from './finish.ts';
@@ -51,7 +52,7 @@ export async function merge(parts: string | readonly string[], options?: MergeOp
     ...settings,
     where: first.where,
   });
-  const sum = (countOf: (part: FoundPart) => number): number => found.reduce((total, part) => total + countOf(part), 0);
+
   const tallies = spec.features.flatMap((feature, at): [Feature, Tally[]][] =>
     first.tallies[at] === null ? [] : [[feature, found.flatMap((part) => part.tallies[at] ?? []).map(restoreTally)]],
   );
@@ -59,7 +60,7 @@ export async function merge(parts: string | readonly string[], options?: MergeOp
   try {
     await addCounts(fit, found, threads, signal);
     for (const part of found) await addStoredSums(job.sums, spec, part, signal);
-    const values = first.counts.map((_, number) => sum(({ counts }) => counts[number].values));
+    const values = first.counts.map((_, number) => sum(found, ({ counts }) => counts[number].values));
     const counted = {
       fit,
       values,
@@ -67,8 +68,8 @@ export async function merge(parts: string | readonly string[], options?: MergeOp
         found.every((part) => part.rows === 0 || part.unmatched.includes(key)),
       ),
       tallies: new Map(tallies),
-      rows: sum(({ rows }) => rows),
-      badRows: sum(({ badRows }) => badRows),
+      rows: sum(found, ({ rows }) => rows),
+      badRows: sum(found, ({ badRows }) => badRows),
     };
     return encoderOver(new Runtime(await finishFit(job, counted, await tallyItems(job), first.path), settings));
   } finally {

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import type { FeatureSpec } from '../../spec/schema.ts';
 import type { Block } from './block.ts';
 
-export type GivenIds = NonNullable<(FeatureSpec & { kind: 'sparse' })['ids']>;
+type GivenIds = NonNullable<(FeatureSpec & { kind: 'sparse' })['ids']>;
 
 /** How a feature's values become ids. Both are absent where the model has no table of a fixed size. */
 export interface Bucketizer {

@@ -12,7 +12,7 @@ interface Input extends Origin {
   hasSteps: boolean;
 }
 
-export const splitAt = (value: string, separator: string): string => `split(${value}, ${quoted(separator)})`;
+const splitAt = (value: string, separator: string): string => `split(${value}, ${quoted(separator)})`;
 export const expressionOf = ({ expression, column = '' }: Origin): string => expression ?? columnNamed(column);
 
 function inputOf({ block, kind, mode, steps, outputs }: Draft, field: string, text: string): Input {

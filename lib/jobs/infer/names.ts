@@ -14,14 +14,14 @@ const HINTS = {
   outcome: /^((is|has) )?(y|clk|click(ed)?|conversion|converted|purchased?|buy|bought|liked?|install(ed)?)$/,
   rating: /^(rating|stars)$/,
 };
-/** These are told by the last field of a path, as in `feedback.click`. */
-const FIELD_HINTS = ['label', 'outcome', 'rating'];
+/** Those of a label. They are matched against the last field of a path, as in `feedback.click`. */
+export const LABEL_HINTS: readonly (keyof typeof HINTS)[] = ['label', 'outcome', 'rating'];
 /** Criteo's and Avazu's name for a category. */
 const NUMBERED_CATEGORY = /^C\d+$/;
 
 /** RecBole writes a type after each name: `user_id:token`. */
 const TYPED_NAME = /^(.+):((?:token|float)(?:_seq)?)$/;
-export type DeclaredType = 'token' | 'token_seq' | 'float' | 'float_seq';
+type DeclaredType = 'token' | 'token_seq' | 'float' | 'float_seq';
 
 export function declaredTypeOf(name: string): DeclaredType | undefined {
   return TYPED_NAME.exec(name)?.[2] as DeclaredType | undefined;
@@ -34,7 +34,7 @@ export function withoutType(name: string): string {
 /** Whether the words of a column's name suggest this. `userId`, `user_id` and `USER-ID` have the same words. */
 export function nameSuggests(hint: keyof typeof HINTS, name: string): boolean {
   if (hint === 'code' && NUMBERED_CATEGORY.test(name)) return true;
-  const own = FIELD_HINTS.includes(hint) ? withoutType(name).replace(/^.*\.(?=[a-z])/i, '') : withoutType(name);
+  const own = LABEL_HINTS.includes(hint) ? withoutType(name).replace(/^.*\.(?=[a-z])/i, '') : withoutType(name);
   const words = own.replaceAll(/([a-z])([A-Z\d])/g, '$1 $2').toLowerCase();
   return HINTS[hint].test(words.replaceAll(/[^a-z\d]+/g, ' ').trim());
 }

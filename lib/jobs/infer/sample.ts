@@ -11,7 +11,7 @@ import type { Part } from '../../sources/part.ts';
 import { knownInputsOf } from '../../sources/part-columns.ts';
 import type { InputOptions } from '../../spec/input-schema.ts';
 import { columnTypeOf, type SampledColumn, summarize } from './column.ts';
-import { nameSuggests } from './names.ts';
+import { LABEL_HINTS, nameSuggests } from './names.ts';
 
 export interface Sample {
   columns: SampledColumn[];
@@ -133,7 +133,7 @@ function namingObstacle(
   const lacking = parts.find(
     (part) => (part.schema ?? part.delimiter) !== undefined && !hasColumn(name, knownInputsOf(part)),
   );
-  const isLabel = (['label', 'outcome', 'rating'] as const).some((hint) => nameSuggests(hint, name));
+  const isLabel = LABEL_HINTS.some((hint) => nameSuggests(hint, name));
   if (lacking === undefined || (input.absentColumns === 'missing' && !isLabel)) return undefined;
   const cure = isLabel ? 'A label must be in every file.' : 'To use it, set input.absentColumns to "missing".';
   return `${lacking.file ?? 'one of the tables'} has no such column. ${cure}`;

@@ -28,10 +28,10 @@ import type { LoadSettings } from '../options.ts';
 import { BatchStream, type StreamedBatch } from '../pipeline/batch-stream.ts';
 import { Run } from '../pipeline/run.ts';
 import { openSourceWhere, parseWhere, type Where } from '../where.ts';
-import { blameStaleCount, blocksOf, type RowCountOptions } from './blocks.ts';
+import { blameStaleCount, type RowCountOptions } from './blocks.ts';
 import { readTypes, resolveKeep, wantedFor } from './keep.ts';
 import { isReadOnce, planPass, refuseReadOnce } from './pass.ts';
-import { forgetPassing, passingBlocks } from './passing.ts';
+import { countPassingRows, forgetPassing } from './passing.ts';
 import { Resources, weakly } from './resources.ts';
 
 export interface LoaderStats {
@@ -145,11 +145,7 @@ export class SourceLoader implements Loader {
       const parts = await this.#openParts();
       if (isReadOnce(parts)) return undefined;
       const counting = { ...this.#counting, signal: this.#settings.signal };
-      const blocks = await passingBlocks(parts, await blocksOf(parts, counting), counting);
-      return stepsOf(
-        blocks.reduce((total, { rows }) => total + rows, 0),
-        this.#state.stages[0],
-      );
+      return stepsOf(await countPassingRows(parts, counting), this.#state.stages[0]);
     };
     return this.#runtime.use(count).finally(() => this.close());
   }

@@ -1,10 +1,12 @@
 // Counts the rows of each block that pass `where`, so that ranks can share them out and a pass can resume among them.
+
 import { createHash } from 'node:crypto';
 import { SerrateError } from '../../core/error.ts';
 import { mapFewAtOnce } from '../../core/few-at-once.ts';
 import { storedFileOf } from '../../sources/file.ts';
 import type { Block, Part, Split, Wanted } from '../../sources/part.ts';
-import { countSplits, type RowCountOptions } from './blocks.ts';
+import { sum } from '../sum.ts';
+import { blocksOf, countSplits, type RowCountOptions } from './blocks.ts';
 import { RowIndex } from './row-index.ts';
 
 const NO_COLUMNS: Wanted = { inputs: [] };
@@ -60,6 +62,11 @@ export async function passingBlocks(
   return blocks.flatMap((own, at) =>
     own.map((block, number) => ({ ...block, rows: counts[at].passing[number], storedRows: block.rows })),
   );
+}
+
+/** The rows of all the parts that pass `where`. */
+export async function countPassingRows(parts: readonly Part[], counting: RowCountOptions): Promise<number> {
+  return sum(await passingBlocks(parts, await blocksOf(parts, counting), counting), ({ rows }) => rows);
 }
 
 /** After a block had other rows than were counted, drops its file's counts, so that the next pass takes them again. */

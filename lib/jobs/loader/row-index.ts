@@ -9,6 +9,7 @@ import { fingerprintOfPart } from '../../sources/file.ts';
 import type { Part, Split } from '../../sources/part.ts';
 import { completing, readBytes } from '../../storage/contents.ts';
 import { storageOf } from '../../storage/storage.ts';
+import { groupBy } from '../group-by.ts';
 import { RestartStates, restartsSchema } from './restart-states.ts';
 
 const FORMAT = 'serrate-index';
@@ -166,12 +167,9 @@ export class RowIndex {
 
   async save(): Promise<void> {
     await Promise.all(this.#storing);
-    const byPath = new Map<string, [Part, Entry][]>();
-    for (const [part, entry] of this.#counted) {
-      const path = this.#pathOf(part, entry.key);
-      if (path !== undefined) (byPath.get(path) ?? byPath.set(path, []).get(path))?.push([part, entry]);
-    }
+    const byPath = groupBy([...this.#counted], ([part, { key }]) => this.#pathOf(part, key));
     for (const [path, counted] of byPath) {
+      if (path === undefined) continue;
       try {
         const entries = await mapFewAtOnce(counted, async ([part, entry]) => ({
           ...entry,

@@ -1,5 +1,6 @@
 // Joining a sketch's hundreds of bins into bars that a person can read.
-import { sum } from './drift.ts';
+import { groupBy } from '../group-by.ts';
+import { sum } from '../sum.ts';
 import type { Bin } from './sketch.ts';
 
 const MOST_BARS = 32;
@@ -17,12 +18,7 @@ function join(bins: readonly Bin[]): Bin {
 
 /** Joins the neighbours that `numberOf` numbers alike. */
 export function joinBy(bins: readonly Bin[], numberOf: (bin: Bin) => number): Bin[] {
-  const runs = new Map<number, Bin[]>();
-  for (const bin of bins) {
-    const number = numberOf(bin);
-    if (runs.get(number)?.push(bin) === undefined) runs.set(number, [bin]);
-  }
-  return [...runs].map(([number, run]) => ({ ...join(run), number }));
+  return [...groupBy(bins, numberOf)].map(([number, run]) => ({ ...join(run), number }));
 }
 
 /** Bars that widen with their distance from 0, as bins do. */

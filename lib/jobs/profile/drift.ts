@@ -1,3 +1,4 @@
+import { sum } from '../sum.ts';
 import type { Bin } from './sketch.ts';
 
 /** More would see finer changes, and would take more of a small sample's noise for drift. */
@@ -5,10 +6,6 @@ const GROUPS = 32;
 
 /** The shares of a kind of value, in the source and in the fit. */
 export type SharePair = [now: number, fit: number];
-
-export function sum<T>(items: readonly T[], countOf: (item: T) => number): number {
-  return items.reduce((total, item) => total + countOf(item), 0);
-}
 
 /** Joins neighbours until they hold about 1 / GROUPS of the values. One that holds as much stays alone. */
 function grouped(pairs: SharePair[]): SharePair[] {

@@ -5,6 +5,7 @@ import type { Ranked, Sketch, Tally } from '../../addon/fit.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { keysOf } from '../encoder/vocabularies.ts';
 import { type FitCounts, missingOf, rankCounts, type TallyTarget } from '../fit/tally.ts';
+import { sum } from '../sum.ts';
 import { type LenientOutput, lenient } from './lenient.ts';
 import { statisticProbe } from './probes.ts';
 import { mergeSketches } from './sketch.ts';
@@ -45,8 +46,8 @@ function unknownKeysOf({ vocabulary, distinctKeys }: Ranked, top: number): Parti
 
 function seenIn({ outputs, isNode }: Subject, made: LenientOutput[], tallies: Tally[]): Seen {
   const own = outputs.map((at) => tallies[at]);
-  const values = own.reduce((total, tally) => total + tally.values, 0);
-  const missing = own.reduce((total, tally) => total + missingOf(tally) + (isNode ? 0 : tally.emptyLists), 0);
+  const values = sum(own, (tally) => tally.values);
+  const missing = sum(own, (tally) => missingOf(tally) + (isNode ? 0 : tally.emptyLists));
   const sketch = mergeSketches(own.map((tally) => tally.sketch as Sketch));
   const refuses: Seen['refuses'] = [];
   if (outputs.some((at) => made[at].refusesMissing && missingOf(tallies[at]) > 0)) refuses.push('missing');

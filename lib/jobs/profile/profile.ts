@@ -1,5 +1,4 @@
 import { addon } from '../../addon/addon.ts';
-import { hasColumn } from '../../arrow/column-names.ts';
 import { SerrateError } from '../../core/error.ts';
 import { canMake } from '../../plan/joins.ts';
 import { fittedOf, type Model } from '../../plan/model.ts';
@@ -7,13 +6,15 @@ import { optionalColumnsOf } from '../../plan/optional-columns.ts';
 import { makePlan, plainPlan } from '../../plan/plan.ts';
 import { isJoined } from '../../plan/sampling.ts';
 import type { Part, Split } from '../../sources/part.ts';
-import { absentFrom, knownInputsOf } from '../../sources/part-columns.ts';
+import { absentFrom } from '../../sources/part-columns.ts';
 import { closeParts, totalBytesOf } from '../../sources/source.ts';
 import { ownerOf, usesVocabulary, type VocabularyFeature } from '../../spec/features.ts';
 import type { Feature } from '../../spec/schema.ts';
 import type { Source } from '../../spec/source.ts';
 import type { Runtime } from '../encoder/runtime.ts';
+import { isInEveryPart } from '../fit/job.ts';
 import { tallySplits } from '../fit/tally.ts';
+import { groupBy } from '../group-by.ts';
 import type { ProfileSettings } from '../options.ts';
 import { indexItems, itemSplit } from '../table/tables.ts';
 import { openSourceWhere, parseWhere } from '../where.ts';
@@ -38,12 +39,6 @@ interface Surveyed {
   features: Feature[];
   seen: Seen;
   isFromTable?: true;
-}
-
-function groupBy<T, Key>(items: readonly T[], keyOf: (item: T) => Key): Map<Key, T[]> {
-  const groups = new Map<Key, T[]>();
-  for (const item of items) if (groups.get(keyOf(item))?.push(item) === undefined) groups.set(keyOf(item), [item]);
-  return groups;
 }
 
 /** The features are a plan's first outputs. */
@@ -111,8 +106,7 @@ async function profileParts(model: Model, parts: Part[], settings: Settings): Pr
   const { spec } = model;
   const absent = await absentFrom(parts, optionalColumnsOf(model));
   const isRead = groupBy(spec.features, (feature) => !isJoined(model, feature, { mode: 'fit', absent }));
-  const exists = (name: string): boolean =>
-    parts.every((part) => part.columns === undefined || hasColumn(name, knownInputsOf(part)));
+  const exists = (name: string): boolean => isInEveryPart(name, parts);
   const keyColumns =
     spec.sampler?.type === 'negative' ? [spec.sampler.id].filter((id) => canMake(model, [id], exists)) : [];
   // The fit's side of a target statistic leaves out a fold, so this side must too.
