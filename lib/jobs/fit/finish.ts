@@ -14,7 +14,7 @@ import type { Feature } from '../../spec/schema.ts';
 import { warnOfCopies } from '../encoder/leaks.ts';
 import { rankingOf, vocabularyOver } from '../encoder/vocabularies.ts';
 import { mergeSketches } from '../profile/sketch.ts';
-import { BATCH_BYTES } from '../store/vocabulary-file.ts';
+import { BATCH_BYTES } from '../store/checksummed-file.ts';
 import { sum } from '../sum.ts';
 import { checkJoinsMatched } from '../table/joins.ts';
 import { prepareSampling } from '../table/prepare.ts';

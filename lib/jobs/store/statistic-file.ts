@@ -9,8 +9,8 @@ import { damaged, findInFolder } from '../../storage/manifest.ts';
 import type { StagedFolder } from '../../storage/storage.ts';
 import { type KeySums, sumsOf } from '../fit/key-sums.ts';
 import type { Folder } from '../table/stored-table.ts';
+import { BATCH_BYTES, readBatches, writeBatches } from './checksummed-file.ts';
 import type { StoredStatistic } from './manifest.ts';
-import { BATCH_BYTES, readBatches, writeBatches } from './vocabulary-file.ts';
 
 const SCHEMA = new Schema([
   new Field('key', new Binary(), false),
