@@ -31,7 +31,7 @@ import { BatchStream, type StreamedBatch } from '../pipeline/batch-stream.ts';
 import { Run } from '../pipeline/run.ts';
 import { warnOfLeaksIn } from './leaks.ts';
 import type { Runtime } from './runtime.ts';
-import { blameShared, SharedValues } from './shared.ts';
+import { blameShared, SharedValues } from './shared-values.ts';
 
 /** Arrow data, or for serving plain objects: one for each row. */
 export type Rows = Table | RecordBatch | readonly object[] | object;
@@ -152,7 +152,7 @@ function drawKeyOf({ seed = 0, epoch = 0, step, pairs }: Settings): DrawKey {
   return { drawKey: drawKey({ seed, epoch }, 0), step, pairs };
 }
 
-export function encodeNow(runtime: Runtime, data: Rows, settings: Settings): Batch {
+export function encodeSync(runtime: Runtime, data: Rows, settings: Settings): Batch {
   runtime.checkOpen();
   const { plan, batches, listLevels, kept, keptSchema } = prepare(runtime, data, settings, 'now');
   const { engine, tuning } = runtime.engineFor(plan);
@@ -187,7 +187,7 @@ export function encodeNow(runtime: Runtime, data: Rows, settings: Settings): Bat
   return complete(batchOf(plan, layout, buffer as ArrayBuffer), layout, buffer as ArrayBuffer);
 }
 
-export function encodeLater(runtime: Runtime, data: Rows, settings: Settings): Promise<Batch> {
+export function encodeAsync(runtime: Runtime, data: Rows, settings: Settings): Promise<Batch> {
   return runtime.use(() => encodeOnPool(runtime, data, settings));
 }
 

@@ -14,10 +14,10 @@ import { profile } from '../profile/profile.ts';
 import type { Profile } from '../profile/types.ts';
 import { saveModel } from '../store/save.ts';
 import { decode, type Key } from './decode.ts';
-import { encodeLater, encodeNow, type Rows } from './encode.ts';
+import { encodeAsync, encodeSync, type Rows } from './encode.ts';
 import { type Inspection, inspect } from './inspect.ts';
 import type { Runtime } from './runtime.ts';
-import { Steps } from './steps.ts';
+import { StepCounter } from './step-counter.ts';
 
 type OnDevice = { output: 'device' };
 
@@ -94,7 +94,7 @@ export function loaderOver(runtime: Runtime, source: Source, options: unknown, b
 
 export function encoderOver(runtime: Runtime): Encoder {
   const { model } = runtime;
-  const steps = new Steps();
+  const steps = new StepCounter();
   const encoder: Encoder = {
     spec: structuredClone(withoutImplied(model.spec)),
     get device() {
@@ -103,9 +103,9 @@ export function encoderOver(runtime: Runtime): Encoder {
     tableSizes: Object.freeze(tableSizesOf(model)),
     // Which kind of batch these give follows from `output`.
     encode: async (rows, options) =>
-      encodeLater(runtime, rows, steps.take(read(runtime, schemas.encode, options))) as never,
+      encodeAsync(runtime, rows, steps.take(read(runtime, schemas.encode, options))) as never,
     encodeSync: (rows, options) =>
-      encodeNow(runtime, rows, steps.take(read(runtime, schemas.encode, options))) as never,
+      encodeSync(runtime, rows, steps.take(read(runtime, schemas.encode, options))) as never,
     batches: (source, options) => loaderOver(runtime, source, options) as never,
     decode: (feature, ids) => decode(modelOf(encoder), feature, ids),
     inspect: (options) => inspect(modelOf(encoder), readOptions(schemas.inspect, options).top),

@@ -55,7 +55,7 @@ function expressionOver(input: string): Output {
 }
 
 /** Few draws, and no exclusion, which these rows could make leave nothing of a small table. */
-function modest(sampling: SamplingPlan): SamplingPlan {
+function withFewDraws(sampling: SamplingPlan): SamplingPlan {
   const few = (count = 0): number => Math.min(count, MOST_DRAWS);
   const { count, hardCount, levelCounts } = sampling;
   const counts = { count: few(count), hardCount: few(hardCount), levelCounts: levelCounts?.map(few) };
@@ -94,7 +94,7 @@ export function checkParity({ outputs, sampling }: Plan, gpu: Handle<'backend'>,
   const graph = graphOf({
     outputs: apart,
     inputs: uses.map(({ name }) => name),
-    sampling: sampling && modest(sampling),
+    sampling: sampling && withFewDraws(sampling),
   });
   const encodeOn = (backend: Handle<'backend'>): Buffer => {
     const engine = addon().compile(graph, backend, cpu);

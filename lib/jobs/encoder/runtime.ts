@@ -14,8 +14,8 @@ import type { EncoderSettings } from '../options.ts';
 import { dropJoins } from '../table/joins.ts';
 import { dropTable } from '../table/table.ts';
 import { demandsGpu, findGpu } from './devices.ts';
-import { holding, whenUnheld } from './holds.ts';
 import { checkParity } from './parity.ts';
+import { retainModel, whenReleased } from './ref-count.ts';
 
 /** A server may ask for any subset of the features. */
 const MOST_PLANS = 64;
@@ -90,7 +90,7 @@ export class Runtime {
   /** Work that awaits anything goes through this, so that `close` cannot take its tables away. */
   async use<T>(work: () => Promise<T>): Promise<T> {
     this.checkOpen();
-    return holding(this.model, work);
+    return retainModel(this.model, work);
   }
 
   planFor(selection: Selection): Plan {
@@ -129,7 +129,7 @@ export class Runtime {
   close(): void {
     if (this.#isClosed) return;
     for (const runtime of [this, ...this.#siblings.values()]) runtime.#isClosed = true;
-    whenUnheld(this.model, () => this.#free());
+    whenReleased(this.model, () => this.#free());
   }
 
   #free(): void {

@@ -156,8 +156,8 @@ export async function exportRecordIo(options: RecordIoOptions): Promise<RecordIo
         ...plan,
         outputs: plan.outputs.map((output) => ({ ...output, tableSize: output.tableSize ?? sizes.get(output.name) })),
       });
-      const isLearnt = job.savesEncoder || unsized.length > 0;
-      const saved = isLearnt && { encoder: await job.saveEncoder(withSizes(runtime.model, sizes)) };
+      const savesEncoder = job.savesEncoder || unsized.length > 0;
+      const saved = savesEncoder && { encoder: await job.saveEncoder(withSizes(runtime.model, sizes)) };
       const written: [string, ExportedSplit][] = [];
       for (const [at, split] of splits.entries())
         written.push([split, await writeSplit(job, split, readings[at], features, settings.chunk)]);

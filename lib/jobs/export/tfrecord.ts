@@ -13,10 +13,10 @@ import { completing } from '../../storage/contents.ts';
 import type { Runtime } from '../encoder/runtime.ts';
 import { isReadOnce } from '../loader/pass.ts';
 import { countPassingRows } from '../loader/passing.ts';
-import { dealInOrder, dealInTurn } from './dealer.ts';
 import { checkExcluded, excluding, withoutExcluded } from './exclusion.ts';
 import { ExportJob } from './job.ts';
 import { type ExportedSplit, type ExportOptions, exportSchema, source } from './options.ts';
+import { partitionInOrder, partitionRoundRobin } from './partitioner.ts';
 import { checkHasRows, type ExportSource, forEachBatch, openWithEncoder } from './reading.ts';
 import { openTyped } from './typed-columns.ts';
 
@@ -75,7 +75,7 @@ type Settings = z.output<typeof optionsSchema>;
 const SEVERAL = 'has several values a row, and a prebatched record holds one. Set prebatch to 1, or exclude it.';
 
 /** Makes an output refuse every row that has other than one value. */
-function flattened(output: Output): Output {
+function singleValued(output: Output): Output {
   if (output.role !== 'key' && isMultiValued(output))
     throw new SerrateError('BAD_OPTION', `"${output.name}" ${SEVERAL}`);
   if (output.role !== 'sparse') return output;
@@ -92,7 +92,11 @@ async function openEncoded(
   const { spec } = runtime.model;
   const { features, labels, unread } = excluding(spec, exclude);
   const adapt = (output: Output): Output | undefined =>
-    output.role === 'label' && !labels.includes(output.name) ? undefined : prebatch === 1 ? output : flattened(output);
+    output.role === 'label' && !labels.includes(output.name)
+      ? undefined
+      : prebatch === 1
+        ? output
+        : singleValued(output);
   const readings: ExportSource[] = [];
   for (const [at, own] of sources.entries())
     readings.push(await openWithEncoder(job, runtime, own, { isTraining: at === 0, features, unread, adapt }));
@@ -126,7 +130,8 @@ async function writeSplit(
   const { prebatch, parts, remainder, gzip } = settings;
   const total = await countRows(job, reading);
   checkRemainder(split, (total ?? 0) % prebatch, settings);
-  const deal = total === undefined ? dealInTurn(parts) : dealInOrder(Math.floor(total / prebatch), parts);
+  const partition =
+    total === undefined ? partitionRoundRobin(parts) : partitionInOrder(Math.floor(total / prebatch), parts);
   const nameOf = (part: number): string =>
     `${split}/part-r-${String(part).padStart(PART_DIGITS, '0')}${gzip ? '.gz' : ''}`;
   const counts = await RecordFiles.write(job, gzip, (files) =>
@@ -137,8 +142,8 @@ async function writeSplit(
         endRow += rows;
         return { format: 'tfrecord', fields, firstRow: endRow - rows, endRow, recordRows: prebatch };
       };
-      const hands = deal(Math.floor(batch.rows / prebatch));
-      const portions = hands.map(
+      const assigned = partition(Math.floor(batch.rows / prebatch));
+      const portions = assigned.map(
         ({ part, records, isLast }): Portion => ({ name: nameOf(part), records: take(records * prebatch), isLast }),
       );
       const left = batch.rows % prebatch;

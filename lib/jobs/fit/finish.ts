@@ -17,14 +17,14 @@ import { mergeSketches } from '../profile/sketch.ts';
 import { BATCH_BYTES } from '../store/checksummed-file.ts';
 import { sum } from '../sum.ts';
 import { checkJoinsMatched } from '../table/joins.ts';
-import { prepareSampling } from '../table/prepare.ts';
-import { checkMatched } from '../table/tables.ts';
+import { prepareSampling } from '../table/prepare-sampling.ts';
+import { checkSamplerMatched } from '../table/sampler-tables.ts';
 import type { FitJob } from './job.ts';
 import { sumsOf } from './key-sums.ts';
-import { countedAs, countedFillOf, type FitCounts, missingOf, rankCounts } from './tally.ts';
+import { countedFillOf, type FitCounts, missingOf, rankCounts, vocabularyIndexOf } from './tally.ts';
 import type { TableTally } from './tally-table.ts';
 
-function listing(rare: Handle<'rareKeys'>): Vocabulary['rare'] {
+function rareKeysLoader(rare: Handle<'rareKeys'>): Vocabulary['rare'] {
   return async () => vocabularyOver(await addon().listRareKeys(rare));
 }
 
@@ -35,7 +35,7 @@ async function rankVocabularies(
 ): Promise<Pick<Model, 'vocabularies' | 'popularity'>> {
   const requiredKeys = owners.map((): string[] => []);
   for (const feature of maskedFeatures(draft.spec)) {
-    const [number, fill] = [countedAs(draft.spec, feature, owners), countedFillOf(feature)];
+    const [number, fill] = [vocabularyIndexOf(draft.spec, feature, owners), countedFillOf(feature)];
     if (number !== undefined && fill !== undefined) requiredKeys[number].push(fill);
   }
   const rankings = await Promise.all(
@@ -60,7 +60,7 @@ async function rankVocabularies(
     const values = (base?.counted?.values ?? 0) + counted.values[number] + (table?.keys[number].values ?? 0);
     const isCountedWhole = base === undefined || base.counted !== undefined;
     const kept = vocabularyOver(vocabulary, isCountedWhole ? { values, distinctKeys } : undefined);
-    return [name, { ...kept, rare: rare && listing(rare) }];
+    return [name, { ...kept, rare: rare && rareKeysLoader(rare) }];
   });
   const items = ranked.at(owners.length);
   return {
@@ -147,7 +147,7 @@ export async function finishFit(
     throw new SerrateError('BAD_DATA', `there are no rows to fit on${cause}. ${cure}`, { file });
   }
   checkJoinsMatched(draft, counted);
-  checkMatched(draft, counted);
+  checkSamplerMatched(draft, counted);
   const tallies = new Map([...(table?.tallies ?? []), ...counted.tallies]);
   const features: FittedFeature[] = [];
   for (const feature of spec.features)

@@ -30,12 +30,12 @@ import { blameStaleCount, indexedSplits } from '../loader/blocks.ts';
 import { RowIndex } from '../loader/row-index.ts';
 import type { FitSettings } from '../options.ts';
 import { openJoins } from '../table/joins.ts';
-import { openTables } from '../table/tables.ts';
+import { openTables } from '../table/sampler-tables.ts';
 import { parseWhere } from '../where.ts';
 import type { BaseFit } from './extend.ts';
 import { KeySums } from './key-sums.ts';
 import type { Share } from './share.ts';
-import { countedAs, defaultLimit, type FitCounts, type TallyTarget, tallySplits } from './tally.ts';
+import { defaultMemoryLimit, type FitCounts, type TallyTarget, tallySplits, vocabularyIndexOf } from './tally.ts';
 import { type TableTally, tallyTable } from './tally-table.ts';
 
 /** A fit under way. */
@@ -66,7 +66,7 @@ export function fitJobOf(draft: Model, absent: string[], inherited: BaseFit, set
   const isShared =
     spec.features.some(({ statistic }) => statistic) && (owners.length > 0 || countPowerOf(spec) !== undefined);
   const memoryLimit = settings.memoryLimit && settings.memoryLimit / (isShared ? 2 : 1);
-  const sums = new KeySums(spec, { threads: settings.threads, memoryLimit: memoryLimit ?? defaultLimit() });
+  const sums = new KeySums(spec, { threads: settings.threads, memoryLimit: memoryLimit ?? defaultMemoryLimit() });
   return { draft, owners, absent, joined, inherited, sums, settings: { ...settings, memoryLimit } };
 }
 
@@ -98,7 +98,7 @@ export async function openFitJob(
 function requestFor({ draft, owners, inherited, sums }: FitJob, feature: Feature): TallyTarget {
   return {
     feature,
-    vocabulary: countedAs(draft.spec, feature, owners),
+    vocabulary: vocabularyIndexOf(draft.spec, feature, owners),
     sums: sums.handleOf(feature),
     needsStatistics: needsStatistics(feature) && !inherited.features.has(feature.name),
   };

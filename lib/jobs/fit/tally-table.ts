@@ -6,7 +6,7 @@ import type { Model } from '../../plan/model.ts';
 import { plainPlan } from '../../plan/plan.ts';
 import type { Tables } from '../../plan/tables.ts';
 import type { Feature } from '../../spec/schema.ts';
-import { itemSplit } from '../table/tables.ts';
+import { itemSplit } from '../table/sampler-tables.ts';
 import { type PassOptions, rankCounts, type TallyTarget, tallySplits } from './tally.ts';
 
 /** What the item table adds to a fit. */

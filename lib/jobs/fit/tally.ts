@@ -52,7 +52,11 @@ export interface PassOptions extends Pick<RunOptions, 'signal' | 'onProgress' | 
 export const missingOf = ({ missing }: Tally): number => missing.reduce((total, count) => total + count, 0);
 
 /** The place of a feature's vocabulary among those being counted. */
-export function countedAs(spec: ResolvedSpec, feature: Feature, owners: readonly Feature[]): number | undefined {
+export function vocabularyIndexOf(
+  spec: ResolvedSpec,
+  feature: Feature,
+  owners: readonly Feature[],
+): number | undefined {
   const number = usesVocabulary(feature) ? placeIn(owners, ownerOf(spec, feature)) : -1;
   return number < 0 ? undefined : number;
 }
@@ -124,10 +128,10 @@ export async function rankCounts({ fit }: FitCounts, rankings: Ranking[]): Promi
 }
 
 /** Half of what the machine has free, or of what a container may take, whichever is less. */
-export function defaultLimit(): number {
+export function defaultMemoryLimit(): number {
   return Math.min(freemem(), process.constrainedMemory() || Infinity) / 2;
 }
 
-export function countOptions(vocabularies: number, threads: number, memoryLimit = defaultLimit()): CountOptions {
+export function countOptions(vocabularies: number, threads: number, memoryLimit = defaultMemoryLimit()): CountOptions {
   return { vocabularies, threads, memoryLimit, spillFolder: tmpdir(), simd: mostSimd() };
 }

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { SerrateError } from '../../core/error.ts';
 import { readOptions } from '../../core/validation.ts';
 import { name } from '../../ops/common.ts';
-import { defaultLimit } from '../fit/tally.ts';
+import { defaultMemoryLimit } from '../fit/tally.ts';
 import { type EncoderOptions, type ReadOptions, schemas } from '../options.ts';
 
 export interface HistoryOptions extends Omit<ReadOptions, 'index'>, Pick<EncoderOptions, 'threads'> {
@@ -68,7 +68,7 @@ export function settingsOf(options: HistoryOptions): HistorySettings {
   const given = readOptions(schema, options);
   const conflict = conflictIn(given);
   if (conflict !== undefined) throw new SerrateError('BAD_OPTION', `options.${conflict}`);
-  const memoryLimit = Math.max(given.memoryLimit ?? defaultLimit(), LEAST_MEMORY_BYTES);
+  const memoryLimit = Math.max(given.memoryLimit ?? defaultMemoryLimit(), LEAST_MEMORY_BYTES);
   const threads = Math.min(given.threads ?? availableParallelism(), Math.floor(memoryLimit / BYTES_PER_THREAD));
   return { ...given, threads, memoryLimit };
 }

@@ -15,7 +15,7 @@ export function numberIn(text: string): number | undefined {
 
 /**
  * A block of a config. A problem is recorded and reading goes on, so that all are reported at once. A field that
- * nothing has read or passed over is one too.
+ * nothing has read or ignored is one too.
  */
 export class Block {
   readonly name: string;
@@ -44,11 +44,11 @@ export class Block {
     this.#problems.push({ line, message: `${this.title}: ${message}` });
   }
 
-  passOver(...names: string[]): void {
+  ignore(...names: string[]): void {
     for (const name of names) this.#known.add(name);
   }
 
-  passOverTheRest(): void {
+  ignoreTheRest(): void {
     for (const { name } of this.#fields) this.#known.add(name);
   }
 

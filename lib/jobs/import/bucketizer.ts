@@ -57,7 +57,7 @@ function vocabularyOf(block: Block, option: string, fill: string): Bucketizer {
 
 /** Undefined for a feature that stays a number. `fill` is its default_value. */
 export function bucketizerOf(block: Block, fill: string, hash: HashFunction): Bucketizer | undefined {
-  block.passOver('asset_dir', 'default_bucketize_value');
+  block.ignore('asset_dir', 'default_bucketize_value');
   const [option, other] = OPTIONS.filter((name) => block.has(name));
   if (option === undefined) return undefined;
   if (GROWING_TABLES.includes(option)) return {};

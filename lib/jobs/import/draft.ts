@@ -5,7 +5,7 @@ import type { Bucketizer, HashFunction } from './bucketizer.ts';
 
 export type Mode = 'FG_NONE' | 'FG_NORMAL' | 'FG_DAG' | 'FG_BUCKETIZE';
 
-export interface Steps {
+export interface SequenceSettings {
   delimiter: string;
   maxLength?: number;
   /** "GROUP__" in a sequence group, and otherwise "". */
@@ -39,7 +39,7 @@ export interface Draft extends FeatureSettings {
   /** Without "sequence_". */
   kind: string;
   name: string;
-  steps?: Steps;
+  steps?: SequenceSettings;
   separator: string;
   /** Its default_value. "" is none. */
   rawDefault: string;

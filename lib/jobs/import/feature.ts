@@ -1,6 +1,6 @@
 import type { Block } from './block.ts';
 import { bucketizerOf } from './bucketizer.ts';
-import type { Converted, Draft, FeatureSettings, Steps } from './draft.ts';
+import type { Converted, Draft, FeatureSettings, SequenceSettings } from './draft.ts';
 import { encodedFeature } from './encoded-feature.ts';
 import { generatedFeature } from './generated-feature.ts';
 import { ENCODE_BEFOREHAND, GROUP_SEPARATOR, ORIGINS } from './origins.ts';
@@ -29,7 +29,7 @@ export const KINDS: Record<string, string[]> = {
   combine_feature: ['value_map', 'combiner'],
 };
 
-const OF_THE_MODEL = [
+const MODEL_FIELDS = [
   ...['embedding_name', 'embedding_dim', 'embedding_constraints', 'pooling', 'init_fn'],
   ...['trainable', 'data_type', 'autodis', 'mlp'],
 ];
@@ -41,33 +41,37 @@ const NOT_ALWAYS_READ = [
   'sequence_fields',
   'fg_value_type',
 ];
-const OF_KEYS = ['id_feature', 'combo_feature', 'tokenize_feature', 'bool_mask_feature'];
+const KEY_KINDS = ['id_feature', 'combo_feature', 'tokenize_feature', 'bool_mask_feature'];
 
 /** Undefined for a feature that is not in the batch, or cannot be. `group` is its sequence group's. */
-export function importFeature(block: Block, settings: FeatureSettings, group?: Steps): ImportedFeature | undefined {
+export function importFeature(
+  block: Block,
+  settings: FeatureSettings,
+  group?: SequenceSettings,
+): ImportedFeature | undefined {
   const { mode } = settings;
   const kind = block.name.replace(/^sequence_/, '');
   const name = (group?.prefix ?? '') + block.required('feature_name');
   block.title = `${block.name} ${JSON.stringify(name)}`;
-  block.passOver(...OF_THE_MODEL, ...NOT_ALWAYS_READ);
+  block.ignore(...MODEL_FIELDS, ...NOT_ALWAYS_READ);
   const isGenerated = mode === 'FG_DAG' || mode === 'FG_NORMAL';
   const isStub = block.flag('stub_type');
   const isRefused = isGenerated ? ORIGINS[kind] === undefined : mode === 'FG_BUCKETIZE' && kind === 'tokenize_feature';
   if (isRefused) block.refuse(`this kind has no counterpart. ${ENCODE_BEFOREHAND}`);
-  if (isRefused || (isStub && !isGenerated)) return void block.passOverTheRest();
-  if (!isGenerated) block.passOver('expression', 'normalizer', ...KINDS[kind]);
+  if (isRefused || (isStub && !isGenerated)) return void block.ignoreTheRest();
+  if (!isGenerated) block.ignore('expression', 'normalizer', ...KINDS[kind]);
 
   const own = {
     delimiter: block.text('sequence_delim') ?? ';',
     maxLength: block.count('sequence_length') || undefined,
   };
   const steps = group ?? (kind === block.name ? undefined : { ...own, prefix: '' });
-  const isOfKeys = OF_KEYS.includes(kind);
+  const isKeyKind = KEY_KINDS.includes(kind);
   // A sequence always has a default.
   const rawDefault =
-    (block.text('default_value') ?? (isOfKeys || kind === 'combine_feature' ? '' : '0')) || (steps ? '0' : '');
+    (block.text('default_value') ?? (isKeyKind || kind === 'combine_feature' ? '' : '0')) || (steps ? '0' : '');
   const bucketizer = kind === 'tokenize_feature' ? {} : bucketizerOf(block, rawDefault, settings.hash);
-  if (isOfKeys && bucketizer === undefined && !isStub)
+  if (isKeyKind && bucketizer === undefined && !isStub)
     block.refuse('nothing gives it ids. Add hash_bucket_size, num_buckets or a vocabulary.');
   const draft: Draft = {
     ...settings,
@@ -78,8 +82,8 @@ export function importFeature(block: Block, settings: FeatureSettings, group?: S
     rawDefault,
     bucketizer,
     separator: block.text('separator') || GROUP_SEPARATOR,
-    valueDim: block.count('value_dim') ?? (isOfKeys && steps === undefined ? 0 : 1),
-    hasKeys: bucketizer === undefined ? isOfKeys : bucketizer.ids?.method !== 'buckets',
+    valueDim: block.count('value_dim') ?? (isKeyKind && steps === undefined ? 0 : 1),
+    hasKeys: bucketizer === undefined ? isKeyKind : bucketizer.ids?.method !== 'buckets',
   };
   const { spec, ...converted } = mode === 'FG_NONE' ? encodedFeature(draft) : generatedFeature(draft);
   const flags = { weighted: block.flag('weighted') || undefined, maskable: block.flag('use_mask') || undefined };

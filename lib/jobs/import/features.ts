@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Block } from './block.ts';
-import type { FeatureSettings, Steps } from './draft.ts';
+import type { FeatureSettings, SequenceSettings } from './draft.ts';
 import { type ImportedFeature, importFeature, KINDS } from './feature.ts';
 
 const GROUP = 'sequence_feature';
 const MEMBERS = Object.keys(KINDS);
 const ALL = [...MEMBERS, ...MEMBERS.map((kind) => `sequence_${kind}`), GROUP];
 
-function featuresIn(holder: Block, settings: FeatureSettings, group?: Steps): ImportedFeature[] {
+function featuresIn(holder: Block, settings: FeatureSettings, group?: SequenceSettings): ImportedFeature[] {
   if (holder.isEmpty) holder.refuse('it holds no feature. Remove it.');
   const block = holder.oneOf(group ? MEMBERS : ALL);
   if (block === undefined) return [];
@@ -15,7 +15,7 @@ function featuresIn(holder: Block, settings: FeatureSettings, group?: Steps): Im
   const name = block.required('sequence_name');
   block.title = `${GROUP} ${JSON.stringify(name)}`;
   // It is for their model server.
-  block.passOver('sequence_pk');
+  block.ignore('sequence_pk');
   const steps = {
     prefix: `${name}__`,
     delimiter: block.text('sequence_delim') ?? ';',

@@ -18,7 +18,7 @@ export function columnNamed(name: string): string {
 }
 
 /** Never an integer, so that no product overflows. */
-export function fraction(value: number): string {
+export function floatLiteral(value: number): string {
   const digits = String(value).replace(/^-?\d+$/, '$&.0');
   return value < 0 ? `(${digits})` : digits;
 }
@@ -60,7 +60,7 @@ const LOGIC: Record<string, Rewrite> = {
   '?:': (test, a, b) => `(${test} ? ${a} : ${b})`,
 };
 
-const OF_VECTORS: Record<string, Rewrite> = {
+const VECTOR_FUNCTIONS: Record<string, Rewrite> = {
   len: same('length'),
   reduce_sum: same('sum'),
   reduce_mean: same('mean'),
@@ -73,7 +73,7 @@ const REWRITES: Record<string, Rewrite> = {
   ...Object.fromEntries(['+', '-', '/', '<', '<=', '>', '>=', '==', '!='].map((name) => [name, infix(name)])),
   ...Object.fromEntries(['abs', 'ceil', 'floor', 'sqrt', 'log', 'exp', 'sin', 'cos'].map((name) => [name, same(name)])),
   ...LOGIC,
-  ...OF_VECTORS,
+  ...VECTOR_FUNCTIONS,
   '*': (a, b) => (isConstant(a) || isConstant(b) ? `(${a} * ${b})` : `(1.0 * ${a} * ${b})`),
   '**': (a, b) => `pow(${isConstant(b) ? a : `1.0 * ${a}`}, ${b})`,
   '-x': (x) => `(-${x})`,
@@ -105,14 +105,14 @@ export function translateFormula(formula: string, variables: ReadonlyMap<string,
   const variable = (name: string, isVector: boolean): string => {
     const found = variables.get(name);
     const constant = CONSTANTS.get(name);
-    if (found === undefined && constant !== undefined) return fraction(constant);
+    if (found === undefined && constant !== undefined) return floatLiteral(constant);
     if (found === undefined) throw new Mistake(0, `${name} is not among its variables. Add it, or correct it.`);
     used.add(found);
     return (isVector && found.vector) || found.value;
   };
 
   const rewrite = (syntax: Syntax, isVector: boolean): string => {
-    if (syntax.kind === 'number') return fraction(Number(syntax.digits));
+    if (syntax.kind === 'number') return floatLiteral(Number(syntax.digits));
     if (syntax.kind === 'column') return variable(syntax.name, isVector);
     if (syntax.kind !== 'call') throw new Mistake(0, 'only numbers have a counterpart. Compute it beforehand.');
     const { name, operands, at } = syntax;
@@ -126,8 +126,8 @@ export function translateFormula(formula: string, variables: ReadonlyMap<string,
     const isMixed = /^[=!]=$/.test(name) && right.kind === 'call' && /^[<>]/.test(right.name);
     if (isMixed && !opensParenthesis(text.slice(at, right.at)))
       throw new Mistake(0, 'comparisons cannot be chained. Put one in parentheses.');
-    needsGuard ||= name in LOGIC || name in OF_VECTORS;
-    const result = REWRITES[name](...operands.map((operand) => rewrite(operand, isVector || name in OF_VECTORS)));
+    needsGuard ||= name in LOGIC || name in VECTOR_FUNCTIONS;
+    const result = REWRITES[name](...operands.map((operand) => rewrite(operand, isVector || name in VECTOR_FUNCTIONS)));
     if (result.length > MOST_CHARACTERS) throw new Mistake(0, 'it is nested too deeply. Simplify it.');
     return result;
   };

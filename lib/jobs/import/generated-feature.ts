@@ -1,7 +1,7 @@
 import type { FeatureSpec } from '../../spec/schema.ts';
 import { GROWING_TABLES } from './bucketizer.ts';
 import { type Converted, type Draft, denseKeys, isSplit, keyIn, numbersIn, type Origin } from './draft.ts';
-import { fraction } from './formula.ts';
+import { floatLiteral } from './formula.ts';
 import { normalizerOf } from './normalizer.ts';
 import { expressionOf, normalized, ORIGINS } from './origins.ts';
 
@@ -21,7 +21,7 @@ function shapeOf(draft: Draft, origin: Origin): Pick<FeatureSpec, 'column' | 'co
   };
 }
 
-function ofKeys(draft: Draft, origin: Origin): Converted {
+function keyFeature(draft: Draft, origin: Origin): Converted {
   const { block, name, valueDim, notes } = draft;
   const ids = draft.bucketizer?.ids;
   const growing = GROWING_TABLES.find((field) => block.has(field));
@@ -38,13 +38,13 @@ function bucketOf(value: string, boundaries: number[] = []): string {
   const tests = boundaries.map((boundary) => {
     const below = Float32Array.of(boundary);
     new Int32Array(below.buffer)[0] -= Math.sign(boundary);
-    return `(${value} >= ${fraction((Math.fround(boundary) + below[0]) / 2)})`;
+    return `(${value} >= ${floatLiteral((Math.fround(boundary) + below[0]) / 2)})`;
   });
   return `(${tests.join(' + ')})`;
 }
 
 /** A default skips the normalizer there. So the fill is what normalises to it, or else a derived column is filled. */
-function ofNumbers(draft: Draft, raw: Origin): Converted {
+function numberFeature(draft: Draft, raw: Origin): Converted {
   const { block, name, mode, steps, valueDim } = draft;
   const ids = draft.bucketizer?.ids;
   const defaults = numbersIn(block, 'default_value', draft.rawDefault, draft.separator, ids ? 1 : valueDim);
@@ -52,7 +52,7 @@ function ofNumbers(draft: Draft, raw: Origin): Converted {
   const derived = (): Origin => (normalizer ? normalized(draft, raw, normalizer.formula) : raw);
   if (steps === undefined && valueDim <= 1) {
     const value = expressionOf(derived());
-    const filled = defaults.length === 0 ? value : `coalesce(${value}, ${fraction(defaults[0])})`;
+    const filled = defaults.length === 0 ? value : `coalesce(${value}, ${floatLiteral(defaults[0])})`;
     const expression = ids?.method === 'buckets' ? bucketOf(filled, ids.boundaries) : filled;
     draft.outputs.set(name, { inputs: raw.inputs, expression });
   }
@@ -70,5 +70,5 @@ function ofNumbers(draft: Draft, raw: Origin): Converted {
 export function generatedFeature(draft: Draft): Converted {
   const { kind, name, mode, hasKeys } = draft;
   const origin = (mode !== 'FG_BUCKETIZE' && ORIGINS[kind]?.(draft)) || { inputs: [name], column: name };
-  return hasKeys ? ofKeys(draft, origin) : ofNumbers(draft, origin);
+  return hasKeys ? keyFeature(draft, origin) : numberFeature(draft, origin);
 }

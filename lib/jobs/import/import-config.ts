@@ -27,9 +27,9 @@ export interface ImportedJob {
   notes: string[];
 }
 
-const OF_THE_MODEL = ['model_dir', 'model_config', 'train_config', 'eval_config', 'export_config', 'item_input_path'];
+const MODEL_FIELDS = ['model_dir', 'model_config', 'train_config', 'eval_config', 'export_config', 'item_input_path'];
 /** These change how fast batches come, and not what they hold. */
-const OF_SPEED = ['num_workers', 'pin_memory', 'fg_threads', 'in_order', 'odps_data_compression'];
+const SPEED_FIELDS = ['num_workers', 'pin_memory', 'fg_threads', 'in_order', 'odps_data_compression'];
 
 function modeOf(data: Block): Mode {
   const mode = data.choice('fg_mode', ['FG_NONE', 'FG_NORMAL', 'FG_DAG', 'FG_BUCKETIZE']) ?? 'FG_NONE';
@@ -65,8 +65,8 @@ export function importConfig(bytes: Buffer, file: string, { hash, project }: Imp
   const fields = parseTextFormat(bytes, file);
   const config = new Block('the config', 1, fields);
   const data = config.block('data_config');
-  config.passOver(...OF_THE_MODEL);
-  data.passOver(...OF_SPEED);
+  config.ignore(...MODEL_FIELDS);
+  data.ignore(...SPEED_FIELDS);
 
   const notes: string[] = [];
   const encodedSeparator = data.text('fg_encoded_multival_sep') || '\x03';

@@ -1,6 +1,6 @@
 import type { NumberOptions } from '../../ops/numbers.ts';
 import { type Block, numberIn } from './block.ts';
-import { fraction } from './formula.ts';
+import { floatLiteral } from './formula.ts';
 
 export interface Normalizer {
   /** Of x, in TorchEasyRec's syntax. */
@@ -15,7 +15,7 @@ const PARAMETERS = new Map<string, Record<string, number | undefined>>([
   ['minmax', { min: undefined, max: undefined }],
 ]);
 
-function ofExpression(formula: string): Normalizer {
+function expressionNormalizer(formula: string): Normalizer {
   const [, before, after] = /^(?:log|ln)\((?:(.+)\+x|x\+(.+))\)$/.exec(formula.replace(/\s/g, '')) ?? [];
   const offset = numberIn(before ?? after ?? '');
   if (offset === undefined) return { formula };
@@ -26,11 +26,11 @@ function ofExpression(formula: string): Normalizer {
   return { formula, builtIn: { normalize: { method: 'log', offset }, inverse } };
 }
 
-function ofLog10(threshold: number, floor: number): Normalizer {
-  const [least, t] = [Math.max(threshold, Number.MIN_VALUE), threshold].map(fraction);
+function log10Normalizer(threshold: number, floor: number): Normalizer {
+  const [least, t] = [Math.max(threshold, Number.MIN_VALUE), threshold].map(floatLiteral);
   const inverse = (result: number): number => (result === floor ? 0 : 10 ** result > threshold ? 10 ** result : NaN);
   return {
-    formula: `(x > ${t}) * log10(max(x, ${least})) + (x <= ${t}) * ${fraction(floor)}`,
+    formula: `(x > ${t}) * log10(max(x, ${least})) + (x <= ${t}) * ${floatLiteral(floor)}`,
     builtIn: { normalize: { method: 'log10', threshold, default: floor }, inverse },
   };
 }
@@ -48,14 +48,14 @@ export function normalizerOf(block: Block): Normalizer | undefined {
   const cure = `Give ${method} its ${keys.join(' and ')}.`;
   const stray = Object.keys(given).find((key) => !keys.includes(key));
   if (stray !== undefined) return refuse(`has the unknown key ${JSON.stringify(stray)}. ${cure}`);
-  if (method === 'expression') return ofExpression(given.expr ?? '');
+  if (method === 'expression') return expressionNormalizer(given.expr ?? '');
   const [a, b] = Object.entries(defaults).map(([key, byDefault]) => numberIn(given[key] ?? String(byDefault)));
   if (a === undefined || b === undefined) return refuse(`lacks a number. ${cure}`);
-  if (method === 'log10') return ofLog10(a, b);
+  if (method === 'log10') return log10Normalizer(a, b);
   const divisor = method === 'zscore' ? b : b - a;
   if (divisor <= 0) return refuse(`would divide by ${divisor}. Raise its ${keys[1]}.`);
   return {
-    formula: `(x - ${fraction(a)}) / ${fraction(divisor)}`,
+    formula: `(x - ${floatLiteral(a)}) / ${floatLiteral(divisor)}`,
     builtIn: {
       normalize: method === 'zscore' ? { method, mean: a, std: b } : { method: 'minmax', min: a, max: b },
       inverse: (result) => a + result * divisor,

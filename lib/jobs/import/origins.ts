@@ -66,7 +66,7 @@ function computed({ block, steps }: Draft, inputs: Input[], expression: string):
   return { inputs: inputs.flatMap((input) => input.inputs), expression };
 }
 
-function ofFormula(draft: Draft): Origin {
+function formulaOrigin(draft: Draft): Origin {
   const { block } = draft;
   const inputs = block.texts('variables').map((text) => inputOf(draft, 'variables', text));
   const variables = new Map(inputs.map((input) => [input.name, variableOf(draft, input, input.hasSteps)]));
@@ -76,7 +76,7 @@ function ofFormula(draft: Draft): Origin {
   return computed(draft, inputs, expression);
 }
 
-function ofLookup(draft: Draft): Origin {
+function lookupOrigin(draft: Draft): Origin {
   const { block, steps, separator, valueDim, hasKeys } = draft;
   const [map, key] = ['map', 'key'].map((field) => inputOf(draft, field, block.required(field)));
   const combiner = (block.text('combiner') ?? 'sum').toLowerCase();
@@ -97,7 +97,7 @@ function ofLookup(draft: Draft): Origin {
   return result(combiner === 'mean' ? `mean(${found})` : `(isMissing(mean(${found})) ? null : sum(${found}))`);
 }
 
-function ofCombo(draft: Draft): Origin {
+function comboOrigin(draft: Draft): Origin {
   const { block, steps } = draft;
   const parts = block.texts('expression').map((text) => inputOf(draft, 'expression', text));
   if (steps || !block.has('hash_bucket_size') || parts.some(({ column }) => column === undefined))
@@ -108,16 +108,16 @@ function ofCombo(draft: Draft): Origin {
   return { inputs: columns, columns };
 }
 
-function ofColumn(draft: Draft): Origin {
+function columnOrigin(draft: Draft): Origin {
   const { inputs, column, expression } = inputOf(draft, 'expression', draft.block.required('expression'));
   return { inputs, column, expression };
 }
 
 /** The kinds of feature that Serrate can generate. */
 export const ORIGINS: Record<string, ((draft: Draft) => Origin) | undefined> = {
-  id_feature: ofColumn,
-  raw_feature: ofColumn,
-  expr_feature: ofFormula,
-  lookup_feature: ofLookup,
-  combo_feature: ofCombo,
+  id_feature: columnOrigin,
+  raw_feature: columnOrigin,
+  expr_feature: formulaOrigin,
+  lookup_feature: lookupOrigin,
+  combo_feature: comboOrigin,
 };

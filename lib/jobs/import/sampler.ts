@@ -48,7 +48,7 @@ export function importSampler(block: Block, { features, mergeGroups, project }: 
 
   if (isTdm) {
     // It holds the same tree.
-    block.passOver('predict_edge_input_path');
+    block.ignore('predict_edge_input_path');
     if (evalCount) block.refuse('num_eval_sample would cut the levels short. Remove it.', 'num_eval_sample');
     return {
       type: 'tdm',
@@ -61,7 +61,7 @@ export function importSampler(block: Block, { features, mergeGroups, project }: 
   }
   const [hasPositives, isHard] = [block.name.endsWith('_v2'), block.name.startsWith('hard_')];
   // The edges say all that is needed of users, and only a sequence of ids has a delimiter.
-  block.passOver(hasPositives || isHard ? 'user_input_path' : 'item_id_delim');
+  block.ignore(hasPositives || isHard ? 'user_input_path' : 'item_id_delim');
   return {
     type: 'negative',
     items,

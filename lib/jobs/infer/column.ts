@@ -16,7 +16,7 @@ export interface ColumnType {
   /** Its lists are written as text, such as `[7, 8]`. */
   isBracketed?: boolean;
   /** Why no feature can read it, as a sentence. */
-  obstacle?: string;
+  skipReason?: string;
 }
 
 /** The first rows of one column. The addon holds them, and gives summaries. */

@@ -30,7 +30,7 @@ function areNumbers({ numbers, strays, zeroPadded, hex, hexWithLetters }: Column
 }
 
 /** Why a column of numbers, but for a few placeholders, cannot be read as it is. */
-function placeholderObstacle({ name, leaf }: SampledColumn, summary: ColumnSummary): string | undefined {
+function placeholderSkipReason({ name, leaf }: SampledColumn, summary: ColumnSummary): string | undefined {
   const { values, strays, straySpellings, hexStrays, zeroPadded } = summary;
   if (strays === 0) return undefined;
   if (leaf === 'float') return 'it holds infinite numbers. Add it as a dense feature with a "clip".';
@@ -109,7 +109,7 @@ async function draftValues(column: SampledColumn, whole: ColumnSummary): Promise
   if (summary.words >= FEWEST_PROSE_WORDS * summary.values && summary.distinct > summary.values / 2)
     return 'it holds free text. Split it into keys, or add it as a sparse feature to match it whole.';
   const isSingle = summary === whole && !isBracketed;
-  const placeholders = isSingle || leaf === 'float' ? placeholderObstacle(column, summary) : undefined;
+  const placeholders = isSingle || leaf === 'float' ? placeholderSkipReason(column, summary) : undefined;
   if (placeholders !== undefined) return placeholders;
   if (isSingle || !areNumbers(summary)) return draftIds(column, splitting);
   const areFloats = leaf === 'float' || summary.withPoint > 0;
@@ -141,7 +141,7 @@ async function draftFolders(column: SampledColumn, whole: ColumnSummary): Promis
 
 /** The feature that best reads a column. */
 export async function draftFeature(column: SampledColumn, decimal: InputOptions['decimal']): Promise<Draft> {
-  if (column.obstacle !== undefined) return column.obstacle;
+  if (column.skipReason !== undefined) return column.skipReason;
   const whole = await summarize(column, { decimal, marks: MARKS });
   if (whole.values === 0) return EMPTY;
   if (column.isFolder) return draftFolders(column, whole);

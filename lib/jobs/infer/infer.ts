@@ -30,10 +30,10 @@ const UNFIT_LABEL =
   'it is named as a label, but not every row has a number. Fill it, or derive a label with "positive".';
 
 /** The columns that are likely labels. Each has a number in every sampled row, since a missing label is an error. */
-async function findLabels({ columns, input, isNameless }: Sample): Promise<SampledColumn[]> {
+async function findLabels({ columns, input, isHeaderless }: Sample): Promise<SampledColumn[]> {
   const holding = async (kind: 'numbers' | 'flags', candidates: SampledColumn[], leastDistinct = 0) => {
     const scalars = candidates.filter(
-      ({ obstacle, shape, leaf }) => obstacle === undefined && shape === 'scalar' && leaf !== 'time',
+      ({ skipReason, shape, leaf }) => skipReason === undefined && shape === 'scalar' && leaf !== 'time',
     );
     const summaries = await Promise.all(scalars.map((column) => summarize(column, { decimal: input.decimal })));
     return scalars.filter(({ rows }, at) => {
@@ -41,7 +41,7 @@ async function findLabels({ columns, input, isNameless }: Sample): Promise<Sampl
       return numbers.count === rows && (kind === 'numbers' || numbers.areFlags) && distinct >= leastDistinct;
     });
   };
-  if (isNameless) {
+  if (isHeaderless) {
     const cells = columns.filter(({ isFolder }) => !isFolder);
     const ends = cells.length > 1 ? [cells[0], cells[cells.length - 1]] : [];
     return [...(await holding('flags', ends, 2)), ...(await holding('flags', ends))].slice(0, 1);
@@ -67,7 +67,7 @@ async function draftSpec(sample: Sample): Promise<SpecOfFeatures> {
   const features: FeatureSpec[] = [];
   const drafts = await mapFewAtOnce(columns, (column) => {
     if (labels.includes(column)) return undefined;
-    const isLabel = column.obstacle === undefined && nameSuggests('label', column.name);
+    const isLabel = column.skipReason === undefined && nameSuggests('label', column.name);
     return isLabel ? UNFIT_LABEL : draftFeature(column, input.decimal);
   });
   for (const [place, draft] of drafts.entries()) {
@@ -100,7 +100,7 @@ export async function inferSpec(source: Source, options?: InferOptions): Promise
   const { input = {}, rows } = readOptions(optionsSchema, options);
   const parts = await openSource(source, { input, featureColumns: [], labelColumns: [], alsoRead: 'all' });
   const sample = await takeSample(parts, input, rows).finally(() => closeParts(parts));
-  if (sample.columns.every((column) => column.isFolder || (column.rows === 0 && column.obstacle === undefined))) {
+  if (sample.columns.every((column) => column.isFolder || (column.rows === 0 && column.skipReason === undefined))) {
     throw new SerrateError('BAD_DATA', 'there are no rows to draft a spec from. Pass a source that has some.', {
       file: parts[0]?.file,
     });

@@ -18,7 +18,7 @@ export interface Sample {
   /** What was given, and what was found. */
   input: InputOptions;
   /** Whether the names were made up, for want of a header. */
-  isNameless: boolean;
+  isHeaderless: boolean;
 }
 
 /** A header is told from data by this many rows, however few or many are asked for. */
@@ -79,8 +79,8 @@ function arrowColumns(batch: RecordBatch, rows: number, file?: string): SampledC
   });
 }
 
-function leftOut(name: string, obstacle: string): SampledColumn {
-  return { name, shape: 'scalar', leaf: 'text', obstacle, chunks: [], rows: 0, isBlank: true };
+function leftOut(name: string, skipReason: string): SampledColumn {
+  return { name, shape: 'scalar', leaf: 'text', skipReason, chunks: [], rows: 0, isBlank: true };
 }
 
 /** A row for each part, as the first rows would show only the first folder. */
@@ -112,16 +112,16 @@ function append(columns: SampledColumn[], more: SampledColumn[]): void {
   for (const column of columns) {
     const next = more[placesOf(column.name, names)[0]];
     if (next === undefined) continue;
-    const { name, chunks, rows, isBlank, obstacle } = column;
+    const { name, chunks, rows, isBlank, skipReason } = column;
     chunks.push(...next.chunks);
     // A column that has been blank so far takes its type from the new rows.
-    const type = isBlank && obstacle === undefined ? next : {};
+    const type = isBlank && skipReason === undefined ? next : {};
     Object.assign(column, type, { name, chunks, rows: rows + next.rows, isBlank: isBlank && next.isBlank });
   }
   for (const column of more) if (!hasColumn(column.name, known)) columns.push(column);
 }
 
-function namingObstacle(
+function nameSkipReason(
   name: string,
   names: readonly string[],
   parts: readonly Part[],
@@ -140,7 +140,7 @@ function namingObstacle(
 }
 
 /** Names the columns of a file whose first row is data. Returns whether it is. */
-function nameNameless(cells: string[][], input: InputOptions): boolean {
+function nameHeaderlessColumns(cells: string[][], input: InputOptions): boolean {
   if (input.columns !== undefined || cells.length === 0 || isHeader(cells[0], cells.slice(1, HEADER_ROWS)))
     return false;
   input.columns = Array.from({ length: addon().sampleText(cells, 0).mostCells }, (_, place) => `column_${place}`);
@@ -171,13 +171,13 @@ export async function takeSample(parts: readonly Part[], given: InputOptions, ro
   const input = { ...given };
   const columns: SampledColumn[] = [];
   const filled = parts.filter((part) => part.columns !== undefined);
-  let [taken, isNameless, isText] = [0, false, false];
+  let [taken, isHeaderless, isText] = [0, false, false];
   const seen = new Set<string>();
   const isNew = (name: string): boolean => !seen.has(name.toLowerCase());
   for (const part of filled) {
     const own = part.schema ? pathNamesOf(part.schema.fields) : (part.columns ?? []);
     const isLate = taken >= rows;
-    if (isLate && (isNameless || !own.some(isNew))) continue;
+    if (isLate && (isHeaderless || !own.some(isNew))) continue;
     const add = (more: SampledColumn[]): void =>
       append(columns, isLate ? more.filter(({ name }) => isNew(name)) : more);
     const end = isLate ? taken + rows : rows;
@@ -189,12 +189,12 @@ export async function takeSample(parts: readonly Part[], given: InputOptions, ro
       }
     } else {
       const { cells } = sample;
-      isNameless ||= !isText && nameNameless(cells, input);
+      isHeaderless ||= !isText && nameHeaderlessColumns(cells, input);
       isText = true;
       // Rows of bare delimiters at the end of a file are no rows.
       const last = cells.findLastIndex((row) => row.some((cell) => cell !== ''));
-      const data = cells.slice(part.hasHeader && !isNameless ? 1 : 0, last + 1).slice(0, end - taken);
-      add(textColumns(data, (isNameless ? input.columns : part.columns) ?? [], input, part.file));
+      const data = cells.slice(part.hasHeader && !isHeaderless ? 1 : 0, last + 1).slice(0, end - taken);
+      add(textColumns(data, (isHeaderless ? input.columns : part.columns) ?? [], input, part.file));
       taken += data.length;
     }
     for (const name of own) seen.add(name.toLowerCase());
@@ -204,12 +204,12 @@ export async function takeSample(parts: readonly Part[], given: InputOptions, ro
   columns.push(...folderColumns(filled, stored));
   const names = columns.map(({ name }) => name);
   for (const column of columns)
-    column.obstacle ??= namingObstacle(column.name, names, isNameless && !column.isFolder ? [] : filled, input);
+    column.skipReason ??= nameSkipReason(column.name, names, isHeaderless && !column.isFolder ? [] : filled, input);
   if (isText) {
     const delimiters = new Set(filled.flatMap(({ delimiter }) => delimiter ?? []));
     if (delimiters.size === 1) input.delimiter ??= [...delimiters][0];
     const decimal = input.decimal ?? (await findDecimalMark(columns, input.delimiter));
     if (decimal !== undefined) input.decimal = decimal;
   }
-  return { columns, input, isNameless };
+  return { columns, input, isHeaderless };
 }

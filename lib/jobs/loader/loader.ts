@@ -31,8 +31,8 @@ import { openSourceWhere, parseWhere, type Where } from '../where.ts';
 import { blameStaleCount, type RowCountOptions } from './blocks.ts';
 import { readTypes, resolveKeep, wantedFor } from './keep.ts';
 import { isReadOnce, planPass, refuseReadOnce } from './pass.ts';
-import { countPassingRows, forgetPassing } from './passing.ts';
-import { Resources, weakly } from './resources.ts';
+import { countPassingRows, forgetStalePassingCounts } from './passing.ts';
+import { PassResources, weakly } from './resources.ts';
 
 export interface LoaderStats {
   /** Handed over so far, before any sampling. */
@@ -90,7 +90,7 @@ export class SourceLoader implements Loader {
   readonly #where: Where | undefined;
   readonly #state: State;
   /** Its `stop` is aborted by `close`, or by the caller's signal. */
-  readonly #resources = new Resources();
+  readonly #resources = new PassResources();
   readonly #buffers: Buffers | undefined;
   #whereDigest: string | undefined;
   #isReadOnce = false;
@@ -275,11 +275,11 @@ export class SourceLoader implements Loader {
       streamed.batch.release();
     }
     if (run.isClosed) return void streamed?.batch.release();
-    return handOver(streamed?.batch, () => this.#account(streamed, running));
+    return handOver(streamed?.batch, () => this.#finishBatch(streamed, running));
   }
 
   /** Completes a batch and counts it. With none, the pass has ended. */
-  #account(streamed: StreamedBatch | undefined, running: RunningPass): Batch | undefined {
+  #finishBatch(streamed: StreamedBatch | undefined, running: RunningPass): Batch | undefined {
     const { run, plan, keptNames, listLevels } = running;
     const { stats } = this;
     if (streamed === undefined || streamed.sourceRows > streamed.inputRows || stats.batches === 0) {
@@ -309,7 +309,7 @@ export class SourceLoader implements Loader {
       }
     } catch (error) {
       await this.#resources.run?.close();
-      await forgetPassing(error, this.#resources.parts, this.#counting);
+      await forgetStalePassingCounts(error, this.#resources.parts, this.#counting);
       await blameStaleCount(error, this.#resources.parts, this.#counting);
     } finally {
       await this.close();

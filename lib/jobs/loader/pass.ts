@@ -36,7 +36,7 @@ function* splitsOf(segments: Iterable<Segment>, wanted: Wanted): Iterable<Split>
 }
 
 /** A batch of no rows has no mean loss, and a rank that skipped it would leave the others waiting. */
-function checkRowsGoRound(blocks: readonly Block[], { stages: [stage] }: State): void {
+function checkEveryRankHasRows(blocks: readonly Block[], { stages: [stage] }: State): void {
   const rows = blocks.reduce((total, block) => total + block.rows, 0);
   if (rows >= stepsOf(rows, stage) * stage.ranks) return;
   const cure = rows < stage.ranks ? 'Use fewer ranks.' : 'Raise batchSize, or set dropRemainder.';
@@ -93,7 +93,7 @@ export async function planPass(
   // One that reads every row need not know in advance which of them pass.
   const isCounted = settings.where === undefined || !readsAll;
   const blocks = isCounted ? await passingBlocks(parts, stored, counting) : stored.flat();
-  if (mode === 'train' && resume === undefined) checkRowsGoRound(blocks, state);
+  if (mode === 'train' && resume === undefined) checkEveryRankHasRows(blocks, state);
   if (state.isWindowProvisional) await settleWindow(sampleOfBlocks(stored.flat(), wanted));
   const { segments, rows, ...plan } = planShard(blocks, state, shard?.index ?? 0);
   const splits = splitsOf(segments, wanted);

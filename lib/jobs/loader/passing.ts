@@ -70,7 +70,11 @@ export async function countPassingRows(parts: readonly Part[], counting: RowCoun
 }
 
 /** After a block had other rows than were counted, drops its file's counts, so that the next pass takes them again. */
-export async function forgetPassing(error: unknown, parts: readonly Part[], counting: RowCountOptions): Promise<void> {
+export async function forgetStalePassingCounts(
+  error: unknown,
+  parts: readonly Part[],
+  counting: RowCountOptions,
+): Promise<void> {
   if (!(error instanceof SerrateError) || error.code !== 'INCOMPATIBLE') return;
   const index = new RowIndex(counting.index);
   for (const part of parts) {

@@ -3,10 +3,10 @@ import { closeParts } from '../../sources/source.ts';
 import type { BatchStream } from '../pipeline/batch-stream.ts';
 import type { Progress, Run } from '../pipeline/run.ts';
 
-const dropped = new FinalizationRegistry<Resources>((resources) => resources.close().catch(() => {}));
+const dropped = new FinalizationRegistry<PassResources>((resources) => resources.close().catch(() => {}));
 
 /** What a pass must let go of. The addon keeps all this alive, so none of it may lead back to the loader. */
-export class Resources {
+export class PassResources {
   readonly stop = new AbortController();
   parts: Part[] = [];
   run: Run | undefined;

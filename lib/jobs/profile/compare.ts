@@ -10,7 +10,7 @@ import { countedFillOf } from '../fit/tally.ts';
 import { sum } from '../sum.ts';
 import { barsOf, joinBy, quartilesOf } from './bars.ts';
 import { driftOf, groupsOf, type SharePair } from './drift.ts';
-import { profiledKey, type Seen } from './pass.ts';
+import { type Observed, profiledKey } from './pass.ts';
 import { alignSketches, type Bin, mergeSketches } from './sketch.ts';
 import type { FeatureProfile, Shares } from './types.ts';
 
@@ -97,7 +97,7 @@ export function describeVocabulary(
   };
 }
 
-export function ratesOf({ values, missing, sketch, refuses, distinctUnknownKeys, unknownKeys }: Seen) {
+export function ratesOf({ values, missing, sketch, refuses, distinctUnknownKeys, unknownKeys }: Observed) {
   const keys = (sketch.unknown ?? 0) + sum(alignSketches(sketch, undefined), ({ count }) => count);
   return {
     values,
@@ -112,11 +112,11 @@ export function ratesOf({ values, missing, sketch, refuses, distinctUnknownKeys,
 /** `fitted` is of the feature, or of each side of a graph's table. */
 export function describeFeature(
   feature: Feature,
-  seen: Seen,
+  observed: Observed,
   fitted: (FittedFeature | undefined)[],
   { bins, sharesOf, groups, fitUnknownRate }: Comparison,
 ): FeatureProfile {
-  const rates = ratesOf(seen);
+  const rates = ratesOf(observed);
   const [fitMissing, fitValues] = [sum(fitted, (own) => own?.missing ?? 0), sum(fitted, (own) => own?.values ?? 0)];
   const fitNullRate = fitMissing + fitValues > 0 ? fitMissing / (fitMissing + fitValues) : undefined;
   const holdsFills = readsNumbers(feature) ? feature.statistic !== undefined : countedFillOf(feature) !== undefined;
@@ -124,7 +124,7 @@ export function describeFeature(
   const [quartiles, fitQuartiles] = readsNumbers(feature)
     ? [quartilesOf(bins, 'count'), quartilesOf(bins, 'fitCount')]
     : [];
-  const fit = { nullRate: fitNullRate, unknownRate: seen.unknownKeys && fitUnknownRate, quartiles: fitQuartiles };
+  const fit = { nullRate: fitNullRate, unknownRate: observed.unknownKeys && fitUnknownRate, quartiles: fitQuartiles };
   const isCompared = rates.nullRate !== undefined && fitNullRate !== undefined;
   return {
     name: feature.name,

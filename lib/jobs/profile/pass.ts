@@ -12,7 +12,7 @@ import { mergeSketches } from './sketch.ts';
 import type { FeatureProfile, ProfiledKey } from './types.ts';
 
 /** What a pass saw of a feature, a graph's table or a sampler's items. */
-export interface Seen extends Pick<FeatureProfile, 'values' | 'refuses' | 'distinctUnknownKeys' | 'unknownKeys'> {
+export interface Observed extends Pick<FeatureProfile, 'values' | 'refuses' | 'distinctUnknownKeys' | 'unknownKeys'> {
   missing: number;
   sketch: Sketch;
   /** For a statistic, whose `sketch` is of its keys. */
@@ -20,11 +20,11 @@ export interface Seen extends Pick<FeatureProfile, 'values' | 'refuses' | 'disti
 }
 
 interface Survey extends Pick<FitCounts, 'rows' | 'badRows' | 'filteredRows'> {
-  seenOf(subject: Subject): Seen;
+  observedOf(group: OutputGroup): Observed;
 }
 
 /** The places of the outputs that are profiled as one. A graph's table has one for each side. */
-export interface Subject {
+export interface OutputGroup {
   outputs: number[];
   /** Its empty lists are the rows of other tables. */
   isNode?: boolean;
@@ -38,18 +38,18 @@ export function profiledKey(key: string | Uint8Array): ProfiledKey {
   return { key: bytes.toString(), ...(!isUtf8(bytes) && { hex: bytes.toString('hex') }) };
 }
 
-function unknownKeysOf({ vocabulary, distinctKeys }: Ranked, top: number): Partial<Seen> {
+function unknownKeysOf({ vocabulary, distinctKeys }: Ranked, top: number): Partial<Observed> {
   const entries = addon().mostCommonEntries(vocabulary, top);
   const unknownKeys = keysOf(entries).map((key, at) => ({ ...profiledKey(key), count: Number(entries.counts[at]) }));
   return { distinctUnknownKeys: distinctKeys, unknownKeys };
 }
 
-function seenIn({ outputs, isNode }: Subject, made: LenientOutput[], tallies: Tally[]): Seen {
+function observedIn({ outputs, isNode }: OutputGroup, made: LenientOutput[], tallies: Tally[]): Observed {
   const own = outputs.map((at) => tallies[at]);
   const values = sum(own, (tally) => tally.values);
   const missing = sum(own, (tally) => missingOf(tally) + (isNode ? 0 : tally.emptyLists));
   const sketch = mergeSketches(own.map((tally) => tally.sketch as Sketch));
-  const refuses: Seen['refuses'] = [];
+  const refuses: Observed['refuses'] = [];
   if (outputs.some((at) => made[at].refusesMissing && missingOf(tallies[at]) > 0)) refuses.push('missing');
   if (made[outputs[0]].refusesUnknown && sketch.unknown) refuses.push('unknown');
   return { values, missing, sketch, ...(refuses.length > 0 && { refuses }) };
@@ -59,12 +59,12 @@ function seenIn({ outputs, isNode }: Subject, made: LenientOutput[], tallies: Ta
  * Runs a plan as a fit does, but for taking the missing and unknown values that it would refuse. Unknown keys are
  * counted as a fit counts all keys: exactly, and on disk where they outgrow the limit on memory.
  */
-async function surveyOutputs(plan: Plan, subjects: Subject[], read: Read, top: number): Promise<Survey> {
+async function surveyOutputs(plan: Plan, groups: OutputGroup[], read: Read, top: number): Promise<Survey> {
   const made = plan.outputs.map((output) => (output.encoder ? lenient(output) : { output })) as LenientOutput[];
-  const keyed = subjects.filter(({ outputs: [at] }) => made[at].output.encoder?.op === 'lookup' || made[at].knownIds);
-  const numbers = new Map(keyed.map((subject, number) => [subject, number]));
-  const requests = subjects.flatMap((subject) =>
-    subject.outputs.map((output) => ({ output, unknownKeys: numbers.get(subject), knownIds: made[output].knownIds })),
+  const keyed = groups.filter(({ outputs: [at] }) => made[at].output.encoder?.op === 'lookup' || made[at].knownIds);
+  const numbers = new Map(keyed.map((group, number) => [group, number]));
+  const requests = groups.flatMap((group) =>
+    group.outputs.map((output) => ({ output, unknownKeys: numbers.get(group), knownIds: made[output].knownIds })),
   );
   const outputs = made.map(({ output }) => output);
   const counted = await read({ ...plan, outputs }, { requests, vocabularies: keyed.length });
@@ -81,19 +81,19 @@ async function surveyOutputs(plan: Plan, subjects: Subject[], read: Read, top: n
       counted,
       keyed.map(() => ({ minCount: 1, maxSize: top, firstId: 0 })),
     );
-    const seen = subjects.map((subject): [Subject, Seen] => {
-      const number = numbers.get(subject);
+    const observed = groups.map((group): [OutputGroup, Observed] => {
+      const number = numbers.get(group);
       return [
-        subject,
-        { ...seenIn(subject, made, tallies), ...(number !== undefined && unknownKeysOf(ranked[number], top)) },
+        group,
+        { ...observedIn(group, made, tallies), ...(number !== undefined && unknownKeysOf(ranked[number], top)) },
       ];
     });
-    const bySubject = new Map(seen);
+    const byGroup = new Map(observed);
     return {
       rows: counted.rows,
       badRows: counted.badRows,
       filteredRows: counted.filteredRows,
-      seenOf: (subject) => bySubject.get(subject) as Seen,
+      observedOf: (group) => byGroup.get(group) as Observed,
     };
   } finally {
     addon().drop(counted.fit);
@@ -101,17 +101,22 @@ async function surveyOutputs(plan: Plan, subjects: Subject[], read: Read, top: n
 }
 
 /** A statistic is seen twice: its keys give its rates, and its numbers its distribution. */
-export async function survey(plan: Plan, subjects: Subject[], read: Read, top: number): Promise<Survey> {
+export async function survey(plan: Plan, groups: OutputGroup[], read: Read, top: number): Promise<Survey> {
   const outputs = [...plan.outputs];
-  const probes = new Map<Subject, Subject>();
-  for (const subject of subjects) {
-    const probe = statisticProbe(outputs[subject.outputs[0]]);
-    if (probe !== undefined) probes.set(subject, { outputs: [outputs.push(probe) - 1] });
+  const probes = new Map<OutputGroup, OutputGroup>();
+  for (const group of groups) {
+    const probe = statisticProbe(outputs[group.outputs[0]]);
+    if (probe !== undefined) probes.set(group, { outputs: [outputs.push(probe) - 1] });
   }
-  const { seenOf, ...counts } = await surveyOutputs({ ...plan, outputs }, [...subjects, ...probes.values()], read, top);
-  const withKeys = (subject: Subject): Seen => {
-    const probe = probes.get(subject);
-    return probe ? { ...seenOf(probe), numbers: seenOf(subject).sketch } : seenOf(subject);
+  const { observedOf, ...counts } = await surveyOutputs(
+    { ...plan, outputs },
+    [...groups, ...probes.values()],
+    read,
+    top,
+  );
+  const withKeys = (group: OutputGroup): Observed => {
+    const probe = probes.get(group);
+    return probe ? { ...observedOf(probe), numbers: observedOf(group).sketch } : observedOf(group);
   };
-  return { ...counts, seenOf: withKeys };
+  return { ...counts, observedOf: withKeys };
 }

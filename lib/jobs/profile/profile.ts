@@ -16,7 +16,7 @@ import { isInEveryPart } from '../fit/job.ts';
 import { tallySplits } from '../fit/tally.ts';
 import { groupBy } from '../group-by.ts';
 import type { ProfileSettings } from '../options.ts';
-import { indexItems, itemSplit } from '../table/tables.ts';
+import { indexItems, itemSplit } from '../table/sampler-tables.ts';
 import { openSourceWhere, parseWhere } from '../where.ts';
 import {
   compare,
@@ -27,7 +27,7 @@ import {
   ratesOf,
   trainedSketchOf,
 } from './compare.ts';
-import { type Read, type Seen, type Subject, survey } from './pass.ts';
+import { type Observed, type OutputGroup, type Read, survey } from './pass.ts';
 import { joinProbes, withLenientJoins } from './probes.ts';
 import { mergeSketches } from './sketch.ts';
 import type { FeatureProfile, Profile } from './types.ts';
@@ -37,12 +37,12 @@ type Settings = ProfileSettings & { threads: number };
 /** A feature, or the two sides of a graph's table, with what was seen of it. */
 interface Surveyed {
   features: Feature[];
-  seen: Seen;
+  observed: Observed;
   isFromTable?: true;
 }
 
 /** The features are a plan's first outputs. */
-function subjectsOf(features: Feature[]): (Subject & { features: Feature[] })[] {
+function outputGroupsOf(features: Feature[]): (OutputGroup & { features: Feature[] })[] {
   const groups = groupBy([...features.keys()], (at) => features[at].node?.table ?? features[at]);
   return [...groups.values()].map((outputs) => ({
     outputs,
@@ -58,20 +58,20 @@ async function surveyTable(model: Model, joined: Feature[], settings: Settings):
   const index = await indexItems(spec, spec.sampler, model.tables.raw.items);
   const tables = { ...model.tables, ...index };
   const { threads, signal, memoryLimit, top } = settings;
-  const subjects = subjectsOf(joined);
+  const groups = outputGroupsOf(joined);
   const read: Read = (plan, wanted) =>
     tallySplits(plan, [itemSplit(tables, plan.inputs)], wanted, { threads, signal, memoryLimit, cannotSkip: true });
-  const { seenOf } = await survey(plainPlan(model, joined), subjects, read, top).finally(() => {
+  const { observedOf } = await survey(plainPlan(model, joined), groups, read, top).finally(() => {
     for (const handle of [index.index, index.keys, index.leafKeys]) if (handle) addon().drop(handle);
   });
-  return subjects.map((own) => ({ features: own.features, seen: seenOf(own), isFromTable: true }));
+  return groups.map((own) => ({ features: own.features, observed: observedOf(own), isFromTable: true }));
 }
 
 /** A fit counts the keys of all the features that share a vocabulary together, so they are compared together. */
 async function describeSharers(model: Model, owner: VocabularyFeature, all: Surveyed[], top: number) {
   const fitted = all.flatMap(({ features }) => features.map((feature) => fittedOf(model, feature)));
   const fitSketch = (await countedSketchOf(model, owner)) ?? fitSketchOf(fitted);
-  const comparison = compare(mergeSketches(all.map(({ seen }) => seen.sketch)), fitSketch);
+  const comparison = compare(mergeSketches(all.map(({ observed }) => observed.sketch)), fitSketch);
   const sharedVocabulary = all.length > 1 ? owner.name : undefined;
   return { comparison, more: { sharedVocabulary, ...describeVocabulary(model, owner, comparison, top) } };
 }
@@ -82,12 +82,12 @@ async function describeAll(model: Model, surveyed: Surveyed[], top: number): Pro
   for (const [owner, all] of groupBy(surveyed, ownerIn))
     if (owner !== undefined) vocabularies.set(owner, await describeSharers(model, owner, all, top));
   const described = surveyed.map(async (own): Promise<FeatureProfile> => {
-    const { features, seen, isFromTable } = own;
+    const { features, observed, isFromTable } = own;
     const fitted = features.map((feature) => fittedOf(model, feature));
     const trained = await trainedSketchOf(model, features[0]);
-    const { comparison = compare(seen.numbers ?? seen.sketch, trained ?? fitSketchOf(fitted)), more } =
+    const { comparison = compare(observed.numbers ?? observed.sketch, trained ?? fitSketchOf(fitted)), more } =
       vocabularies.get(ownerIn(own)) ?? {};
-    const figures = { ...describeFeature(features[0], seen, fitted, comparison), ...more };
+    const figures = { ...describeFeature(features[0], observed, fitted, comparison), ...more };
     // A table holds each item once, which says nothing of how often the source has it.
     return isFromTable ? { ...figures, drift: undefined, isFromTable } : figures;
   });
@@ -111,7 +111,7 @@ async function profileParts(model: Model, parts: Part[], settings: Settings): Pr
     spec.sampler?.type === 'negative' ? [spec.sampler.id].filter((id) => canMake(model, [id], exists)) : [];
   // The fit's side of a target statistic leaves out a fold, so this side must too.
   const plan = makePlan(withLenientJoins(model), { mode: 'fit', isTraining: true, absent, keyColumns });
-  const subjects = subjectsOf(isRead.get(true) ?? []);
+  const groups = outputGroupsOf(isRead.get(true) ?? []);
   const item = plan.outputs.findIndex(({ samplerRole }) => samplerRole === 'item');
   const read: Read = (own, wanted) =>
     tallySplits(
@@ -127,8 +127,8 @@ async function profileParts(model: Model, parts: Part[], settings: Settings): Pr
     rows,
     badRows,
     filteredRows = 0,
-    seenOf,
-  } = await survey({ ...plan, outputs }, [...subjects, ...items, ...joins], read, settings.top);
+    observedOf,
+  } = await survey({ ...plan, outputs }, [...groups, ...items, ...joins], read, settings.top);
   if (rows === 0) {
     const cause = badRows > 0 ? `, as all ${badRows} were skipped as bad` : '';
     throw new SerrateError(
@@ -139,12 +139,12 @@ async function profileParts(model: Model, parts: Part[], settings: Settings): Pr
       },
     );
   }
-  const surveyed = subjects.map((own): Surveyed => ({ features: own.features, seen: seenOf(own) }));
+  const surveyed = groups.map((own): Surveyed => ({ features: own.features, observed: observedOf(own) }));
   surveyed.push(...(await surveyTable(model, isRead.get(false) ?? [], settings)));
   const features = await describeAll(model, surveyed, settings.top);
-  for (const own of items) features.push({ name: outputs[item].name, kind: 'item', ...ratesOf(seenOf(own)) });
+  for (const own of items) features.push({ name: outputs[item].name, kind: 'item', ...ratesOf(observedOf(own)) });
   for (const own of joins) {
-    const { values, unknownRate, refuses } = ratesOf(seenOf(own));
+    const { values, unknownRate, refuses } = ratesOf(observedOf(own));
     const isStrict = own.join.spec.unmatched === 'error';
     features.push({
       name: outputs[own.outputs[0]].name,

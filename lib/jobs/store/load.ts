@@ -11,7 +11,7 @@ import { type Encoder, warmEncoderOver } from '../encoder/encoder.ts';
 import { Runtime } from '../encoder/runtime.ts';
 import { KeySums } from '../fit/key-sums.ts';
 import { type EncoderOptions, schemas } from '../options.ts';
-import { prepareSampling } from '../table/prepare.ts';
+import { prepareSampling } from '../table/prepare-sampling.ts';
 import type { Folder } from '../table/stored-table.ts';
 import { ENCODER_FORMAT, type Manifest } from './manifest.ts';
 import { addStoredSums } from './statistic-file.ts';

@@ -3,7 +3,7 @@ import { withoutImplied } from '../../spec/edge-features.ts';
 import { completing } from '../../storage/contents.ts';
 import { writeManifest } from '../../storage/manifest.ts';
 import { type StagedFolder, storageOf } from '../../storage/storage.ts';
-import { holding } from '../encoder/holds.ts';
+import { retainModel } from '../encoder/ref-count.ts';
 import { ENCODER_FORMAT, isEncoderFile } from './manifest.ts';
 import { writeStatistics } from './statistic-file.ts';
 import { writeModelFiles } from './stored-model.ts';
@@ -21,7 +21,7 @@ export async function stageEncoderFolder(path: string, overwrite: boolean): Prom
 }
 
 export function saveModel(model: Model, path: string, overwrite: boolean, threads: number): Promise<void> {
-  return holding(model, async () =>
+  return retainModel(model, async () =>
     completing(await stageEncoderFolder(path, overwrite), (folder) => writeModel(model, folder, threads)),
   );
 }

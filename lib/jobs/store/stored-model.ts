@@ -16,10 +16,10 @@ import { damaged, findInFolder } from '../../storage/manifest.ts';
 import type { StagedFolder } from '../../storage/storage.ts';
 import { vocabularyOver } from '../encoder/vocabularies.ts';
 import { indexJoin } from '../table/joins.ts';
+import { indexTables } from '../table/sampler-tables.ts';
 import { type Folder, readStoredTable, type StoredTable, writeTable } from '../table/stored-table.ts';
-import { indexTables } from '../table/tables.ts';
 import type { ModelFiles, StoredVocabulary } from './manifest.ts';
-import { type Reading, readVocabulary, writeVocabulary } from './vocabulary-file.ts';
+import { readVocabulary, type VocabularyReadOptions, writeVocabulary } from './vocabulary-file.ts';
 
 /** The JavaScript thread hashes them all, so more would only take memory. */
 const MOST_FILES_AT_ONCE = 4;
@@ -102,10 +102,10 @@ export async function readModelFiles(
   spec: ResolvedSpec,
   { vocabularies: stored, joins: storedJoins, sampler }: ModelFiles,
   folder: Folder,
-  reading: Reading,
+  reading: VocabularyReadOptions,
 ): Promise<Model> {
   const { threads } = reading;
-  const read = async (own: StoredVocabulary, how: Reading = { threads }): Promise<Vocabulary> =>
+  const read = async (own: StoredVocabulary, how: VocabularyReadOptions = { threads }): Promise<Vocabulary> =>
     vocabularyOver(
       await readVocabulary(await findInFolder(folder.storage, folder.path, own.file), own, how),
       own.counted,

@@ -4,7 +4,7 @@ import type { Vocabulary } from '../../plan/model.ts';
 import { completing } from '../../storage/contents.ts';
 import { type StagedFile, storageOf } from '../../storage/storage.ts';
 import { type Encoder, modelOf } from '../encoder/encoder.ts';
-import { holding } from '../encoder/holds.ts';
+import { retainModel } from '../encoder/ref-count.ts';
 
 const SUFFIX = '-value_counts.json';
 /** Large enough that the cost of a write call vanishes. */
@@ -28,7 +28,7 @@ async function writePairs(name: string, { handle, keys }: Vocabulary, file: Stag
 /** The kept keys in order, so that importing a file gives the same ids. */
 export async function writeValueCounts(encoder: Encoder, path: string, overwrite = false): Promise<void> {
   const model = modelOf(encoder);
-  return holding(model, async () => {
+  return retainModel(model, async () => {
     const folder = await (await storageOf(path)).createFolder(path, {
       overwrite,
       owns: (name) => name.endsWith(SUFFIX),

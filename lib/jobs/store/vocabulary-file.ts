@@ -58,7 +58,7 @@ export function readEntries(file: StoredFile, sha256: string, use: (entries: Ent
   return readBatches(file, sha256, toEntries, use);
 }
 
-export interface Reading {
+export interface VocabularyReadOptions {
   threads: number;
   /** For a vocabulary that will encode, which then takes less time and memory. */
   buildsTables?: boolean;
@@ -67,7 +67,7 @@ export interface Reading {
 export async function readVocabulary(
   file: StoredFile,
   { keys, sha256 }: StoredVocabulary,
-  { threads, buildsTables }: Reading,
+  { threads, buildsTables }: VocabularyReadOptions,
 ): Promise<Handle<'vocabulary'>> {
   // A count that the file has no room for is refused below, and gets no memory.
   const fits = keys <= (file.sizeBytes ?? 0) / LEAST_ENTRY_BYTES;

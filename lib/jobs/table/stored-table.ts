@@ -46,10 +46,10 @@ export interface Folder {
 }
 
 /** The numbers of a sampler's table were all accepted when it was read, and a joined table's only as rows need them. */
-type Checked = 'whole' | 'onUse';
+type NumberCheck = 'whole' | 'onUse';
 
 /** Where all were accepted and no mark was settled, each number's own decides. */
-function storedMark(decimal: Dialect['decimal'] | undefined, checked: Checked): Dialect['decimal'] {
+function storedMark(decimal: Dialect['decimal'] | undefined, checked: NumberCheck): Dialect['decimal'] {
   return decimal === '.' || decimal === ',' ? decimal : checked === 'whole' ? 'either' : 'pointAssumed';
 }
 
@@ -85,7 +85,7 @@ export async function writeTable(
   table: RawTable,
   folder: StagedFolder,
   nextName: () => string,
-  checked: Checked = 'whole',
+  checked: NumberCheck = 'whole',
 ): Promise<StoredTable> {
   const files: TableFiles = [];
   for (const { origin, decimal, cuts } of addon().listSegments(table.handle)) {
@@ -162,7 +162,7 @@ export async function withStoredPart<T>(
 export async function readStoredTable(
   { files, weightColumn }: StoredTable,
   folder: Folder,
-  checked: Checked = 'whole',
+  checked: NumberCheck = 'whole',
 ): Promise<RawTable> {
   const table = await newTable(async (handle) => {
     let inputs: readonly string[] | undefined;

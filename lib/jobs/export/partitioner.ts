@@ -8,31 +8,31 @@ export interface PartRecords {
 }
 
 /** Divides the next count of records among the parts. Parts never end up more than one record apart. */
-export type Dealer = (records: number) => PartRecords[];
+export type Partitioner = (records: number) => PartRecords[];
 
 /** Fills part after part, so it needs the total in advance. */
-export function dealInOrder(total: number, parts: number): Dealer {
+export function partitionInOrder(total: number, parts: number): Partitioner {
   const room = sharesOf(total, parts);
   let part = 0;
   return (count) => {
-    const dealt: PartRecords[] = [];
+    const assigned: PartRecords[] = [];
     for (let left = count; left > 0 && part < parts; ) {
       const records = Math.min(left, room[part]);
       room[part] -= records;
       left -= records;
-      if (records > 0) dealt.push({ part, records, isLast: room[part] === 0 });
+      if (records > 0) assigned.push({ part, records, isLast: room[part] === 0 });
       if (room[part] === 0) part++;
     }
-    return dealt;
+    return assigned;
   };
 }
 
-/** Round-robin, for when the total is not known. */
-export function dealInTurn(parts: number): Dealer {
-  let dealt = 0;
+/** For when the total is not known. */
+export function partitionRoundRobin(parts: number): Partitioner {
+  let assigned = 0;
   return (count) => {
-    const first = dealt;
-    dealt += count;
+    const first = assigned;
+    assigned += count;
     const shares = sharesOf(count, Math.min(count, parts));
     return shares.map((records, at) => ({ part: (first + at) % parts, records, isLast: false }));
   };

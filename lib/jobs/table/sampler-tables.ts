@@ -27,7 +27,7 @@ import { readTree } from '../tree/read-tree.ts';
 import { readTable, type TableOptions } from './read-table.ts';
 import { columnsNamed, withColumns } from './table.ts';
 
-function checkGiven<T extends TreeSpec>(table: T, ...path: Path): T {
+function checkHasSource<T extends TreeSpec>(table: T, ...path: Path): T {
   if (table.source !== null && table.edges !== null) return table;
   return refuseAt('sampler', ...path)(
     [],
@@ -35,7 +35,7 @@ function checkGiven<T extends TreeSpec>(table: T, ...path: Path): T {
   );
 }
 
-function checkFilled(table: RawTable, { source }: TableSpec): RawTable {
+function checkHasRows(table: RawTable, { source }: TableSpec): RawTable {
   if (table.rows > 0) return table;
   const message = "the sampler's table has no rows, so there is nothing to draw. Check its source.";
   throw new SerrateError('BAD_DATA', message, { file: typeof source === 'string' ? source : undefined });
@@ -61,17 +61,18 @@ async function readTables(model: Joined, sampler: Sampler, given: TableOptions):
   const optionalColumns = needed.flatMap((column) => joinableFrom(model, column));
   if (sampler.type === 'tdm')
     return {
-      items: checkFilled(
-        await readTree(checkGiven(sampler.tree, 'tree'), { columns, optionalColumns, id }, options),
+      items: checkHasRows(
+        await readTree(checkHasSource(sampler.tree, 'tree'), { columns, optionalColumns, id }, options),
         sampler.tree,
       ),
     };
   const wanted = { columns, optionalColumns, weightColumn, form: { kind: 'items' as const, id } };
-  const items = checkFilled(await readTable(checkGiven(sampler.items, 'items'), wanted, options), sampler.items);
+  const items = checkHasRows(await readTable(checkHasSource(sampler.items, 'items'), wanted, options), sampler.items);
   if (sampler.type === 'sequence' || sampler.user === undefined) return { items };
   const { user } = sampler;
   const readEdges = async (table: TableSpec | undefined, ...path: Path): Promise<RawTable | undefined> =>
-    table && readTable(checkGiven(table, ...path), { columns: [user, id], form: { kind: 'edges', user, id } }, options);
+    table &&
+    readTable(checkHasSource(table, ...path), { columns: [user, id], form: { kind: 'edges', user, id } }, options);
   return {
     items,
     positives: await readEdges(sampler.positives, 'positives'),
@@ -139,7 +140,7 @@ export async function openTables(
 }
 
 /** Refuses a fit in which none of the items, or none of the users, was found in the sampler's tables. */
-export function checkMatched(
+export function checkSamplerMatched(
   { spec: { sampler }, tables }: Model,
   { rows, unmatched }: { rows: number; unmatched: string[] },
 ): void {

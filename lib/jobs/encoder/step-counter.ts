@@ -4,7 +4,7 @@ import type { EncodeSettings } from '../options.ts';
 const MOST_SERIES = 4096;
 
 /** Numbers the calls that name no step, so that each draws anew: from 0, for each mode, seed and epoch. */
-export class Steps {
+export class StepCounter {
   readonly #next = new Map<string, number>();
 
   take<Settings extends Pick<EncodeSettings, 'mode' | 'seed' | 'epoch' | 'step'>>(settings: Settings): Settings {
