@@ -23,8 +23,8 @@ async function open(path: string, options: WriterOptions | undefined): Promise<W
 }
 
 /**
- * Writes batches or tables to a file or a MaxCompute table, or for `-` to standard output. Await the result to learn at once whether the
- * path can be written, or use it directly, and its first call will say so.
+ * Writes batches or tables to a file or a MaxCompute table, or for `-` to standard output. Await the result to learn
+ * at once whether the path can be written, or use it directly, and its first call will say so.
  */
 export function openWriter(path: string, options?: WriterOptions): Promise<Writer> & Writer {
   const opening = open(path, options);

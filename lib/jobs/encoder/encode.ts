@@ -62,7 +62,7 @@ export function asObjects(data: unknown): readonly Row[] {
   throw new SerrateError('BAD_OPTION', message, { row: Array.isArray(data) ? stray : undefined });
 }
 
-/** A column that no row has is joined or implied, so a row without it would otherwise depend on its neighbours. */
+/** All rows have the key or none does. Only where none does is it joined or implied, so a mix is ambiguous. */
 function checkAlike(cells: readonly unknown[], column: string): void {
   const row = cells.findIndex((cell) => (cell === undefined) !== (cells[0] === undefined));
   if (row < 0) return;

@@ -19,7 +19,7 @@ import { retainModel, whenReleased } from './ref-count.ts';
 
 /** A server may ask for any subset of the features. */
 const MOST_PLANS = 64;
-/** A short key in its table and its list. The garbage collector needs only the order of magnitude. */
+/** The native memory of a short key, as reported to the garbage collector, which needs only the order of magnitude. */
 const BYTES_PER_KEY = 26;
 /** A statistic also has its sums and its values. */
 const BYTES_PER_SUM = 100;

@@ -69,6 +69,7 @@ export async function openWithEncoder(
     ({ role, samplerRole }) => role === 'label' && samplerRole !== 'label',
   ).length;
   const plan = { ...whole, outputs, sampleWeightCount };
+  // This checks each part's columns, and reads no rows.
   for (const part of parts) part.read(plan);
   await warnOfLeaks(runtime.model, whole, parts, { isTraining: changes.isTraining, where: job.settings.where });
   await runtime.warm();

@@ -108,7 +108,7 @@ async function openEncoded(
   return readings;
 }
 
-/** Undefined where only reading them for good can tell. */
+/** Undefined where it cannot be known in advance. */
 async function countRows({ threads, settings }: ExportJob, { parts }: ExportSource): Promise<number | undefined> {
   if (isReadOnce(parts) || settings.onBadRow === 'skip') return undefined;
   return countPassingRows(parts, { index: settings.index, threads, signal: settings.signal });

@@ -40,12 +40,13 @@ import { type TableTally, tallyTable } from './tally-table.ts';
 
 /** A fit under way. */
 export interface FitJob {
-  /** With its given vocabularies and its tables. */
+  /** The model so far: the spec, with its given vocabularies and its tables. */
   draft: Model;
-  /** Of the vocabularies being counted. The items' popularity is counted after them. */
+  /** The features whose vocabularies are being counted. The items' popularity is counted after them. */
   owners: VocabularyFeature[];
-  /** The optional columns that the source lacks, and the features that come from the table instead. */
+  /** The optional columns that the source lacks. */
   absent: string[];
+  /** The features that are read from the sampler's item table, as the source lacks their columns. */
   joined: Feature[];
   inherited: BaseFit;
   /** The caller drops them. */

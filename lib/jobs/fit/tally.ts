@@ -32,7 +32,7 @@ export interface FitCounts {
   requested?: Tally[];
   /** The rows that `where` left out of one pass. */
   filteredRows?: number;
-  /** For each of the counts: the values that went into it. */
+  /** For each vocabulary being counted: how many values went into it. */
   values: number[];
   /** Those of a sampler's keys, `item` and `user`, that were looked for in its tables and never found. */
   unmatched: string[];
@@ -45,7 +45,7 @@ export interface PassOptions extends Pick<RunOptions, 'signal' | 'onProgress' | 
   onBadRow?: 'error' | 'skip';
   cannotSkip?: boolean;
   memoryLimit?: number;
-  /** As a warning names it. */
+  /** What the warning of skipped rows calls the pass. Default "fit". */
   job?: 'profile';
 }
 

@@ -40,7 +40,7 @@ async function readSorted(
   await readCells(parts, plan, { threads, signal }, use).finally(() => closeParts(parts));
 }
 
-/** Completes the files, which are those of the last events first and of training last, and counts their rows. */
+/** Writes and commits the files, and counts their rows. They are in the order test, validate, train. */
 export async function cutHistories(
   path: string,
   staged: StagedEvents,

@@ -59,7 +59,7 @@ function failureOf(reason: string, signal: NodeJS.Signals | null, folder: string
   return new SerrateError('IO', message, { file: dirname(folder) });
 }
 
-/** So that no events are read in vain. */
+/** Throws if DuckDB is not installed. Call it before reading any events. */
 export function checkDuckDb(): void {
   try {
     createRequire(import.meta.url).resolve(PACKAGE);

@@ -64,7 +64,7 @@ export function bucketizerOf(block: Block, fill: string, hash: HashFunction): Bu
   if (other !== undefined) block.refuse(`it has both ${option} and ${other}. Keep one.`, other);
   if (VOCABULARIES.includes(option)) return vocabularyOf(block, option, fill);
   if (option === 'boundaries') {
-    // They are float32 there. Below 2^24, Serrate compares them so too.
+    // They are float32 in TorchEasyRec. Below 2^24, Serrate compares them so too.
     const boundaries = block.numbers(option).map((one) => (Math.abs(one) < 2 ** 24 ? one : Math.fround(one)));
     return { ids: { method: 'buckets', boundaries }, size: boundaries.length + 1 };
   }

@@ -43,7 +43,7 @@ export function importColumns(
   const types = new Map(declaredColumns(data).map(([name, type]) => [name, type]));
   const names = data.texts('label_fields');
   const regressed = regressionLabels(config, names[0]);
-  // There a label has its column's type, which a config seldom states.
+  // In TorchEasyRec a label has its column's type, which a config seldom states.
   const labels = names.map((name) => {
     const type = types.get(name)?.toUpperCase() ?? (regressed.includes(name) ? 'FLOAT' : 'INT64');
     if (/^(?:ARRAY|MAP)/.test(type) || groups.some((prefix) => name.startsWith(prefix))) {

@@ -14,7 +14,7 @@ function featuresIn(holder: Block, settings: FeatureSettings, group?: SequenceSe
   if (block.name !== GROUP) return [importFeature(block, settings, group) ?? []].flat();
   const name = block.required('sequence_name');
   block.title = `${GROUP} ${JSON.stringify(name)}`;
-  // It is for their model server.
+  // Only TorchEasyRec's model server reads it.
   block.ignore('sequence_pk');
   const steps = {
     prefix: `${name}__`,

@@ -17,7 +17,7 @@ export function columnNamed(name: string): string {
   return /^(?!(?:true|false|null|this)$)[A-Za-z_]\w*$/.test(name) ? name : `column(${quoted(name)})`;
 }
 
-/** Never an integer, so that no product overflows. */
+/** Always has a decimal point or an exponent, so that no product overflows as integers would. */
 export function floatLiteral(value: number): string {
   const digits = String(value).replace(/^-?\d+$/, '$&.0');
   return value < 0 ? `(${digits})` : digits;
@@ -121,7 +121,7 @@ export function translateFormula(formula: string, variables: ReadonlyMap<string,
     const wanted = REWRITES[name].length;
     if (operands.length === 0 || (wanted > 0 && operands.length !== wanted))
       throw new Mistake(0, `${shown} takes ${wanted || 'some'} values, and has ${operands.length}. Correct it.`);
-    // All comparisons have one precedence there, and not here.
+    // All comparisons have one precedence in muParser, and not in Serrate.
     const right = operands[1];
     const isMixed = /^[=!]=$/.test(name) && right.kind === 'call' && /^[<>]/.test(right.name);
     if (isMixed && !opensParenthesis(text.slice(at, right.at)))

@@ -43,7 +43,7 @@ function bucketOf(value: string, boundaries: number[] = []): string {
   return `(${tests.join(' + ')})`;
 }
 
-/** A default skips the normalizer there. So the fill is what normalises to it, or else a derived column is filled. */
+/** In TorchEasyRec a default skips the normalizer. So the fill is what normalises to it, or else a derived column is filled. */
 function numberFeature(draft: Draft, raw: Origin): Converted {
   const { block, name, mode, steps, valueDim } = draft;
   const ids = draft.bucketizer?.ids;

@@ -48,7 +48,7 @@ function specOf(features: readonly ImportedFeature[]): Spec {
   };
 }
 
-/** Lays what Serrate's own rules find on the feature that they name, or else on the block that `blame` gives. */
+/** Validates the spec, and records any error on the feature that it names, or else on the block that `blame` gives. */
 function validate(spec: Spec, features: readonly ImportedFeature[], blame: (path: string) => Block): void {
   try {
     resolveSpec(spec);

@@ -125,7 +125,7 @@ export class SourceLoader implements Loader {
     return this.#isReadOnce;
   }
 
-  /** What sets the states of one pass apart. */
+  /** The position in the pass: all that differs between its states. */
   get place(): Place {
     return placeOf(this.#state);
   }
@@ -139,7 +139,7 @@ export class SourceLoader implements Loader {
     if (sessions !== undefined) this.#state.sessions ??= sessions;
   }
 
-  /** In place of the pass: how many batches it would have, or at most where one rank skips bad rows. */
+  /** Counts the batches instead of making them, and closes the loader. An upper bound where one rank skips bad rows. */
   countSteps(): Promise<number | undefined> {
     const count = async (): Promise<number | undefined> => {
       const parts = await this.#openParts();
@@ -150,7 +150,7 @@ export class SourceLoader implements Loader {
     return this.#runtime.use(count).finally(() => this.close());
   }
 
-  /** The first may read a joined table, so a pass with no state goes without. */
+  /** Computed on first use, as that may read a whole joined table. */
   #digestWhere(): string | undefined {
     this.#whereDigest ??= this.#where?.digest(this.#runtime.model, this.#input);
     return this.#whereDigest;

@@ -14,7 +14,7 @@ const NO_COLUMNS: Wanted = { inputs: [] };
 /** The keys of the counts that were taken on trust from an index. */
 const trusted = new WeakMap<Part, string>();
 
-/** Undefined for all but files and read sessions, as nothing would show that the values of a table or a custom source have changed. */
+/** Only files and read sessions have one, as nothing would show a change in an Arrow table or a custom source. */
 function keyOf(part: Part, blocks: readonly Block[]): string | undefined {
   const stored = storedFileOf(part);
   if ((stored ?? part.session) === undefined || part.where === undefined) return undefined;

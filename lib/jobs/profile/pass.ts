@@ -56,7 +56,7 @@ function observedIn({ outputs, isNode }: OutputGroup, made: LenientOutput[], tal
 }
 
 /**
- * Runs a plan as a fit does, but for taking the missing and unknown values that it would refuse. Unknown keys are
+ * Runs a plan as a fit does, but accepts the missing and unknown values that it would refuse. Unknown keys are
  * counted as a fit counts all keys: exactly, and on disk where they outgrow the limit on memory.
  */
 async function surveyOutputs(plan: Plan, groups: OutputGroup[], read: Read, top: number): Promise<Survey> {

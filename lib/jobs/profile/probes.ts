@@ -8,7 +8,7 @@ import type { Plan } from '../../plan/plan.ts';
 /** The row that a join gives an input row which matches none. */
 const NO_ROW = 2 ** 32 - 1;
 
-/** One whose joins take every row. */
+/** The same model, with joins that accept an unmatched row. */
 export function withLenientJoins(model: Model): Model {
   return { ...model, joins: model.joins?.map((join) => ({ ...join, spec: { ...join.spec, unmatched: 'missing' } })) };
 }

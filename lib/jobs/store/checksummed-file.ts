@@ -75,7 +75,7 @@ export async function readBatches<T>(
     }
   }
   const found = await source.digest();
-  // Where reading itself failed, that is the refusal.
+  // There is no digest where reading itself failed.
   if (found !== undefined && found !== sha256) throw damaged(file.path, 'this file does not match its checksum');
   if (failure !== undefined) throw failure;
 }

@@ -48,7 +48,7 @@ export interface Folder {
 /** The numbers of a sampler's table were all accepted when it was read, and a joined table's only as rows need them. */
 type NumberCheck = 'whole' | 'onUse';
 
-/** Where all were accepted and no mark was settled, each number's own decides. */
+/** With no decimal mark settled, a table whose numbers were all accepted may use either, number by number. */
 function storedMark(decimal: Dialect['decimal'] | undefined, checked: NumberCheck): Dialect['decimal'] {
   return decimal === '.' || decimal === ',' ? decimal : checked === 'whole' ? 'either' : 'pointAssumed';
 }
