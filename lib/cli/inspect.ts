@@ -4,6 +4,7 @@ import { writeValueCounts } from '../jobs/store/value-counts.ts';
 import { addMemoryFlag, addReadFlags, wholeNumber } from './flags.ts';
 import { alignColumns, formatCount, percent, pluralize } from './format.ts';
 import { type ProfileFlags, profileFiles } from './profile.ts';
+import { showName } from './shown-keys.ts';
 
 interface Flags extends Partial<ProfileFlags> {
   counts?: string;
@@ -27,7 +28,9 @@ function tabulate({ rows, features, joins = [] }: Inspection): string {
         [
           ...(statistic ? [`${statistic.method} of ${pluralize(statistic.keys, 'key')}`] : []),
           ...(statistic?.mean === undefined ? [] : [`label mean ${Number(statistic.mean.toPrecision(6))}`]),
-          ...topKeys.map(({ key, count }) => JSON.stringify(key) + (count === null ? '' : ` (${formatCount(count)})`)),
+          ...topKeys.map(
+            ({ key, count }) => showName(JSON.stringify(key)) + (count === null ? '' : ` (${formatCount(count)})`),
+          ),
           ...Object.entries(fitted).map(
             ([key, value]) =>
               `${key} ${[value]
