@@ -30,22 +30,23 @@ import { blameStaleCount, indexedSplits } from '../loader/blocks.ts';
 import { RowIndex } from '../loader/row-index.ts';
 import type { FitSettings } from '../options.ts';
 import { openJoins } from '../table/joins.ts';
-import { openTables } from '../table/tables.ts';
+import { openTables } from '../table/sampler-tables.ts';
 import { parseWhere } from '../where.ts';
 import type { BaseFit } from './extend.ts';
 import { KeySums } from './key-sums.ts';
 import type { Share } from './share.ts';
-import { countedAs, defaultLimit, type FitCounts, type TallyTarget, tallySplits } from './tally.ts';
+import { defaultMemoryLimit, type FitCounts, type TallyTarget, tallySplits, vocabularyIndexOf } from './tally.ts';
 import { type TableTally, tallyTable } from './tally-table.ts';
 
 /** A fit under way. */
 export interface FitJob {
-  /** With its given vocabularies and its tables. */
+  /** The model so far: the spec, with its given vocabularies and its tables. */
   draft: Model;
-  /** Of the vocabularies being counted. The items' popularity is counted after them. */
+  /** The features whose vocabularies are being counted. The items' popularity is counted after them. */
   owners: VocabularyFeature[];
-  /** The optional columns that the source lacks, and the features that come from the table instead. */
+  /** The optional columns that the source lacks. */
   absent: string[];
+  /** The features that are read from the sampler's item table, as the source lacks their columns. */
   joined: Feature[];
   inherited: BaseFit;
   /** The caller drops them. */
@@ -66,7 +67,7 @@ export function fitJobOf(draft: Model, absent: string[], inherited: BaseFit, set
   const isShared =
     spec.features.some(({ statistic }) => statistic) && (owners.length > 0 || countPowerOf(spec) !== undefined);
   const memoryLimit = settings.memoryLimit && settings.memoryLimit / (isShared ? 2 : 1);
-  const sums = new KeySums(spec, { threads: settings.threads, memoryLimit: memoryLimit ?? defaultLimit() });
+  const sums = new KeySums(spec, { threads: settings.threads, memoryLimit: memoryLimit ?? defaultMemoryLimit() });
   return { draft, owners, absent, joined, inherited, sums, settings: { ...settings, memoryLimit } };
 }
 
@@ -98,7 +99,7 @@ export async function openFitJob(
 function requestFor({ draft, owners, inherited, sums }: FitJob, feature: Feature): TallyTarget {
   return {
     feature,
-    vocabulary: countedAs(draft.spec, feature, owners),
+    vocabulary: vocabularyIndexOf(draft.spec, feature, owners),
     sums: sums.handleOf(feature),
     needsStatistics: needsStatistics(feature) && !inherited.features.has(feature.name),
   };
@@ -113,13 +114,17 @@ export async function tallyItems(job: FitJob): Promise<TableTally | undefined> {
   return draft.tables && tallyTable(draft, draft.tables, { requests, vocabularies: owners.length, joined }, settings);
 }
 
+/** A part so empty that it has no columns does not count. */
+export function isInEveryPart(column: string, parts: readonly Part[]): boolean {
+  return parts.every((part) => part.columns === undefined || hasColumn(column, knownInputsOf(part)));
+}
+
 /** Reads a share of the parts, or all of them. Every part is checked first, so that all shards fail alike. */
 export async function tallyInput(job: FitJob, parts: Part[], share: Share = { parts }): Promise<FitCounts> {
   const { draft, owners, absent, joined, settings } = job;
   const { spec } = draft;
   // Labels are checked where they exist, so that a fit skips the rows that training will.
-  const exists = (name: string): boolean =>
-    parts.every((part) => part.columns === undefined || hasColumn(name, knownInputsOf(part)));
+  const exists = (name: string): boolean => isInEveryPart(name, parts);
   const summedColumns = storedColumnsOf(spec, targetLabels(spec).flatMap(columnsOf));
   const labelColumns = labelColumnsOf(spec).filter(
     (column) => summedColumns.includes(column) || canReach(draft, column, exists),

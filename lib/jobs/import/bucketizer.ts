@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import type { FeatureSpec } from '../../spec/schema.ts';
 import type { Block } from './block.ts';
 
-export type GivenIds = NonNullable<(FeatureSpec & { kind: 'sparse' })['ids']>;
+type GivenIds = NonNullable<(FeatureSpec & { kind: 'sparse' })['ids']>;
 
 /** How a feature's values become ids. Both are absent where the model has no table of a fixed size. */
 export interface Bucketizer {
@@ -57,14 +57,14 @@ function vocabularyOf(block: Block, option: string, fill: string): Bucketizer {
 
 /** Undefined for a feature that stays a number. `fill` is its default_value. */
 export function bucketizerOf(block: Block, fill: string, hash: HashFunction): Bucketizer | undefined {
-  block.passOver('asset_dir', 'default_bucketize_value');
+  block.ignore('asset_dir', 'default_bucketize_value');
   const [option, other] = OPTIONS.filter((name) => block.has(name));
   if (option === undefined) return undefined;
   if (GROWING_TABLES.includes(option)) return {};
   if (other !== undefined) block.refuse(`it has both ${option} and ${other}. Keep one.`, other);
   if (VOCABULARIES.includes(option)) return vocabularyOf(block, option, fill);
   if (option === 'boundaries') {
-    // They are float32 there. Below 2^24, Serrate compares them so too.
+    // They are float32 in TorchEasyRec. Below 2^24, Serrate compares them so too.
     const boundaries = block.numbers(option).map((one) => (Math.abs(one) < 2 ** 24 ? one : Math.fround(one)));
     return { ids: { method: 'buckets', boundaries }, size: boundaries.length + 1 };
   }

@@ -28,11 +28,11 @@ import type { LoadSettings } from '../options.ts';
 import { BatchStream, type StreamedBatch } from '../pipeline/batch-stream.ts';
 import { Run } from '../pipeline/run.ts';
 import { openSourceWhere, parseWhere, type Where } from '../where.ts';
-import { blameStaleCount, blocksOf, type RowCountOptions } from './blocks.ts';
+import { blameStaleCount, type RowCountOptions } from './blocks.ts';
 import { readTypes, resolveKeep, wantedFor } from './keep.ts';
 import { isReadOnce, planPass, refuseReadOnce } from './pass.ts';
-import { forgetPassing, passingBlocks } from './passing.ts';
-import { Resources, weakly } from './resources.ts';
+import { countPassingRows, forgetStalePassingCounts } from './passing.ts';
+import { PassResources, weakly } from './resources.ts';
 
 export interface LoaderStats {
   /** Handed over so far, before any sampling. */
@@ -90,7 +90,7 @@ export class SourceLoader implements Loader {
   readonly #where: Where | undefined;
   readonly #state: State;
   /** Its `stop` is aborted by `close`, or by the caller's signal. */
-  readonly #resources = new Resources();
+  readonly #resources = new PassResources();
   readonly #buffers: Buffers | undefined;
   #whereDigest: string | undefined;
   #isReadOnce = false;
@@ -125,7 +125,7 @@ export class SourceLoader implements Loader {
     return this.#isReadOnce;
   }
 
-  /** What sets the states of one pass apart. */
+  /** The position in the pass: all that differs between its states. */
   get place(): Place {
     return placeOf(this.#state);
   }
@@ -139,22 +139,18 @@ export class SourceLoader implements Loader {
     if (sessions !== undefined) this.#state.sessions ??= sessions;
   }
 
-  /** In place of the pass: how many batches it would have, or at most where one rank skips bad rows. */
+  /** Counts the batches instead of making them, and closes the loader. An upper bound where one rank skips bad rows. */
   countSteps(): Promise<number | undefined> {
     const count = async (): Promise<number | undefined> => {
       const parts = await this.#openParts();
       if (isReadOnce(parts)) return undefined;
       const counting = { ...this.#counting, signal: this.#settings.signal };
-      const blocks = await passingBlocks(parts, await blocksOf(parts, counting), counting);
-      return stepsOf(
-        blocks.reduce((total, { rows }) => total + rows, 0),
-        this.#state.stages[0],
-      );
+      return stepsOf(await countPassingRows(parts, counting), this.#state.stages[0]);
     };
     return this.#runtime.use(count).finally(() => this.close());
   }
 
-  /** The first may read a joined table, so a pass with no state goes without. */
+  /** Computed on first use, as that may read a whole joined table. */
   #digestWhere(): string | undefined {
     this.#whereDigest ??= this.#where?.digest(this.#runtime.model, this.#input);
     return this.#whereDigest;
@@ -279,11 +275,11 @@ export class SourceLoader implements Loader {
       streamed.batch.release();
     }
     if (run.isClosed) return void streamed?.batch.release();
-    return handOver(streamed?.batch, () => this.#account(streamed, running));
+    return handOver(streamed?.batch, () => this.#finishBatch(streamed, running));
   }
 
   /** Completes a batch and counts it. With none, the pass has ended. */
-  #account(streamed: StreamedBatch | undefined, running: RunningPass): Batch | undefined {
+  #finishBatch(streamed: StreamedBatch | undefined, running: RunningPass): Batch | undefined {
     const { run, plan, keptNames, listLevels } = running;
     const { stats } = this;
     if (streamed === undefined || streamed.sourceRows > streamed.inputRows || stats.batches === 0) {
@@ -313,7 +309,7 @@ export class SourceLoader implements Loader {
       }
     } catch (error) {
       await this.#resources.run?.close();
-      await forgetPassing(error, this.#resources.parts, this.#counting);
+      await forgetStalePassingCounts(error, this.#resources.parts, this.#counting);
       await blameStaleCount(error, this.#resources.parts, this.#counting);
     } finally {
       await this.close();

@@ -1,10 +1,12 @@
 // Counts the rows of each block that pass `where`, so that ranks can share them out and a pass can resume among them.
+
 import { createHash } from 'node:crypto';
 import { SerrateError } from '../../core/error.ts';
 import { mapFewAtOnce } from '../../core/few-at-once.ts';
 import { storedFileOf } from '../../sources/file.ts';
 import type { Block, Part, Split, Wanted } from '../../sources/part.ts';
-import { countSplits, type RowCountOptions } from './blocks.ts';
+import { sum } from '../sum.ts';
+import { blocksOf, countSplits, type RowCountOptions } from './blocks.ts';
 import { RowIndex } from './row-index.ts';
 
 const NO_COLUMNS: Wanted = { inputs: [] };
@@ -12,7 +14,7 @@ const NO_COLUMNS: Wanted = { inputs: [] };
 /** The keys of the counts that were taken on trust from an index. */
 const trusted = new WeakMap<Part, string>();
 
-/** Undefined for all but files and read sessions, as nothing would show that the values of a table or a custom source have changed. */
+/** Only files and read sessions have one, as nothing would show a change in an Arrow table or a custom source. */
 function keyOf(part: Part, blocks: readonly Block[]): string | undefined {
   const stored = storedFileOf(part);
   if ((stored ?? part.session) === undefined || part.where === undefined) return undefined;
@@ -62,8 +64,17 @@ export async function passingBlocks(
   );
 }
 
+/** The rows of all the parts that pass `where`. */
+export async function countPassingRows(parts: readonly Part[], counting: RowCountOptions): Promise<number> {
+  return sum(await passingBlocks(parts, await blocksOf(parts, counting), counting), ({ rows }) => rows);
+}
+
 /** After a block had other rows than were counted, drops its file's counts, so that the next pass takes them again. */
-export async function forgetPassing(error: unknown, parts: readonly Part[], counting: RowCountOptions): Promise<void> {
+export async function forgetStalePassingCounts(
+  error: unknown,
+  parts: readonly Part[],
+  counting: RowCountOptions,
+): Promise<void> {
   if (!(error instanceof SerrateError) || error.code !== 'INCOMPATIBLE') return;
   const index = new RowIndex(counting.index);
   for (const part of parts) {
