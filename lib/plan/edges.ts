@@ -3,7 +3,7 @@ import type { Edges } from '../spec/sampling-schema.ts';
 import type { Feature } from '../spec/schema.ts';
 import type { Model } from './model.ts';
 import { featureOutput, type Output, refusingMissing } from './outputs.ts';
-import { isSampling, type Mode, madeOutput, type SampledOutputs } from './sampling.ts';
+import { isSampling, type Mode, type SampledOutputs, samplerOutput } from './sampling.ts';
 
 function relationOutput(output: Output, { relations }: Edges): Output {
   const ifUnknown = Array.isArray(relations)
@@ -42,7 +42,7 @@ export function edgeOutputs(model: Model, edges: Edges, mode: Mode): SampledOutp
   });
   const negatives = isSampling(mode) ? edges.negatives : undefined;
   return {
-    outputs: [...outputs, ...tables, ...(negatives ? [madeOutput('negativeEdges')] : [])],
+    outputs: [...outputs, ...tables, ...(negatives ? [samplerOutput('negativeEdges')] : [])],
     sampling: { kind: 'edges', count: negatives?.count, excludesSelf: negatives?.excludeSelf },
   };
 }

@@ -39,7 +39,7 @@ type KeyOutput = Output & { encoder: IdsOperator & { op: 'lookup' } };
 export const isSampling = (mode: Mode): boolean => mode === 'train' || mode === 'eval';
 
 /** An array of the batch that the sampler makes. */
-export function madeOutput(field: NonNullable<Output['field']>): Output {
+export function samplerOutput(field: NonNullable<Output['field']>): Output {
   const made = {
     name: field,
     field,
@@ -100,8 +100,8 @@ function keyOutput(
   return { name: column, role: 'key', type: 'int32', samplerRole, columns: [column], encoder };
 }
 
-/** The same where such a key makes a bad row. */
-function strictly(output: KeyOutput, where: string, cure = ''): Output {
+/** Makes a key that is missing or unknown a bad row. */
+function requiringKnownKey(output: KeyOutput, where: string, cure = ''): Output {
   const { encoder } = output;
   return refusingMissing(
     { ...output, encoder: { ...encoder, keys: { keyType: encoder.keys.keyType }, unknownIds: 0 } as IdsOperator },
@@ -130,15 +130,18 @@ function itemOutputs(model: Model, sampler: Sampler, tables: Tables, selection: 
     const history = spec.features.find(({ name }) => name === sampler.history) as Feature;
     const { name, columns, shaping: { bracketed, sequence } = {} } = withTargetStep(featureOutput(model, history));
     const steps = { ...item, name, columns, isSequence: true, shaping: { bracketed, sequence } };
-    return isDrawing ? [strictly(steps, 'in the item table')] : [];
+    return isDrawing ? [requiringKnownKey(steps, 'in the item table')] : [];
   }
   if (sampler.type === 'tdm' && isDrawing)
     return [
-      strictly(keyOutput(spec, 'item', sampler.id, tables.leafKeys as Handle<'vocabulary'>), 'a leaf of the tree'),
+      requiringKnownKey(
+        keyOutput(spec, 'item', sampler.id, tables.leafKeys as Handle<'vocabulary'>),
+        'a leaf of the tree',
+      ),
     ];
   const isJoining = mode !== 'retrieve' && features.some((feature) => isJoined(model, feature, selection));
   const where = sampler.type === 'tdm' ? 'in the tree' : 'in the item table';
-  const outputs = isJoining ? [strictly(item, where, ", or give the input the item's columns")] : [];
+  const outputs = isJoining ? [requiringKnownKey(item, where, ", or give the input the item's columns")] : [];
   const isCounted = mode === 'fit' && countPowerOf(spec) !== undefined;
   if (!isJoining && (isSampling(mode) || isCounted || keyColumns.includes(sampler.id))) outputs.push(item);
   if (
@@ -151,16 +154,16 @@ function itemOutputs(model: Model, sampler: Sampler, tables: Tables, selection: 
   return outputs;
 }
 
-function drawing(sampler: Sampler, tables: Tables, mode: Mode): SampledOutputs {
+function drawnOutputs(sampler: Sampler, tables: Tables, mode: Mode): SampledOutputs {
   if (sampler.type === 'tdm') {
     return { outputs: [], sampling: { kind: 'tdm', ...levelsOf(sampler, tables), levelWeights: sampler.levelWeights } };
   }
-  const probabilities = madeOutput('itemProbabilities');
+  const probabilities = samplerOutput('itemProbabilities');
   const { type: kind, exclude } = sampler;
   const count = mode === 'eval' ? (sampler.evalCount ?? sampler.count) : sampler.count;
   if (sampler.type === 'sequence') {
     const sampling = { kind, count, exclude, targetsEveryStep: mode === 'train' };
-    return { outputs: [probabilities, madeOutput('targetsPerRow')], sampling };
+    return { outputs: [probabilities, samplerOutput('targetsPerRow')], sampling };
   }
   const { hard, positives, mergeGroups } = sampler;
   const sampling = {
@@ -172,8 +175,8 @@ function drawing(sampler: Sampler, tables: Tables, mode: Mode): SampledOutputs {
     mergesGroups: mergeGroups,
   };
   const outputs = [probabilities];
-  if (hard) outputs.push(madeOutput('hardNegativeIndices'));
-  if (exclude === 'none') outputs.push(madeOutput('accidentalHits'));
+  if (hard) outputs.push(samplerOutput('hardNegativeIndices'));
+  if (exclude === 'none') outputs.push(samplerOutput('accidentalHits'));
   return { outputs, sampling };
 }
 
@@ -233,7 +236,7 @@ export function sampledOutputs(model: Model, selection: FeatureSelection): Sampl
   if (sampler === undefined || tables === undefined) return { outputs, sampling: masking };
   const isFeeding = features.some((feature) => isFed(spec, feature));
   const keys = isFeeding ? itemOutputs(model, sampler, tables, selection) : [];
-  const drawn = isFeeding && isSampling(mode) ? drawing(sampler, tables, mode) : undefined;
+  const drawn = isFeeding && isSampling(mode) ? drawnOutputs(sampler, tables, mode) : undefined;
   const sampling: SamplingPlan = {
     catalog,
     hasInputItems: isFeeding && sampler.type !== 'sequence',

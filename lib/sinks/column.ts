@@ -12,9 +12,9 @@ export interface Column {
 }
 
 /** Rows that lie within one chunk of each column. */
-export interface Stretch {
+export interface RowSlice {
   rows: number;
-  /** For each column: that chunk, and the stretch's first row in it. */
+  /** For each column: that chunk, and the slice's first row in it. */
   places: [chunk: Data, first: number][];
 }
 
@@ -26,7 +26,7 @@ export function rowsOf({ chunks }: Column): number {
 }
 
 /** Cuts equally long columns wherever any of them starts a chunk. Gives nothing for no rows. */
-export function* stretchesOf(columns: readonly Column[], mostRows = Infinity): Generator<Stretch> {
+export function* rowSlicesOf(columns: readonly Column[], mostRows = Infinity): Generator<RowSlice> {
   const cursors = columns.map(({ chunks }) => ({ chunks, at: 0, first: 0 }));
   for (let left = columns.length === 0 ? 0 : rowsOf(columns[0]); left > 0; ) {
     let rows = mostRows;
@@ -41,7 +41,7 @@ export function* stretchesOf(columns: readonly Column[], mostRows = Infinity): G
 }
 
 export function* recordBatchesOf(schema: Schema, columns: readonly Column[]): Generator<RecordBatch> {
-  for (const { rows, places } of stretchesOf(columns, MOST_RECORD_BATCH_ROWS)) {
+  for (const { rows, places } of rowSlicesOf(columns, MOST_RECORD_BATCH_ROWS)) {
     const children = places.map(([chunk, first], at) => {
       checkAttached(chunk, { column: columns[at].name });
       return rows === chunk.length ? chunk : chunk.slice(first, rows);

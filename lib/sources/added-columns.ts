@@ -7,7 +7,7 @@ import { markedTypeOf } from '../arrow/uuid.ts';
 import { placesToKeep } from '../batch/kept.ts';
 import { KeptSchema } from '../batch/kept-schema.ts';
 import { cached } from '../core/cached.ts';
-import { standIn } from './file.ts';
+import { inheritStoredFile } from './file.ts';
 import { folderColumnsOf } from './folder-columns.ts';
 import type { Block, OpenOptions, Part, Split, Wanted } from './part.ts';
 import { knownInputsOf, shareColumns, wholeColumnsOf } from './part-columns.ts';
@@ -114,7 +114,7 @@ export function withAddedColumns(given: readonly Part[], opening: OpenOptions): 
   };
   return parts.map((part, at) =>
     part.columns !== undefined && (parts.length > 1 || part.folders !== undefined)
-      ? standIn(wrap(part, findHolder, opening), given[at])
+      ? inheritStoredFile(wrap(part, findHolder, opening), given[at])
       : part,
   );
 }

@@ -25,8 +25,8 @@ export function storedFileOf(part: Part): StoredFile | undefined {
   return files.get(part)?.file;
 }
 
-/** Makes `wrapper` the part of the same file, if any. */
-export function standIn(wrapper: Part, part: Part): Part {
+/** Gives `wrapper`, which now has the stored file and fingerprint of `part`, if that is a file. */
+export function inheritStoredFile(wrapper: Part, part: Part): Part {
   const known = files.get(part);
   if (known !== undefined) files.set(wrapper, known);
   return wrapper;

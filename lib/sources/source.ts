@@ -10,8 +10,8 @@ import { isCustom, openCustom } from './arrow/custom.ts';
 import { openIterable } from './arrow/iterable.ts';
 import { openTable, openTables } from './arrow/table.ts';
 import { openFile } from './file.ts';
-import { NoteCheck } from './notes.ts';
 import type { OpenOptions, Part } from './part.ts';
+import { SidecarCheck } from './sidecars.ts';
 import { refuseTables } from './table-formats.ts';
 
 /** A source of patterns and of files that no path leads to. Only Serrate makes one. */
@@ -31,18 +31,18 @@ async function openFiles(entries: FileList['entries'], opening: OpenOptions): Pr
   if (found.length > 1 || found[0]?.path !== entries[0]) await refuseTables(found);
   const files = [...found, ...entries.filter((entry) => typeof entry !== 'string')];
   files.sort((a, b) => (a.path < b.path ? -1 : Number(a.path > b.path)));
-  const notes = new NoteCheck(
+  const sidecars = new SidecarCheck(
     found.map(({ path }) => path),
     entries,
   );
   const opened: Part[] = [];
   try {
     const parts = await mapFewAtOnce(files, async (file) => {
-      const part = await openFile(file, opening).catch((error) => Promise.reject(notes.explain(error, file.path)));
+      const part = await openFile(file, opening).catch((error) => Promise.reject(sidecars.explain(error, file.path)));
       opened.push(part);
       return part;
     });
-    notes.refuseAmong(parts);
+    sidecars.refuseAmong(parts);
     const withComma = parts.find(({ mark }) => mark?.decimal === ',');
     if (withComma) for (const { mark } of parts) mark?.refuseBeside?.(`${withComma.file} has decimal commas`);
     return parts;

@@ -1,7 +1,7 @@
 // Parts that give only the rows that pass a condition. They read its columns too, which no caller sees.
 import type { Handle } from '../addon/handles.ts';
 import { cached, placeIn } from '../core/cached.ts';
-import { standIn } from './file.ts';
+import { inheritStoredFile } from './file.ts';
 import type { Block, Part, Split, Wanted } from './part.ts';
 
 /** A compiled `where`. */
@@ -57,5 +57,5 @@ export function partsWhere(parts: readonly Part[], condition: Condition, onClose
       },
     };
   };
-  return parts.map((part) => standIn(wrap(part), part));
+  return parts.map((part) => inheritStoredFile(wrap(part), part));
 }

@@ -1,5 +1,5 @@
 /** How rows are dealt to ranks and cut into batches. Stored states depend on every rule here. */
-export interface Dealing {
+export interface ShardSettings {
   ranks: number;
   batchSize: number;
   dropRemainder: boolean;
@@ -15,14 +15,19 @@ export function sharesOf(rows: number, ranks: number): number[] {
 }
 
 /** The same for every rank. */
-export function stepsOf(rows: number, { ranks, batchSize, dropRemainder }: Dealing): number {
+export function stepsOf(rows: number, { ranks, batchSize, dropRemainder }: ShardSettings): number {
   return dropRemainder
     ? Math.floor(Math.floor(rows / ranks) / batchSize)
     : Math.ceil(Math.ceil(rows / ranks) / batchSize);
 }
 
 /** The rows that a rank with that share has had after some steps. */
-export function rowsAfter(taken: number, share: number, steps: number, { batchSize, dropRemainder }: Dealing): number {
+export function rowsAfter(
+  taken: number,
+  share: number,
+  steps: number,
+  { batchSize, dropRemainder }: ShardSettings,
+): number {
   if (dropRemainder) return Math.min(taken, steps) * batchSize;
   if (taken >= steps) return share;
   // A rank that would have nothing left for its last step saves a row from the one before.
@@ -35,11 +40,11 @@ export function batchesFrom(
   taken: number,
   share: number,
   steps: number,
-  dealing: Dealing,
+  settings: ShardSettings,
 ): { fullBatches: number; lastRows: number[] } {
   const firstLast = Math.max(taken, steps - 2);
   const rowsOf = (step: number): number =>
-    rowsAfter(step + 1, share, steps, dealing) - rowsAfter(step, share, steps, dealing);
+    rowsAfter(step + 1, share, steps, settings) - rowsAfter(step, share, steps, settings);
   const lastRows = Array.from({ length: Math.max(steps - firstLast, 0) }, (_, at) => rowsOf(firstLast + at));
   return { fullBatches: firstLast - taken, lastRows };
 }

@@ -18,7 +18,7 @@ export interface Rows {
 }
 
 /** Runs of rows, end to end. Only those that a slice reaches are made, and the latest is kept for the next slice. */
-export function joined(runs: number, startOf: (run: number) => number, make: (run: number) => Rows): Rows {
+export function concatenated(runs: number, startOf: (run: number) => number, make: (run: number) => Rows): Rows {
   let latest: { run: number; rows: Rows } | undefined;
   return {
     count: startOf(runs),
@@ -42,7 +42,7 @@ export function joined(runs: number, startOf: (run: number) => number, make: (ru
 export function rowsOf(blocks: readonly Block[]): Rows {
   const starts = [0];
   for (const [at, { rows }] of blocks.entries()) starts.push(starts[at] + rows);
-  return joined(
+  return concatenated(
     blocks.length,
     (at) => starts[at],
     (at) => ({ count: blocks[at].rows, slice: (begin, end) => [{ block: blocks[at], begin, end, rows: end - begin }] }),

@@ -1,9 +1,9 @@
 import { addon } from '../../addon/addon.ts';
 import type { BatchSinkOptions } from '../../addon/batches.ts';
 import type { Block } from '../../sources/part.ts';
-import { firstOrderOf, leftoverOf, type Progress } from './leftover.ts';
+import { firstOrderOf, leftoverOf, type ShareProgress } from './leftover.ts';
 import { batchesFrom, rowsAfter, stepsOf } from './schedule.ts';
-import { emptySegmentsFor, hasStoredRows, joined, type Rows, rowsOf, runFor, type Segment } from './segments.ts';
+import { concatenated, emptySegmentsFor, hasStoredRows, type Rows, rowsOf, runFor, type Segment } from './segments.ts';
 import type { Stage, State } from './state.ts';
 
 /** What is left for one rank to read, and how to cut it. */
@@ -35,7 +35,7 @@ function rowsRead(stage: Stage, shareRows: number, totalRows: number): number {
   return rowsAfter(stage.steps, shareRows, stepsOf(totalRows, stage), stage);
 }
 
-function progressOf(dealt: Rows, state: State, number: number, rank: number): [share: Rows, progress: Progress] {
+function progressOf(dealt: Rows, state: State, number: number, rank: number): [share: Rows, progress: ShareProgress] {
   const stage = state.stages[number];
   const share = runFor(dealt, rank, stage.ranks);
   const readRows = rowsRead(stage, share.count, dealt.count);
@@ -47,7 +47,7 @@ function unreadAfter(dealt: Rows, state: State, number: number): Rows {
   const stage = state.stages[number];
   const [shortRows, longShares] = [Math.floor(dealt.count / stage.ranks), dealt.count % stage.ranks];
   const [leftOfShort, leftOfLong] = [shortRows, shortRows + 1].map((rows) => rows - rowsRead(stage, rows, dealt.count));
-  return joined(
+  return concatenated(
     stage.ranks,
     (rank) => Math.min(rank, longShares) * leftOfLong + Math.max(rank - longShares, 0) * leftOfShort,
     (rank) => leftoverOf(...progressOf(dealt, state, number, rank)),

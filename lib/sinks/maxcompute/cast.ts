@@ -6,7 +6,7 @@ import { evenListsOf, numbersData } from '../../arrow/lists.ts';
 import { type AnyType, TYPE } from '../../arrow/types.ts';
 import type { Column } from '../column.ts';
 
-const ORDINARY_KIN: Record<number, number> = {
+const WITH_32_BIT_OFFSETS: Record<number, number> = {
   [TYPE.largeUtf8]: TYPE.utf8,
   [TYPE.largeBinary]: TYPE.binary,
   [TYPE.largeList]: TYPE.list,
@@ -22,7 +22,7 @@ export function canCast(from: DataType, to: DataType): boolean {
   if (DataType.isInt(from) && DataType.isFloat(to)) return from.bitWidth <= EXACT_BITS[to.precision];
   if (DataType.isFloat(from) && DataType.isFloat(to))
     return from.precision !== Precision.HALF && from.precision <= to.precision;
-  if ((ORDINARY_KIN[from.typeId] ?? from.typeId) !== to.typeId) return false;
+  if ((WITH_32_BIT_OFFSETS[from.typeId] ?? from.typeId) !== to.typeId) return false;
   if (DataType.isDecimal(from) && DataType.isDecimal(to))
     return from.bitWidth === to.bitWidth && from.scale === to.scale && from.precision <= to.precision;
   if ((from as AnyType).unit !== (to as AnyType).unit) return false;
@@ -57,7 +57,7 @@ function widened(data: Data, to: DataType): Data {
   return new Data(to, 0, length, nullCount, [valueOffsets, own, nullBitmap], children);
 }
 
-function apart(chunk: Data, { run, stride }: NonNullable<Column['interleaving']>): Data {
+function deinterleaved(chunk: Data, { run, stride }: NonNullable<Column['interleaving']>): Data {
   const values = numbersData(addon().deinterleave((chunk.children[0] ?? chunk).values, chunk.length, run, stride));
   return chunk.children.length === 0 ? values : evenListsOf(values, run);
 }
@@ -66,6 +66,6 @@ function apart(chunk: Data, { run, stride }: NonNullable<Column['interleaving']>
 export function castColumn({ name, type, chunks, interleaving }: Column, to: DataType): Column {
   const layout = layoutFor(type, to);
   const cast = (chunk: Data): Data =>
-    widened(copyAs(layout, interleaving ? apart(chunk, interleaving) : chunk, name), to);
+    widened(copyAs(layout, interleaving ? deinterleaved(chunk, interleaving) : chunk, name), to);
   return { name, type: to, chunks: chunks.filter(({ length }) => length > 0).map(cast) };
 }

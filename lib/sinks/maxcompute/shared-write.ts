@@ -13,7 +13,7 @@ const receiptsSchema = z.array(z.string());
 const markSchema = z.string();
 const VOID = 'void';
 
-export interface Joining {
+export interface SharedWriteOptions {
   path: TablePath;
   index: string;
   shard: { index: number; count: number };
@@ -22,19 +22,19 @@ export interface Joining {
 }
 
 export class SharedWrite {
-  readonly #joining: Joining;
+  readonly #options: SharedWriteOptions;
   readonly #notes: Notes;
   readonly #mark = randomUUID();
   #round = 0;
 
-  constructor(joining: Joining) {
-    this.#joining = joining;
-    this.#notes = new Notes(joining.index, [keyOfPath(joining.path), 'write']);
+  constructor(options: SharedWriteOptions) {
+    this.#options = options;
+    this.#notes = new Notes(options.index, [keyOfPath(options.path), 'write']);
   }
 
   /** A seat that is taken shows another run, whose rows must never be committed with this one's. */
   async join(): Promise<WriteSession> {
-    const { shard, overwrite, createSession } = this.#joining;
+    const { shard, overwrite, createSession } = this.#options;
     while (await this.#read('committed', markSchema)) this.#round++;
     const round =
       (await this.#read('session', roundSchema)) ??
@@ -48,7 +48,7 @@ export class SharedWrite {
 
   /** Commits if this rank is the last. */
   async finish(receipts: string[], commit: (all: string[]) => Promise<void>): Promise<void> {
-    const { shard } = this.#joining;
+    const { shard } = this.#options;
     await this.#claim(`receipts-${shard.index}`, receipts, receiptsSchema);
     const all = await this.#allReceipts();
     const outcome = await (all ? this.#claim('outcome', this.#mark, markSchema) : this.#read('outcome', markSchema));
@@ -67,7 +67,7 @@ export class SharedWrite {
 
   async #allReceipts(): Promise<string[] | undefined> {
     const all: string[][] = [];
-    for (let rank = 0; rank < this.#joining.shard.count; rank++) {
+    for (let rank = 0; rank < this.#options.shard.count; rank++) {
       const own = await this.#read(`receipts-${rank}`, receiptsSchema);
       if (own === undefined) return undefined;
       all.push(own);
@@ -85,6 +85,6 @@ export class SharedWrite {
 
   #refuse(cause: string): never {
     const message = `${cause}. Run every rank again with another index, or after removing ${this.#notes.folder}.`;
-    throw new SerrateError('IO', message, { file: this.#joining.path.file });
+    throw new SerrateError('IO', message, { file: this.#options.path.file });
   }
 }

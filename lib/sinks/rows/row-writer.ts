@@ -4,7 +4,7 @@ import { callNative } from '../../addon/errors.ts';
 import type { GivenColumn } from '../../addon/row-formats.ts';
 import { checkAttached } from '../../arrow/attached.ts';
 import { ArrayDescriber } from '../../arrow/describe.ts';
-import { type Column, stretchesOf } from '../column.ts';
+import { type Column, rowSlicesOf } from '../column.ts';
 import type { RowWriter, Store } from '../format-writer.ts';
 import { GroupQueue, openRowFormat, type RowFormat } from './group-queue.ts';
 import { arrowSchemaText } from './parquet-schema.ts';
@@ -50,7 +50,7 @@ export class NativeRowWriter implements RowWriter {
 
   async write(columns: readonly Column[]): Promise<void> {
     await this.#storeHead();
-    for (const { rows, places } of stretchesOf(columns)) {
+    for (const { rows, places } of rowSlicesOf(columns)) {
       await this.#queue.append(this.#format, rows, () =>
         places.map(([chunk, first], at): GivenColumn => {
           const { name: column, interleaving } = columns[at];

@@ -8,7 +8,7 @@ import type { HeadReader } from '../text/part.ts';
 import { refuseAbsent } from './absent-keys.ts';
 import { refuseOtherForms } from './forms.ts';
 import { sampleRows } from './sample.ts';
-import { type Sighting, Survey } from './survey.ts';
+import { type KeySummary, Survey } from './survey.ts';
 
 /** For a column that no spec describes, such as a table's ids. */
 const ANY_SHAPE = { mostLists: 2, takesMaps: true, splitsText: true };
@@ -36,14 +36,14 @@ function useOf(name: string, { columnKinds }: OpenOptions): Omit<JsonInput, 'pat
 }
 
 /** The key of that very name, then the path that the first rows have, whose keys may hold dots, then the plain path. */
-function pathsOf(name: string, sighting: Sighting | undefined): JsonStep[][] {
+function pathsOf(name: string, summary: KeySummary | undefined): JsonStep[][] {
   const plain = name.split('.').map((step): JsonStep => {
     const key = step.replace(/(\[\])+$/, '');
     return { key, lists: (step.length - key.length) / 2 };
   });
   // The keys take the name's case, which comes first in every row.
   let end = 0;
-  const seen = sighting?.path.map(({ key, lists }): JsonStep => {
+  const seen = summary?.path.map(({ key, lists }): JsonStep => {
     const start = end;
     end += key.length + 2 * lists + 1;
     return { key: name.slice(start, start + key.length), lists };
@@ -53,20 +53,20 @@ function pathsOf(name: string, sighting: Sighting | undefined): JsonStep[][] {
 }
 
 function inputOf(name: string, isKept: boolean, survey: Survey, file: string, opening: OpenOptions): JsonInput {
-  const sighting = survey.find(name);
-  const paths = pathsOf(name, sighting);
+  const summary = survey.find(name);
+  const paths = pathsOf(name, summary);
   if (isKept) {
     const isFlat = (path: JsonStep[]): boolean => path.every(({ lists }) => lists === 0);
-    if (isFlat(sighting?.path ?? [])) return { paths: paths.filter(isFlat), isKept };
+    if (isFlat(summary?.path ?? [])) return { paths: paths.filter(isFlat), isKept };
     const message = 'a path through a list cannot be kept. Keep the whole list.';
     throw new SerrateError('BAD_OPTION', message, { file, column: name });
   }
   const use = useOf(name, opening);
-  const allowed = [...(sighting?.kinds ?? [])].filter(
+  const allowed = [...(summary?.kinds ?? [])].filter(
     ([kind]) => (kind !== 'object' || use.takesMaps) && (kind !== 'list' || use.mostLists > 0),
   );
   const usualKind = allowed.sort((a, b) => b[1] - a[1])[0]?.[0];
-  return { paths, ...use, usualKind, hasInnerLists: sighting?.hasInnerLists && use.mostLists > 1 };
+  return { paths, ...use, usualKind, hasInnerLists: summary?.hasInnerLists && use.mostLists > 1 };
 }
 
 /** The characters outside ASCII that are in the names or are their capitals, each with its lower case. */

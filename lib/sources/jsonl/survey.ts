@@ -9,7 +9,7 @@ const HEAD_SIZES = [32 << 10, 1 << 20, (16 << 20) + 1024];
 const MOST_CLUES = 8;
 
 /** What the first rows have under one name, in any case. */
-export interface Sighting {
+export interface KeySummary {
   path: JsonStep[];
   /** How many rows have each. */
   kinds: Map<Kind, number>;
@@ -49,7 +49,7 @@ export class Survey {
   sizeBytes = 0;
   isWhole = false;
 
-  readonly #sightings = new Map<string, Sighting>();
+  readonly #summaries = new Map<string, KeySummary>();
   readonly #stems = new Set<string>();
 
   static async of(peek: () => AsyncIterable<Uint8Array>, { needed, hoped, wantsAllKeys }: Sought): Promise<Survey> {
@@ -74,8 +74,8 @@ export class Survey {
       for (const { index } of name.matchAll(/\.|\[\]/g)) this.#stems.add(name.slice(0, index).toLowerCase());
   }
 
-  find(name: string): Sighting | undefined {
-    return this.#sightings.get(name.toLowerCase());
+  find(name: string): KeySummary | undefined {
+    return this.#summaries.get(name.toLowerCase());
   }
 
   /** The most in any row. A map is one. */
@@ -96,14 +96,14 @@ export class Survey {
   #addMembers(object: JsonObject, stem: string, path: JsonStep[]): void {
     for (const [key, value] of Object.entries(object)) {
       const name = stem + key;
-      const sighting: Sighting = this.find(name) ?? { path: [...path, { key, lists: 0 }], kinds: new Map() };
-      this.#sightings.set(name.toLowerCase(), sighting);
+      const summary: KeySummary = this.find(name) ?? { path: [...path, { key, lists: 0 }], kinds: new Map() };
+      this.#summaries.set(name.toLowerCase(), summary);
       (path.length === 0 ? this.keys : this.paths).add(name);
       const lists = path.reduce((sum, step) => sum + step.lists, 0);
       const ownLists = Array.isArray(value) ? 1 + Number(value.some(Array.isArray)) : 0;
-      sighting.hasInnerLists ||= lists + ownLists > 1;
+      summary.hasInnerLists ||= lists + ownLists > 1;
       const kind = lists > 0 ? 'list' : kindOf(value);
-      if (kind !== undefined) sighting.kinds.set(kind, (sighting.kinds.get(kind) ?? 0) + 1);
+      if (kind !== undefined) summary.kinds.set(kind, (summary.kinds.get(kind) ?? 0) + 1);
       if (typeof value === 'object') this.#descend(value, name, path, { key, lists: 0 });
     }
   }

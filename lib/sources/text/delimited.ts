@@ -4,7 +4,7 @@ import { SerrateError } from '../../core/error.ts';
 import { takeBytes } from '../../storage/rereadable.ts';
 import type { OpenOptions } from '../part.ts';
 import { type DecimalMark, findDecimalMark } from './decimal-mark.ts';
-import { endWithDelimiter, findLayout, type TextLayout, toBytes, toText } from './layout.ts';
+import { endWithDelimiter, findLayout, fromByteString, type TextLayout, toByteString } from './layout.ts';
 import type { HeadReader } from './part.ts';
 import { firstRecords, type TextRecord } from './records.ts';
 
@@ -32,7 +32,7 @@ function recordsIn(
   return firstRecords(
     head.toString('latin1'),
     start,
-    { ...input, delimiter: toBytes(layout.delimiter) },
+    { ...input, delimiter: toByteString(layout.delimiter) },
     isWhole,
     most,
   );
@@ -104,7 +104,7 @@ async function sampleCells(
     const { head, isWhole } = await takeBytes(peek(), sizeBytes);
     const records = recordsIn(head, isWhole, layout, opening, rows);
     if (isWhole || records.length === rows || sizeBytes >= MOST_SAMPLE_BYTES) {
-      return { cells: [...header, ...records.map(({ cells }) => cells.map(toText))] };
+      return { cells: [...header, ...records.map(({ cells }) => cells.map(fromByteString))] };
     }
   }
 }

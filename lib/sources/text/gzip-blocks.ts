@@ -23,7 +23,7 @@ export function gzipBlocks(
   stored: StoredFile,
   rows: number,
   { crc, restarts, stateOf }: NonNullable<TextCount['gzip']>,
-  modelOf: (wanted: Wanted) => Split,
+  wholeSplitOf: (wanted: Wanted) => Split,
 ): Block[] {
   return [undefined, ...restarts].map((restart, at): Block => {
     const start = restart ?? FILE_START;
@@ -47,9 +47,9 @@ export function gzipBlocks(
     }
     const blockRows = (next?.row ?? rows) - start.row;
     const split = (wanted: Wanted): Split => {
-      const model = modelOf(wanted);
-      const native = { ...model.native, ...place, span, stopsMidFile: next !== undefined };
-      return { ...model, native, rows: blockRows, data };
+      const whole = wholeSplitOf(wanted);
+      const native = { ...whole.native, ...place, span, stopsMidFile: next !== undefined };
+      return { ...whole, native, rows: blockRows, data };
     };
     return { rows: blockRows, split };
   });

@@ -30,8 +30,9 @@ interface ParsedHead {
   regularity: number;
 }
 
-export const toBytes = (text: string): string => Buffer.from(text).toString('latin1');
-export const toText = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
+/** A byte string has one character for each byte of the text in UTF-8. */
+export const toByteString = (text: string): string => Buffer.from(text).toString('latin1');
+export const fromByteString = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
 const filledCells = ({ cells }: TextRecord): number => cells.filter((cell) => cell !== '').length;
 
 function parsedHeadOf(delimiter: string, records: TextRecord[]): ParsedHead {
@@ -79,7 +80,7 @@ function findHeader(
     headerCandidates(parsed).map((header, _, all) => ({ parsed, header, isTitle: isPaddedTitle(header, all) })),
   );
   return best(candidates, ({ parsed, header, isTitle }) => {
-    const cells = header.cells.map(toText);
+    const cells = header.cells.map(fromByteString);
     const fits = cells.length === parsed.usualCells;
     const named = names.filter((name) => hasColumn(name, cells)).length;
     // Under a delimiter that splits nearly every row, ragged rows still beat one regular column.
@@ -118,8 +119,8 @@ export function findLayout(head: Buffer, isWhole: boolean, file: string, opening
   const declaration = /^"?sep=([^\r\n"]+)"?(?:\r\n|\r|\n)/i.exec(text.slice(mark, mark + 32));
   const start = { byte: mark + (declaration?.[0].length ?? 0), line: declaration ? 2 : 1 };
   const read = (delimiter: string): ParsedHead =>
-    parsedHeadOf(delimiter, firstRecords(text, start, { ...input, delimiter: toBytes(delimiter) }, isWhole));
-  const known = input.delimiter ?? (declaration ? toText(declaration[1]) : undefined);
+    parsedHeadOf(delimiter, firstRecords(text, start, { ...input, delimiter: toByteString(delimiter) }, isWhole));
+  const known = input.delimiter ?? (declaration ? fromByteString(declaration[1]) : undefined);
   const parsedHeads = (known === undefined ? DELIMITERS : [known]).map(read);
   const records = Math.max(...parsedHeads.map((parsed) => parsed.records.length));
 
@@ -127,7 +128,7 @@ export function findLayout(head: Buffer, isWhole: boolean, file: string, opening
     (column) => !hasColumn(column, labelColumns) || hasColumn(column, opening.featureColumns),
   );
   const found = findHeader(parsedHeads, input.columns ?? [...opening.featureColumns, ...labelColumns]);
-  const names = found?.header.cells.map(toText) ?? [];
+  const names = found?.header.cells.map(fromByteString) ?? [];
   if (found !== undefined && (unlabelled ?? []).every((column) => hasColumn(column, names))) {
     const { header, parsed } = found;
     if (!header.cells.every((cell) => isUtf8(Buffer.from(cell, 'latin1')))) {

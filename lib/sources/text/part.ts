@@ -38,17 +38,17 @@ export type HeadReader = (
 function seekableBlocks(
   stored: StoredFile,
   { rows, checkpoints }: TextCount,
-  modelOf: (wanted: Wanted) => Split,
+  wholeSplitOf: (wanted: Wanted) => Split,
 ): Block[] {
   return Array.from({ length: checkpoints.length / 2 }, (_, at): Block => {
     const [firstByte, firstLine, endByte = stored.sizeBytes] = checkpoints.slice(2 * at, 2 * at + 3);
     const firstRow = at * BLOCK_ROWS;
     const blockRows = Math.min(BLOCK_ROWS, rows - firstRow);
     const split = (wanted: Wanted): Split => {
-      const model = modelOf(wanted);
+      const whole = wholeSplitOf(wanted);
       const stopsMidFile = endByte !== stored.sizeBytes;
-      const native = { ...model.native, firstRow, firstLine, firstByte, endByte, stopsMidFile, skippedBytes: 0 };
-      return { ...model, native, rows: blockRows, data: model.data && (() => stored.stream(firstByte, endByte)) };
+      const native = { ...whole.native, firstRow, firstLine, firstByte, endByte, stopsMidFile, skippedBytes: 0 };
+      return { ...whole, native, rows: blockRows, data: whole.data && (() => stored.stream(firstByte, endByte)) };
     };
     return { rows: blockRows, split };
   });
@@ -68,28 +68,28 @@ export async function openText(
   const encoding = encodingOf((await takeBytes(plain(bytes.peek()), 4)).head, opening.input.encoding, file);
   const utf8 = (raw: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> =>
     encoding === 'utf-8' ? plain(raw) : asUtf8(plain(raw), encoding, file);
-  const layout = await readHead(() => utf8(bytes.peek()), file, opening);
+  const head = await readHead(() => utf8(bytes.peek()), file, opening);
 
   const whole = (wanted: Wanted): Split => {
-    if (layout.columns === undefined) return { file, native: {}, data: () => [] };
-    const dialect = layout.dialectFor(wanted);
-    const place = { dialect, firstLine: layout.dataLine, firstByte: layout.dataByte, skippedBytes: layout.dataByte };
-    const split = { file, cells: dialect.json ? wanted.inputs : layout.columns };
+    if (head.columns === undefined) return { file, native: {}, data: () => [] };
+    const dialect = head.dialectFor(wanted);
+    const place = { dialect, firstLine: head.dataLine, firstByte: head.dataByte, skippedBytes: head.dataByte };
+    const split = { file, cells: dialect.json ? wanted.inputs : head.columns };
     if (encoding !== 'utf-8') return { ...split, native: place, data: () => utf8(bytes.read()) };
     const native = { ...place, compression };
     const local = stored.stamp;
     if (local === undefined) return { ...split, native, data: () => bytes.read() };
     return { ...split, native: { ...native, local, endByte: stored.sizeBytes } };
   };
-  const modelOf = cached(whole);
+  const wholeSplitOf = cached(whole);
   const isSeekable = encoding === 'utf-8' && compression === undefined;
   const counting: Part['counting'] = {
     key: (stored.stamp?.path ?? file) + (opening.keepsBareEnd ? ' with its bare end' : ''),
     checkpointRows: isSeekable ? BLOCK_ROWS : undefined,
     restartBytes: encoding === 'utf-8' && compression === 'gzip' ? restartBytesFor(stored.sizeBytes) : undefined,
     blocksOf(count) {
-      if (isSeekable) return seekableBlocks(stored, count, modelOf);
-      if (count.gzip?.restarts.length) return gzipBlocks(stored, count.rows, count.gzip, modelOf);
+      if (isSeekable) return seekableBlocks(stored, count, wholeSplitOf);
+      if (count.gzip?.restarts.length) return gzipBlocks(stored, count.rows, count.gzip, wholeSplitOf);
       return [{ rows: count.rows, split: (wanted) => ({ ...whole(wanted), rows: count.rows }) }];
     },
   };
@@ -97,10 +97,10 @@ export async function openText(
   return {
     file,
     sizeBytes,
-    columns: layout.columns,
-    ...layout.described,
+    columns: head.columns,
+    ...head.described,
     ...(sizeBytes !== undefined && {
-      identity: JSON.stringify([sizeBytes, version, encoding, ...layout.identity]),
+      identity: JSON.stringify([sizeBytes, version, encoding, ...head.identity]),
       counting,
     }),
     read: (wanted) => [whole(wanted)],

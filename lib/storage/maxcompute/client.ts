@@ -3,7 +3,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { SerrateError } from '../../core/error.ts';
-import { isDenial, isLostSession, isThrottling, isTransient, Refusal, reasonOf } from './error.ts';
+import { isDenial, isLostSession, isThrottling, isTransient, reasonOf, ServiceError } from './error.ts';
 import type { TablePath } from './path.ts';
 import { type Request, send } from './request.ts';
 import { type Keys, readSettings, type Settings } from './settings.ts';
@@ -112,8 +112,8 @@ export class TableClient {
     const response = await send(base, request, keys, this.#signal);
     const { statusCode = 0 } = response;
     if (statusCode < 300) return response;
-    const refusal = new Refusal(statusCode, await text(response));
-    if (isDenial(refusal) && !isDeepStrictEqual(keys, await this.#currentKeys())) return this.#send(base, given);
-    throw refusal;
+    const error = new ServiceError(statusCode, await text(response));
+    if (isDenial(error) && !isDeepStrictEqual(keys, await this.#currentKeys())) return this.#send(base, given);
+    throw error;
   }
 }

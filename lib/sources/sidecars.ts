@@ -1,13 +1,15 @@
-// Downloaded data sets come with notes, such as the state.json that Hugging Face saves beside its Arrow files.
+// Downloaded data sets come with sidecar files, such as the state.json that Hugging Face saves beside its Arrow files.
+// Messages call them notes.
 import { basename, dirname } from 'node:path';
 import { SerrateError } from '../core/error.ts';
 import type { Part } from './part.ts';
 import { shareColumns } from './part-columns.ts';
 
-const NOTE_NAME = /^(readme|licen[cs]e|notice|manifest)\b|\.(json|md|txt|ya?ml|toml|xml|html?|pdf|py|sh|md5|sha256)$/i;
+const SIDECAR_NAME =
+  /^(readme|licen[cs]e|notice|manifest)\b|\.(json|md|txt|ya?ml|toml|xml|html?|pdf|py|sh|md5|sha256)$/i;
 const FORMS = { Arrow: /\.(arrows?|feather|ipc)$/i, Parquet: /\.(parquet|parq|pq)$/i };
 
-function noteError(note: string, data: string, cause?: unknown): SerrateError {
+function sidecarError(note: string, data: string, cause?: unknown): SerrateError {
   const ending = /(\.\w+)?\.(gz|zst)$|\.\w+$/i.exec(basename(data))?.[0];
   const form = Object.entries(FORMS).find(([, name]) => name.test(data))?.[0] ?? ending ?? 'data';
   const pattern = dirname(note) === dirname(data) ? `${dirname(data)}/*` : `${dirname(note)}/**/*`;
@@ -18,27 +20,27 @@ function noteError(note: string, data: string, cause?: unknown): SerrateError {
   return new SerrateError('BAD_DATA', message, { file: note }, { cause });
 }
 
-/** Tells the notes among the files of a folder from its data. A file that is named like a note may still be data. */
-export class NoteCheck {
+/** Tells the sidecars among the files of a folder from its data. A file that is named like one may still be data. */
+export class SidecarCheck {
   readonly #suspects: ReadonlySet<string>;
   readonly #dataPath: string | undefined;
 
   /** A file that is in `named` was asked for. */
   constructor(paths: readonly string[], named: readonly unknown[]) {
-    const isNote = (path: string): boolean => NOTE_NAME.test(basename(path));
+    const isSidecar = (path: string): boolean => SIDECAR_NAME.test(basename(path));
     const asked = new Set(named);
-    this.#dataPath = paths.find((path) => !isNote(path));
-    this.#suspects = new Set(this.#dataPath ? paths.filter((path) => isNote(path) && !asked.has(path)) : []);
+    this.#dataPath = paths.find((path) => !isSidecar(path));
+    this.#suspects = new Set(this.#dataPath ? paths.filter((path) => isSidecar(path) && !asked.has(path)) : []);
   }
 
   /** What to throw for a file that could not be opened. Much data is named `.txt`, so its error stands. */
   explain(error: unknown, path: string): unknown {
     const isBadData = error instanceof SerrateError && ['BAD_DATA', 'LIMIT'].includes(error.code);
-    const isNote = isBadData && this.#suspects.has(path) && !/\.txt$/i.test(path);
-    return isNote ? noteError(path, this.#dataPath ?? '', error) : error;
+    const isSidecar = isBadData && this.#suspects.has(path) && !/\.txt$/i.test(path);
+    return isSidecar ? sidecarError(path, this.#dataPath ?? '', error) : error;
   }
 
-  /** Throws for a file that is named like a note, and shares no column with the others. */
+  /** Throws for a file that is named like a sidecar, and shares no column with the others. */
   refuseAmong(parts: readonly Part[]): void {
     if (this.#suspects.size === 0) return;
     const filled = parts.filter(({ columns }) => columns !== undefined);
@@ -47,6 +49,6 @@ export class NoteCheck {
     const note = filled.find(
       (part) => this.#suspects.has(part.file ?? '') && !data.some((other) => shareColumns(part, other)),
     );
-    if (note) throw noteError(note.file ?? '', data[0].file ?? '');
+    if (note) throw sidecarError(note.file ?? '', data[0].file ?? '');
   }
 }
