@@ -10,7 +10,7 @@ export interface Place {
 }
 
 /** The line where that is known, and otherwise the row. */
-export function positionOf({ line, row }: Place): string | undefined {
+function positionOf({ line, row }: Place): string | undefined {
   return line !== undefined ? `line ${line}` : row !== undefined ? `row ${row}` : undefined;
 }
 

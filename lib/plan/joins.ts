@@ -37,14 +37,14 @@ export function joinHolding({ joins = [] }: Joined, column: string): Join | unde
 }
 
 /** What errors call it. */
-export function tableNameOf({ joins = [] }: Joined, join: Join): string {
+function tableNameOf({ joins = [] }: Joined, join: Join): string {
   const file = fileOf(join.raw);
   const own = `joins[${joins.indexOf(join)}]`;
   return file === undefined ? `the table of ${own}` : `the table of ${own} (${basename(file)})`;
 }
 
 /** For a column that the input lacks and no join holds: throws where a table had it. */
-export function refuseUnheld({ spec, joins = [] }: Joined, column: string): void {
+function refuseUnheld({ spec, joins = [] }: Joined, column: string): void {
   const place = joins.findIndex(({ raw }) => hasColumn(column, raw.unreadNames ?? []));
   if (place < 0) return;
   const keyed = joins.findIndex((join) => storedColumnsOf(spec, keyColumnsOf(join.spec)).includes(column));

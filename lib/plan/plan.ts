@@ -1,4 +1,3 @@
-import type { SamplingPlan } from '../addon/graph.ts';
 import type { ColumnUse } from '../arrow/objects.ts';
 import type { BatchShape } from '../batch/layout.ts';
 import { cached, placeIn } from '../core/cached.ts';
@@ -49,7 +48,6 @@ export interface Plan extends BatchShape {
   /** The places of the inputs that have one value for all rows. */
   sharedInputs?: readonly number[];
   outputs: Output[];
-  sampling?: SamplingPlan;
   /** The source's columns, in the order that a reader gives them. */
   inputs: string[];
   uses: ColumnUse[];

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { SerrateError } from '../core/error.ts';
-import { type StagedFile, type Storage, type StoredFile, storageOf } from '../storage/storage.ts';
+import { foundNoFiles, type StagedFile, type Storage, type StoredFile, storageOf } from '../storage/storage.ts';
 import type { Format, WriterOptions } from './options.ts';
 import { STANDARD_OUTPUT, standardOutput } from './standard-output.ts';
 
@@ -22,8 +22,7 @@ async function filesIn(storage: Storage, folder: string): Promise<StoredFile[]> 
   try {
     return await storage.list(folder);
   } catch (error) {
-    const isAbsentOrEmpty = error instanceof SerrateError && error.code === 'IO' && error.cause === undefined;
-    if (isAbsentOrEmpty) return [];
+    if (foundNoFiles(error)) return [];
     throw error;
   }
 }

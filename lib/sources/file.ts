@@ -17,6 +17,8 @@ type Format = NonNullable<OpenOptions['input']['format']>;
 const SIGNATURE_BYTES = 16;
 const TEXT_CONTROLS = Buffer.from('\t\n\r');
 const FIRST_PRINTABLE = 32;
+/** By the names that messages give the formats. */
+export const EXTENSIONS = { Arrow: /\.(arrows?|feather|ipc)$/i, Parquet: /\.(parquet|parq|pq)$/i };
 
 const files = new WeakMap<Part, { file: StoredFile; fingerprint?: Promise<string> }>();
 
@@ -46,8 +48,8 @@ function formatOf(head: Buffer, path: string): Format {
   const isBinary = head.some((byte) => byte < FIRST_PRINTABLE && !TEXT_CONTROLS.includes(byte));
   if (isBinary && /^PAR[1E]/.test(start)) return 'parquet';
   if (isBinary && /^(ARROW1|FEA1|\xff{4})/.test(start)) return 'arrow';
-  if (/\.(parquet|parq|pq)$/i.test(path)) return 'parquet';
-  return /\.(arrows?|feather|ipc)$/i.test(path) ? 'arrow' : 'text';
+  if (EXTENSIONS.Parquet.test(path)) return 'parquet';
+  return EXTENSIONS.Arrow.test(path) ? 'arrow' : 'text';
 }
 
 /** The two kinds of text are told apart once they are decompressed. */

@@ -2,16 +2,16 @@
 // Messages call them notes.
 import { basename, dirname } from 'node:path';
 import { SerrateError } from '../core/error.ts';
+import { EXTENSIONS } from './file.ts';
 import type { Part } from './part.ts';
 import { shareColumns } from './part-columns.ts';
 
 const SIDECAR_NAME =
   /^(readme|licen[cs]e|notice|manifest)\b|\.(json|md|txt|ya?ml|toml|xml|html?|pdf|py|sh|md5|sha256)$/i;
-const FORMS = { Arrow: /\.(arrows?|feather|ipc)$/i, Parquet: /\.(parquet|parq|pq)$/i };
 
 function sidecarError(note: string, data: string, cause?: unknown): SerrateError {
   const ending = /(\.\w+)?\.(gz|zst)$|\.\w+$/i.exec(basename(data))?.[0];
-  const form = Object.entries(FORMS).find(([, name]) => name.test(data))?.[0] ?? ending ?? 'data';
+  const form = Object.entries(EXTENSIONS).find(([, name]) => name.test(data))?.[0] ?? ending ?? 'data';
   const pattern = dirname(note) === dirname(data) ? `${dirname(data)}/*` : `${dirname(note)}/**/*`;
   const narrow = ending === undefined ? '' : `Read only those, with a pattern such as "${pattern}${ending}". Or `;
   const message =

@@ -4,7 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { SerrateError } from '../core/error.ts';
 import { mapFewAtOnce } from '../core/few-at-once.ts';
 import { unlessDenied } from '../storage/s3/error.ts';
-import { type StoredFile, storageOf } from '../storage/storage.ts';
+import { foundNoFiles, type StoredFile, storageOf } from '../storage/storage.ts';
 import { failing } from '../storage/system-error.ts';
 
 interface TableFormat {
@@ -41,10 +41,9 @@ async function namesIn(folder: string, name: string): Promise<string[]> {
     const path = join(folder, name);
     return readdir(path).catch((error) => (UNSEEN.includes(error.code) ? [] : failing('list it', path)(error)));
   }
-  const files = await (await storageOf(folder)).list(`${folder}/${name}/`).catch((error) => {
-    const isEmpty = error instanceof SerrateError && error.code === 'IO' && error.cause === undefined;
-    return isEmpty ? undefined : unlessDenied(error);
-  });
+  const files = await (await storageOf(folder))
+    .list(`${folder}/${name}/`)
+    .catch((error) => (foundNoFiles(error) ? undefined : unlessDenied(error)));
   return files?.map(({ path }) => basename(path)) ?? [];
 }
 

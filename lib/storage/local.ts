@@ -26,11 +26,6 @@ async function checkStamp(stats: Stats, stamp: FileStamp, file: string): Promise
   if (stats.ino !== stamp.inode || (!wasMoved && attributesOf(stats) === stamp.attributes)) refuseChanged(file);
 }
 
-/** For a reader that opens the file by itself. Call it after each read. */
-export async function checkUnchanged({ stamp, path }: StoredFile): Promise<void> {
-  if (stamp) await checkStamp(await stat(stamp.path).catch(failing('read it', path)), stamp, path);
-}
-
 async function fill(
   handle: FileHandle,
   bytes: Uint8Array,
@@ -48,7 +43,7 @@ async function fill(
   await checkStamp(await handle.stat().catch(fail), stamp, file);
 }
 
-export async function* streamStamped(
+async function* streamStamped(
   stamp: FileStamp,
   file: string,
   begin = 0,

@@ -56,6 +56,11 @@ export interface Storage {
   createFolder(path: string, options: FolderOptions): Promise<StagedFolder>;
 }
 
+/** Whether `list` failed only because it found no files. */
+export function foundNoFiles(error: unknown): boolean {
+  return error instanceof SerrateError && error.code === 'IO' && error.cause === undefined;
+}
+
 export async function storageOf(path: string): Promise<Storage> {
   if (typeof path !== 'string' || path === '')
     throw new SerrateError('BAD_OPTION', 'a path must be text, and not empty.');

@@ -1,5 +1,5 @@
 import { SerrateError } from '../../core/error.ts';
-import { type LoaderState, readState, type Stage, type State, writeState } from './state.ts';
+import { damagedState, type LoaderState, readState, type Stage, type State, writeState } from './state.ts';
 import { MOST_WINDOW_ROWS } from './window.ts';
 
 /** The options of a loader that decide which rows it reads, and in what order. */
@@ -87,5 +87,5 @@ export function stateAt(saved: unknown, { steps, rows, taken }: Place): LoaderSt
   const state = readState(saved);
   Object.assign(state.stages[state.stages.length - 1], { steps, rows });
   if (stepsTaken(state) === taken) return writeState(state);
-  throw new SerrateError('INCOMPATIBLE', 'the state is damaged. Resume from another, or start the epoch afresh.');
+  throw damagedState();
 }

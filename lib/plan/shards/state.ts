@@ -77,6 +77,10 @@ export function writeState(state: State): LoaderState {
   return { format: FORMAT, version: VERSION, ...fields, checksum: digestOf(fields) };
 }
 
+export function damagedState(): SerrateError {
+  return new SerrateError('INCOMPATIBLE', 'the state is damaged. Resume from another, or start the epoch afresh.');
+}
+
 export function readState(value: unknown): State {
   const { format, version, checksum } = (value ?? {}) as Record<string, unknown>;
   if (format !== FORMAT)
@@ -90,7 +94,7 @@ export function readState(value: unknown): State {
   const state = stateSchema.safeParse(value);
   if (state.success && (version === 1 || version === VERSION) && checksum === digestOf(state.data))
     return version === 1 ? { ...state.data, keepsBareEnd: true } : state.data;
-  throw new SerrateError('INCOMPATIBLE', 'the state is damaged. Resume from another, or start the epoch afresh.');
+  throw damagedState();
 }
 
 export function checkSameParts({ parts: saved, contents }: State, source: SourceDigests, parts: readonly Part[]): void {

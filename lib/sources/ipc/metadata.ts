@@ -50,8 +50,6 @@ class CheckedBuffer extends ByteBuffer {
   }
 }
 
-export type { BatchLayout };
-
 /** What precedes the body of a record batch, or of a dictionary's values. */
 export interface BatchHeader {
   layout: BatchLayout;

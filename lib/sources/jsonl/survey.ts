@@ -1,10 +1,9 @@
 import type { JsonInput, JsonStep } from '../../addon/splits.ts';
+import { HEAD_SIZES } from '../text/part.ts';
 import { firstLines, isEntryList, isObject, type JsonObject, roughRow } from './lines.ts';
 
 type Kind = NonNullable<JsonInput['usualKind']>;
 
-/** A head grows while it lacks a column, as writers leave out nulls. The last covers the longest row. */
-const HEAD_SIZES = [32 << 10, 1 << 20, (16 << 20) + 1024];
 /** With more columns than this to find, it is no faster to search a line for them than to parse it. */
 const MOST_CLUES = 8;
 
@@ -52,6 +51,7 @@ export class Survey {
   readonly #summaries = new Map<string, KeySummary>();
   readonly #stems = new Set<string>();
 
+  /** Reads a longer head while it lacks a column, as writers leave out nulls. */
   static async of(peek: () => AsyncIterable<Uint8Array>, { needed, hoped, wantsAllKeys }: Sought): Promise<Survey> {
     const survey = new Survey([...needed, ...hoped]);
     let linesSeen = 0;

@@ -5,11 +5,9 @@ import { takeBytes } from '../../storage/rereadable.ts';
 import type { OpenOptions } from '../part.ts';
 import { type DecimalMark, findDecimalMark } from './decimal-mark.ts';
 import { endWithDelimiter, findLayout, fromByteString, type TextLayout, toByteString } from './layout.ts';
-import type { HeadReader } from './part.ts';
+import { HEAD_SIZES, type HeadReader } from './part.ts';
 import { firstRecords, type TextRecord } from './records.ts';
 
-/** The last covers the longest row that may be read. */
-const HEAD_SIZES = [32 << 10, 1 << 20, (16 << 20) + 1024];
 /** A title, a header and a few rows. */
 const ENOUGH_RECORDS = 8;
 /** A sample of very long rows has fewer than were asked for. */

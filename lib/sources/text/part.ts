@@ -14,6 +14,9 @@ import {
 import { asUtf8, compressionOf, decompressed, encodingOf } from './bytes.ts';
 import { gzipBlocks, restartBytesFor } from './gzip-blocks.ts';
 
+/** The bytes of ever longer heads. The last covers the longest row that may be read. */
+export const HEAD_SIZES = [32 << 10, 1 << 20, (16 << 20) + 1024];
+
 /** What the first bytes of a text file show about the rest. */
 export interface TextHead extends Pick<Part, 'columns'> {
   /** Where its rows start. */
