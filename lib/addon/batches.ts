@@ -3,7 +3,7 @@ import type { DeviceResult } from './devices.ts';
 import type { Handle } from './handles.ts';
 import type { PipelineOptions } from './splits.ts';
 
-/** What the first batch's sampling depends on. Each later one is a step on. */
+/** The random key of the first batch's sampling. `step` goes up by one for each later batch. */
 export interface DrawKey {
   drawKey?: number[];
   step?: number;

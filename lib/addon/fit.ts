@@ -6,7 +6,7 @@ import type { Entries, Ranking } from './vocabularies.ts';
 export interface Ranked {
   vocabulary: Handle<'vocabulary'>;
   distinctKeys: number;
-  /** Those that were common enough, and found no room. */
+  /** The keys that were common enough, but that the limit on size left out. */
   refusedKeys: number;
   rare?: Handle<'rareKeys'>;
 }

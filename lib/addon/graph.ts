@@ -22,7 +22,7 @@ export interface OutputPlan {
   lhs?: number;
   rhs?: number;
 
-  /** The rest is for those who read the batch. This is the count of embedding rows, where that is known. */
+  /** The count of embedding rows, where that is known. It and the fields below are for those who read the batch. */
   tableSize?: number;
   stepDelimiter?: string;
   /** For a sparse feature: each row has one id, unless its column holds lists. */

@@ -44,7 +44,7 @@ export interface FileStamp {
   modifiedMs: number;
   changedMs: number;
   inode: number;
-  /** Its mode, count of links, owner and group, apart by spaces. */
+  /** Its mode, count of links, owner and group, separated by spaces. */
   attributes: string;
 }
 
@@ -127,7 +127,7 @@ export interface NativeSplit {
   rowName?: string;
   /** Its rows have other numbers in each reading, so it is refused where their hashes are read. */
   isUnordered?: boolean;
-  /** Asks for those as a last column, even where the pipeline's graph reads none. */
+  /** Asks for its rows' hashes as a last column, even where the pipeline's graph reads none. */
   hasRowHashes?: boolean;
   /** Asks for the byte and line of each row whose number is a multiple of this. */
   checkpointRows?: number;

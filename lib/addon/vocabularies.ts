@@ -20,7 +20,7 @@ export interface Ranking {
   /** The keys of both are kept however rare they are. Only the counts of `joined` are added. */
   required?: Handle<'vocabulary'>;
   joined?: Handle<'vocabulary'>;
-  /** Likewise kept. */
+  /** Also kept however rare they are. */
   requiredKeys?: string[];
 }
 
@@ -28,7 +28,7 @@ export interface VocabularyCalls {
   newVocabulary(expectedKeys: number): Handle<'vocabulary'>;
   /** One call at a time, and all before any other use. */
   appendEntries(vocabulary: Handle<'vocabulary'>, entries: Entries): Promise<void>;
-  /** In its place, for one of `totalKeys` that will encode: fills its table at once, and keeps no list of keys. */
+  /** Replaces `appendEntries` for a vocabulary that only encodes: fills its hash table, and keeps no list of keys. */
   appendToTable(vocabulary: Handle<'vocabulary'>, entries: Entries, totalKeys: number, threads: number): Promise<void>;
   readEntries(vocabulary: Handle<'vocabulary'>, first: number, sizeBytes: number, threads: number): Promise<Entries>;
   /** About that many bytes of a value-counts file, from the key at `first` up to the one at `end`. */

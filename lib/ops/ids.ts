@@ -99,7 +99,7 @@ export type IdsOperator = IdMethod & {
   isSequence?: boolean;
   isWeighted?: boolean;
   refusesMissing?: boolean;
-  /** Where no option of a feature is the cure: what follows a key that gets no id. */
+  /** What follows the key in the error for one that gets no id, in place of advice on a feature's options. */
   ifUnknown?: string;
 };
 

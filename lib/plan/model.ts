@@ -29,9 +29,9 @@ export interface Vocabulary {
   rare?(): Promise<Vocabulary>;
 }
 
-/** What a file, table or custom source is known again by. */
+/** Identifies a file, table or custom source that a fit read. */
 export interface FittedSource {
-  /** That of its rows' hashes. */
+  /** The name that its rows' hashes are made from. */
   name: string;
   /** A file's bytes, or a table's rows. */
   size: number;

@@ -27,9 +27,9 @@ export interface Output extends OutputPlan {
   relations?: number[];
   /** Absent where the table or the sampler gives every row. */
   encoder?: EncodingOperator;
-  /** Where no option of a feature is the cure: the message for a missing value. */
+  /** The error for a missing value, in place of the usual one, which advises a feature's options. */
   ifMissing?: string;
-  /** Where set, a column of lists is refused, and this follows the name. */
+  /** Where set, a column of lists is refused, and the error is the output's name followed by this. */
   ifLists?: string;
 }
 

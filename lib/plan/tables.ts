@@ -18,7 +18,7 @@ export interface RawTable {
 
 /** A tree is a table of nodes with this column of their parents' keys, which is missing for the root alone. */
 export const PARENT_COLUMN = 'tree_parent';
-/** Optional in a tree, as is the next. The root's level is 0. */
+/** A tree may lack its level and weight columns. The root's level is 0. */
 export const LEVEL_COLUMN = 'tree_level';
 export const NODE_WEIGHT_COLUMN = 'tree_weight';
 /** What errors call a sampler's table that came from no file. */

@@ -42,7 +42,7 @@ function plainData(data: Data, type: DataType, column: string): Data {
 
 /**
  * Rebuilds a column from any copy of apache-arrow, sharing its buffers. Dictionaries are decoded, since each write
- * may bring another. Views and fixed-size lists become their ordinary kin, which every reader knows: pyarrow cannot
+ * may bring another. Views and fixed-size lists become plain text, binary and lists, which every reader knows: pyarrow cannot
  * read a null fixed-size list from Parquet.
  */
 export function plainColumn(name: string, given: DataType, chunks: readonly Data[]): Column {

@@ -15,7 +15,7 @@ export const BLOCK_ROWS = 8192;
 /** What a column is read as. */
 export interface ColumnKind {
   name: string;
-  /** Where it is read as numbers: the text between those of one cell. */
+  /** Set where it is read as numbers: the separators between the numbers of one cell. */
   numbersApartBy?: readonly string[];
   /** For JSON, whose rows may each have a shape of their own: those that it takes. */
   shape?: { mostLists: number; takesMaps: boolean; splitsText: boolean };
@@ -23,7 +23,7 @@ export interface ColumnKind {
 
 /** How all who divide the rows of a MaxCompute table come to use one read session. */
 export interface Sharing {
-  /** Those of an earlier reading, by their parts' keys. */
+  /** The session ids of an earlier reading, by their parts' keys. */
   saved?: Readonly<Record<string, string>>;
   ranks?: number;
   index?: string | false;
@@ -38,7 +38,7 @@ export interface OpenOptions {
   featureColumns: readonly string[];
   /** The label and weight columns, which a file with no header may lack all at once. */
   labelColumns: readonly string[];
-  /** Those of both kinds that a source may lack. */
+  /** The feature and label columns that a source may lack. */
   optionalColumns?: readonly string[];
   /** To find a text file's decimal mark by. Without them, every column above is taken for one of numbers. */
   columnKinds?: readonly ColumnKind[];

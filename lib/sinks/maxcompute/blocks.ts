@@ -18,7 +18,7 @@ export class Blocks {
   readonly #session: WriteSession;
   readonly #schema: Schema;
   readonly #ranks: number;
-  /** Each names the attempt that counts. */
+  /** The service's commit message for each block, which names the attempt that succeeded. */
   readonly #receipts: string[] = [];
   #nextNumber: number;
   #batches: RecordBatch[] = [];

@@ -1,5 +1,6 @@
-// One commit for all ranks. Each takes its seat in a round, which has one session, and leaves its receipts there.
-// The rank that finds all the receipts commits, so none waits for another. Only a committed round is followed by the next.
+// One commit for all ranks. A round is one write, with one session. Each rank claims its number in the round (the note
+// `seat-N`), and later leaves the receipts of its blocks there. The rank that finds all the receipts commits, so none
+// waits for another. Only a committed round is followed by the next.
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { SerrateError, warn } from '../../core/error.ts';
@@ -9,7 +10,7 @@ import type { WriteSession } from './write-session.ts';
 
 const roundSchema = z.object({ id: z.string(), mostBlocks: z.int(), ranks: z.int(), overwrite: z.boolean() });
 const receiptsSchema = z.array(z.string());
-/** A writer's own mark. One that is written twice, as by a retry, is still its own. */
+/** A writer's random id, by which it knows its own note even where a retry wrote that twice. */
 const markSchema = z.string();
 const VOID = 'void';
 

@@ -10,7 +10,7 @@ const MOST_CLUES = 8;
 /** What the first rows have under one name, in any case. */
 export interface KeySummary {
   path: JsonStep[];
-  /** How many rows have each. */
+  /** How many rows have each kind of value. */
   kinds: Map<Kind, number>;
   hasInnerLists?: boolean;
 }

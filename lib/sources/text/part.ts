@@ -26,7 +26,7 @@ export interface TextHead extends Pick<Part, 'columns'> {
   identity: readonly unknown[];
   /** For a file that has columns. Throws where one is absent. */
   dialectFor(wanted: Wanted): Dialect;
-  /** The rest of what its part tells. */
+  /** The fields of its part that depend on the format. */
   described: Pick<Part, 'sample'> & Partial<Part>;
 }
 

@@ -7,7 +7,7 @@ import { fieldsOfXml } from './xml.ts';
 
 const columnsSchema = z.array(z.object({ name: z.string(), type: z.string(), isNullable: z.boolean().default(true) }));
 const tableSchema = z.looseObject({ columns: columnsSchema.min(1), partitionKeys: columnsSchema.default([]) });
-/** Those of a table, and those of a partition. */
+/** The fields of a table's or a partition's description that change with its rows. */
 const CHANGING_FIELDS = ['createTime', 'lastModifiedTime', 'size', 'recordNum', 'partitionSize', 'partitionRecordNum'];
 
 export type TableColumn = z.output<typeof columnsSchema>[number];

@@ -8,7 +8,7 @@ import type { TablePath } from './path.ts';
 import { type Request, send } from './request.ts';
 import { type Keys, readSettings, type Settings } from './settings.ts';
 
-/** In a row: over about ten seconds, and for a busy quota about eight minutes. */
+/** Failures in a row. They take about ten seconds, or for a busy quota about eight minutes. */
 const [MOST_ATTEMPTS, MOST_THROTTLED_ATTEMPTS] = [8, 70];
 const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [100, 10_000];
 const HOST = /^([\w.-]+|\[[\da-f:]+\])(:\d+)?(\/[\w./-]*)?$/i;
