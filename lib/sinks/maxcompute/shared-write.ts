@@ -1,5 +1,6 @@
-// One commit for all ranks. Each takes its seat in a round, which has one session, and leaves its receipts there.
-// The rank that finds all the receipts commits, so none waits for another. Only a committed round is followed by the next.
+// One commit for all ranks. A round is one write, with one session. Each rank claims its number in the round (the note
+// `seat-N`), and later leaves the receipts of its blocks there. The rank that finds all the receipts commits, so none
+// waits for another. Only a committed round is followed by the next.
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { SerrateError, warn } from '../../core/error.ts';
@@ -9,11 +10,11 @@ import type { WriteSession } from './write-session.ts';
 
 const roundSchema = z.object({ id: z.string(), mostBlocks: z.int(), ranks: z.int(), overwrite: z.boolean() });
 const receiptsSchema = z.array(z.string());
-/** A writer's own mark. One that is written twice, as by a retry, is still its own. */
+/** A writer's random id, by which it knows its own note even where a retry wrote that twice. */
 const markSchema = z.string();
 const VOID = 'void';
 
-export interface Joining {
+export interface SharedWriteOptions {
   path: TablePath;
   index: string;
   shard: { index: number; count: number };
@@ -22,19 +23,19 @@ export interface Joining {
 }
 
 export class SharedWrite {
-  readonly #joining: Joining;
+  readonly #options: SharedWriteOptions;
   readonly #notes: Notes;
   readonly #mark = randomUUID();
   #round = 0;
 
-  constructor(joining: Joining) {
-    this.#joining = joining;
-    this.#notes = new Notes(joining.index, [keyOfPath(joining.path), 'write']);
+  constructor(options: SharedWriteOptions) {
+    this.#options = options;
+    this.#notes = new Notes(options.index, [keyOfPath(options.path), 'write']);
   }
 
   /** A seat that is taken shows another run, whose rows must never be committed with this one's. */
   async join(): Promise<WriteSession> {
-    const { shard, overwrite, createSession } = this.#joining;
+    const { shard, overwrite, createSession } = this.#options;
     while (await this.#read('committed', markSchema)) this.#round++;
     const round =
       (await this.#read('session', roundSchema)) ??
@@ -48,7 +49,7 @@ export class SharedWrite {
 
   /** Commits if this rank is the last. */
   async finish(receipts: string[], commit: (all: string[]) => Promise<void>): Promise<void> {
-    const { shard } = this.#joining;
+    const { shard } = this.#options;
     await this.#claim(`receipts-${shard.index}`, receipts, receiptsSchema);
     const all = await this.#allReceipts();
     const outcome = await (all ? this.#claim('outcome', this.#mark, markSchema) : this.#read('outcome', markSchema));
@@ -67,7 +68,7 @@ export class SharedWrite {
 
   async #allReceipts(): Promise<string[] | undefined> {
     const all: string[][] = [];
-    for (let rank = 0; rank < this.#joining.shard.count; rank++) {
+    for (let rank = 0; rank < this.#options.shard.count; rank++) {
       const own = await this.#read(`receipts-${rank}`, receiptsSchema);
       if (own === undefined) return undefined;
       all.push(own);
@@ -85,6 +86,6 @@ export class SharedWrite {
 
   #refuse(cause: string): never {
     const message = `${cause}. Run every rank again with another index, or after removing ${this.#notes.folder}.`;
-    throw new SerrateError('IO', message, { file: this.#joining.path.file });
+    throw new SerrateError('IO', message, { file: this.#options.path.file });
   }
 }
