@@ -7,17 +7,13 @@
 #include <cstdlib>
 #include <vector>
 
+#include "formats/rows/number_text.h"
+
 namespace serrate {
 namespace {
 
-/// A positive number: its digits, with the first at that power of ten.
-struct Decimal {
-  std::string digits;
-  int exponent;
-};
-
-/// The fewest digits that give the same float32 back. A half is rounded up, as JavaScript's toPrecision does.
-Decimal ShortestDecimal(float value) {
+/// A positive float32, rounded to the fewest digits that give it back. A half goes up, as in JavaScript's toPrecision.
+double ShortestDecimal(float value) {
   constexpr int kEnoughDigits = 9;
   // No float32 has more digits, so nothing is rounded yet.
   constexpr int kExactDigits = 112;
@@ -28,27 +24,17 @@ Decimal ShortestDecimal(float value) {
   const std::string digits = exact[0] + exact.substr(exponent_at - kExactDigits, kEnoughDigits);
   for (int count = 1;; ++count) {
     const std::string rounded = std::to_string(std::stol(digits.substr(0, count)) + (digits[count] >= '5' ? 1 : 0));
-    const int last_exponent = exponent - count + 1;
-    if (count < kEnoughDigits &&
-        static_cast<float>(std::stod(rounded + 'e' + std::to_string(last_exponent))) != value) {
-      continue;
-    }
-    return {rounded.substr(0, rounded.find_last_not_of('0') + 1), last_exponent + static_cast<int>(rounded.size()) - 1};
+    const double decimal = std::stod(rounded + 'e' + std::to_string(exponent - count + 1));
+    if (count == kEnoughDigits || static_cast<float>(decimal) == value) return decimal;
   }
 }
 
 /// In JavaScript's notation.
 std::string NumberText(float value) {
-  if (std::isnan(value)) return "NaN";
   if (value < 0) return '-' + NumberText(-value);
   if (value == 0) return "0";
-  if (std::isinf(value)) return "Infinity";
-  auto [digits, exponent] = ShortestDecimal(value);
-  const bool is_scientific = exponent < -6 || exponent > 20;
-  if (!is_scientific && exponent < 0) return "0." + std::string(-exponent - 1, '0') + digits;
-  const size_t whole_digits = is_scientific ? 1 : exponent + 1;
-  digits.size() > whole_digits ? digits.insert(whole_digits, 1, '.') : digits.append(whole_digits - digits.size(), '0');
-  return is_scientific ? digits + (exponent < 0 ? "e" : "e+") + std::to_string(exponent) : digits;
+  std::array<char, kMostFloatChars + kTextSlackBytes> text;
+  return {text.data(), PutDouble(std::isfinite(value) ? ShortestDecimal(value) : value, text.data())};
 }
 
 std::string NumberText(int32_t id) { return std::to_string(id); }

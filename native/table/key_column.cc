@@ -3,37 +3,17 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
 #include <cstdlib>
 #include <string_view>
 
 #include "core/thread_pool.h"
+#include "formats/rows/number_text.h"
 #include "table/table_cells.h"
 
 namespace serrate {
 namespace {
 
 constexpr uint64_t kSignBit = uint64_t{1} << 63;
-
-/// As JavaScript spells it, so that a whole float has the key of that integer.
-std::string FormatReal(double real) {
-  constexpr int kMostPlainDigits = 21;
-  constexpr int kMostLeadingZeros = 5;
-  const std::string sign = real < 0 ? "-" : "";
-  if (Magnitude(real) == kInfinity) return sign + "Infinity";
-  std::array<char, 32> text{};
-  char* end = std::to_chars(text.data(), &text.back(), Magnitude(real), std::chars_format::scientific).ptr;
-  char* mark = std::find(text.data(), end, 'e');
-  const auto exponent = static_cast<int>(std::strtol(mark + 1, nullptr, 10));
-  std::string digits(text.data(), mark);
-  if (exponent >= kMostPlainDigits || exponent < -1 - kMostLeadingZeros) {
-    return sign + digits + (exponent < 0 ? "e" : "e+") + std::to_string(exponent);
-  }
-  digits.erase(1, 1);
-  if (exponent < 0) return sign + "0." + std::string(-1 - exponent, '0') + digits;
-  const size_t whole = exponent + 1;
-  return sign + (digits.size() > whole ? digits.insert(whole, 1, '.') : digits.append(whole - digits.size(), '0'));
-}
 
 /// Sorts the keys by a word for each, and asks `is_before` only where two words are equal.
 template <class WordOfKey, class IsBefore>
@@ -88,7 +68,9 @@ Bytes TextOfValue(const Value& value, std::string& buffer) {
   if (value.kind == Value::kText) return value.text;
   KeyBuffer digits;
   if (value.kind == Value::kInteger) return BytesOf(buffer = TextOf(FormatInteger(value.integer, digits)));
-  return BytesOf(buffer = FormatReal(value.real));
+  // As JavaScript writes it, so that a whole float has the key of that integer. The sum turns -0 into 0.
+  std::array<char, kMostFloatChars + kTextSlackBytes> text;
+  return BytesOf(buffer.assign(text.data(), PutDouble(value.real + 0.0, text.data())));
 }
 
 std::string QuoteCell(const TableColumns& source, uint32_t input, uint32_t row) {
