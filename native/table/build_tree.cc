@@ -9,6 +9,7 @@
 #include "core/thread_pool.h"
 #include "table/counting_sort.h"
 #include "table/node_values.h"
+#include "table/sort_keys.h"
 #include "table/table_cells.h"
 
 namespace serrate {

@@ -47,9 +47,4 @@ inline bool FitsInt64(Int128 integer) { return integer >= INT64_MIN && integer <
 /// Each key's value, where all are integers in their shortest form.
 std::optional<std::vector<Int128>> IntegersOf(const KeyColumn& column);
 
-/// The column's keys in ascending order: of their bytes, of their values as IntegersOf gave them, or as floats.
-std::vector<uint32_t> SortByBytes(const KeyColumn& column, uint32_t threads);
-std::vector<uint32_t> SortByIntegers(const KeyColumn& column, const std::vector<Int128>& integers, uint32_t threads);
-std::vector<uint32_t> SortByFloats(const KeyColumn& column, uint32_t threads);
-
 }  // namespace serrate

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/thread_pool.h"
+#include "table/sort_keys.h"
 
 namespace serrate {
 namespace {
