@@ -8,12 +8,10 @@
 namespace serrate {
 namespace {
 
-Validity ValidityOf(const Array& array) { return {array.validity.empty() ? nullptr : array.validity.data()}; }
-
 Leaves LeavesOf(const Array& array) {
   if (array.length == 0) return {};
   Leaves leaves = NumberLeaves(array.leaf_type(), array.data.data(), array.length);
-  leaves.validity = ValidityOf(array);
+  leaves.validity = array.ValidityView();
   if (leaves.type != LeafType::kText) return leaves;
   leaves.begins = array.offsets.data();
   leaves.ends = leaves.begins + 1;
@@ -85,7 +83,7 @@ Column Array::View(DecimalMark decimal) const {
   Column column{.rows = length};
   const Array* array = this;
   for (; !array->children.empty(); array = array->children.data()) {
-    column.levels[column.depth++] = {array->offsets.data(), array->length, ValidityOf(*array)};
+    column.levels[column.depth++] = {array->offsets.data(), array->length, array->ValidityView()};
     column.weighted = array->format == "+m";
     if (column.weighted) column.weights = LeavesOf(array->children[1]);
   }

@@ -33,7 +33,8 @@ struct Array {
 
   LeafType leaf_type() const;
   bool HasSameType(const Array& other) const;
-  /// Borrows the array.
+  /// Both borrow the array.
+  Validity ValidityView() const { return {validity.empty() ? nullptr : validity.data()}; }
   Column View(DecimalMark decimal) const;
 
   template <class T>

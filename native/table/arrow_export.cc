@@ -80,7 +80,7 @@ void ArrayExport::CopyTo(uint8_t* validity, uint32_t* offsets, uint8_t* data) co
   const bool has_validity = validity_bytes() > 0;
   uint64_t first = 0;
   for (const auto& [array, begin, end] : slices_) {
-    const Validity own{array->validity.empty() ? nullptr : array->validity.data()};
+    const Validity own = array->ValidityView();
     for (uint32_t at = begin; has_validity && at < end; ++at) SetBit(validity, first + at - begin, own.Has(at));
     for (uint32_t at = begin + 1; !array->offsets.empty() && at <= end; ++at) {
       offsets[first + at - begin] = offsets[first] + array->offsets[at] - array->offsets[begin];

@@ -97,7 +97,7 @@ class TreeBuilder {
 
   [[noreturn]] void RefuseConflict(uint32_t input, uint32_t first, uint32_t row) const {
     const RowPlace earlier = source_.table->PlaceOf(first);
-    std::string where = earlier.line ? "line " + std::to_string(*earlier.line) : "row " + std::to_string(earlier.row);
+    std::string where = earlier.LineOrRow();
     if (earlier.file != source_.table->PlaceOf(row).file) where += " of " + earlier.file;
     RefuseRow(row, input,
               "item " + ids().Quote(ids().rows[row]) + " has " + QuoteCell(source_, input, row) + " here, and " +

@@ -206,8 +206,7 @@ void CheckKey(const JoinIndex& index, uint32_t row) {
 }
 
 std::string DescribePlace(const RowPlace& place) {
-  const std::string within = place.line ? "line " + std::to_string(*place.line) : "row " + std::to_string(place.row);
-  return place.file.empty() ? within : place.file + " " + within;
+  return place.file.empty() ? place.LineOrRow() : place.file + " " + place.LineOrRow();
 }
 
 /// The one mark of the text that is left once numbers are parsed.

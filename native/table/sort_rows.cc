@@ -56,7 +56,7 @@ Array Gather(const Array& type, std::span<const Item> items) {
   }
   gathered.MarkNulls([&](uint32_t place) {
     const auto [array, at] = items[place];
-    return array->validity.empty() || Validity{array->validity.data()}.Has(at);
+    return array->ValidityView().Has(at);
   });
   return gathered;
 }

@@ -18,6 +18,8 @@ struct RowPlace {
   std::string file;
   uint64_t row = 0;
   std::optional<uint64_t> line;
+
+  std::string LineOrRow() const { return line ? "line " + std::to_string(*line) : "row " + std::to_string(row); }
 };
 
 /// Some consecutive rows of one file. Another block of the table may have other types.

@@ -186,7 +186,7 @@ bool ColumnBuilder::Follow(std::span<const uint32_t> route, uint32_t item, uint3
 
 bool ColumnBuilder::Add(JsonValue value, uint32_t depth) {
   if (input_->is_kept) {
-    AddLeaf(value, IsString(text_.data, value) ? JsonKind::kString : JsonKind::kNumber, false, leaves_);
+    AddLeaf(value, IsString(text_.data, value) ? JsonKind::kString : JsonKind::kNumber, /*is_key=*/false, leaves_);
     return true;
   }
   const JsonKind kind = KindOf(text_.data, value);
@@ -249,16 +249,14 @@ bool ColumnBuilder::AddMap(JsonValue value, uint32_t depth) {
     depth_ = 1;
     return false;
   }
-  if (!for_each_entry([&](JsonValue key, JsonValue weight) { return is_flat(key, weight) && AddEntry(key, weight); })) {
-    return Fail(misfit);
-  }
+  const auto add_entry = [&](JsonValue key, JsonValue weight) {
+    if (!is_flat(key, weight)) return false;
+    AddLeaf(key, KindOf(text_.data, key), /*is_key=*/true, leaves_);
+    AddLeaf(weight, KindOf(text_.data, weight), /*is_key=*/false, weights_);
+    return true;
+  };
+  if (!for_each_entry(add_entry)) return Fail(misfit);
   CloseList(0);
-  return true;
-}
-
-bool ColumnBuilder::AddEntry(JsonValue key, JsonValue weight) {
-  AddLeaf(key, KindOf(text_.data, key), true, leaves_);
-  AddLeaf(weight, KindOf(text_.data, weight), false, weights_);
   return true;
 }
 

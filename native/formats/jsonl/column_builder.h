@@ -55,7 +55,6 @@ class ColumnBuilder {
   bool Follow(std::span<const uint32_t> route, uint32_t item, uint32_t depth);
   bool Add(JsonValue value, uint32_t depth);
   bool AddMap(JsonValue value, uint32_t depth);
-  bool AddEntry(JsonValue key, JsonValue weight);
   bool OpenList(uint32_t depth);
   bool Admit(JsonKind kind);
   bool Fail(JsonProblem problem);
