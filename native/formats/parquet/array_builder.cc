@@ -66,7 +66,7 @@ void ConvertDecimal(std::span<const uint8_t> from, bool is_big_endian, std::span
   for (size_t place = 0; place < to.size(); ++place) to[place] = place < from.size() ? byte(place) : sign;
   bool fits = (to.back() ^ sign) < 0x80;
   for (size_t place = to.size(); place < from.size(); ++place) fits &= byte(place) == sign;
-  RequireSound(fits, "a decimal has more digits than its type allows");
+  RequireValid(fits, "a decimal has more digits than its type allows");
 }
 
 /// From the nanoseconds of the day and the Julian day. A null's zeros stay 0.
@@ -235,12 +235,12 @@ ArrowArray ArrayBuilder::Build(const Field& field, std::span<LeafRows> leaves, u
       items += static_cast<uint32_t>((repetitions[at] <= item.repetition) & (definitions[at] >= item.exists));
     }
     offsets[lists] = items;
-    RequireSound(offsets[0] == 0, "an item lies in no list");
+    RequireValid(offsets[0] == 0, "an item lies in no list");
     array.buffers = {{reinterpret_cast<const uint8_t*>(offsets), (lists + 1) * sizeof(uint32_t)}};
   }
   for (const Field& child : field.children) {
     array.children.push_back(Build(child, leaves, most_bytes));
-    RequireSound(array.children.back().length == items, "the fields of a column differ in length");
+    RequireValid(array.children.back().length == items, "the fields of a column differ in length");
   }
   return array.format.starts_with("+w:") ? AsFixedSizeLists(std::move(array)) : array;
 }

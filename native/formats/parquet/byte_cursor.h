@@ -16,11 +16,11 @@ inline Error Damaged(const std::string& cause) {
 
 [[noreturn, gnu::noinline]] inline void RefuseDamaged(const char* cause) { throw Damaged(cause); }
 
-inline void RequireSound(bool is_sound, const char* cause) {
-  if (!is_sound) RefuseDamaged(cause);
+inline void RequireValid(bool is_valid, const char* cause) {
+  if (!is_valid) RefuseDamaged(cause);
 }
 
-/// More bytes might have mended it.
+/// Thrown where the bytes end too soon, so that a caller who has more can try again.
 struct CutShort : Error {
   CutShort() : Error(Damaged("a value runs past its end")) {}
 };

@@ -23,7 +23,7 @@ constexpr bool kIsByteArray = std::is_same_v<T, std::string_view>;
 
 int BitsFor(size_t largest) { return std::max<int>(1, std::bit_width(largest)); }
 
-/// With their size in front. Null `levels` are all at the most.
+/// With their size in front. Where `levels` is null, every level is `most`.
 uint8_t* PutLevels(const uint8_t* levels, size_t begin, size_t end, uint8_t most, uint8_t* to) {
   uint8_t* const runs = to + sizeof(uint32_t);
   uint8_t* const runs_end = levels == nullptr ? PutRepeated(most, end - begin, BitsFor(most), runs)
@@ -53,7 +53,7 @@ ChunkSummary ChunkWriter::Write(const LeafColumn& leaf, const RowGroup& group, s
 }
 
 void ChunkWriter::WriteValues(std::span<const uint8_t> bools) {
-  if (!bools.empty()) summary_.bounds = NumberBounds(EndsOf(bools, RowField::kBool), RowField::kBool);
+  if (!bools.empty()) summary_.bounds = NumberBounds(MinMaxOf(bools, RowField::kBool), RowField::kBool);
   WritePlain(bools);
 }
 
@@ -62,23 +62,23 @@ void ChunkWriter::WriteValues(std::span<const T> values) {
   if (values.empty()) return WritePlain(values);
   const RowField::Kind kind = leaf_->field().kind;
   auto& dictionary = std::get<DictionaryBuilder<T>>(builders_);
-  bool is_numbered = true;
+  bool is_encoded = true;
   if constexpr (kIsByteArray<T>) {
-    is_numbered = dictionary.NumberByHash(values);
-    summary_.bounds = ByteArrayBounds(is_numbered ? dictionary.entries() : values, kind);
+    is_encoded = dictionary.EncodeByHash(values);
+    summary_.bounds = ByteArrayBounds(is_encoded ? dictionary.entries() : values, kind);
   } else if (kind == RowField::kFloat) {
-    is_numbered = dictionary.NumberByHash(values);
-    summary_.bounds = NumberBounds(EndsOf(is_numbered ? dictionary.entries() : values, kind), kind);
+    is_encoded = dictionary.EncodeByHash(values);
+    summary_.bounds = NumberBounds(MinMaxOf(is_encoded ? dictionary.entries() : values, kind), kind);
   } else {
-    const auto ends = EndsOf(values, kind);
-    summary_.bounds = NumberBounds(ends, kind);
-    if (const T span = ends.second - ends.first; dictionary.IsNarrow(span, values.size())) {
-      dictionary.NumberRange(values, ends.first, span);
+    const auto min_max = MinMaxOf(values, kind);
+    summary_.bounds = NumberBounds(min_max, kind);
+    if (const T span = min_max.second - min_max.first; dictionary.IsNarrow(span, values.size())) {
+      dictionary.EncodeRange(values, min_max.first, span);
     } else {
-      is_numbered = dictionary.NumberByHash(values);
+      is_encoded = dictionary.EncodeByHash(values);
     }
   }
-  if (!is_numbered) return WritePlain(values);
+  if (!is_encoded) return WritePlain(values);
   const std::span<const T> entries = dictionary.entries();
   const size_t entry_bytes = PlainBytes(entries);
   const int bits = BitsFor(entries.size() - 1);

@@ -229,7 +229,7 @@ bool Decode(Codec codec, std::span<const uint8_t> from, std::span<uint8_t> to) {
 
 void Decompress(Codec codec, std::span<const uint8_t> from, std::span<uint8_t> to) {
   // Some writers store nothing for a page of nulls, though no codec takes that for a stream.
-  RequireSound(to.empty() || Decode(codec, from, to), "a page does not decompress to its size");
+  RequireValid(to.empty() || Decode(codec, from, to), "a page does not decompress to its size");
 }
 
 }  // namespace serrate::parquet

@@ -17,7 +17,7 @@ ColumnChunk ReadChunkMetadata(ThriftReader& thrift, uint64_t data_end) {
   uint64_t stored_bytes = 0;
   int64_t dictionary_offset = 0;
   thrift.Struct([&](int32_t id) {
-    if (id == kCodec) chunk.codec = thrift.Choice<Codec>();
+    if (id == kCodec) chunk.codec = thrift.Enum<Codec>();
     if (id == kValues) chunk.values = thrift.Integer();
     if (id == kPlainBytes) chunk.plain_bytes = std::max<int64_t>(thrift.Integer(), 0);
     if (id == kStoredBytes) stored_bytes = thrift.Integer();
@@ -26,7 +26,7 @@ ColumnChunk ReadChunkMetadata(ThriftReader& thrift, uint64_t data_end) {
   });
   // Some writers give 0 for "no dictionary".
   if (dictionary_offset > 0) chunk.begin = std::min<uint64_t>(chunk.begin, dictionary_offset);
-  RequireSound(chunk.begin >= kMagic.size() && chunk.begin <= data_end && stored_bytes <= data_end - chunk.begin,
+  RequireValid(chunk.begin >= kMagic.size() && chunk.begin <= data_end && stored_bytes <= data_end - chunk.begin,
                "a column lies outside the file");
   chunk.end = chunk.begin + stored_bytes;
   return chunk;
@@ -44,7 +44,7 @@ ColumnChunk ReadChunk(ThriftReader& thrift, uint64_t data_end) {
     }
     if (id == kMetadata) chunk = ReadChunkMetadata(thrift, data_end);
   });
-  RequireSound(chunk.has_value(), "a column has no metadata");
+  RequireValid(chunk.has_value(), "a column has no metadata");
   return *chunk;
 }
 
@@ -69,7 +69,7 @@ Footer::Footer(std::span<const uint8_t> bytes, uint64_t data_end)
     if (id == kGroups) thrift.List([&] { AddGroup(thrift); });
     if (id == kKeyValues) thrift.List(read_pair);
   });
-  RequireSound(schema && rows, "its footer has no schema, or no count of rows");
+  RequireValid(schema && rows, "its footer has no schema, or no count of rows");
   schema_ = std::move(*schema);
   // Some writers leave the total at 0.
   if (*rows != 0 && static_cast<uint64_t>(*rows) != rows_) {
@@ -83,7 +83,7 @@ void Footer::AddGroup(ThriftReader& thrift) {
   thrift.Struct([&](int32_t id) {
     if (id == kGroupRows) group.rows = thrift.Integer();
   });
-  RequireSound(group.rows < kMostRows - rows_, "a row group has no valid count of rows");
+  RequireValid(group.rows < kMostRows - rows_, "a row group has no valid count of rows");
   rows_ += group.rows;
   if (group.rows > 0) groups_.push_back(group);
 }
@@ -99,7 +99,7 @@ std::vector<ColumnChunk> Footer::ChunksOf(size_t group, std::span<const uint32_t
   thrift.Struct([&](int32_t id) {
     if (id == kGroupChunks) thrift.List(read_chunk);
   });
-  RequireSound(leaf == schema_.leaf_count && leaf > 0, "a row group does not match the schema");
+  RequireValid(leaf == schema_.leaf_count && leaf > 0, "a row group does not match the schema");
   return chunks;
 }
 

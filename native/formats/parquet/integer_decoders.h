@@ -32,7 +32,7 @@ class HybridDecoder {
  public:
   HybridDecoder() = default;
   HybridDecoder(std::span<const uint8_t> bytes, uint32_t bits) : cursor_(bytes), bits_(bits) {
-    RequireSound(bits <= 32, "an index is too wide");
+    RequireValid(bits <= 32, "an index is too wide");
   }
 
   /// For bytes that are all one bit-packed run, with no header.
@@ -58,14 +58,14 @@ class HybridDecoder {
  private:
   void StartRun() {
     const uint64_t header = cursor_.TakeVarint();
-    RequireSound(header <= UINT32_MAX, "a run is too long");
+    RequireValid(header <= UINT32_MAX, "a run is too long");
     left_ = header >> 1;
     packed_ = nullptr;
     value_ = 0;
     if ((header & 1) == 0) {
       const std::span<const uint8_t> value = cursor_.Take((bits_ + 7) / 8);
       value_ = LoadUnaligned<uint32_t>(value.data()) & ((uint64_t{1} << 8 * value.size()) - 1);
-      RequireSound(uint64_t{value_} >> bits_ == 0, "a run's value is too wide");
+      RequireValid(uint64_t{value_} >> bits_ == 0, "a run's value is too wide");
     } else if (bits_ == 0) {
       left_ *= 8;
     } else {
@@ -124,13 +124,13 @@ class DeltaDecoder {
     left_ = cursor_.TakeVarint();
     last_ = cursor_.TakeZigzag();
     miniblock_values_ = miniblocks_ == 0 ? 0 : block_values / miniblocks_;
-    RequireSound(block_values <= INT32_MAX && miniblock_values_ > 0 && miniblock_values_ % 8 == 0,
+    RequireValid(block_values <= INT32_MAX && miniblock_values_ > 0 && miniblock_values_ % 8 == 0,
                  "a block of differences has no valid size");
   }
 
   template <class T>
   void Decode(T* to, size_t count) {
-    RequireSound(count <= left_, "a page has too few values");
+    RequireValid(count <= left_, "a page has too few values");
     left_ -= count;
     for (T* const end = to + count; to < end;) {
       if (miniblock_left_ == 0) StartMiniblock();
@@ -166,11 +166,11 @@ class DeltaDecoder {
     }
     bits_ = widths_[0];
     widths_ = widths_.subspan(1);
-    RequireSound(bits_ <= 64, "a difference is too wide");
+    RequireValid(bits_ <= 64, "a difference is too wide");
     // Some writers do not pad the last miniblock.
     packed_ = cursor_.Take(std::min<uint64_t>(miniblock_values_ * bits_ / 8, cursor_.rest().size()));
     miniblock_left_ = bits_ == 0 ? miniblock_values_ : packed_.size() * 8 / bits_;
-    RequireSound(miniblock_left_ > 0, "a page has too few values");
+    RequireValid(miniblock_left_ > 0, "a page has too few values");
     next_bit_ = 0;
   }
 

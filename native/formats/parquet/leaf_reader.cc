@@ -12,7 +12,7 @@ constexpr uint32_t kAheadLevels = 4096;
 /// Each thread looks a dictionary's entries up for itself, and a column may turn to plain pages at any time.
 constexpr uint64_t kUsesToRepayEntry = 4;
 
-/// Returns how many are at the most.
+/// Throws for a level above `most`, and returns how many equal it.
 uint32_t CheckLevels(std::span<const uint8_t> levels, uint8_t most) {
   constexpr size_t kRun = 128;
   uint8_t largest = 0;
@@ -26,7 +26,7 @@ uint32_t CheckLevels(std::span<const uint8_t> levels, uint8_t most) {
     }
     count += in_run;
   }
-  RequireSound(largest <= most, "a level is deeper than its column");
+  RequireValid(largest <= most, "a level is deeper than its column");
   return count;
 }
 
@@ -61,7 +61,7 @@ LeafReader::LeafReader(RandomAccessFile& file, const SchemaNode& leaf, const Col
       values_(leaf, most_bytes),
       later_left_(chunk.values) {}
 
-Error LeafReader::Miscounted() const {
+Error LeafReader::RowCountError() const {
   return Damaged("a row group does not hold the " + std::to_string(rows_) + " rows that its footer counts");
 }
 
@@ -74,7 +74,7 @@ double LeafReader::RowBytes() const {
 
 bool LeafReader::NextPage() {
   while (page_left_ == 0) {
-    if (later_left_ == 0 || pages_.HasEnded()) throw Miscounted();
+    if (later_left_ == 0 || pages_.HasEnded()) throw RowCountError();
     const std::optional<Page> page = pages_.Next();
     if (!page) return false;
     if (page->type == PageType::kDictionary) values_.SetDictionary(page->encoding, page->bytes, page->values);
@@ -84,7 +84,7 @@ bool LeafReader::NextPage() {
 }
 
 void LeafReader::StartPage(const Page& page) {
-  if (page.values > later_left_) throw Miscounted();
+  if (page.values > later_left_) throw RowCountError();
   ByteCursor cursor(page.bytes);
   repetitions_ = TakeLevels(cursor, page, /*is_repetition=*/true);
   definitions_ = TakeLevels(cursor, page, /*is_repetition=*/false);
@@ -101,7 +101,7 @@ HybridDecoder LeafReader::TakeLevels(ByteCursor& cursor, const Page& page, bool 
   if (bits == 0) return {};
   const Encoding encoding = is_repetition ? page.repetition_encoding : page.definition_encoding;
   if (encoding == Encoding::kRle) return {cursor.Take(cursor.TakeValue<uint32_t>()), bits};
-  RequireSound(encoding == Encoding::kBitPacked, "a page's levels have an unknown encoding");
+  RequireValid(encoding == Encoding::kBitPacked, "a page's levels have an unknown encoding");
   const std::span<const uint8_t> packed = cursor.Take((uint64_t{page.values} * bits + 7) / 8);
   GrowingBuffer& repacked = is_repetition ? repacked_repetitions_ : repacked_definitions_;
   return HybridDecoder::OfPacked(RepackLevels(packed, bits, page.values, repacked), 8);
@@ -116,7 +116,7 @@ uint32_t LeafReader::TakeRepetitions(uint32_t rows, LeafRows& to) {
     CheckLevels(ahead_, leaf_.levels.repetition);
   }
   const std::span<const uint8_t> levels = std::span(ahead_).subspan(ahead_used_);
-  RequireSound(to.rows > 0 || levels[0] == 0, "a column starts in the middle of a row");
+  RequireValid(to.rows > 0 || levels[0] == 0, "a column starts in the middle of a row");
   uint32_t count = 0;
   uint32_t started = to.rows;
   for (; count < levels.size() && (started < rows || levels[count] != 0); ++count) {
@@ -153,7 +153,7 @@ bool LeafReader::Read(uint32_t rows, LeafRows& to) {
     if (is_flat) to.rows += count;
   }
   rows_read_ += rows;
-  if (rows_read_ == rows_ && page_left_ + later_left_ > 0) throw Miscounted();
+  if (rows_read_ == rows_ && page_left_ + later_left_ > 0) throw RowCountError();
   const Dictionary* dictionary = to.values.dictionary.get();
   const uint64_t uses = chunk_.values - later_left_ - page_left_;
   to.repays_dictionary = dictionary != nullptr && uses >= kUsesToRepayEntry * dictionary->values.count;

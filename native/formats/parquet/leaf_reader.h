@@ -44,7 +44,7 @@ class LeafReader {
   HybridDecoder TakeLevels(ByteCursor& cursor, const Page& page, bool is_repetition);
   uint32_t TakeRepetitions(uint32_t rows, LeafRows& to);
   void TakeValues(uint32_t count, LeafRows& to);
-  Error Miscounted() const;
+  Error RowCountError() const;
 
   const SchemaNode& leaf_;
   const ColumnChunk chunk_;

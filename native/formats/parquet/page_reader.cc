@@ -31,19 +31,19 @@ Header ReadHeader(std::span<const uint8_t> bytes) {
   Page& page = header.page;
   const auto read_version_1 = [&](int32_t id) {
     if (id == 1) page.values = thrift.Size();
-    if (id == 2) page.encoding = thrift.Choice<Encoding>();
-    if (id == 3 && page.type == PageType::kData) page.definition_encoding = thrift.Choice<Encoding>();
-    if (id == 4 && page.type == PageType::kData) page.repetition_encoding = thrift.Choice<Encoding>();
+    if (id == 2) page.encoding = thrift.Enum<Encoding>();
+    if (id == 3 && page.type == PageType::kData) page.definition_encoding = thrift.Enum<Encoding>();
+    if (id == 4 && page.type == PageType::kData) page.repetition_encoding = thrift.Enum<Encoding>();
   };
   const auto read_version_2 = [&](int32_t id) {
     if (id == 1) page.values = thrift.Size();
-    if (id == 4) page.encoding = thrift.Choice<Encoding>();
+    if (id == 4) page.encoding = thrift.Enum<Encoding>();
     if (id == 5) page.definition_bytes = thrift.Size();
     if (id == 6) page.repetition_bytes = thrift.Size();
-    if (id == 7) header.is_compressed = thrift.Flag();
+    if (id == 7) header.is_compressed = thrift.Bool();
   };
   thrift.Struct([&](int32_t id) {
-    if (id == kType) page.type = thrift.Choice<PageType>();
+    if (id == kType) page.type = thrift.Enum<PageType>();
     if (id == kPlainBytes) header.plain_bytes = thrift.Size();
     if (id == kStoredBytes) header.stored_bytes = thrift.Size();
     if (id == kChecksum) header.checksum = static_cast<uint32_t>(thrift.Integer());
@@ -67,7 +67,7 @@ PageReader::PageReader(RandomAccessFile& file, const ColumnChunk& chunk, uint64_
 bool PageReader::Buffer(size_t size_bytes) {
   const std::span<const uint8_t> unread = Unread();
   if (unread.size() >= size_bytes) return true;
-  RequireSound(size_bytes - unread.size() <= chunk_.end - offset_, "a column's pages end early");
+  RequireValid(size_bytes - unread.size() <= chunk_.end - offset_, "a column's pages end early");
   if (used_bytes_ > 0) std::memmove(stored_.data(), unread.data(), unread.size());
   used_bytes_ = 0;
   stored_.Truncate(unread.size());
@@ -86,26 +86,26 @@ std::optional<Page> PageReader::Next() {
       header = ReadHeader(Unread());
       break;
     } catch (const CutShort&) {
-      RequireSound(offset_ < chunk_.end && Unread().size() < kMostHeaderBytes, "a page's header has no end");
+      RequireValid(offset_ < chunk_.end && Unread().size() < kMostHeaderBytes, "a page's header has no end");
       guess = Unread().size() + std::min<uint64_t>(Unread().size(), chunk_.end - offset_);
     }
   }
   const size_t size_bytes = size_t{header.header_bytes} + header.stored_bytes;
-  RequireSound(size_bytes <= Unread().size() + (chunk_.end - offset_), "a page runs past its column");
+  RequireValid(size_bytes <= Unread().size() + (chunk_.end - offset_), "a page runs past its column");
   if (std::max(header.stored_bytes, header.plain_bytes) > most_bytes_) {
     throw Error(ErrorCode::kLimit, "a Parquet page is over 1 GiB. Write the file with smaller pages.");
   }
   if (!Buffer(size_bytes)) return std::nullopt;
   const std::span<const uint8_t> stored = Unread().subspan(header.header_bytes, header.stored_bytes);
   used_bytes_ += size_bytes;
-  RequireSound(!header.checksum || crc32(0, stored.data(), header.stored_bytes) == *header.checksum,
+  RequireValid(!header.checksum || crc32(0, stored.data(), header.stored_bytes) == *header.checksum,
                "a page does not match its checksum");
 
   Page page = header.page;
   page.bytes = stored;
   if (chunk_.codec == Codec::kNone || !header.is_compressed || page.type == PageType::kIndex) return page;
   const uint64_t level_bytes = uint64_t{page.repetition_bytes} + page.definition_bytes;
-  RequireSound(level_bytes <= std::min(header.stored_bytes, header.plain_bytes), "a page's levels run past it");
+  RequireValid(level_bytes <= std::min(header.stored_bytes, header.plain_bytes), "a page's levels run past it");
   plain_.Clear();
   const std::span plain(plain_.Extend(header.plain_bytes), header.plain_bytes);
   std::copy_n(stored.data(), level_bytes, plain.data());

@@ -40,7 +40,7 @@ struct Projection {
   std::vector<Field> columns;
   /// How many of the last columns are kept.
   uint32_t kept_columns;
-  /// In file order, and each once. Where no column is wanted there is still one, to bear out the count of rows.
+  /// In file order, and each once. Where no column is wanted there is still one, to confirm the count of rows.
   std::vector<Leaf> leaves;
 };
 

@@ -62,7 +62,7 @@ class RowGroupReader final : public SplitReader {
     try {
       AddLeaves();
     } catch (const Error&) {
-      footer_damage_ = std::current_exception();
+      footer_error_ = std::current_exception();
     }
   }
 
@@ -96,7 +96,7 @@ class RowGroupReader final : public SplitReader {
     lock.unlock();
     const uint64_t arrivals = file_->CountArrivals();
     Outcome outcome = Outcome::kFailed;
-    std::exception_ptr failure = footer_damage_;
+    std::exception_ptr failure = footer_error_;
     if (!failure) outcome = job.rows == 0 ? OpenLeaves(failure) : Decode(job, failure);
 
     lock.lock();
@@ -220,7 +220,7 @@ class RowGroupReader final : public SplitReader {
   const std::shared_ptr<const Projection> projection_;
   const RowGroupOptions options_;
   const uint64_t rows_;
-  std::exception_ptr footer_damage_;
+  std::exception_ptr footer_error_;
   /// Each is null once it has been read, or a job has failed before it.
   std::vector<std::unique_ptr<LeafReader>> leaves_;
 

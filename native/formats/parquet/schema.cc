@@ -43,7 +43,7 @@ std::string ReadTimeType(ThriftReader& thrift, bool is_timestamp) {
   bool is_utc = false;
   int32_t unit = 0;
   thrift.Struct([&](int32_t id) {
-    if (id == 1) is_utc = thrift.Flag();
+    if (id == 1) is_utc = thrift.Bool();
     if (id == 2) thrift.Struct([&](int32_t choice) { unit = choice; });
   });
   if (unit < 1 || unit > 3) return "";
@@ -56,7 +56,7 @@ std::string ReadIntegerType(ThriftReader& thrift) {
   bool is_signed = true;
   thrift.Struct([&](int32_t id) {
     if (id == 1) bits = thrift.Integer();
-    if (id == 2) is_signed = thrift.Flag();
+    if (id == 2) is_signed = thrift.Bool();
   });
   const size_t place = bits == 8 ? 0 : bits == 16 ? 1 : bits == 32 ? 2 : 3;
   return {std::string_view(is_signed ? "csil" : "CSIL")[place]};
@@ -97,9 +97,9 @@ Element ReadElement(ThriftReader& thrift) {
   int64_t scale = 0;
   int64_t precision = 0;
   thrift.Struct([&](int32_t id) {
-    if (id == kType) element.physical = thrift.Choice<PhysicalType>();
+    if (id == kType) element.physical = thrift.Enum<PhysicalType>();
     if (id == kLength) element.length = static_cast<uint32_t>(std::clamp<int64_t>(thrift.Integer(), 0, INT32_MAX));
-    if (id == kRepetition) element.repetition = thrift.Choice<Repetition>();
+    if (id == kRepetition) element.repetition = thrift.Enum<Repetition>();
     if (id == kName) element.name = thrift.Text();
     if (id == kChildren) element.child_count = thrift.Size();
     if (id == kConverted) converted = thrift.Size();
@@ -107,7 +107,7 @@ Element ReadElement(ThriftReader& thrift) {
     if (id == kPrecision) precision = thrift.Integer();
     if (id == kLogical) element.annotation = ReadLogicalType(thrift);
   });
-  RequireSound(element.name && element.repetition <= Repetition::kRepeated, "its schema is malformed");
+  RequireValid(element.name && element.repetition <= Repetition::kRepeated, "its schema is malformed");
   if (element.annotation.empty() && converted < kByConvertedType.size()) {
     element.annotation = converted == kConvertedDecimal ? DecimalFormat(precision, scale) : kByConvertedType[converted];
   }
@@ -115,7 +115,7 @@ Element ReadElement(ThriftReader& thrift) {
 }
 
 /// Sets the format and width. An annotation that does not suit the physical type is passed over.
-void TypeLeaf(const Element& element, SchemaNode& node) {
+void SetLeafType(const Element& element, SchemaNode& node) {
   const std::string& wanted = element.annotation;
   const auto choose = [&](uint32_t width, const std::string& plain, std::initializer_list<std::string_view> others) {
     const auto suits = [&](std::string_view other) { return wanted.starts_with(other); };
@@ -140,7 +140,7 @@ void TypeLeaf(const Element& element, SchemaNode& node) {
       return choose(0, "z", {wanted == "u" ? "u" : "d:"});
     case PhysicalType::kFixedByteArray: {
       const uint32_t length = element.length;
-      RequireSound(length > 0, "a column's values have no length");
+      RequireValid(length > 0, "a column's values have no length");
       return choose(length, "w:" + std::to_string(length), {"d:", length == 16 ? "uuid" : length == 2 ? "e" : "d:"});
     }
   }
@@ -154,14 +154,14 @@ class TreeBuilder {
 
   Schema Build() {
     Schema schema{.columns = Fields(Next(), {}, 0)};
-    RequireSound(next_ == elements_.size(), "its schema is not one tree");
+    RequireValid(next_ == elements_.size(), "its schema is not one tree");
     schema.leaf_count = leaf_count_;
     return schema;
   }
 
  private:
   const Element& Peek() const {
-    RequireSound(next_ < elements_.size(), "its schema is not one tree");
+    RequireValid(next_ < elements_.size(), "its schema is not one tree");
     return elements_[next_];
   }
 
@@ -207,7 +207,7 @@ class TreeBuilder {
     SchemaNode node{*element.name, "+s", levels};
     if (element.child_count == 0 && element.physical) {
       node.leaf = leaf_count_++;
-      TypeLeaf(element, node);
+      SetLeafType(element, node);
       return node;
     }
     if (element.annotation.starts_with('+') && element.child_count == 1 && Peek().repetition == Repetition::kRepeated) {

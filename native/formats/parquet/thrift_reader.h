@@ -55,17 +55,17 @@ class ThriftReader {
   /// A size or count.
   uint32_t Size() {
     const int64_t size = Integer();
-    RequireSound(size >= 0 && size <= INT32_MAX, "a size is out of range");
+    RequireValid(size >= 0 && size <= INT32_MAX, "a size is out of range");
     return static_cast<uint32_t>(size);
   }
 
   /// A number past those of the enumeration stays past them.
-  template <class Enum>
-  Enum Choice() {
-    return static_cast<Enum>(std::min<uint32_t>(Size(), UINT8_MAX));
+  template <class T>
+  T Enum() {
+    return static_cast<T>(std::min<uint32_t>(Size(), UINT8_MAX));
   }
 
-  bool Flag() {
+  bool Bool() {
     const bool is_true = type_ == ThriftType::kTrue;
     Take(is_true || type_ == ThriftType::kFalse);
     return is_true;
@@ -80,13 +80,13 @@ class ThriftReader {
   static constexpr uint32_t kMostDepth = 32;
 
   void Take(bool is_of_type) {
-    RequireSound(is_of_type, "its metadata is malformed");
+    RequireValid(is_of_type, "its metadata is malformed");
     type_ = ThriftType::kStop;
   }
 
   void Enter(bool is_of_type) { Take(is_of_type && ++depth_ <= kMostDepth); }
 
-  /// Unlike a field's, an item's flag takes a byte, so every item takes at least one.
+  /// Unlike a field's, an item's bool takes a byte, so every item takes at least one.
   void StartItem(uint8_t type) {
     Take(type != 0);
     type_ = std::max(static_cast<ThriftType>(type), ThriftType::kByte);

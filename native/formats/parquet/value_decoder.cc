@@ -85,7 +85,7 @@ void Values::ExpandIndices(uint32_t most_bytes) {
 void ValueDecoder::SetDictionary(Encoding encoding, std::span<const uint8_t> bytes, uint32_t count) {
   // Far above those that JavaScript's dictionaries are given.
   static std::atomic<uint64_t> next_id = uint64_t{1} << 63;
-  RequireSound(!dictionary_ && (encoding == Encoding::kPlain || encoding == Encoding::kPlainDictionary) &&
+  RequireValid(!dictionary_ && (encoding == Encoding::kPlain || encoding == Encoding::kPlainDictionary) &&
                    count <= bytes.size() * 8,
                "a dictionary page is malformed");
   const auto dictionary = std::make_shared<Dictionary>();
@@ -117,7 +117,7 @@ void ValueDecoder::ReadPageHead() {
                                          ", which is not supported for its type. Write the file with PLAIN.");
   }
   if (encoding_ == Encoding::kRleDictionary) {
-    RequireSound(dictionary_ != nullptr, "a column has no dictionary");
+    RequireValid(dictionary_ != nullptr, "a column has no dictionary");
     const auto bits = cursor_.TakeValue<uint8_t>();
     runs_ = HybridDecoder(cursor_.rest(), bits);
   } else if (encoding_ == Encoding::kRle) {
@@ -146,7 +146,7 @@ void ValueDecoder::DecodeIndices(uint32_t count, uint32_t* to) {
   const uint32_t entries = dictionary_->values.count;
   uint32_t outside = 0;
   for (size_t at = 0; at < count; ++at) outside |= to[at] >= entries ? 1 : 0;
-  RequireSound(outside == 0, "an index lies outside its dictionary");
+  RequireValid(outside == 0, "an index lies outside its dictionary");
 }
 
 template <class Use>
@@ -160,7 +160,7 @@ void ValueDecoder::DecodeDeltaArrays(uint32_t count, const Use& use) {
       use(suffix);
       continue;
     }
-    RequireSound(numbers_[count + at] <= previous_.size(), "a prefix is longer than the value before it");
+    RequireValid(numbers_[count + at] <= previous_.size(), "a prefix is longer than the value before it");
     previous_.resize(numbers_[count + at]);
     previous_.insert(previous_.end(), suffix.begin(), suffix.end());
     use(previous_);
@@ -185,14 +185,14 @@ void ValueDecoder::DecodeFixed(uint32_t count, uint8_t* to) {
                               : deltas_.Decode(reinterpret_cast<uint64_t*>(to), count);
   } else if (encoding_ == Encoding::kByteStreamSplit) {
     const size_t stream_bytes = cursor_.rest().size() / width;
-    RequireSound(cursor_.rest().size() % width == 0 && decoded_ + count <= stream_bytes, "a page has too few values");
+    RequireValid(cursor_.rest().size() % width == 0 && decoded_ + count <= stream_bytes, "a page has too few values");
     for (size_t byte = 0; byte < width; ++byte) {
       const uint8_t* stream = cursor_.rest().data() + byte * stream_bytes + decoded_;
       for (size_t at = 0; at < count; ++at) to[at * width + byte] = stream[at];
     }
   } else {
     DecodeDeltaArrays(count, [&](std::span<const uint8_t> value) {
-      RequireSound(value.size() == width, "a value is not of its column's length");
+      RequireValid(value.size() == width, "a value is not of its column's length");
       to = std::ranges::copy(value, to).out;
     });
   }
@@ -222,7 +222,7 @@ void ValueDecoder::DecodePlainArrays(uint32_t count, Values& to) {
   const std::span<const uint8_t> page = cursor_.rest();
   uint32_t* const ends = to.offsets.Extend<uint32_t>(count);
   const auto first = static_cast<uint32_t>(to.bytes.size());
-  RequireSound(count <= page.size() / kSizeBytes, "a page has too few values");
+  RequireValid(count <= page.size() / kSizeBytes, "a page has too few values");
   const size_t usual = LoadUnaligned<uint32_t>(page.data());
   const size_t most_even = std::min<size_t>(count, page.size() / (kSizeBytes + usual));
   size_t even = 0;
@@ -230,7 +230,7 @@ void ValueDecoder::DecodePlainArrays(uint32_t count, Values& to) {
   for (size_t at = 0; at < even; ++at) ends[at] = static_cast<uint32_t>(first + (at + 1) * usual);
   size_t size_bytes = even * usual;
   for (size_t at = even; at < count; ++at) {
-    RequireSound(size_bytes + (at + 1) * kSizeBytes <= page.size(), "a page has too few values");
+    RequireValid(size_bytes + (at + 1) * kSizeBytes <= page.size(), "a page has too few values");
     size_bytes += LoadUnaligned<uint32_t>(&page[size_bytes + at * kSizeBytes]);
     ends[at] = static_cast<uint32_t>(first + size_bytes);
   }

@@ -36,7 +36,7 @@ struct Dictionary : ArrowDictionary {
   uint32_t longest_bytes = 0;
 };
 
-/// Throws where some rows of one column take more than that.
+/// Throws where a chunk of one column would take more than `most_bytes`.
 void RequireRoom(uint64_t size_bytes, uint32_t most_bytes);
 
 /// Decodes the values of one leaf, page after page.

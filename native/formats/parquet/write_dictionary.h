@@ -13,18 +13,18 @@
 
 namespace serrate::parquet::writing {
 
-/// Numbers the distinct values of a chunk. It keeps its memory from one chunk to the next.
+/// Dictionary-encodes the values of a chunk. It keeps its memory from one chunk to the next.
 template <class T>
 class DictionaryBuilder {
  public:
   std::span<const T> entries() const { return {entries_.data(), count_}; }
   const uint32_t* indices() const { return indices_.data(); }
 
-  /// Whether `NumberRange` suits that many values, of which the greatest is `span` above the least.
+  /// Whether `EncodeRange` suits that many values, of which the greatest is `span` above the least.
   static bool IsNarrow(uint64_t span, size_t count) { return span < std::min<uint64_t>(4 * count, kMostRange); }
 
   /// For integers that lie close together, as ids do. It needs no hashing, and takes no branches.
-  void NumberRange(std::span<const T> values, T least, size_t span) {
+  void EncodeRange(std::span<const T> values, T least, size_t span) {
     table_.assign(span + 1, 0);
     uint32_t* const table = table_.data();
     T* const entries = RoomIn(entries_, span + 1);
@@ -39,8 +39,9 @@ class DictionaryBuilder {
     for (size_t at = 0; at < values.size(); ++at) indices[at] = table[values[at] - least];
   }
 
-  /// In the order that they come. Gives up where there are too many, or they collide as only made-up values do.
-  bool NumberByHash(std::span<const T> values) {
+  /// Entries are in order of first use. Returns false where there are too many, or they collide as only crafted ones
+  /// do.
+  bool EncodeByHash(std::span<const T> values) {
     T* const entries = RoomIn(entries_, std::min(values.size(), kMostEntries));
     uint32_t* const indices = RoomIn(indices_, values.size());
     size_t collisions_left = kMostCollisionsPerValue * values.size() + kTrialEntries;

@@ -26,7 +26,7 @@ void Levels::Shred(const LeafColumn& leaf, const RowGroup& group) {
   Walk(0, 0, group.rows(), {});
 }
 
-void Levels::Walk(size_t depth, uint32_t begin, uint32_t end, Above above) {
+void Levels::Walk(size_t depth, uint32_t begin, uint32_t end, ParentLevels above) {
   const PathStep& step = leaf_->path[depth];
   const RowField& field = *step.field;
   const RowArray& array = *arrays_[depth];
@@ -48,7 +48,8 @@ void Levels::Walk(size_t depth, uint32_t begin, uint32_t end, Above above) {
     } else if (array.offsets[item] == array.offsets[item + 1]) {
       add_slot(present);
     } else {
-      const Above within{repetition, static_cast<uint8_t>(above.repetition + 1), static_cast<uint8_t>(present + 1)};
+      const ParentLevels within{repetition, static_cast<uint8_t>(above.repetition + 1),
+                                static_cast<uint8_t>(present + 1)};
       Walk(depth + 1, array.offsets[item], array.offsets[item + 1], within);
     }
   }

@@ -36,14 +36,14 @@ class Levels {
   }
 
  private:
-  /// The levels above an array's items. The first of a range has its own repetition.
-  struct Above {
+  /// What an array's items inherit from the arrays above. The first of a range has its own repetition.
+  struct ParentLevels {
     uint8_t first_repetition;
     uint8_t repetition;
     uint8_t definition;
   };
 
-  void Walk(size_t depth, uint32_t begin, uint32_t end, Above above);
+  void Walk(size_t depth, uint32_t begin, uint32_t end, ParentLevels above);
   /// For one level of lists with no nulls, as encoded ids are.
   void ShredListsOfValues();
   Error BadItemAt(size_t depth, uint32_t item, std::string message) const;

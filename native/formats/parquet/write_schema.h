@@ -16,7 +16,7 @@ struct PathStep {
   const RowField* field;
   /// Among the columns, or its parent's children.
   uint32_t place;
-  /// Only a map's entries and their keys are not.
+  /// False only for a map's entries and their keys.
   bool is_optional;
   /// Whether it is the struct of a map's key and value.
   bool is_entries;

@@ -22,9 +22,9 @@ struct Bounds {
   std::string most;
 };
 
-/// Finds the ends of some numbers, in the order of their field. There must be some.
+/// The least and the greatest of some numbers, in the order of their field. There must be some.
 template <class T>
-std::pair<T, T> EndsOf(std::span<const T> values, RowField::Kind kind) {
+std::pair<T, T> MinMaxOf(std::span<const T> values, RowField::Kind kind) {
   using Signed = std::make_signed_t<T>;
   constexpr Signed kLargest = std::numeric_limits<Signed>::max();
   const Signed always_flipped = kind == RowField::kUint ? ~kLargest : 0;
@@ -44,8 +44,8 @@ std::pair<T, T> EndsOf(std::span<const T> values, RowField::Kind kind) {
 
 /// None where a float is NaN, as readers would otherwise skip it when they filter.
 template <class T>
-std::optional<Bounds> NumberBounds(std::pair<T, T> ends, RowField::Kind kind) {
-  auto [least, most] = ends;
+std::optional<Bounds> NumberBounds(std::pair<T, T> min_max, RowField::Kind kind) {
+  auto [least, most] = min_max;
   if (kind == RowField::kFloat) {
     constexpr T kSign = T{1} << (8 * sizeof(T) - 1);
     constexpr T kInfinity = static_cast<T>(sizeof(T) == 2 ? 0x7C00 : sizeof(T) == 4 ? 0x7F800000 : 0x7FF0000000000000);
@@ -64,7 +64,7 @@ inline std::optional<Bounds> ByteArrayBounds(std::span<const std::string_view> v
     std::vector<uint16_t> halves;
     halves.reserve(values.size());
     for (const std::string_view value : values) halves.push_back(LoadUnaligned<uint16_t>(BytesOf(value).data));
-    return NumberBounds(EndsOf<uint16_t>(halves, kind), kind);
+    return NumberBounds(MinMaxOf<uint16_t>(halves, kind), kind);
   }
   const auto [least, most] = std::ranges::minmax(values, [&](std::string_view a, std::string_view b) {
     const bool differ_in_sign = kind == RowField::kDecimal && ((a[0] ^ b[0]) & 0x80) != 0;
