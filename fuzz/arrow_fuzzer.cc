@@ -71,7 +71,7 @@ std::optional<ArrowArray> DecodedType(const ArrowArray& array, std::string& name
     return type;
   }
   try {
-    if (PhysicalType::Of(array).width > kMostWidth) return std::nullopt;
+    if (ArrowLayout::Of(array).width > kMostWidth) return std::nullopt;
   } catch (const Error&) {
     return std::nullopt;
   }

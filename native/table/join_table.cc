@@ -63,20 +63,20 @@ class Indexer {
     const size_t rows = keys_.count;
     index_.buckets = PageArray<Bucket>(1 + (rows < size_t{1} << 21 ? rows * 4 / 11 : rows * 10 / 36));
     const size_t count = std::clamp(keys_.count / kLeastRowsPerThread, 1U, std::min(threads, kMostIndexThreads));
-    std::vector<Share> shares;
+    std::vector<Partition> partitions;
     for (size_t at = 0; at < count; ++at) {
-      shares.push_back({index_.buckets.size() * at / count, index_.buckets.size() * (at + 1) / count});
+      partitions.push_back({index_.buckets.size() * at / count, index_.buckets.size() * (at + 1) / count});
     }
-    ParallelFor(threads, count, [&](size_t at) { AddExactKeys(shares[at]); });
-    Share whole{0, index_.buckets.size()};
-    for (Share& share : shares) {
-      if (share.keyless_row != kNoIndex) return share.keyless_row;
-      AddLeftKeys(share.left, whole);
+    ParallelFor(threads, count, [&](size_t at) { AddExactKeys(partitions[at]); });
+    Partition whole{0, index_.buckets.size()};
+    for (Partition& partition : partitions) {
+      if (partition.keyless_row != kNoIndex) return partition.keyless_row;
+      AddDeferredKeys(partition.deferred, whole);
     }
-    shares.push_back(whole);
-    for (const Share& share : shares) {
-      index_.key_count += share.key_count;
-      if (share.conflict.row < conflict_.row) conflict_ = share.conflict;
+    partitions.push_back(whole);
+    for (const Partition& partition : partitions) {
+      index_.key_count += partition.key_count;
+      if (partition.conflict.row < conflict_.row) conflict_ = partition.conflict;
     }
     return kNoIndex;
   }
@@ -91,21 +91,21 @@ class Indexer {
   };
 
   /// The buckets [begin, end), which one thread fills, and what it found.
-  struct Share {
+  struct Partition {
     uint64_t begin;
     uint64_t end;
     uint32_t key_count = 0;
     uint32_t keyless_row = kNoIndex;
     Conflict conflict;
-    /// Long keys, and those that would overflow into another share.
-    std::vector<Entry> left;
+    /// Long keys, and those that would overflow into another partition.
+    std::vector<Entry> deferred;
   };
 
-  void AddExactKeys(Share& share) {
+  void AddExactKeys(Partition& partition) {
     Bucket* buckets = index_.buckets.data();
-    for (uint64_t at = share.begin; at < share.end; ++at) buckets[at].values.fill(kAbsent);
+    for (uint64_t at = partition.begin; at < partition.end; ++at) buckets[at].values.fill(kAbsent);
     const VocabularyView view = index_.Keys();
-    const auto [begin, size] = std::pair(share.begin, share.end - share.begin);
+    const auto [begin, size] = std::pair(partition.begin, partition.end - partition.begin);
     std::array<uint64_t, kGroupLeaves> words = {};
     std::array<Entry, kGroupLeaves + kPrefetchKeys> own = {};
     for (uint32_t first = 0; first < keys_.count; first += kGroupLeaves) {
@@ -114,7 +114,7 @@ class Indexer {
       uint32_t kept = 0;
       for (uint32_t at = 0; at < count; ++at) {
         if (words[at] == 0 || words[at] == kBadWord) {
-          share.keyless_row = first + at;
+          partition.keyless_row = first + at;
           return;
         }
         const uint64_t home = view.HomeOf(words[at]);
@@ -124,27 +124,28 @@ class Indexer {
       for (uint32_t at = 0; at < std::min(kept, kPrefetchKeys); ++at) __builtin_prefetch(buckets + own[at].home, 1);
       for (uint32_t at = 0; at < kept; ++at) {
         __builtin_prefetch(buckets + own[at + kPrefetchKeys].home, 1);
-        if (IsLongWord(own[at].word) || !AddExactKey(own[at], share)) share.left.push_back(own[at]);
+        if (IsLongWord(own[at].word) || !AddExactKey(own[at], partition)) partition.deferred.push_back(own[at]);
       }
     }
   }
 
-  bool AddExactKey(const Entry& entry, Share& share) {
-    for (uint64_t at = entry.home; at < share.end; ++at) {
+  bool AddExactKey(const Entry& entry, Partition& partition) {
+    for (uint64_t at = entry.home; at < partition.end; ++at) {
       Bucket& bucket = index_.buckets[at];
       bool is_known = false;
       for (const uint64_t word : bucket.words) is_known |= word == entry.word;
       if (is_known) {
-        Compare(entry.row, bucket.values[std::ranges::find(bucket.words, entry.word) - bucket.words.begin()], share);
+        Compare(entry.row, bucket.values[std::ranges::find(bucket.words, entry.word) - bucket.words.begin()],
+                partition);
         return true;
       }
-      if (Put(bucket, entry.word, entry.row, share)) return true;
+      if (Put(bucket, entry.word, entry.row, partition)) return true;
     }
     return false;
   }
 
   /// Returns false where the bucket is full.
-  static bool Put(Bucket& bucket, uint64_t word, uint64_t value, Share& share) {
+  static bool Put(Bucket& bucket, uint64_t word, uint64_t value, Partition& partition) {
     uint32_t slot = 0;
     for (const uint64_t other : bucket.words) slot += other == 0 ? 0 : 1;
     if (slot == kBucketSlots) {
@@ -153,11 +154,11 @@ class Indexer {
     }
     bucket.words[slot] = word;
     bucket.values[slot] = static_cast<int32_t>(value);
-    ++share.key_count;
+    ++partition.key_count;
     return true;
   }
 
-  void AddLeftKeys(const std::vector<Entry>& entries, Share& whole) {
+  void AddDeferredKeys(const std::vector<Entry>& entries, Partition& whole) {
     for (size_t at = 0; at < entries.size(); ++at) {
       __builtin_prefetch(&index_.buckets[entries[std::min(at + kPrefetchKeys, entries.size() - 1)].home], 1);
       const auto [word, home, row] = entries[at];
@@ -175,9 +176,10 @@ class Indexer {
     }
   }
 
-  void Compare(uint32_t row, uint32_t first_row, Share& share) const {
-    for (size_t at = index_.key_types.size(); row < share.conflict.row && at < index_.columns.size(); ++at) {
-      if (!AreSame(index_.columns[at], 0, row, first_row)) share.conflict = {row, first_row, static_cast<uint32_t>(at)};
+  void Compare(uint32_t row, uint32_t first_row, Partition& partition) const {
+    for (size_t at = index_.key_types.size(); row < partition.conflict.row && at < index_.columns.size(); ++at) {
+      if (!AreSame(index_.columns[at], 0, row, first_row))
+        partition.conflict = {row, first_row, static_cast<uint32_t>(at)};
     }
   }
 
@@ -209,7 +211,7 @@ std::string DescribePlace(const RowPlace& place) {
   return place.file.empty() ? place.LineOrRow() : place.file + " " + place.LineOrRow();
 }
 
-/// The one mark of the text that is left once numbers are parsed.
+/// The one decimal mark of the text that is left once numbers are parsed.
 DecimalMark CommonMark(const Table& source, std::span<const Array> columns) {
   const auto may_hold_text = [](const Array& array) { return SizeOf(array.leaf_type()) == 0; };
   const DecimalMark first = source.blocks()[0].decimal;
@@ -250,7 +252,8 @@ JoinTable IndexJoin(Table& source, const JoinOptions& options) {
 
   index.text_codes.resize(index.columns.size());
   ParallelFor(options.threads, index.columns.size() - key_parts, [&](size_t at) {
-    index.text_codes[key_parts + at] = CodeText(index.columns[key_parts + at].leaves, options.instruction_set);
+    index.text_codes[key_parts + at] =
+        DictionaryEncodeText(index.columns[key_parts + at].leaves, options.instruction_set);
   });
 
   CheckKey(index, 0);

@@ -46,7 +46,7 @@ class Table {
   void Append(TableBlock block);
   /// Leaves the table empty, so that changed blocks can be appended.
   std::vector<TableBlock> TakeBlocks();
-  /// Its values all become null.
+  /// Frees the memory of a column, whose values all become null.
   void FreeColumn(uint32_t column);
 
   uint32_t rows() const { return rows_; }

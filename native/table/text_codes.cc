@@ -10,7 +10,7 @@
 
 namespace serrate {
 
-std::unique_ptr<TextCodes> CodeText(const Leaves& leaves, InstructionSet instruction_set) {
+std::unique_ptr<TextCodes> DictionaryEncodeText(const Leaves& leaves, InstructionSet instruction_set) {
   constexpr uint32_t kMostEntries = UINT16_MAX;
   if (leaves.type != LeafType::kText) return nullptr;
   auto coded = std::make_unique<TextCodes>();

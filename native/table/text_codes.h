@@ -8,6 +8,6 @@
 namespace serrate {
 
 /// For leaves that have no indices. Null unless they are text, with no more distinct values than the codes can number.
-std::unique_ptr<TextCodes> CodeText(const Leaves& leaves, InstructionSet instruction_set);
+std::unique_ptr<TextCodes> DictionaryEncodeText(const Leaves& leaves, InstructionSet instruction_set);
 
 }  // namespace serrate

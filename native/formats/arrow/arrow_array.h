@@ -36,9 +36,9 @@ struct ArrowArray {
 struct ArrowDictionary {
   /// The first part and its deltas.
   std::vector<ArrowArray> parts;
-  /// No two dictionaries of a process have the same.
+  /// Unique in the process.
   uint64_t id = 0;
-  /// The items that it has been used for in a row. Only the thread that describes batches touches it.
+  /// How many consecutive items have used it. Only the thread that describes batches touches it.
   uint64_t uses = 0;
   /// The size of its largest entry, once a kept column has needed it.
   std::atomic<double> largest_entry_bytes = -1;

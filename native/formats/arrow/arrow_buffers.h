@@ -57,7 +57,7 @@ const Offset* OffsetsOf(const ArrowRange& range, uint64_t limit) {
   const auto check = [&](size_t i) {
     signs |= static_cast<Bits>(offsets[i + 1]) | (static_cast<Bits>(offsets[i + 1]) - static_cast<Bits>(offsets[i]));
   };
-  // This is their first reading, and unaided it gets half of the memory's speed.
+  // The offsets are not in cache yet, and without prefetching this loop gets half of the memory's speed.
   constexpr size_t kRun = 256 / sizeof(Offset);
   size_t first = 0;
   for (; first + kRun <= count; first += kRun) {

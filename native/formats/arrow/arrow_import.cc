@@ -36,17 +36,17 @@ Lists RebaseLists(const ArrowRange& range, Arena& arena) {
   return {rebased, static_cast<uint64_t>(offsets[0])};
 }
 
-Lists EvenLists(const ArrowRange& range, uint64_t width, Arena& arena) {
+Lists FixedSizeLists(const ArrowRange& range, uint64_t width, Arena& arena) {
   const ArrowRange items = RangeOf(range.array.children[0], range.begin * width, CheckItemCount(width * range.count));
   auto* offsets = arena.Allocate<uint32_t>(range.count + 1);
   for (uint32_t i = 0; i <= range.count; ++i) offsets[i] = static_cast<uint32_t>(i * width);
   return {offsets, items.begin};
 }
 
-/// Allocates only once the buffers bear out the count of lists.
+/// Checks the count of lists against the buffers before it allocates for them.
 Lists ImportLists(const ArrowRange& range, Arena& arena) {
-  if (range.count == 0) return EvenLists(range, 0, arena);
-  if (IsFixedSizeList(range.array)) return EvenLists(range, CheckItemCount(WidthOf(range.array)), arena);
+  if (range.count == 0) return FixedSizeLists(range, 0, arena);
+  if (IsFixedSizeList(range.array)) return FixedSizeLists(range, CheckItemCount(WidthOf(range.array)), arena);
   return range.array.format == "+L" ? RebaseLists<int64_t>(range, arena) : RebaseLists<int32_t>(range, arena);
 }
 

@@ -10,8 +10,6 @@
 namespace serrate {
 namespace {
 
-using Type = PhysicalType;
-
 [[noreturn, gnu::noinline]] void RefuseCorrupt(const char* reason) {
   throw Error(ErrorCode::kBadData,
               std::string("the Arrow data is cut short or corrupt (") + reason + "). Copy or write the file again.");
@@ -49,17 +47,17 @@ void AppendCount(GrowingBuffer& out, uint64_t count) {
 /// Packs items of one foreign array, which it borrows.
 class Packer {
  public:
-  explicit Packer(const ArrowArray& array) : array_(array), type_(Type::Of(array)) {
+  explicit Packer(const ArrowArray& array) : array_(array), layout_(ArrowLayout::Of(array)) {
     for (const ArrowArray& child : array.dictionary ? array.dictionary->parts : array.children) {
       children_.emplace_back(child);
       if (array.dictionary) part_starts_.push_back(part_starts_.back() + child.length);
     }
-    RequireSameType(!array.dictionary || (type_.kind == Type::kFixedWidth && array.format.size() == 1));
+    RequireSameType(!array.dictionary || (layout_.kind == ArrowLayout::kFixedWidth && array.format.size() == 1));
   }
 
   void Pack(uint64_t begin, uint64_t end, GrowingBuffer& out) const {
     if (begin == end) return;
-    if (type_.kind == Type::kNull) return AppendCount(out, 2 * (end - begin) + 1);
+    if (layout_.kind == ArrowLayout::kNull) return AppendCount(out, 2 * (end - begin) + 1);
     RequireInRange(end <= array_.length);
     if (array_.validity.empty()) return PackRun(begin, end, out);
     while (begin < end) {
@@ -89,42 +87,42 @@ class Packer {
       return;
     }
     AppendCount(out, 2 * (end - begin));
-    switch (type_.kind) {
-      case Type::kNull:
+    switch (layout_.kind) {
+      case ArrowLayout::kNull:
         return;
-      case Type::kBool:
+      case ArrowLayout::kBool:
         for (uint64_t item = begin; item < end; ++item) out.AppendValue<uint8_t>(BitAt(Buffer(0), item) ? 1 : 0);
         return;
-      case Type::kFixedWidth: {
-        const uint64_t size_bytes = (end - begin) * type_.width;
-        return out.Append(BytesAt(Buffer(0), begin * type_.width, size_bytes), size_bytes);
+      case ArrowLayout::kFixedWidth: {
+        const uint64_t size_bytes = (end - begin) * layout_.width;
+        return out.Append(BytesAt(Buffer(0), begin * layout_.width, size_bytes), size_bytes);
       }
-      case Type::kText:
-      case Type::kList:
+      case ArrowLayout::kText:
+      case ArrowLayout::kList:
         for (uint64_t item = begin; item < end; ++item) PackByOffsets(item, out);
         return;
-      case Type::kView:
+      case ArrowLayout::kView:
         for (uint64_t item = begin; item < end; ++item) PackView(item, out);
         return;
-      case Type::kFixedSizeList:
-        return children_[0].Pack(begin * type_.width, end * type_.width, out);
-      case Type::kStruct:
+      case ArrowLayout::kFixedSizeList:
+        return children_[0].Pack(begin * layout_.width, end * layout_.width, out);
+      case ArrowLayout::kStruct:
         for (const Packer& field : children_) field.Pack(begin, end, out);
         return;
     }
   }
 
   void PackEntry(uint64_t item, GrowingBuffer& out) const {
-    const uint64_t entry = IntegerAt(Buffer(0), item, type_.width, /*is_signed=*/array_.format[0] >= 'a');
+    const uint64_t entry = IntegerAt(Buffer(0), item, layout_.width, /*is_signed=*/array_.format[0] >= 'a');
     RequireInRange(entry < part_starts_.back());
     const auto start = std::upper_bound(part_starts_.begin(), part_starts_.end(), entry) - 1;
     children_[start - part_starts_.begin()].Pack(entry - *start, entry - *start + 1, out);
   }
 
   void PackByOffsets(uint64_t item, GrowingBuffer& out) const {
-    const uint64_t begin = IntegerAt(Buffer(0), item, type_.width);
-    const uint64_t end = IntegerAt(Buffer(0), item + 1, type_.width);
-    const bool is_list = type_.kind == Type::kList;
+    const uint64_t begin = IntegerAt(Buffer(0), item, layout_.width);
+    const uint64_t end = IntegerAt(Buffer(0), item + 1, layout_.width);
+    const bool is_list = layout_.kind == ArrowLayout::kList;
     RequireInRange(begin <= end && end <= (is_list ? array_.children[0].length : Buffer(1).size()));
     AppendCount(out, end - begin);
     is_list ? children_[0].Pack(begin, end, out) : out.Append(Buffer(1).data() + begin, end - begin);
@@ -132,17 +130,17 @@ class Packer {
 
   void PackView(uint64_t item, GrowingBuffer& out) const {
     std::array<uint32_t, 4> words = {};
-    const uint8_t* view = BytesAt(Buffer(0), item * Type::kViewBytes, Type::kViewBytes);
-    std::memcpy(words.data(), view, Type::kViewBytes);
+    const uint8_t* view = BytesAt(Buffer(0), item * ArrowLayout::kViewBytes, ArrowLayout::kViewBytes);
+    std::memcpy(words.data(), view, ArrowLayout::kViewBytes);
     const auto [size, prefix, buffer, offset] = words;
-    const bool is_inline = size <= Type::kInlineViewBytes;
+    const bool is_inline = size <= ArrowLayout::kInlineViewBytes;
     AppendCount(out, size);
     out.Append(is_inline ? view + sizeof(size) : BytesAt(Buffer(uint64_t{1} + buffer), offset, size), size);
   }
 
   const ArrowArray& array_;
-  const Type type_;
-  /// Or the parts of its dictionary.
+  const ArrowLayout layout_;
+  /// The array's children, or the parts of its dictionary.
   std::vector<Packer> children_;
   std::vector<uint64_t> part_starts_ = {0};
 };
@@ -182,10 +180,10 @@ void AppendBits(GrowingBuffer& bitmap, uint64_t first_bit, uint64_t count, bool 
 /// Adds items to an array, which it borrows. What lies under a null is zero, empty or null.
 class Unpacker {
  public:
-  Unpacker(const ArrowArray& type, UnpackedArray& array) : type_(Type::Of(type)), array_(array) {
+  Unpacker(const ArrowArray& type, UnpackedArray& array) : layout_(ArrowLayout::Of(type)), array_(array) {
     array.children.resize(type.children.size());
     for (size_t at = 0; at < type.children.size(); ++at) children_.emplace_back(type.children[at], array.children[at]);
-    if (type_.kind == Type::kText || type_.kind == Type::kList) AppendOffset();
+    if (layout_.kind == ArrowLayout::kText || layout_.kind == ArrowLayout::kList) AppendOffset();
   }
 
   /// The bytes must hold that many items and no more.
@@ -209,30 +207,31 @@ class Unpacker {
   }
 
   void UnpackRun(PackedReader& in, uint64_t count) {
-    switch (type_.kind) {
-      case Type::kNull:
+    switch (layout_.kind) {
+      case ArrowLayout::kNull:
         return RequireSameType(false);
-      case Type::kBool:
+      case ArrowLayout::kBool:
         for (uint64_t at = 0; at < count; ++at) AppendBits(array_.values, array_.length + at, 1, *in.Take(1) != 0);
         break;
-      case Type::kFixedWidth:
-        array_.values.Append(in.Take(count * type_.width), count * type_.width);
+      case ArrowLayout::kFixedWidth:
+        array_.values.Append(in.Take(count * layout_.width), count * layout_.width);
         break;
-      case Type::kText:
-      case Type::kList:
+      case ArrowLayout::kText:
+      case ArrowLayout::kList:
         for (uint64_t at = 0; at < count; ++at) {
           const uint64_t size = in.TakeCount();
-          type_.kind == Type::kList ? children_[0].Unpack(in, size) : array_.values.Append(in.Take(size), size);
+          layout_.kind == ArrowLayout::kList ? children_[0].Unpack(in, size)
+                                             : array_.values.Append(in.Take(size), size);
           AppendOffset();
         }
         break;
-      case Type::kView:
+      case ArrowLayout::kView:
         for (uint64_t at = 0; at < count; ++at) UnpackView(in);
         break;
-      case Type::kFixedSizeList:
-        children_[0].Unpack(in, count * type_.width);
+      case ArrowLayout::kFixedSizeList:
+        children_[0].Unpack(in, count * layout_.width);
         break;
-      case Type::kStruct:
+      case ArrowLayout::kStruct:
         for (Unpacker& field : children_) field.Unpack(in, count);
         break;
     }
@@ -243,25 +242,25 @@ class Unpacker {
   void AppendNulls(uint64_t count) {
     if (count == 0) return;
     const uint32_t length = CheckColumnSize(array_.length + count);
-    switch (type_.kind) {
-      case Type::kNull:
+    switch (layout_.kind) {
+      case ArrowLayout::kNull:
         array_.null_count = array_.length = length;
         return;
-      case Type::kBool:
+      case ArrowLayout::kBool:
         AppendBits(array_.values, array_.length, count, false);
         break;
-      case Type::kFixedWidth:
-      case Type::kView:
-        array_.values.AppendZeros(count * type_.width);
+      case ArrowLayout::kFixedWidth:
+      case ArrowLayout::kView:
+        array_.values.AppendZeros(count * layout_.width);
         break;
-      case Type::kText:
-      case Type::kList:
+      case ArrowLayout::kText:
+      case ArrowLayout::kList:
         for (uint64_t at = 0; at < count; ++at) AppendOffset();
         break;
-      case Type::kFixedSizeList:
-        children_[0].AppendNulls(count * type_.width);
+      case ArrowLayout::kFixedSizeList:
+        children_[0].AppendNulls(count * layout_.width);
         break;
-      case Type::kStruct:
+      case ArrowLayout::kStruct:
         for (Unpacker& field : children_) field.AppendNulls(count);
         break;
     }
@@ -273,15 +272,15 @@ class Unpacker {
 
   /// The end of what the offsets point into.
   void AppendOffset() {
-    const uint64_t end = type_.kind == Type::kList ? array_.children[0].length : array_.values.size();
-    type_.width == sizeof(end) ? array_.offsets.AppendValue(end) : array_.offsets.AppendValue<uint32_t>(end);
+    const uint64_t end = layout_.kind == ArrowLayout::kList ? array_.children[0].length : array_.values.size();
+    layout_.width == sizeof(end) ? array_.offsets.AppendValue(end) : array_.offsets.AppendValue<uint32_t>(end);
   }
 
   void UnpackView(PackedReader& in) {
     const uint64_t size = in.TakeCount();
     const uint8_t* text = in.Take(size);
     std::array<uint32_t, 4> view = {static_cast<uint32_t>(size)};
-    if (size <= Type::kInlineViewBytes) {
+    if (size <= ArrowLayout::kInlineViewBytes) {
       std::memcpy(&view[1], text, size);
     } else {
       view = {view[0], LoadUnaligned<uint32_t>(text), 0, static_cast<uint32_t>(array_.view_texts.size())};
@@ -290,14 +289,14 @@ class Unpacker {
     array_.values.AppendValue(view);
   }
 
-  const Type type_;
+  const ArrowLayout layout_;
   UnpackedArray& array_;
   std::vector<Unpacker> children_;
 };
 
 }  // namespace
 
-PhysicalType PhysicalType::Of(const ArrowArray& array) {
+ArrowLayout ArrowLayout::Of(const ArrowArray& array) {
   const std::string_view format = array.format;
   const auto is_one_of = [&](std::string_view letters) {
     return format.size() == 1 && letters.find(format[0]) != std::string_view::npos;

@@ -25,13 +25,13 @@
 namespace serrate {
 
 /// The part of an Arrow type that decides how its buffers are laid out.
-struct PhysicalType {
+struct ArrowLayout {
   enum Kind : uint8_t { kNull, kBool, kFixedWidth, kText, kView, kList, kFixedSizeList, kStruct };
   static constexpr uint32_t kViewBytes = 16;
   static constexpr uint32_t kInlineViewBytes = 12;
 
   /// Throws for a format that it does not know. A map must be described as a list of structs.
-  static PhysicalType Of(const ArrowArray& array);
+  static ArrowLayout Of(const ArrowArray& array);
 
   Kind kind = kNull;
   /// The bytes of a value or of an offset, or the items of a fixed-size list.

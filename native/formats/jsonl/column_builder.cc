@@ -68,14 +68,14 @@ Leaves ColumnBuilder::Texts::CopyInto(Arena& arena) const {
 Column ColumnBuilder::Build(const JsonInput& input, uint32_t place, std::span<const JsonRoute> routes, bool packs_text,
                             std::vector<BrokenRow>& broken) {
   input_ = &input;
-  const uint32_t usual_depth = TakeUsualShape();
+  const uint32_t usual_depth = ResetToUsualShape();
   if (const JsonValues* values = PlainValues(routes)) return Borrow(*values, packs_text);
 
   const size_t broken_before = broken.size();
   while (!AddRows(routes, place, {}, broken)) broken.resize(broken_before);
   if (depth_ > usual_depth && broken.size() > broken_before) {
     // It may have been a bad row that made the column deeper.
-    TakeUsualShape();
+    ResetToUsualShape();
     std::vector<BrokenRow> none;
     while (!AddRows(routes, place, std::span(broken).subspan(broken_before), none)) continue;
   }
@@ -87,8 +87,8 @@ Column ColumnBuilder::Build(const JsonInput& input, uint32_t place, std::span<co
   return column;
 }
 
-/// Returns its depth.
-uint32_t ColumnBuilder::TakeUsualShape() {
+/// Returns the depth of that shape.
+uint32_t ColumnBuilder::ResetToUsualShape() {
   const JsonKind kind = input_->usual_kind;
   is_map_ = kind == JsonKind::kObject;
   depth_ = kind == JsonKind::kList && input_->has_inner_lists ? 2 : IsNested(kind) ? 1 : 0;
@@ -111,7 +111,7 @@ const JsonValues* ColumnBuilder::PlainValues(std::span<const JsonRoute> routes) 
 Column ColumnBuilder::Borrow(const JsonValues& values, bool packs_text) {
   if (packs_text) {
     leaves_.Truncate(0);
-    for (uint32_t row = 0; row < rows_; ++row) leaves_.Add(Spelt(text_.data, values.At(row)));
+    for (uint32_t row = 0; row < rows_; ++row) leaves_.Add(RawJson(text_.data, values.At(row)));
     return {.rows = rows_, .leaves = leaves_.CopyInto(arena_)};
   }
   if (values.begins == nullptr && absent_.begins == nullptr) absent_ = JsonValues::Absent(rows_, arena_);
@@ -191,7 +191,7 @@ bool ColumnBuilder::Add(JsonValue value, uint32_t depth) {
   }
   const JsonKind kind = KindOf(text_.data, value);
   if (kind == JsonKind::kMissing ||
-      (depth == 0 && std::ranges::find(missing_, Spelt(text_.data, value)) != missing_.end())) {
+      (depth == 0 && std::ranges::find(missing_, RawJson(text_.data, value)) != missing_.end())) {
     const bool is_empty_list = value.begin < value.end && text_.data[value.begin] == '[';
     if (is_empty_list && depth == 1 && input_->most_lists > 1 && !OpenList(depth)) return false;
     AddMissing(depth);
@@ -211,7 +211,7 @@ bool ColumnBuilder::Add(JsonValue value, uint32_t depth) {
     uint8_t traits = 0;
     cursor.ReadValue(item, traits, 0);
     if (traits == 0 && depth + 1 == depth_) {
-      leaves_.Add(Spelt(text_.data, item));
+      leaves_.Add(RawJson(text_.data, item));
     } else if (!Add(item, depth + 1)) {
       return false;
     }
@@ -229,9 +229,9 @@ bool ColumnBuilder::AddMap(JsonValue value, uint32_t depth) {
       JsonValue key;
       JsonValue weight;
       const auto take = [&](JsonValue name, JsonValue own) {
-        const std::string_view spelt = Spelt(text_.data, name);
-        (spelt == "key" ? key : weight) = own;
-        return spelt == "key" || spelt == "value";
+        const std::string_view raw = RawJson(text_.data, name);
+        (raw == "key" ? key : weight) = own;
+        return raw == "key" || raw == "value";
       };
       return KindOf(text_.data, entry) == JsonKind::kObject && ForEachIn(text_.data, entry, take) && key.begin > 0 &&
              weight.begin > 0 && visit(key, weight);
@@ -289,15 +289,15 @@ void ColumnBuilder::CloseList(uint32_t depth) {
 }
 
 void ColumnBuilder::AddLeaf(JsonValue value, JsonKind kind, bool is_key, Texts& to) const {
-  const std::string_view spelt = Spelt(text_.data, value);
+  const std::string_view raw = RawJson(text_.data, value);
   if (kind == JsonKind::kString) {
-    AppendUnescaped(spelt, to.bytes);
+    AppendUnescaped(raw, to.bytes);
   } else if (kind == JsonKind::kBool) {
-    to.bytes += spelt[0] == 't' ? '1' : '0';
+    to.bytes += raw[0] == 't' ? '1' : '0';
   } else if (kind == JsonKind::kNumber && is_key) {
-    AppendAsKey(spelt, to.bytes);
+    AppendAsKey(raw, to.bytes);
   } else if (kind == JsonKind::kNumber) {
-    to.bytes += spelt;
+    to.bytes += raw;
   }
   to.Close();
 }

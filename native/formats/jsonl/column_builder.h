@@ -43,7 +43,7 @@ class ColumnBuilder {
     Leaves CopyInto(Arena& arena) const;
   };
 
-  uint32_t TakeUsualShape();
+  uint32_t ResetToUsualShape();
   const JsonValues* PlainValues(std::span<const JsonRoute> routes) const;
   Column Borrow(const JsonValues& values, bool packs_text);
   const JsonRoute& RouteOf(std::span<const JsonRoute> routes, uint32_t row) const;

@@ -36,13 +36,13 @@ bool MemberScanner::ReadLead(JsonCursor& cursor) {
   if (!cursor.ReadKey(key)) return false;
   cursor.SkipSpaces();
   const uint32_t size = cursor.at - begin;
-  const std::string_view bytes = Spelt(text_.data, {begin, cursor.at});
+  const std::string_view bytes = RawJson(text_.data, {begin, cursor.at});
   if (const auto known = leads_.find(bytes); known != leads_.end()) {
     last_ = last_->next = &known->second;
     return true;
   }
   key_.clear();
-  AppendUnescaped(Spelt(text_.data, key), key_);
+  AppendUnescaped(RawJson(text_.data, key), key_);
   const Lead fresh{text_.data + begin, size, size < 32 ? (1U << size) - 1 : UINT32_MAX, &place_of_(key_), lead};
   if (leads_.size() < kMostLeads) {
     last_ = last_->next = &(leads_[bytes] = fresh);

@@ -100,7 +100,7 @@ class JsonPaths::Search {
   }
 
   /// Gives the nodes below what was found for them.
-  void Deal(std::vector<JsonFound>& found, JsonProblem* problems) {
+  void AssignToMembers(std::vector<JsonFound>& found, JsonProblem* problems) {
     for (const auto& [folded, nodes] : node_.members) {
       const std::list<Spelling>& spellings = spellings_[&nodes];
       for (const uint32_t node : nodes) {
@@ -230,7 +230,7 @@ std::vector<JsonFound> JsonPaths::Find(Bytes block, Chunk& chunk, Arena& arena) 
   std::vector<uint32_t> counts(nodes_.size(), chunk.rows);
   Search rows(*this, 0, text, chunk.rows, arena);
   rows.ScanRows(chunk, text.is_utf8);
-  rows.Deal(found, nullptr);
+  rows.AssignToMembers(found, nullptr);
   for (uint32_t at = 1; at < nodes_.size(); ++at) {
     const Node& node = nodes_[at];
     const JsonValues& values = found[at].values;
@@ -240,7 +240,7 @@ std::vector<JsonFound> JsonPaths::Find(Bytes block, Chunk& chunk, Arena& arena) 
     }
     if (node.members.empty()) continue;
     Search objects(*this, at, text, counts[at], arena);
-    objects.Deal(found, objects.ScanValues(values));
+    objects.AssignToMembers(found, objects.ScanValues(values));
     for (const auto& [folded, members] : node.members) {
       for (const uint32_t member : members) counts[member] = counts[at];
     }

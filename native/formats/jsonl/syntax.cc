@@ -132,28 +132,28 @@ bool JsonCursor::ReadValue(JsonValue& value, uint8_t& traits, uint32_t depth) {
   return is_valid;
 }
 
-void AppendUnescaped(std::string_view spelt, std::string& to) {
+void AppendUnescaped(std::string_view raw, std::string& to) {
   constexpr uint32_t kHigh = 0xD800;
   constexpr uint32_t kLow = 0xDC00;
   constexpr uint32_t kHalves = 0x400;
-  for (size_t at = 0; (at = spelt.find('\\')) != spelt.npos;) {
-    to += spelt.substr(0, at);
-    spelt.remove_prefix(at);
-    uint32_t point = UnitAt(spelt);
+  for (size_t at = 0; (at = raw.find('\\')) != raw.npos;) {
+    to += raw.substr(0, at);
+    raw.remove_prefix(at);
+    uint32_t point = UnitAt(raw);
     if (point == kNoUnit) {
-      to += kEscaped[kEscapes.find(spelt[1])];
-      spelt.remove_prefix(2);
+      to += kEscaped[kEscapes.find(raw[1])];
+      raw.remove_prefix(2);
       continue;
     }
-    spelt.remove_prefix(6);
-    if (point - kHigh < kHalves && UnitAt(spelt) - kLow < kHalves) {
-      point = 0x10000 + (point - kHigh) * kHalves + (UnitAt(spelt) - kLow);
-      spelt.remove_prefix(6);
+    raw.remove_prefix(6);
+    if (point - kHigh < kHalves && UnitAt(raw) - kLow < kHalves) {
+      point = 0x10000 + (point - kHigh) * kHalves + (UnitAt(raw) - kLow);
+      raw.remove_prefix(6);
     }
     std::array<uint8_t, 4> bytes = {};
     to += TextOf({bytes.data(), PutUtf8(point - kHigh < 2 * kHalves ? 0xFFFD : point, bytes.data())});
   }
-  to += spelt;
+  to += raw;
 }
 
 }  // namespace serrate

@@ -62,11 +62,12 @@ struct JsonCursor {
 
 inline bool IsString(const uint8_t* text, JsonValue value) { return value.begin > 0 && text[value.begin - 1] == '"'; }
 
-inline std::string_view Spelt(const uint8_t* text, JsonValue value) {
+/// The value as it is written, with any escapes.
+inline std::string_view RawJson(const uint8_t* text, JsonValue value) {
   return TextOf({text + value.begin, value.end - value.begin});
 }
 
-/// These three take values that have been checked.
+/// This, ForEachIn and AppendUnescaped take only values that ReadValue has checked.
 inline JsonKind KindOf(const uint8_t* text, JsonValue value) {
   if (value.begin == value.end) return JsonKind::kMissing;
   if (IsString(text, value)) return JsonKind::kString;
@@ -96,6 +97,6 @@ bool ForEachIn(const uint8_t* text, JsonValue whole, const Visit& visit) {
 }
 
 /// Half of a surrogate pair becomes U+FFFD, as it does when JavaScript encodes it.
-void AppendUnescaped(std::string_view spelt, std::string& to);
+void AppendUnescaped(std::string_view raw, std::string& to);
 
 }  // namespace serrate

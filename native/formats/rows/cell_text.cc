@@ -165,7 +165,7 @@ char* JsonCell::PutItems(const RowArray& array, uint32_t begin, uint32_t end, ch
     std::array<ShortText, kShortTextRun> texts;
     for (size_t first = begin; first < end; first += texts.size()) {
       const size_t count = std::min(texts.size(), end - first);
-      Spell(array.Items<int32_t>().subspan(first, count), texts.data());
+      FormatShort(array.Items<int32_t>().subspan(first, count), texts.data());
       for (size_t at = 0; at < count; ++at) to = PutText(",", texts[at].Put(to));
     }
   } else {

@@ -104,17 +104,17 @@ struct TextTally {
   uint64_t escaped_cells = 0;
 };
 
-/// Spells some rows of a column ahead where it is 32-bit numbers with no nulls, as nearly every encoded column is.
-void SpellAhead(const RowField& field, const RowArray& array, uint32_t first, size_t count, FloatSpeller& floats,
-                ShortText* texts) {
+/// Formats some rows of a column ahead where it is 32-bit numbers with no nulls, as nearly every encoded column is.
+void FormatAhead(const RowField& field, const RowArray& array, uint32_t first, size_t count, FloatFormatter& floats,
+                 ShortText* texts) {
   if (field.width != 4 || !array.validity.empty()) return;
   // The processor does not follow so many columns by itself.
   const size_t ahead = first + 2 * kShortTextRun;
   for (size_t row = ahead; row < std::min<size_t>(ahead + kShortTextRun, array.length); row += kAlignmentBytes / 4) {
     __builtin_prefetch(&array.Items<int32_t>()[row]);
   }
-  if (field.kind == RowField::kInt) Spell(array.Items<int32_t>().subspan(first, count), texts);
-  if (field.kind == RowField::kFloat) floats.Spell(array.Items<float>().subspan(first, count), texts);
+  if (field.kind == RowField::kInt) FormatShort(array.Items<int32_t>().subspan(first, count), texts);
+  if (field.kind == RowField::kFloat) floats.FormatShort(array.Items<float>().subspan(first, count), texts);
 }
 
 class CsvFormat final : public RowFormat {
@@ -149,12 +149,12 @@ class CsvFormat final : public RowFormat {
     const size_t run_rows = std::min<size_t>(kShortTextRun, rows);
     std::vector<ShortText> texts(columns.size() * run_rows);
     char* to = reinterpret_cast<char*>(buffer);
-    FloatSpeller floats;
+    FloatFormatter floats;
     TextTally tally;
     for (uint32_t first = 0; first < rows; first += run_rows) {
       const size_t count = std::min<size_t>(run_rows, rows - first);
       for (size_t at = 0; at < columns.size(); ++at)
-        SpellAhead(fields()[at], columns[at], first, count, floats, &texts[at * run_rows]);
+        FormatAhead(fields()[at], columns[at], first, count, floats, &texts[at * run_rows]);
       for (size_t at = 0; at < count; ++at) to = PutRow(columns, first + at, &texts[at], run_rows, tally, to);
     }
     escaped_cells_ += tally.escaped_cells;
@@ -164,7 +164,7 @@ class CsvFormat final : public RowFormat {
   uint64_t escaped_cells() const override { return escaped_cells_; }
 
  private:
-  /// The cells that were spelt ahead lie `stride` apart.
+  /// The cells that were formatted ahead lie `stride` apart.
   char* PutRow(std::span<const RowArray> columns, uint32_t row, const ShortText* text, size_t stride, TextTally& tally,
                char* const begin) const {
     char* to = begin;

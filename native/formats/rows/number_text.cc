@@ -107,7 +107,7 @@ constexpr float kLeastShort = 0x1p-13F;
 constexpr float kMostShort = 0x1p16F;
 
 /// `rounded` is used only for a number between those.
-void SpellRounded(float number, NineDigits rounded, ShortText& text) {
+void FormatRounded(float number, NineDigits rounded, ShortText& text) {
   const float size = std::abs(number);
   char* const begin = text.chars.data();
   *begin = '-';
@@ -160,14 +160,14 @@ char* PutFloat(float number, char* to) {
   return IsSafeInteger(number) ? PutUnsigned(static_cast<int64_t>(number), to) : PutRounded(RoundedDigits(number), to);
 }
 
-void Spell(std::span<const int32_t> numbers, ShortText* texts) {
+void FormatShort(std::span<const int32_t> numbers, ShortText* texts) {
   for (const int32_t number : numbers) {
     texts->size = PutSigned(number, texts->chars.data()) - texts->chars.data();
     ++texts;
   }
 }
 
-void FloatSpeller::Spell(std::span<const float> numbers, ShortText* texts) {
+void FloatFormatter::FormatShort(std::span<const float> numbers, ShortText* texts) {
   // A place is always written and only sometimes kept, so that no branch depends on what is remembered.
   std::array<uint8_t, kShortTextRun + 1> unknown;
   size_t count = 0;
@@ -184,7 +184,7 @@ void FloatSpeller::Spell(std::span<const float> numbers, ShortText* texts) {
   for (size_t at = 0; at < count; ++at) {
     rounded[at] = RoundedDigits(std::min(kMostShort, std::max(kLeastShort, std::abs(numbers[unknown[at]]))));
   }
-  for (size_t at = 0; at < count; ++at) SpellRounded(numbers[unknown[at]], rounded[at], texts[unknown[at]]);
+  for (size_t at = 0; at < count; ++at) FormatRounded(numbers[unknown[at]], rounded[at], texts[unknown[at]]);
   for (const size_t at : std::span(unknown).first(count)) {
     const auto bits = std::bit_cast<uint32_t>(numbers[at]);
     bits_[SlotOf(bits)] = bits;

@@ -1,4 +1,4 @@
-// Numbers as JavaScript spells them. Each function writes at `to`, and gives the end of the text. It may overwrite
+// Numbers as JavaScript writes them. Each function writes at `to`, and gives the end of the text. It may overwrite
 // kTextSlackBytes more.
 #pragma once
 
@@ -65,7 +65,7 @@ char* PutDouble(double number, char* to);
 /// 2^53 has all its digits.
 char* PutFloat(float number, char* to);
 
-/// The text of a number, in a place of its own. Numbers are spelt several times as fast into these as one after
+/// The text of a number, in a place of its own. Numbers are formatted several times as fast into these as one after
 /// another, where each must wait for the length of the last.
 struct ShortText {
   char* Put(char* to) const {
@@ -75,20 +75,20 @@ struct ShortText {
   }
 
   std::array<char, 15> chars;
-  /// 0 where it is left to be spelt in place, as a long one is.
+  /// 0 where it is left to be formatted in place, as a long one is.
   uint8_t size;
 };
 
-/// The most that `Spell` takes.
+/// The most that `FormatShort` takes.
 constexpr size_t kShortTextRun = 32;
 
 /// As PutSigned does.
-void Spell(std::span<const int32_t> numbers, ShortText* texts);
+void FormatShort(std::span<const int32_t> numbers, ShortText* texts);
 
-/// Spells floats as PutFloat does, and remembers recent ones: features that are made from counts repeat a few values.
-class FloatSpeller {
+/// Formats floats as PutFloat does, and remembers recent ones: features that are made from counts repeat a few values.
+class FloatFormatter {
  public:
-  void Spell(std::span<const float> numbers, ShortText* texts);
+  void FormatShort(std::span<const float> numbers, ShortText* texts);
 
  private:
   static constexpr int kSlotBits = 11;

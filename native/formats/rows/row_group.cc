@@ -134,12 +134,12 @@ RowArray EmptyArrayOf(const RowField& field) {
   return array;
 }
 
-void Empty(RowArray& array) {
+void ClearArray(RowArray& array) {
   array.length = 0;
   array.validity.clear();
   array.offsets.resize(1);
   array.values.clear();
-  for (RowArray& child : array.children) Empty(child);
+  for (RowArray& child : array.children) ClearArray(child);
 }
 
 std::optional<uint32_t> FindBadText(const RowField& field, const RowArray& array) {
@@ -219,7 +219,7 @@ void RowGroup::CheckText(std::span<const RowField> fields) const {
 }
 
 void RowGroup::Clear() {
-  for (RowArray& column : columns_) Empty(column);
+  for (RowArray& column : columns_) ClearArray(column);
   rows_ = 0;
   size_bytes_ = 0;
 }

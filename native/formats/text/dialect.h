@@ -46,7 +46,8 @@ struct Dialect {
   bool operator==(const Dialect&) const = default;
 
   bool IsVerbatim(size_t input) const { return input + verbatim_inputs >= cells.size(); }
-  /// Whether rows can be told by counting marks. In a file of one column a blank line looks like an empty cell.
+  /// Whether rows can be found by counting delimiters and line feeds. With one column they cannot, as a blank line
+  /// looks like an empty cell.
   bool HasSimpleMarks() const { return delimiter.size() == 1 && cell_count > 1 && !ends_with_delimiter; }
   bool HasQuotes() const { return quoting != Quoting::kNone; }
   bool TrimsSpaces() const { return !delimiter.empty() && delimiter.find(' ') == std::string::npos; }
