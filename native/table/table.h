@@ -18,6 +18,8 @@ struct RowPlace {
   std::string file;
   uint64_t row = 0;
   std::optional<uint64_t> line;
+
+  std::string LineOrRow() const { return line ? "line " + std::to_string(*line) : "row " + std::to_string(row); }
 };
 
 /// Some consecutive rows of one file. Another block of the table may have other types.
@@ -44,7 +46,7 @@ class Table {
   void Append(TableBlock block);
   /// Leaves the table empty, so that changed blocks can be appended.
   std::vector<TableBlock> TakeBlocks();
-  /// Its values all become null.
+  /// Frees the memory of a column, whose values all become null.
   void FreeColumn(uint32_t column);
 
   uint32_t rows() const { return rows_; }
