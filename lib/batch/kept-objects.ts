@@ -10,16 +10,19 @@ import {
   Null,
   Struct,
   TimestampMillisecond,
+  Uint64,
   Utf8,
 } from 'apache-arrow';
 import { cellReader, type Row } from '../arrow/objects.ts';
 import { SerrateError } from '../core/error.ts';
 import type { Keep, KeptColumn } from './kept.ts';
 
-const SCALARS = { string: Utf8, number: Float64, bigint: Int64, boolean: Bool };
+const SCALARS = { string: Utf8, number: Float64, boolean: Bool };
 
 const isList = (value: unknown): value is Iterable<unknown> => Array.isArray(value) || ArrayBuffer.isView(value);
 const isRecord = (value: unknown): value is Row => typeof value === 'object' && !(Symbol.iterator in (value as object));
+const isInt64 = (value: unknown): boolean => typeof value === 'bigint' && BigInt.asIntN(64, value) === value;
+const isUint64 = (value: unknown): boolean => typeof value === 'bigint' && BigInt.asUintN(64, value) === value;
 const cellOf = (row: Row, name: string): unknown => (Object.hasOwn(row, name) ? (row[name] ?? null) : null);
 
 /** The one type that holds all the values. apache-arrow's own guess fails on lists of text, and empties a Map. */
@@ -29,6 +32,14 @@ function typeOf(given: unknown[], column: string): DataType {
   if (values.length === 0) return new Null();
   for (const [name, Type] of Object.entries(SCALARS))
     if (values.every((value) => typeof value === name)) return new Type();
+  if (values.every(isInt64)) return new Int64();
+  if (values.every(isUint64)) return new Uint64();
+  if (values.every((value) => typeof value === 'bigint')) {
+    const message = `${values.find((value) => !isInt64(value))} is no int64, and not all its bigints are uint64. Keep them as text.`;
+    throw new SerrateError('BAD_DATA', message, { column });
+  }
+  if (values.some((value) => value instanceof Date && Number.isNaN(value.getTime())))
+    throw new SerrateError('BAD_DATA', 'an invalid Date cannot be kept. Give null instead.', { column });
   if (values.every((value) => value instanceof Date)) return new TimestampMillisecond();
   if (values.every(isList))
     return new List(

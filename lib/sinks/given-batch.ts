@@ -43,10 +43,13 @@ export function checkBatch(batch: Batch): void {
 export function requirePlainRows(batch: Batch): void {
   const { rows, items, itemProbabilities, relations } = batch;
   if (relations !== undefined)
-    throw new SerrateError('BAD_OPTION', `a batch of edges does not fit a row a row. ${WHOLE_FORMATS}.`);
+    throw new SerrateError(
+      'BAD_OPTION',
+      `a batch of edges does not fit a table of one row for each input row. ${WHOLE_FORMATS}.`,
+    );
   const hasOwnItemRows = items !== undefined && items.rows !== rows && items.rows > 0;
   if (!hasOwnItemRows && itemProbabilities === undefined) return;
   const what = items === undefined ? 'padded for its sampled items' : 'with sampled items';
-  const message = `a batch ${what} does not fit a row a row. ${WHOLE_FORMATS}, or use mode "predict".`;
+  const message = `a batch ${what} does not fit a table of one row for each input row. ${WHOLE_FORMATS}, or use mode "predict".`;
   throw new SerrateError('BAD_OPTION', message);
 }

@@ -108,7 +108,7 @@ test('lists, weights and sequences come back a row a record', () => {
   assert.equal(asText(Object.entries(read.lists.train)), asText(expected));
 });
 
-test('a wide feature comes back a row a row', () => {
+test('a wide feature comes back row by row', () => {
   assert.equal(read.wide.train, { place: shapesColumns.place });
 });
 

@@ -154,6 +154,23 @@ test('encode and encodeSync keep every Arrow type', async () => {
   }
 });
 
+test('a kept bigint never wraps, and an invalid Date is refused', async () => {
+  const keep = (...cells) =>
+    encoder.encodeSync(
+      cells.map((x) => ({ x })),
+      { keep: ['x'] },
+    );
+  for (const cells of [
+    [-(2n ** 63n), 5n],
+    [2n ** 63n + 5n, null, 1n],
+  ])
+    assert.equal([...keep(...cells).kept.getChild('x')], cells);
+  const place = { code: 'BAD_DATA', column: 'x' };
+  await assertRefused(() => keep(1n, 2n ** 64n + 7n), { ...place, words: ['18446744073709551623', 'as text'] });
+  await assertRefused(() => keep([-1n], [2n ** 63n]), { ...place, words: ['9223372036854775808'] });
+  await assertRefused(() => keep(new Date(Number.NaN)), { ...place, words: ['invalid Date'] });
+});
+
 test('plain objects are kept, with null for an absent key', () => {
   const rows = [
     { id: 1, user: 'ann', big: 5n, tags: ['a'] },

@@ -70,7 +70,7 @@ const histories = [
 const predicted = { negative: joined, merged: joined, sequence: { user: users, seen: histories } };
 
 for (const [form, columns] of Object.entries(predicted)) {
-  test(`${form}: a row a row is refused, with a cure that works`, async () => {
+  test(`${form}: a table of rows is refused, with a cure that works`, async () => {
     const unlabelled = { ...sampledSpecs[form], labels: [] };
     for (const batch of [await sampledBatch(form), await sampledBatch(form, {}, unlabelled)]) {
       for (const file of ['x.parquet', 'x.csv'])
@@ -83,7 +83,7 @@ for (const [form, columns] of Object.entries(predicted)) {
   });
 }
 
-test('edges are refused a row a row in every mode', async () => {
+test('edges are refused as a table of rows in every mode', async () => {
   for (const mode of ['train', 'predict']) {
     const batch = await sampledBatch('edges', { mode });
     await assertRefused(() => parquetOf(batch), { code: 'BAD_OPTION', words: ['edges', 'jsonl or arrow'] });
