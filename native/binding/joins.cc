@@ -38,9 +38,9 @@ Napi::Value DigestColumn(const Napi::CallbackInfo& call) {
 
 Napi::Value Load(const Napi::CallbackInfo& call) {
   const auto work = [backend = Unwrap<Backend>(call[0]), index = Unwrap<JoinIndex>(call[1])] {
-    const ConstantUploader keep = backend->uploader().For(index);
-    index->Keys(keep);
-    for (size_t at = index->key_types.size(); at < index->columns.size(); ++at) index->ColumnAt(at, keep);
+    const ConstantUploader upload = backend->uploader().For(index);
+    index->Keys(upload);
+    for (size_t at = index->key_types.size(); at < index->columns.size(); ++at) index->ColumnAt(at, upload);
     return nullptr;
   };
   return Environment::Of(call.Env()).RunAsync(call.Env(), call.Env().Undefined(), 1, work);

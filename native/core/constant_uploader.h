@@ -11,11 +11,11 @@ namespace serrate {
 /// Makes host arrays that never change readable by one backend's kernels, for as long as it and their owner live.
 struct ConstantUploader {
   std::shared_ptr<const void> owner;
-  std::function<const void*(const std::shared_ptr<const void>& owner, const void* host, size_t size_bytes)> keep;
+  std::function<const void*(const std::shared_ptr<const void>& owner, const void* host, size_t size_bytes)> upload;
 
   template <class T>
   const T* operator()(const T* host, size_t count) const {
-    return count == 0 ? nullptr : static_cast<const T*>(keep(owner, host, count * sizeof(T)));
+    return count == 0 ? nullptr : static_cast<const T*>(upload(owner, host, count * sizeof(T)));
   }
 
   /// For an encoded column.
@@ -30,7 +30,7 @@ struct ConstantUploader {
     return column;
   }
 
-  ConstantUploader For(std::shared_ptr<const void> other) const { return {std::move(other), keep}; }
+  ConstantUploader For(std::shared_ptr<const void> other) const { return {std::move(other), upload}; }
 };
 
 }  // namespace serrate

@@ -6,38 +6,40 @@
 namespace serrate {
 namespace {
 
-Validity Keep(const ConstantUploader& keep, Validity validity, size_t count) {
-  return {validity.bits == nullptr ? nullptr : keep(validity.bits, (count + 7) / 8)};
+Validity Uploaded(const ConstantUploader& upload, Validity validity, size_t count) {
+  return {validity.bits == nullptr ? nullptr : upload(validity.bits, (count + 7) / 8)};
 }
 
-Leaves Keep(const ConstantUploader& keep, Leaves leaves) {
+Leaves Uploaded(const ConstantUploader& upload, Leaves leaves) {
   const size_t count = leaves.entry_count;
-  leaves.validity = Keep(keep, leaves.validity, count);
-  leaves.data = keep(leaves.data, leaves.type == LeafType::kText ? leaves.end_byte : count * SizeOf(leaves.type));
+  leaves.validity = Uploaded(upload, leaves.validity, count);
+  leaves.data = upload(leaves.data, leaves.type == LeafType::kText ? leaves.end_byte : count * SizeOf(leaves.type));
   if (leaves.type != LeafType::kText) return leaves;
-  leaves.begins = keep(leaves.begins, count + 1);
+  leaves.begins = upload(leaves.begins, count + 1);
   leaves.ends = leaves.begins + 1;
   return leaves;
 }
 
 }  // namespace
 
-VocabularyView JoinIndex::Keys(const ConstantUploader& keep) const {
-  return {keep(buckets.data(), buckets.size()), buckets.size(), keep(records.units().data(), records.units().size())};
+VocabularyView JoinIndex::Keys(const ConstantUploader& upload) const {
+  return {upload(buckets.data(), buckets.size()), buckets.size(),
+          upload(records.units().data(), records.units().size())};
 }
 
-WholeColumnView JoinIndex::ColumnAt(size_t place, const ConstantUploader& keep) const {
+WholeColumnView JoinIndex::ColumnAt(size_t place, const ConstantUploader& upload) const {
   Column column = columns.at(place);
   for (uint32_t depth = 0; depth < column.depth; ++depth) {
     Level& level = column.levels[depth];
-    level = {keep(level.offsets, size_t{level.count} + 1), level.count, Keep(keep, level.validity, level.count)};
+    level = {upload(level.offsets, size_t{level.count} + 1), level.count,
+             Uploaded(upload, level.validity, level.count)};
   }
   TextCodes* coded = text_codes.at(place).get();
   if (coded != nullptr) column.leaves = NumberLeaves(LeafType::kUint16, coded->codes.data(), column.leaves.count);
-  column.leaves = Keep(keep, column.leaves);
-  column.weights = Keep(keep, column.weights);
+  column.leaves = Uploaded(upload, column.leaves);
+  column.weights = Uploaded(upload, column.weights);
   if (coded == nullptr) return {column};
-  return {column, &coded->dictionary, Keep(keep, coded->dictionary.entries)};
+  return {column, &coded->dictionary, Uploaded(upload, coded->dictionary.entries)};
 }
 
 std::string CompositeKey::Quote(Bytes key) {

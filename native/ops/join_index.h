@@ -50,8 +50,8 @@ struct JoinIndex {
 
   VocabularyView Keys() const { return {buckets.data(), buckets.size(), records.units().data()}; }
   /// These two are in a backend's memory.
-  VocabularyView Keys(const ConstantUploader& keep) const;
-  WholeColumnView ColumnAt(size_t place, const ConstantUploader& keep) const;
+  VocabularyView Keys(const ConstantUploader& upload) const;
+  WholeColumnView ColumnAt(size_t place, const ConstantUploader& upload) const;
 };
 
 }  // namespace serrate

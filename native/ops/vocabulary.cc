@@ -218,9 +218,9 @@ VocabularyView Vocabulary::View() const {
   return {buckets_.data(), buckets_.size(), records_.units().data()};
 }
 
-VocabularyView Vocabulary::View(const ConstantUploader& keep) const {
+VocabularyView Vocabulary::View(const ConstantUploader& upload) const {
   const VocabularyView host = View();
-  return {keep(host.buckets, host.bucket_count), host.bucket_count, keep(host.records, record_units())};
+  return {upload(host.buckets, host.bucket_count), host.bucket_count, upload(host.records, record_units())};
 }
 
 // Keys go in by position, so the common ones, which come first, sit in their home buckets.

@@ -49,7 +49,7 @@ class Vocabulary {
 
   /// Builds the table on first use. Throws if a key is there twice.
   VocabularyView View() const;
-  VocabularyView View(const ConstantUploader& keep) const;
+  VocabularyView View(const ConstantUploader& upload) const;
 
  private:
   /// Fitted counts fall, so a long vocabulary has few runs.

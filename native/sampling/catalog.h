@@ -38,15 +38,15 @@ struct Catalog {
   UserItems positives;
   UserItems hard;
 
-  CatalogView View(const ConstantUploader& keep) const {
+  CatalogView View(const ConstantUploader& upload) const {
     CatalogView view{{},
-                     weights.View(keep),
-                     keep(parents.data(), parents.size()),
-                     keep(hard.starts.data(), hard.starts.size()),
-                     keep(hard.items.data(), hard.items.size()),
-                     keep(positives.starts.data(), positives.starts.size()),
-                     keep(positives.items.data(), positives.items.size())};
-    for (const Column& column : rows->columns) view.columns.push_back(keep(column));
+                     weights.View(upload),
+                     upload(parents.data(), parents.size()),
+                     upload(hard.starts.data(), hard.starts.size()),
+                     upload(hard.items.data(), hard.items.size()),
+                     upload(positives.starts.data(), positives.starts.size()),
+                     upload(positives.items.data(), positives.items.size())};
+    for (const Column& column : rows->columns) view.columns.push_back(upload(column));
     return view;
   }
 };

@@ -77,8 +77,9 @@ WeightsView ItemWeights::View() const {
   return {items_, starts_.size() == 0 ? items_ : starts_[items_], starts_.data(), aliases_.data(), least_};
 }
 
-WeightsView ItemWeights::View(const ConstantUploader& keep) const {
-  return {items_, View().total, keep(starts_.data(), starts_.size()), keep(aliases_.data(), aliases_.size()), least_};
+WeightsView ItemWeights::View(const ConstantUploader& upload) const {
+  return {items_, View().total, upload(starts_.data(), starts_.size()), upload(aliases_.data(), aliases_.size()),
+          least_};
 }
 
 std::vector<double> PopularityOf(const Vocabulary& items, const Vocabulary& counts, double power) {

@@ -68,7 +68,7 @@ class ItemWeights {
   ItemWeights(uint32_t items, std::span<const double> weights);
 
   WeightsView View() const;
-  WeightsView View(const ConstantUploader& keep) const;
+  WeightsView View(const ConstantUploader& upload) const;
 
  private:
   void BuildAliases();

@@ -48,11 +48,11 @@ void GpuBackend::FreeIdleMemory() {
 
 ConstantUploader GpuBackend::uploader() {
   return {nullptr, [this](const std::shared_ptr<const void>& owner, const void* host, size_t size_bytes) {
-            return Keep(owner, host, size_bytes);
+            return UploadOnce(owner, host, size_bytes);
           }};
 }
 
-const void* GpuBackend::Keep(const std::shared_ptr<const void>& owner, const void* host, size_t size_bytes) {
+const void* GpuBackend::UploadOnce(const std::shared_ptr<const void>& owner, const void* host, size_t size_bytes) {
   const std::lock_guard lock(resident_mutex_);
   if (const auto found = resident_.find(host); found != resident_.end()) return found->second.copy->data();
   auto copy = std::make_unique<Slab>(streams_->device_memory, size_bytes);

@@ -52,7 +52,7 @@ class GpuBackend final : public Backend {
     std::unique_ptr<Slab> copy;
   };
 
-  const void* Keep(const std::shared_ptr<const void>& owner, const void* host, size_t size_bytes);
+  const void* UploadOnce(const std::shared_ptr<const void>& owner, const void* host, size_t size_bytes);
 
   const std::unique_ptr<Streams> streams_;
   /// Apart from the rest, as other processes may open these.
