@@ -79,10 +79,10 @@ Napi::Value RequestBatch(const Napi::CallbackInfo& call) {
   const uint64_t number = CountIn(call[1]);
   const auto buffer = has_buffer ? std::optional(BytesIn(call[2])) : std::nullopt;
   Unwrap<Pipeline>(call[0])->Change([&](Sink& sink) {
-    auto& batcher = dynamic_cast<BatchSink&>(sink);
-    batcher.Ask(number, {buffer, [reply = opened.reply, backend = batcher.backend()](Delivery delivery) {
-                           Answer(*reply, std::move(delivery), backend);
-                         }});
+    auto& batch_sink = dynamic_cast<BatchSink&>(sink);
+    batch_sink.Ask(number, {buffer, [reply = opened.reply, backend = batch_sink.backend()](Delivery delivery) {
+                              Answer(*reply, std::move(delivery), backend);
+                            }});
   });
   return opened.promise;
 }

@@ -16,8 +16,8 @@ namespace {
 /// Counts stay exact as doubles.
 constexpr uint64_t kMostCount = uint64_t{1} << 53;
 constexpr size_t kPrefetchDistance = 16;
-/// Sums are dealt to the shards this many at a time, so that they stay in cache.
-constexpr uint32_t kDealtSums = 8 * kGroupLeaves;
+/// Sums go to the shards this many at a time, so that they stay in cache.
+constexpr uint32_t kBufferedSums = 8 * kGroupLeaves;
 
 size_t HomeOf(const FoldSum& own, size_t slots) { return RandomKey{own.key}[own.fold].Below(slots); }
 
@@ -94,7 +94,7 @@ void KeySums::AddRows(const Column& keys, const KeyRule& key_rule, const Leaves&
   const Level outer = keys.depth > 0 ? keys.levels[0] : Level{};
   const Level inner = keys.depth > 1 ? keys.levels[1] : Level{};
   const uint32_t leaves = keys.leaves.count;
-  std::vector<Portion> portions(shards_.size());
+  std::vector<ShardBuffer> pending(shards_.size());
   std::array<uint64_t, kGroupLeaves> words;
   for (uint32_t row = 0, leaf = 0; row < keys.rows; ++row) {
     FoldSum own{.count = 1};
@@ -103,7 +103,7 @@ void KeySums::AddRows(const Column& keys, const KeyRule& key_rule, const Leaves&
       own.fold = FoldOf(row_hashes, row, rule_.folds);
     }
     for (const uint32_t end = inner.At(outer.At(row + 1)); leaf < end; ++leaf) {
-      if (leaf % kDealtSums == 0) Add(portions);
+      if (leaf % kBufferedSums == 0) Flush(pending);
       if (leaf % kGroupLeaves == 0) {
         LoadWords(instruction_set_, {keys.leaves, leaf, std::min(kGroupLeaves, leaves - leaf)}, key_rule, words.data());
       }
@@ -111,50 +111,50 @@ void KeySums::AddRows(const Column& keys, const KeyRule& key_rule, const Leaves&
       KeyBuffer buffer;
       Bytes key;
       if (IsLongWord(own.key)) key_rule.Read(keys.leaves, leaf, buffer, key);
-      Deal(portions, own, key);
+      Buffer(pending, own, key);
     }
   }
-  Add(portions);
+  Flush(pending);
 }
 
 void KeySums::AddSums(std::span<const Given> sums) {
-  std::vector<Portion> portions(shards_.size());
+  std::vector<ShardBuffer> pending(shards_.size());
   for (size_t at = 0; at < sums.size(); ++at) {
     const auto& [key, fold, count, sum] = sums[at];
     if (fold < 0 || fold >= rule_.folds || count < 1 || static_cast<uint64_t>(count) > kMostCount) {
       throw Error(ErrorCode::kIncompatible, "its sums are malformed. Fit it again.");
     }
-    if (at % kDealtSums == 0) Add(portions);
-    Deal(portions, {sum, WordOf(key), static_cast<uint64_t>(count), static_cast<uint64_t>(fold)}, key);
+    if (at % kBufferedSums == 0) Flush(pending);
+    Buffer(pending, {sum, WordOf(key), static_cast<uint64_t>(count), static_cast<uint64_t>(fold)}, key);
   }
-  Add(portions);
+  Flush(pending);
 }
 
-void KeySums::Deal(std::vector<Portion>& portions, const FoldSum& own, Bytes key) const {
-  Portion& portion = portions[MixWord(own.key) & (shards_.size() - 1)];
-  portion.sums.push_back(own);
+void KeySums::Buffer(std::vector<ShardBuffer>& pending, const FoldSum& own, Bytes key) const {
+  ShardBuffer& buffered = pending[MixWord(own.key) & (shards_.size() - 1)];
+  buffered.sums.push_back(own);
   if (!IsLongWord(own.key)) return;
-  portion.long_keys += TextOf(key);
-  portion.long_sizes.push_back(key.size);
+  buffered.long_keys += TextOf(key);
+  buffered.long_sizes.push_back(key.size);
 }
 
 // A shard that another thread holds is put off.
-void KeySums::Add(std::vector<Portion>& portions) {
+void KeySums::Flush(std::vector<ShardBuffer>& pending) {
   for (const bool waits : {false, true}) {
-    for (size_t at = 0; at < portions.size(); ++at) {
-      if (portions[at].sums.empty()) continue;
+    for (size_t at = 0; at < pending.size(); ++at) {
+      if (pending[at].sums.empty()) continue;
       std::unique_lock lock(shards_[at].mutex, std::try_to_lock);
       if (waits && !lock.owns_lock()) lock.lock();
-      if (lock.owns_lock()) Add(shards_[at], portions[at]);
+      if (lock.owns_lock()) Flush(shards_[at], pending[at]);
     }
   }
 }
 
-void KeySums::Add(Shard& shard, Portion& portion) {
-  MakeRoom(shard, portion);
-  const uint8_t* bytes = BytesOf(portion.long_keys).data;
-  auto size = portion.long_sizes.begin();
-  for (auto own = portion.sums.begin(); size != portion.long_sizes.end(); ++own) {
+void KeySums::Flush(Shard& shard, ShardBuffer& buffered) {
+  MakeRoom(shard, buffered);
+  const uint8_t* bytes = BytesOf(buffered.long_keys).data;
+  auto size = buffered.long_sizes.begin();
+  for (auto own = buffered.sums.begin(); size != buffered.long_sizes.end(); ++own) {
     if (!IsLongWord(own->key)) continue;
     const Bytes key{std::exchange(bytes, bytes + *size), *size};
     ++size;
@@ -165,23 +165,23 @@ void KeySums::Add(Shard& shard, Portion& portion) {
     }
     own->key = static_cast<uint64_t>(number) << kTagWidth | kLongTag;
   }
-  const std::vector<FoldSum>& sums = portion.sums;
+  const std::vector<FoldSum>& sums = buffered.sums;
   for (size_t at = 0; at < sums.size(); ++at) {
     if (at + kPrefetchDistance < sums.size()) {
       __builtin_prefetch(&shard.slots[HomeOf(sums[at + kPrefetchDistance], shard.slots.size())], 1);
     }
     Insert(shard, sums[at]);
   }
-  portion.sums.clear();
-  portion.long_keys.clear();
-  portion.long_sizes.clear();
+  buffered.sums.clear();
+  buffered.long_keys.clear();
+  buffered.long_sizes.clear();
 }
 
 // Homes follow a hash's high bits, so growing reads and writes both tables from front to back.
-void KeySums::MakeRoom(Shard& shard, const Portion& portion) {
-  const size_t most_used = shard.used_slots + portion.sums.size();
+void KeySums::MakeRoom(Shard& shard, const ShardBuffer& buffered) {
+  const size_t most_used = shard.used_slots + buffered.sums.size();
   const size_t slots = most_used * 10 > shard.slots.size() * 7 ? most_used * 5 / 2 : shard.slots.size();
-  const uint64_t size_bytes = slots * sizeof(FoldSum) + shard.long_keys.BytesFor(portion.long_sizes.size());
+  const uint64_t size_bytes = slots * sizeof(FoldSum) + shard.long_keys.BytesFor(buffered.long_sizes.size());
   if (size_bytes > shard.charged_bytes) Charge(size_bytes - std::exchange(shard.charged_bytes, size_bytes));
   if (slots == shard.slots.size()) return;
   const PageArray<FoldSum> old = std::exchange(shard.slots, PageArray<FoldSum>(slots));

@@ -94,16 +94,16 @@ class KeySums {
   };
 
   /// What is to go to one shard. It has the bytes of each long key among the sums, in their order.
-  struct Portion {
+  struct ShardBuffer {
     std::vector<FoldSum> sums;
     std::string long_keys;
     std::vector<uint32_t> long_sizes;
   };
 
-  void Deal(std::vector<Portion>& portions, const FoldSum& own, Bytes key) const;
-  void Add(std::vector<Portion>& portions);
-  void Add(Shard& shard, Portion& portion);
-  void MakeRoom(Shard& shard, const Portion& portion);
+  void Buffer(std::vector<ShardBuffer>& pending, const FoldSum& own, Bytes key) const;
+  void Flush(std::vector<ShardBuffer>& pending);
+  void Flush(Shard& shard, ShardBuffer& buffered);
+  void MakeRoom(Shard& shard, const ShardBuffer& buffered);
   void Insert(Shard& shard, const FoldSum& own) const;
   void Charge(uint64_t size_bytes) const;
   LabelSum LabelAt(const Leaves& labels, uint32_t row) const;

@@ -62,13 +62,13 @@ uint32_t LeafCounter::CountSome(const Leaves& leaves, std::span<const uint32_t> 
 void LeafCounter::Finish() {
   std::erase_if(pending_, [](const Work& work) {
     const std::unique_lock lock(work.shard->mutex, std::try_to_lock);
-    if (lock.owns_lock()) Do(work);
+    if (lock.owns_lock()) AddToShard(work);
     return lock.owns_lock();
   });
   for (const Work& work : pending_) {
     if (work.long_keys.empty() && SharedCounts::Enqueue(*work.shard, work.exact_words)) continue;
     const std::lock_guard lock(work.shard->mutex);
-    Do(work);
+    AddToShard(work);
   }
   pending_.clear();
 }
@@ -87,7 +87,7 @@ std::vector<std::span<const uint64_t>> LeafCounter::Partition(std::span<const ui
   return parts;
 }
 
-void LeafCounter::Do(const Work& work) {
+void LeafCounter::AddToShard(const Work& work) {
   constexpr size_t kPrefetchDistance = 16;
   KeyCounter& counter = work.shard->counter;
   work.counts->AddExactWords(*work.shard, work.exact_words);

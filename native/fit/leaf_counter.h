@@ -39,7 +39,7 @@ class LeafCounter {
   };
 
   std::vector<std::span<const uint64_t>> Partition(std::span<const uint64_t> words, SharedCounts& counts);
-  static void Do(const Work& work);
+  static void AddToShard(const Work& work);
 
   InstructionSet instruction_set_;
   Arena& arena_;

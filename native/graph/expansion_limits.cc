@@ -33,14 +33,14 @@ void CheckExpansionFits(const Plan& plan, const Pieces& input, uint32_t input_ro
   for (size_t output = 0; output < plan.outputs.size(); ++output) {
     const OutputPlan& own = plan.outputs[output];
     if (!own.IsFeature()) continue;
-    const bool is_fed = own.row_source == RowSource::kTable || own.row_source == RowSource::kInputAndTable;
-    const uint64_t own_rows = is_fed || sampling.merges_groups ? item_rows : rows;
+    const bool is_from_table = own.row_source == RowSource::kTable || own.row_source == RowSource::kInputAndTable;
+    const uint64_t own_rows = is_from_table || sampling.merges_groups ? item_rows : rows;
     uint64_t leaves = 0;
     for (const Piece& piece : input[output]) leaves += uint64_t{piece.items.size()} * own.width;
     CheckItemCount(leaves);
-    leaves = is_fed ? (item_rows - std::min<uint64_t>(item_rows, input_rows)) *
-                          sampling.catalog->fewest_leaves[own.table_column]
-                    : leaves * repeats;
+    leaves = is_from_table ? (item_rows - std::min<uint64_t>(item_rows, input_rows)) *
+                                 sampling.catalog->fewest_leaves[own.table_column]
+                           : leaves * repeats;
     CheckExpansion(leaves, most_rows);
     Totals& totals = groups[own.group];
     totals.slots += own.role == Role::kSparse ? own_rows : 0;

@@ -24,7 +24,7 @@ class StagedCounting {
     Group* searched = fetched + 2;
     size_t taken = 0;
     do {
-      const size_t room = counter_.Room() - counted->words.size() - searched->listed;
+      const size_t room = counter_.Room() - counted->words.size() - searched->missed_count;
       const auto count = static_cast<uint32_t>(std::min({kGroupWords, words.size() - taken, room}));
       fetched->words = words.subspan(taken, count);
       taken += count;
@@ -32,7 +32,7 @@ class StagedCounting {
       CountAtHome(*counted, *fetched);
       Search(*searched);
       fetched = std::exchange(searched, std::exchange(counted, fetched));
-    } while (!counted->words.empty() || searched->listed > 0);
+    } while (!counted->words.empty() || searched->missed_count > 0);
     return taken;
   }
 
@@ -46,8 +46,8 @@ class StagedCounting {
     std::span<const uint64_t> words;
     std::array<Line*, kGroupWords> homes;
     /// The places of the words that were not at home.
-    std::array<uint32_t, kGroupWords> rest;
-    size_t listed = 0;
+    std::array<uint32_t, kGroupWords> missed;
+    size_t missed_count = 0;
   };
 
   /// The first slot that holds the word, or else kSlots. A load that took in the values would wait for their stores.
@@ -86,12 +86,12 @@ class StagedCounting {
     for (size_t first = 0; first < count; first += 64) {
       for (uint64_t misses = MissesOf(&slots[first]) | MissesOf(&slots[first + 32]) << 32; misses != 0;
            misses &= misses - 1) {
-        const size_t missed = first + std::countr_zero(misses);
-        group.rest[listed++] = static_cast<uint32_t>(missed);
-        __builtin_prefetch(group.homes[missed] + (group.homes[missed]->words.back() == 0 ? 0 : 1), 1);
+        const size_t place = first + std::countr_zero(misses);
+        group.missed[listed++] = static_cast<uint32_t>(place);
+        __builtin_prefetch(group.homes[place] + (group.homes[place]->words.back() == 0 ? 0 : 1), 1);
       }
     }
-    group.listed = listed;
+    group.missed_count = listed;
   }
 
   /// A bit for each of 32 slots.
@@ -102,7 +102,7 @@ class StagedCounting {
 
   SERRATE_AVX2 void Search(const Group& group) {
     size_t added = 0;
-    for (const uint32_t at : std::span(group.rest).first(group.listed)) {
+    for (const uint32_t at : std::span(group.missed).first(group.missed_count)) {
       const uint64_t word = group.words[at];
       if (word == 0) continue;
       Line* const home = group.homes[at];

@@ -17,8 +17,8 @@ constexpr size_t kGroupKeys = 256;
 /// Small tables are kept sparse so that few buckets overflow. Large ones take under 18 bytes a key.
 size_t BucketsFor(size_t keys) {
   constexpr size_t kLargeTableKeys = size_t{1} << 21;
-  constexpr size_t kMiddlingTableKeys = size_t{1} << 18;
-  if (keys < kMiddlingTableKeys) return 1 + keys / 2;
+  constexpr size_t kSmallTableKeys = size_t{1} << 18;
+  if (keys < kSmallTableKeys) return 1 + keys / 2;
   return 1 + (keys < kLargeTableKeys ? keys * 4 / 11 : keys * 10 / 36);
 }
 
@@ -77,7 +77,7 @@ inline uint64_t Vocabulary::ListedWord(uint64_t word, Bytes key, int64_t id) {
   return records_.Append(key, id) << kTagWidth | kLongTag;
 }
 
-inline void Vocabulary::CountUpTo(size_t end, int64_t count) {
+inline void Vocabulary::ExtendCounts(size_t end, int64_t count) {
   if (counts_.empty() || counts_.back().count != count) counts_.push_back({0, count});
   counts_.back().end = end;
 }
@@ -92,7 +92,7 @@ void Vocabulary::Append(Bytes key, int64_t id, int64_t count) {
   if (!ids_.empty()) ids_.push_back(static_cast<int32_t>(id));
   largest_id_ = std::max(largest_id_, id);
   words_.push_back(ListedWord(WordOf(key), key, id));
-  CountUpTo(++size_, count);
+  ExtendCounts(++size_, count);
 }
 
 bool Vocabulary::IsContinuedBy(std::span<const int64_t> ids) const {
@@ -114,7 +114,7 @@ void Vocabulary::AppendToTable(const LentEntries& entries, size_t total_keys) {
     size_t end = size_;
     entries.ForEach([&, bytes_end = std::to_address(entries.bytes.end())](Bytes key, int64_t id, int64_t count) {
       *word++ = ListedWord(WordOfWithin(key, bytes_end), key, id);
-      CountUpTo(++end, count);
+      ExtendCounts(++end, count);
     });
     size_ = end;
     largest_id_ += static_cast<int64_t>(added);

@@ -63,7 +63,7 @@ class Vocabulary {
   bool IsContinuedBy(std::span<const int64_t> ids) const;
   /// What `words_` holds for a key. A long one gets its record.
   uint64_t ListedWord(uint64_t word, Bytes key, int64_t id);
-  void CountUpTo(size_t end, int64_t count);
+  void ExtendCounts(size_t end, int64_t count);
   /// `words` are those of the last positions.
   void Insert(std::span<const uint64_t> words, const PageArray<Bucket>& buckets) const;
   void ListWordsOfTable(uint64_t* words) const;

@@ -51,7 +51,7 @@ void BatchSink::Finish(const std::optional<Error>& failure) {
 }
 
 // Given threads to spare, a shuffle's next window fills while the last is handed out.
-bool BatchSink::IsHungry() const {
+bool BatchSink::WantsInput() const {
   if (!is_started_ || is_finished_) return false;
   const bool has_room = held_rows_ * row_bytes_ < kHeldBytesPerThread * threads_;
   if (is_on_gpu_ && has_room) return true;
@@ -69,8 +69,9 @@ void BatchSink::Drain() {
       waiting_[cut_batches_++] = std::make_shared<Waiting>(Waiting{std::move(*batch)});
     } else if (has_all) {
       break;
-    } else if (std::optional<EncodedRows> mixed = shuffler_ && is_wanted ? shuffler_->TakeMixed() : std::nullopt) {
-      cutter_.Add(std::move(*mixed));
+    } else if (std::optional<EncodedRows> shuffled =
+                   shuffler_ && is_wanted ? shuffler_->TakeShuffled() : std::nullopt) {
+      cutter_.Add(std::move(*shuffled));
     } else {
       return;
     }
@@ -91,9 +92,9 @@ bool BatchSink::HasTask() const { return FindServable() != requests_.end() || (s
 Sink::Task BatchSink::TakeTask() {
   const auto servable = FindServable();
   if (servable == requests_.end() && shuffler_) {
-    return [this, mix = shuffler_->TakeTask()]() -> std::function<void()> {
+    return [this, shuffle = shuffler_->TakeTask()]() -> std::function<void()> {
       try {
-        return [this, settle = mix()] {
+        return [this, settle = shuffle()] {
           settle();
           Drain();
         };

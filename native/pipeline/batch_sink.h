@@ -55,7 +55,7 @@ class BatchSink final : public Sink {
   PendingRows Queue(std::span<Chunk> chunks) override { return engine_.Queue(chunks); }
   void Accept(EncodedRows rows) override;
   void Finish(const std::optional<Error>& failure) override;
-  bool IsHungry() const override;
+  bool WantsInput() const override;
   bool HasTask() const override;
   Task TakeTask() override;
 

@@ -76,7 +76,7 @@ Pipeline::Split* Pipeline::FindReadable() {
   return nullptr;
 }
 
-Pipeline::Split* Pipeline::FindWanted() { return !is_closed_ && sink_->IsHungry() ? FindReadable() : nullptr; }
+Pipeline::Split* Pipeline::FindWanted() { return !is_closed_ && sink_->WantsInput() ? FindReadable() : nullptr; }
 
 bool Pipeline::HasWork() { return !is_closed_ && (sink_->HasTask() || FindWanted() != nullptr); }
 

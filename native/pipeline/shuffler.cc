@@ -44,25 +44,25 @@ Sink::Task Shuffler::TakeTask() {
   Window window = std::move(unstarted_.front());
   unstarted_.pop_front();
   return [this, slot, window = std::move(window)]() mutable {
-    return [slot, mixed = Mix(*backend_, key_, std::move(window))] { *slot = mixed; };
+    return [slot, shuffled = Shuffle(*backend_, key_, std::move(window))] { *slot = shuffled; };
   };
 }
 
-std::optional<EncodedRows> Shuffler::TakeMixed() {
+std::optional<EncodedRows> Shuffler::TakeShuffled() {
   if (held_windows() == 0 || !windows_.front()) return std::nullopt;
-  std::optional<EncodedRows> mixed = std::move(windows_.front());
+  std::optional<EncodedRows> shuffled = std::move(windows_.front());
   windows_.pop_front();
-  return mixed;
+  return shuffled;
 }
 
-EncodedRows Shuffler::Mix(Backend& backend, RandomKey key, Window window) {
+EncodedRows Shuffler::Shuffle(Backend& backend, RandomKey key, Window window) {
   if (window.order.empty()) window.order = ShuffledOrder(key[window.number], window.rows);
   if (window.order.size() != window.rows) {
     throw Error(ErrorCode::kIncompatible, "the source has fewer rows than when its state was saved. Start afresh.");
   }
-  EncodedRows mixed{.rows = window.rows};
+  EncodedRows shuffled{.rows = window.rows};
   try {
-    mixed.chunk = backend.Gather(window.slices, window.order);
+    shuffled.chunk = backend.Gather(window.slices, window.order);
   } catch (const TooManyItems&) {
     throw Error(ErrorCode::kLimit, "a shuffle window of " + std::to_string(window.rows) +
                                        " rows holds 2^31 values of one feature, or 2 GiB of one kept column, or more. "
@@ -70,10 +70,10 @@ EncodedRows Shuffler::Mix(Backend& backend, RandomKey key, Window window) {
   }
   for (uint32_t row = 0; row < window.rows && !window.bad_rows.empty(); ++row) {
     if (std::binary_search(window.bad_rows.begin(), window.bad_rows.end(), window.order[row])) {
-      mixed.bad_rows.push_back(row);
+      shuffled.bad_rows.push_back(row);
     }
   }
-  return mixed;
+  return shuffled;
 }
 
 }  // namespace serrate

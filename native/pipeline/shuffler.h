@@ -20,8 +20,8 @@ struct ShuffleOptions {
   std::vector<uint32_t> first_order;
 };
 
-/// Mixes rows within successive windows. Bad rows are mixed like the rest, so that no row's place depends on them.
-/// It is used under the pipeline's lock.
+/// Shuffles rows within successive windows. Bad rows are shuffled like the rest, so that no row's place depends on
+/// them. It is used under the pipeline's lock.
 class Shuffler {
  public:
   Shuffler(ShuffleOptions options, std::shared_ptr<Backend> backend);
@@ -32,8 +32,8 @@ class Shuffler {
 
   bool HasTask() const;
   Sink::Task TakeTask();
-  /// The next window, once it is mixed.
-  std::optional<EncodedRows> TakeMixed();
+  /// The next window, once it is shuffled.
+  std::optional<EncodedRows> TakeShuffled();
   /// After a task has failed: no window is handed on any more.
   void Abandon() { is_abandoned_ = true; }
   /// Full windows that have not been taken.
@@ -49,7 +49,7 @@ class Shuffler {
   };
 
   uint32_t Room() const;
-  static EncodedRows Mix(Backend& backend, RandomKey key, Window window);
+  static EncodedRows Shuffle(Backend& backend, RandomKey key, Window window);
 
   const uint32_t window_rows_;
   const RandomKey key_;

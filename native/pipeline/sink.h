@@ -33,7 +33,7 @@ class Sink {
   virtual void Finish(const std::optional<Error>& failure) = 0;
 
   /// Whether more of the source should be read now.
-  virtual bool IsHungry() const { return true; }
+  virtual bool WantsInput() const { return true; }
   /// How far threads may run ahead of a slow chunk within the first split.
   virtual size_t ChunksAheadPerThread() const { return 4; }
   /// Work of its own, which comes before reading.

@@ -23,7 +23,7 @@ bool HasSharedColumn(const Chunk& chunk) {
   return chunk.batch && std::ranges::any_of(chunk.batch->columns, &ArrowArray::is_shared);
 }
 
-bool CanJoin(const Chunk& a, const Chunk& b) {
+bool CanConcatenate(const Chunk& a, const Chunk& b) {
   if (a.raw && b.raw) return *a.raw->dialect == *b.raw->dialect;
   return !IsText(a) && !IsText(b) && !HasSharedColumn(a) && !HasSharedColumn(b) && AreAlike(a, b);
 }
@@ -50,7 +50,7 @@ QueuedBlock::QueuedBlock(Streams& streams, const Program& program, std::span<Chu
   std::vector<Chunk*> alike;
   for (Chunk& chunk : chunks) {
     if (chunk.CountWanted() == 0) continue;
-    if (!alike.empty() && !CanJoin(*alike[0], chunk)) Start(std::exchange(alike, {}));
+    if (!alike.empty() && !CanConcatenate(*alike[0], chunk)) Start(std::exchange(alike, {}));
     alike.push_back(&chunk);
   }
   if (!alike.empty()) Start(std::move(alike));
@@ -63,12 +63,13 @@ std::vector<EncodedRows> QueuedBlock::Finish() {
 }
 
 void QueuedBlock::Start(std::vector<Chunk*> chunks) {
-  Join& join = joins_.emplace_back(Join{std::move(chunks), std::make_shared<EncodedChunk>(streams_.device_memory)});
+  ChunkGroup& group =
+      groups_.emplace_back(ChunkGroup{std::move(chunks), std::make_shared<EncodedChunk>(streams_.device_memory)});
   lease_.executor().Fork([&] {
-    Encode(join);
+    Encode(group);
     lease_.executor().Then([&] {
-      if (!join.is_unusual) return Deal(join);
-      for (Chunk* chunk : join.chunks) {
+      if (!group.is_unusual) return SetResults(group);
+      for (Chunk* chunk : group.chunks) {
         FindCells(*chunk);
         if (chunk->rows > 0) Start({chunk});
       }
@@ -76,31 +77,31 @@ void QueuedBlock::Start(std::vector<Chunk*> chunks) {
   });
 }
 
-void QueuedBlock::Encode(Join& join) {
+void QueuedBlock::Encode(ChunkGroup& group) {
   GpuExecutor& executor = lease_.executor();
-  join.encoder = std::make_unique<ChunkEncoder<GpuExecutor>>(executor, program_, *join.encoded);
-  const Chunk& first = *join.chunks[0];
+  group.encoder = std::make_unique<ChunkEncoder<GpuExecutor>>(executor, program_, *group.encoded);
+  const Chunk& first = *group.chunks[0];
   uint32_t rows = 0;
-  for (const Chunk* chunk : join.chunks) rows += chunk->rows;
+  for (const Chunk* chunk : group.chunks) rows += chunk->rows;
   if (!first.raw) {
-    const std::optional<std::vector<uint32_t>> wanted = WantedRowsOf(join.chunks);
+    const std::optional<std::vector<uint32_t>> wanted = WantedRowsOf(group.chunks);
     EncodeOptions options;
     if (wanted) options.rows = *wanted;
-    return join.encoder->Run(IsText(first) ? SendCells(executor, first) : SendArrow(executor, join.chunks), rows,
-                             options);
+    return group.encoder->Run(IsText(first) ? SendCells(executor, first) : SendArrow(executor, group.chunks), rows,
+                              options);
   }
   // The operators do not wait to hear that the text is usual, as it nearly always is.
-  const DeviceCells cells = SendRawText(executor, join.chunks);
-  join.encoder->Run(cells.columns, rows, {});
-  executor.Fetch(cells.is_unusual, 1, [&](const uint8_t* flag) { join.is_unusual = *flag != 0; });
+  const DeviceCells cells = SendRawText(executor, group.chunks);
+  group.encoder->Run(cells.columns, rows, {});
+  executor.Fetch(cells.is_unusual, 1, [&](const uint8_t* flag) { group.is_unusual = *flag != 0; });
 }
 
-void QueuedBlock::Deal(const Join& join) {
-  const std::vector<uint32_t>& bad_rows = join.encoder->bad_rows();
+void QueuedBlock::SetResults(const ChunkGroup& group) {
+  const std::vector<uint32_t>& bad_rows = group.encoder->bad_rows();
   auto bad = bad_rows.begin();
   uint32_t first_row = 0;
-  for (const Chunk* chunk : join.chunks) {
-    EncodedRows& own = results_[chunk - chunks_.data()] = {join.encoded, chunk->CountWanted(), first_row};
+  for (const Chunk* chunk : group.chunks) {
+    EncodedRows& own = results_[chunk - chunks_.data()] = {group.encoded, chunk->CountWanted(), first_row};
     first_row += own.rows;
     for (; bad != bad_rows.end() && *bad < first_row; ++bad) own.bad_rows.push_back(*bad - own.first_row);
   }

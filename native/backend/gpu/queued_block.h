@@ -10,8 +10,8 @@
 
 namespace serrate {
 
-/// Chunks that a GPU is encoding. Neighbours that are alike are joined, and all share their waits. It borrows the
-/// chunks, and their memory, until it is destroyed.
+/// Chunks that a GPU is encoding. Neighbours that are alike are encoded as one, and all share their waits. It borrows
+/// the chunks, and their memory, until it is destroyed.
 class QueuedBlock {
  public:
   /// Waits only for a dictionary that is new to the GPU.
@@ -22,7 +22,7 @@ class QueuedBlock {
 
  private:
   /// Chunks that are encoded as one.
-  struct Join {
+  struct ChunkGroup {
     std::vector<Chunk*> chunks;
     std::shared_ptr<EncodedChunk> encoded;
     std::unique_ptr<ChunkEncoder<GpuExecutor>> encoder;
@@ -30,13 +30,13 @@ class QueuedBlock {
   };
 
   void Start(std::vector<Chunk*> chunks);
-  void Encode(Join& join);
-  void Deal(const Join& join);
+  void Encode(ChunkGroup& group);
+  void SetResults(const ChunkGroup& group);
 
   Streams& streams_;
   const Program& program_;
   const std::span<Chunk> chunks_;
-  std::deque<Join> joins_;
+  std::deque<ChunkGroup> groups_;
   std::vector<EncodedRows> results_;
   StreamLease lease_;
 };
