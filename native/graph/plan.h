@@ -78,8 +78,6 @@ struct Plan {
   /// The last input is then no column of the source, but the hashes of pipeline/row_hashes.h.
   bool reads_row_hashes = false;
 
-  uint32_t InputCount() const { return input_count; }
-
   /// The source's column that errors about a value name: the one reached by following first inputs.
   uint32_t OriginOf(uint32_t value) const {
     if (value < input_count) return value;

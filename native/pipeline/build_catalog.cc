@@ -89,7 +89,7 @@ std::shared_ptr<const EncodedChunk> EncodeItems(const Engine& engine, const Enco
 
 EncodedRows EncodeNulls(const Engine& engine) {
   Chunk chunk{.rows = 1};
-  chunk.columns.resize(engine.cpu.program->plan().InputCount(), {.rows = 1, .leaves = {.count = 1, .entry_count = 1}});
+  chunk.columns.resize(engine.cpu.program->plan().input_count, {.rows = 1, .leaves = {.count = 1, .entry_count = 1}});
   return engine.Encode(chunk);
 }
 

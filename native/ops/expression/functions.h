@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "core/random.h"
 #include "ops/expression/comparison.h"
 #include "ops/hash.h"
 
@@ -187,12 +188,9 @@ struct FunctionRule {
     return time.WithInteger(which == Function::kYear ? date.year : which == Function::kMonth ? date.month : date.day);
   }
 
-  /// In [0, 1), by SplitMix64's mixer. Saved encoders depend on it.
+  /// In [0, 1). Saved encoders depend on it.
   SERRATE_HOST_DEVICE double Uniform(uint64_t hash) const {
-    uint64_t mixed = hash + (seed + 1) * 0x9E3779B97F4A7C15;
-    mixed = (mixed ^ mixed >> 30) * 0xBF58476D1CE4E5B9;
-    mixed = (mixed ^ mixed >> 27) * 0x94D049BB133111EB;
-    return static_cast<double>((mixed ^ mixed >> 31) >> 11) * 0x1p-53;
+    return static_cast<double>(RandomKey{hash}[seed].bits >> 11) * 0x1p-53;
   }
 };
 
