@@ -7,26 +7,21 @@
 
 #include "core/error.h"
 #include "core/random.h"
-#include "formats/text/cells.h"
 #include "ops/hash.h"
+#include "pipeline/reader_decorator.h"
 
 namespace serrate {
 namespace {
 
-class ReaderWithHashes final : public SplitReader {
+class ReaderWithHashes final : public ReaderDecorator {
  public:
   ReaderWithHashes(std::shared_ptr<SplitReader> reader, std::string_view name, uint64_t first_row)
-      : reader_(std::move(reader)), name_(name), next_row_(first_row) {}
-
-  State Poll() override { return reader_->Poll(); }
-  void Claim() override { reader_->Claim(); }
+      : ReaderDecorator(std::move(reader)), name_(name), next_row_(first_row) {}
 
   Chunk Read(uint64_t ticket, Workspace& workspace, const std::function<void()>& on_ready) override {
     Chunk chunk;
     try {
-      chunk = reader_->Read(ticket, workspace, on_ready);
-      // Until then, a blank line counts as a row.
-      FindCells(chunk);
+      chunk = ReadColumns(ticket, workspace, on_ready);
     } catch (...) {
       TakeRows(ticket, 0);
       throw;
@@ -45,7 +40,6 @@ class ReaderWithHashes final : public SplitReader {
     return std::exchange(next_row_, next_row_ + rows);
   }
 
-  const std::shared_ptr<SplitReader> reader_;
   const std::string name_;
   std::mutex mutex_;
   std::condition_variable turn_changed_;

@@ -5,26 +5,22 @@
 #include <utility>
 
 #include "formats/arrow/arrow_array.h"
-#include "formats/text/cells.h"
+#include "pipeline/reader_decorator.h"
 
 namespace serrate {
 namespace {
 
-class WhereReader final : public SplitReader {
+class WhereReader final : public ReaderDecorator {
  public:
   WhereReader(std::shared_ptr<SplitReader> reader, Where where)
-      : reader_(std::move(reader)), where_(std::move(where)), read_columns_(where_.inputs) {
+      : ReaderDecorator(std::move(reader)), where_(std::move(where)), read_columns_(where_.inputs) {
     for (const uint32_t place : where_.places) read_columns_ = std::max(read_columns_, place + 1);
   }
-
-  State Poll() override { return reader_->Poll(); }
-  void Claim() override { reader_->Claim(); }
 
   Chunk Read(uint64_t ticket, Workspace& workspace, const std::function<void()>& on_ready) override {
     Chunk chunk;
     try {
-      chunk = reader_->Read(ticket, workspace, on_ready);
-      FindCells(chunk);
+      chunk = ReadColumns(ticket, workspace, on_ready);
     } catch (Error& error) {
       NameAsCell(error, read_columns_);
       throw;
@@ -113,7 +109,6 @@ class WhereReader final : public SplitReader {
     read = std::move(arranged);
   }
 
-  const std::shared_ptr<SplitReader> reader_;
   const Where where_;
   uint32_t read_columns_;
 };
