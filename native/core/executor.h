@@ -10,7 +10,7 @@
 
 namespace serrate {
 
-/// One that reads at random may also have a host function Prefetch(index), which the CPU calls ahead. It must be
+/// A kernel that reads at random may also have a host function Prefetch(index), which the CPU calls ahead. It must be
 /// always_inline, or GCC takes it for a pure function and drops the call.
 struct ExampleKernel {
   SERRATE_HOST_DEVICE void operator()(uint32_t /*index*/) const {}

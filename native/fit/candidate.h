@@ -9,10 +9,11 @@
 
 namespace serrate {
 
-/// A key that may be kept. The less comes first: by falling count, and then by bytes.
+/// A key that may be kept. They sort by falling count, and then by bytes.
 struct Candidate {
   Candidate() = default;
   explicit Candidate(const CountedKey& key) : counted(key) {
+    // A short key is its own word.
     uint64_t first_bytes = key.word;
     if (key.record != nullptr || (key.word & kTagBits) == 0) {
       KeyBuffer buffer;

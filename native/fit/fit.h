@@ -11,7 +11,7 @@
 namespace serrate {
 
 /// All that one fit gathers, with the counts by vocabulary number. Many threads add to the tallies and the counts.
-/// One calls Settle or RankAll, once those have ended.
+/// Once they have ended, one thread calls Settle or RankAll.
 struct Fit {
   struct Options {
     uint32_t vocabularies = 0;

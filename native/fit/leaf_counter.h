@@ -9,9 +9,9 @@
 
 namespace serrate {
 
-/// Counts the keys of one chunk's columns. It only reads them until Finish, as the tables would push the chunk's text
-/// out of the cache. Shards that another thread holds then go last.
-/// Each thread has its own, which borrows the arena until then.
+/// Counts the keys of one chunk's columns. Count only loads them, and Finish adds them to the tables, which would
+/// otherwise push the chunk's text out of the cache. For a shard that another thread holds, Finish may leave them in
+/// its queue. Each thread has its own, which borrows the arena until Finish.
 class LeafCounter {
  public:
   LeafCounter(InstructionSet instruction_set, Arena& arena) : instruction_set_(instruction_set), arena_(arena) {}

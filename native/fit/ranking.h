@@ -20,7 +20,7 @@ struct Ranking {
   int64_t first_id = 0;
   /// Its keys come first and keep their ids, and their counts grow.
   std::shared_ptr<const Vocabulary> base;
-  /// Counts of keys that the base was too rare to keep. They are added.
+  /// Counts of keys that were too rare for the base. They are added.
   std::shared_ptr<const Vocabulary> carried;
   /// The keys of both are kept however rare they are. Only the counts of `joined` are added.
   std::shared_ptr<const Vocabulary> required;

@@ -26,7 +26,7 @@ class SharedCounts {
     std::mutex mutex;
     KeyCounter counter;
     uint64_t allowed_bytes = 0;
-    /// Exact words that came while another thread held the shard, for the next to count.
+    /// Exact words that came while another thread held the shard, for its next holder to count. No budget covers them.
     std::mutex queue_mutex;
     std::vector<uint64_t> queue;
     std::atomic<bool> has_queue = false;
@@ -48,7 +48,7 @@ class SharedCounts {
   static bool Enqueue(Shard& shard, std::span<const uint64_t> words);
   void Add(Bytes key, int64_t count);
 
-  /// The rest is for when counting has ended, and this comes first.
+  /// Call it when counting has ended, before any of the calls below. Until then the counts lack what is queued.
   void CountQueues();
   uint64_t size_bytes() const;
   bool has_spilled() const { return has_spilled_; }

@@ -64,7 +64,7 @@ struct Tally {
   /// Readies it for the node's operator. Call it once, before anything is added.
   void Prepare(const Operator& op, bool gathers_statistics);
 
-  /// Adds a chunk's input to that node, and its result. Its keys are counted by the time that `counter` finishes.
+  /// Adds a chunk's input to that node, and its result. Its keys reach `counts` when `counter` finishes.
   void Add(const Operator& op, const Column& input, const Column& result, InstructionSet instruction_set,
            LeafCounter& counter);
   /// Adds a chunk to `sums`, given the node's inputs among the graph's values.

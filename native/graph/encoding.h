@@ -16,7 +16,7 @@ namespace serrate {
 struct EncodeOptions {
   /// Encodes only these rows of the chunk.
   std::optional<std::span<const uint32_t>> rows;
-  /// A dense feature then gives its numbers as they were read, as float64.
+  /// A dense feature that no other node reads then gives its numbers unscaled, as float64.
   bool is_for_fit = false;
   /// Receives the first fault.
   Fault* first_fault = nullptr;

@@ -31,7 +31,7 @@ enum class Role : uint8_t {
   kKey,  // Read by the sampler, and not written to the batch.
 };
 
-/// Features are the batch's own, or those of its items.
+/// Groups of features: the batch's own, and those of its items.
 constexpr size_t kGroups = 2;
 
 /// Where an output's rows come from.

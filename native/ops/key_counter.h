@@ -30,9 +30,9 @@ class KeyCounter {
  public:
   explicit KeyCounter(InstructionSet instruction_set) : instruction_set_(instruction_set) {}
 
-  /// Counts the first words, once each, and returns how many: it makes room for kGroupLeaves, and goes on while there
-  /// is some. They are exact, or 0, which is passed over.
-  size_t AddExactWords(std::span<const uint64_t> words);
+  /// Counts a prefix of the words, and returns its length. It grows for at most kGroupLeaves new keys, and may go on
+  /// while there is room. Each word is exact, or 0, which is passed over.
+  [[nodiscard]] size_t AddExactWords(std::span<const uint64_t> words);
   void Add(Bytes key, int64_t count) { Add(WordOf(key), key, count); }
   void Add(uint64_t word, Bytes key, int64_t count);
   void Prefetch(uint64_t word) const { __builtin_prefetch(&lines_[HomeOf(word)], 1); }

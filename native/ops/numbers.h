@@ -86,8 +86,8 @@ struct NumberKernel {
   }
 };
 
-/// For a fit, on the CPU: refuses what `scaling` would, whose results then mean nothing, and keeps the numbers as they
-/// were read, with NaN for a missing one.
+/// For a fit, on the CPU: keeps the numbers as they were read, with NaN for a missing one, and refuses the rows that
+/// `scaling` would. The floats of `scaling` may be left unwritten.
 struct CheckNumbersKernel {
   NumberKernel scaling;
   double* numbers;

@@ -23,7 +23,7 @@ class FitSink final : public Sink {
         on_done_(std::move(on_done)) {}
 
   EncodedRows Process(const Chunk& chunk) override;
-  /// Its results hold no rows, and a chunk for which a table grows takes as long as hundreds.
+  /// Its results hold no rows, and a chunk that makes a table grow takes as long as hundreds of others.
   size_t ChunksAheadPerThread() const override { return 256; }
   void Accept(EncodedRows /*rows*/) override {}
   void Finish(const std::optional<Error>& failure) override { on_done_(failure); }

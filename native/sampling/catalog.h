@@ -24,7 +24,7 @@ struct CatalogView {
 
 /// A sampler's tables, encoded once and in host memory. It never changes once made.
 struct Catalog {
-  /// A column for each fed feature, with a row for each item and then one that encodes null where it is masked.
+  /// A column for each item feature, with a row for each item and then one that encodes null where it is masked.
   std::shared_ptr<const EncodedChunk> rows;
   /// For each column, the fewest leaves that an item has.
   std::vector<uint32_t> fewest_leaves;

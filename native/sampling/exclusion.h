@@ -34,7 +34,7 @@ struct CountPositivesKernel {
   }
 };
 
-/// Adds each row's own item and its count of positives, each where there are any.
+/// Excludes each row's own item and its user's positives, each where given.
 struct ExcludeKernel {
   Exclusion exclusion;
   const uint32_t* own_items;
