@@ -31,7 +31,7 @@ enum class Role : uint8_t {
   kKey,  // Read by the sampler, and not written to the batch.
 };
 
-/// Features are the batch's own, or those of its items.
+/// Groups of features: the batch's own, and those of its items.
 constexpr size_t kGroups = 2;
 
 /// Where an output's rows come from.
@@ -77,8 +77,6 @@ struct Plan {
   Sampling sampling;
   /// The last input is then no column of the source, but the hashes of pipeline/row_hashes.h.
   bool reads_row_hashes = false;
-
-  uint32_t InputCount() const { return input_count; }
 
   /// The source's column that errors about a value name: the one reached by following first inputs.
   uint32_t OriginOf(uint32_t value) const {
