@@ -73,6 +73,8 @@ class EncodeDataset(Resumable):
         if self._gpu is not None:
             options.update(device=f"cuda:{self._gpu}", output="device")
         self._request = {**opening(options), "flags": words_of(flags)}
+        drop_remainder = bool(options.get("drop_remainder", "--drop-remainder" in self._request["flags"]))
+        self._batching = f"world_size={self._ranks}, batch_size={batch_size}, drop_remainder={drop_remainder}"
         # With no word from the launcher, a machine has a rank for each GPU, or else all of them.
         self._request["ranks"] = local_ranks(min(self._ranks, torch.cuda.device_count() or self._ranks))
         self._source: list[str] | Held

@@ -96,6 +96,7 @@ class FileDataset(Resumable):
     ) -> None:
         super().__init__(rank, world_size)
         self._drop_remainder = drop_remainder
+        self._batching = f"world_size={self._ranks}, drop_remainder={bool(drop_remainder)}"
         self._batches = _find_batches([paths] if isinstance(paths, str | os.PathLike) else paths)
         if drop_remainder and (left := len(self._batches) % self._ranks) > 0:
             warnings.warn(f"drop_remainder leaves out the last {left} of {len(self._batches)} batches.", stacklevel=2)

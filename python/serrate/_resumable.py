@@ -7,6 +7,7 @@ from torch.utils.data import IterableDataset, get_worker_info
 from serrate._batch import Batch
 from serrate._error import SerrateError
 from serrate._ranks import find_rank, find_worker, rank_in_group
+from serrate._torchdata import is_replaying
 
 Position = dict[str, Any]
 
@@ -29,6 +30,8 @@ class Resumable(IterableDataset[Batch[torch.Tensor]]):
     # The position before a pass.
     START: ClassVar[Position]
     FORMAT: ClassVar[str]
+    # The arguments that decide which rows a step takes, as a call would give them.
+    _batching: str
 
     def __init__(self, rank: int | None, world_size: int | None) -> None:
         self._rank, self._ranks = find_rank(rank, world_size)
@@ -39,6 +42,7 @@ class Resumable(IterableDataset[Batch[torch.Tensor]]):
         self._resume: Position | None = None
         # Which of the main process's loads `_resume` is, or None for one in a worker.
         self._load: int | None = 0
+        self._was_pickled_for_replay = False
 
     @property
     def epoch(self) -> int:
@@ -62,7 +66,8 @@ class Resumable(IterableDataset[Batch[torch.Tensor]]):
                 "the dataset cannot see how many batches were taken from a DataLoader's workers."
                 " Use torchdata's StatefulDataLoader and its state_dict, or num_workers=0."
             )
-        return {"format": self.FORMAT, "version": VERSION, **self._position, "worker": worker.id if worker else -1}
+        own = {"worker": worker.id, "batching": self._batching} if worker else {"worker": -1}
+        return {"format": self.FORMAT, "version": VERSION, **self._position, **own}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """The next pass gives what was left of that epoch, which may be nothing."""
@@ -96,6 +101,9 @@ class Resumable(IterableDataset[Batch[torch.Tensor]]):
         self._use_state_up()
         # StatefulDataLoader follows an ended pass with a new iterator, and reads nothing of the first.
         return iter(()) if position["is_ended"] else self._pass(position, resume is not None and resume["worker"] >= 0)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_was_pickled_for_replay": is_replaying()}
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         vars(self).update(attributes)
@@ -141,3 +149,10 @@ class Resumable(IterableDataset[Batch[torch.Tensor]]):
             raise SerrateError("the state is damaged. Resume from another, or start the epoch afresh.")
         if state["worker"] not in (-1, worker):
             raise SerrateError("this is the state of one worker. Load the StatefulDataLoader's whole state into one.")
+        batching = state.get("batching", self._batching)
+        if batching != self._batching and (self._was_pickled_for_replay or is_replaying()):
+            raise SerrateError(
+                f"the state was saved between two snapshots of a StatefulDataLoader, so with {self._batching} rows"
+                f" would be lost or repeated. Resume with {batching}. To change these, save at a multiple of"
+                " snapshot_every_n_steps, or leave that at 1."
+            )

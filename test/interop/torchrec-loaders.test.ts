@@ -2,6 +2,7 @@
 import { createEncoder } from 'serrate';
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
+import { runSerrate } from '../support/processes.ts';
 import { scratchFile, scratchPath } from '../support/scratch.ts';
 import { runPython } from './support/python.ts';
 import { torchrecPython } from './support/torchrec.ts';
@@ -17,7 +18,7 @@ await (await createEncoder(spec)).save(encoder);
 function run(script, args = {}) {
   const prelude = `from serrate.torch import EncodeDataset
 def open_dataset(epoch=None, **options):
-    dataset = EncodeDataset(args["input"], args["encoder"], batch_size=10, mode="train", seed=1, **options)
+    dataset = EncodeDataset(args["input"], args["encoder"], **{"batch_size": 10, "mode": "train", "seed": 1, **options})
     if epoch is not None: dataset.set_epoch(epoch)
     return dataset
 def rows_of(batches): return [batch.sparse["row"].values.tolist() for batch in batches]
@@ -63,6 +64,31 @@ report({"before": [rows for rows, _ in before], "after": after})`;
     assert.is(new Set(after.map((steps) => steps.length)).size, 1);
   });
 }
+
+test('a state from between two snapshots resumes only with the same batches', () => {
+  const stored = scratchPath('stored.arrow');
+  runSerrate(['encode', input, '--encoder', encoder, '--batch-size', 10, '--out', stored]);
+  const script = `${STATEFUL}
+from serrate import SerrateError
+from serrate.torch import FileDataset
+def open_files(**options): return FileDataset(args["stored"], **options)
+def attempt(make, steps, ranks, **changes):
+    before = [interrupt(make(rank=rank, world_size=2), steps) for rank in range(2)]
+    try: after = [rows_of(resume(make(rank=rank, world_size=ranks, **changes), before[0][1])) for rank in range(ranks)]
+    except SerrateError as error: return str(error)
+    return [[rows for rows, _ in before], after]
+resumed = [attempt(make, *case) for make in (open_dataset, open_files) for case in [(4, 2), (3, 3)]]
+refused = [attempt(make, steps, 3) for make in (open_dataset, open_files) for steps in (1, 4)]
+refused.append(attempt(open_dataset, 4, 2, batch_size=7))
+_, state = interrupt(open_dataset(rank=0, world_size=2), 4)
+args["options"]["multiprocessing_context"] = "spawn"
+try: refused.append(rows_of(resume(open_dataset(), state)))
+except SerrateError as error: refused.append(str(error))
+report({"resumed": resumed, "refused": refused})`;
+  const { resumed, refused } = run(script, { stored, options: { num_workers: 2, snapshot_every_n_steps: 3 } });
+  for (const rows of resumed) assert.equal(sorted(rows), everyRow);
+  for (const said of refused) assert.match(String(said), /Resume with world_size=2.*snapshot_every_n_steps/);
+});
 
 const LIGHTNING = `import lightning, torch
 from torch.utils.data import DataLoader
