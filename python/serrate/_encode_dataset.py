@@ -138,12 +138,12 @@ class EncodeDataset(Resumable):
         worker, workers = find_worker()
         client, request = self._locate()
         request["options"] = {**request["options"], "epoch": position["epoch"]}
-        seat = {"worker": worker, "workers": workers, "resume": dict(position), "isOwnResume": is_of_worker}
+        info = {"worker": worker, "workers": workers, "resume": dict(position), "isOwnResume": is_of_worker}
         steps: deque[dict[str, Any]] = deque()
 
         def batches() -> Iterator[Tensors]:
             try:
-                for batch, step in read_pass(client, {**request, "key": key, "seat": seat}, self._gpu):
+                for batch, step in read_pass(client, {**request, "key": key, "workerInfo": info}, self._gpu):
                     steps.append(step)
                     yield batch
             except SerrateError as error:

@@ -17,7 +17,7 @@ from serrate._connection import Connection, EndedError, Reply
 from serrate._error import SerrateError
 
 # That of lib/cli/serve/main.ts.
-PROTOCOL = 1
+PROTOCOL = 2
 
 
 class Address(NamedTuple):

@@ -10,7 +10,7 @@ import { copiedBatch, type Reply } from './batch-reply.ts';
 import { adoptEnvironment, seenFrom } from './caller-paths.ts';
 import type { Connection } from './connection.ts';
 import { type Dataset, openDataset, threadsForOneOf } from './dataset.ts';
-import type { Seat } from './dealt-pass.ts';
+import type { WorkerInfo } from './dealt-pass.ts';
 import { type Holds, heldValue } from './holds.ts';
 import { Reader } from './reader.ts';
 
@@ -35,18 +35,19 @@ interface Request {
   environment?: Record<string, string>;
 }
 
-interface Opening<Options> {
+/** What every call that opens files brings: the caller's working folder, and how many ranks share its machine. */
+interface FileArguments<Options> {
   folder: string;
   ranks: number;
   options: Options;
 }
 
-type On<Args = object> = Args & { encoder: serrate.Encoder };
+type WithEncoder<Args = object> = Args & { encoder: serrate.Encoder };
 
 /** The connections whose calls are running, the latest last. */
 const callers = new Set<Connection>();
 
-/** To the latest call. Tracking which call it came from would slow every promise down. */
+/** Sends it to the latest call. Tracking which call it came from would slow every promise down. */
 export function passWarningOn(message: string): void {
   const connection = [...callers].findLast(({ closed }) => !closed.aborted);
   if (connection === undefined) console.error(`serrate: warning: ${message}`);
@@ -132,7 +133,7 @@ export class Calls {
     hold: ({ id }: { id: number }) => ({ result: this.#holds.hold(id) }),
     upload: ({ frame }: { frame: Table }) => ({ result: { id: this.#holds.add(frame) } }),
 
-    fit: async (args: Opening<serrate.FitOptions> & { spec: string | serrate.Spec; source: serrate.Source }) => {
+    fit: async (args: FileArguments<serrate.FitOptions> & { spec: string | serrate.Spec; source: serrate.Source }) => {
       const { spec, source, folder, ranks, options } = args;
       const isPreset = typeof spec === 'string' && Object.hasOwn(serrate.presets, spec);
       if (typeof spec !== 'string') mapSpecPaths(spec, (path) => seenFrom(folder, path));
@@ -146,41 +147,53 @@ export class Calls {
       });
       return this.#held(encoder);
     },
-    load: async ({ path, folder, ranks, options }: Opening<serrate.EncoderOptions> & { path: string }) => {
+    load: async ({ path, folder, ranks, options }: FileArguments<serrate.EncoderOptions> & { path: string }) => {
       const encoder = await serrate.loadEncoder(seenFrom(folder, path), {
         threads: threadsForOneOf(ranks),
         ...options,
       });
       return this.#held(encoder, await digestOfFolder(seenFrom(folder, path)));
     },
-    save: async ({ encoder, path, folder, options }: On<Opening<{ overwrite: boolean }> & { path: string }>) => {
+    save: async ({
+      encoder,
+      path,
+      folder,
+      options,
+    }: WithEncoder<FileArguments<{ overwrite: boolean }> & { path: string }>) => {
       await encoder.save(seenFrom(folder, path), options);
       return { result: await digestOfFolder(seenFrom(folder, path)) };
     },
-    encode: async ({ encoder, rows, options }: On<{ rows: object; options: serrate.EncodeOptions }>) => {
+    encode: async ({ encoder, rows, options }: WithEncoder<{ rows: object; options: serrate.EncodeOptions }>) => {
       const isSmall = (Reflect.get(Object(rows), Array.isArray(rows) ? 'length' : 'numRows') ?? 1) <= MOST_SYNC_ROWS;
       return copiedBatch(isSmall ? encoder.encodeSync(rows, options) : await encoder.encode(rows, options));
     },
-    decode: ({ encoder, feature, ids }: On<{ feature: string; ids: number[] }>) => ({
+    decode: ({ encoder, feature, ids }: WithEncoder<{ feature: string; ids: number[] }>) => ({
       result: encoder
         .decode(feature, ids)
         .map((key) => (key instanceof Uint8Array ? [Buffer.from(key).toString('base64')] : key)),
     }),
-    inspect: ({ encoder, options }: On<{ options: { top: number } }>) => ({ result: encoder.inspect(options) }),
+    inspect: ({ encoder, options }: WithEncoder<{ options: { top: number } }>) => ({
+      result: encoder.inspect(options),
+    }),
 
     countSteps: async (dataset: Dataset) => {
       const open = await openDataset({ ...dataset, options: { ...dataset.options, signal: this.#connection.closed } });
       return { result: await open().countSteps() };
     },
-    join: async ({ key, seat, canMap, ...dataset }: Dataset & { key: string; seat: Seat; canMap: boolean }) => {
-      this.#reader = await Reader.join(dataset, key, seat, canMap);
+    join: async ({
+      key,
+      workerInfo,
+      canMap,
+      ...dataset
+    }: Dataset & { key: string; workerInfo: WorkerInfo; canMap: boolean }) => {
+      this.#reader = await Reader.join(dataset, key, workerInfo, canMap);
       // Python may have the GPU's memory mapped until it disconnects.
       runtimeOf(dataset.encoder).use(() => this.#connection.whenClosed());
       return {};
     },
     next: () => this.#reader?.next() ?? {},
 
-    openWriter: async ({ path, folder, ranks, options }: Opening<serrate.WriterOptions> & { path: string }) => {
+    openWriter: async ({ path, folder, ranks, options }: FileArguments<serrate.WriterOptions> & { path: string }) => {
       this.#writer = await serrate.openWriter(seenFrom(folder, path), {
         threads: threadsForOneOf(ranks),
         ...options,

@@ -12,7 +12,8 @@ export interface Progress extends Place {
   last: number;
 }
 
-export interface Seat {
+/** Which of a DataLoader's workers joins a pass, and where it resumes. With no workers, it is worker 0 of 1. */
+export interface WorkerInfo {
   worker: number;
   workers: number;
   resume?: Progress;
@@ -30,7 +31,7 @@ type Open = (resume: Progress | undefined, buffers: SharedBuffers) => SourceLoad
 
 const passes = new Map<string, DealtPass[]>();
 /** The read sessions of the iterations that still expect a worker, whose rows must come in the same order. */
-const awaited = new Map<string, { sessions: SourceLoader['sessions']; served: Set<number> }>();
+const keptSessions = new Map<string, { sessions: SourceLoader['sessions']; served: Set<number> }>();
 
 /**
  * One pass of a rank, whose batches go to its DataLoader's workers in turn. So their order is that of one reader.
@@ -43,30 +44,31 @@ export class DealtPass {
 
   readonly #key: string;
   readonly #open: Open;
-  readonly #seats: (Seat | undefined)[];
+  /** Undefined until it has joined. */
+  readonly #workers: (WorkerInfo | undefined)[];
   /** Undefined once its worker has left. */
   readonly #queues: (DealtBatch[] | undefined)[];
   readonly #ready: Promise<void>;
   #setReady = (): void => {};
   #running: { loader: SourceLoader; batches: AsyncIterator<Batch> } | undefined;
-  #turn = 0;
+  #nextWorker = 0;
   #dealing: Promise<void> | undefined;
   #isEnded = false;
 
   /** The workers of one iteration have the same `key`. */
-  static join(key: string, seat: Seat, open: Open): DealtPass {
+  static join(key: string, info: WorkerInfo, open: Open): DealtPass {
     const known = passes.get(key) ?? [];
-    const pass = known.find((own) => own.#seats[seat.worker] === undefined) ?? new DealtPass(key, seat.workers, open);
+    const pass = known.find((own) => own.#workers[info.worker] === undefined) ?? new DealtPass(key, info.workers, open);
     if (!known.includes(pass)) passes.set(key, [...known, pass]);
-    pass.#seats[seat.worker] = seat;
-    if (!seat.isOwnResume || !pass.#seats.includes(undefined)) pass.#setReady();
+    pass.#workers[info.worker] = info;
+    if (!info.isOwnResume || !pass.#workers.includes(undefined)) pass.#setReady();
     return pass;
   }
 
   private constructor(key: string, workers: number, open: Open) {
     this.#key = key;
     this.#open = open;
-    this.#seats = Array.from({ length: workers }, () => undefined);
+    this.#workers = Array.from({ length: workers }, () => undefined);
     this.#queues = Array.from({ length: workers }, () => []);
     this.#ready = new Promise((resolve) => {
       this.#setReady = resolve;
@@ -86,7 +88,7 @@ export class DealtPass {
 
   async leave(worker: number): Promise<void> {
     this.#discard(worker);
-    if (this.#seats.some((seat, at) => seat !== undefined && this.#queues[at] !== undefined)) return;
+    if (this.#workers.some((info, at) => info !== undefined && this.#queues[at] !== undefined)) return;
     const others = (passes.get(this.#key) ?? []).filter((own) => own !== this);
     if (others.length > 0) passes.set(this.#key, others);
     else passes.delete(this.#key);
@@ -98,10 +100,10 @@ export class DealtPass {
   }
 
   #keepSessions(): void {
-    const { sessions = this.#running?.loader.sessions, served = new Set<number>() } = awaited.get(this.#key) ?? {};
-    for (const seat of this.#seats) if (seat !== undefined) served.add(seat.worker);
-    if (sessions === undefined || served.size === this.#seats.length) awaited.delete(this.#key);
-    else awaited.set(this.#key, { sessions, served });
+    const { sessions = this.#running?.loader.sessions, served = new Set<number>() } = keptSessions.get(this.#key) ?? {};
+    for (const info of this.#workers) if (info !== undefined) served.add(info.worker);
+    if (sessions === undefined || served.size === this.#workers.length) keptSessions.delete(this.#key);
+    else keptSessions.set(this.#key, { sessions, served });
   }
 
   #discard(worker: number): void {
@@ -116,15 +118,15 @@ export class DealtPass {
   }
 
   #start(): { loader: SourceLoader; batches: AsyncIterator<Batch> } {
-    const resumes = this.#seats.flatMap((seat) => seat?.resume ?? []).sort((a, b) => b.taken - a.taken);
+    const resumes = this.#workers.flatMap((info) => info?.resume ?? []).sort((a, b) => b.taken - a.taken);
     const [latest] = resumes;
-    if (latest !== undefined && latest.taken - resumes[resumes.length - 1].taken >= this.#seats.length) {
+    if (latest !== undefined && latest.taken - resumes[resumes.length - 1].taken >= this.#workers.length) {
       const message = "the workers' states are of batches that were taken out of turn. Keep in_order=True.";
       throw new SerrateError('INCOMPATIBLE', message);
     }
-    this.#turn = ((latest?.last ?? -1) + 1) % this.#seats.length;
+    this.#nextWorker = ((latest?.last ?? -1) + 1) % this.#workers.length;
     const loader = this.#open(latest?.loader ? latest : undefined, this.buffers);
-    loader.useSessions(awaited.get(this.#key)?.sessions);
+    loader.useSessions(keptSessions.get(this.#key)?.sessions);
     return { loader, batches: loader[Symbol.asyncIterator]() };
   }
 
@@ -136,9 +138,9 @@ export class DealtPass {
     const { done, value: batch } = await batches.next();
     if (done) return this.#end();
     // With workers, such a source is refused: one that came late would find it empty.
-    this.state ??= loader.isReadOnce && this.#seats.length === 1 ? '' : JSON.stringify(loader.state());
-    const queue = this.#queues[this.#turn];
-    this.#turn = (this.#turn + 1) % this.#seats.length;
+    this.state ??= loader.isReadOnce && this.#workers.length === 1 ? '' : JSON.stringify(loader.state());
+    const queue = this.#queues[this.#nextWorker];
+    this.#nextWorker = (this.#nextWorker + 1) % this.#workers.length;
     if (queue === undefined) batch.release();
     else queue.push({ batch, place: loader.place, stats: { ...loader.stats } });
   }

@@ -8,7 +8,7 @@ import { Connection } from './connection.ts';
 import { Holds } from './holds.ts';
 
 /** Raise it, with that of python/serrate/_process.py, for any change to a message. */
-const PROTOCOL = 1;
+const PROTOCOL = 2;
 /** Python listens before it starts this process, and passes the socket as standard input. */
 const LISTENING_DESCRIPTOR = 0;
 

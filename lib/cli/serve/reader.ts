@@ -3,7 +3,7 @@ import { layoutOfBatch, sizeBytesOf } from '../../batch/layout.ts';
 import type { DeviceBatch } from '../../index.ts';
 import { copiedBatch, keptBody, type Reply } from './batch-reply.ts';
 import { type Dataset, openDataset } from './dataset.ts';
-import { type DealtBatch, DealtPass, type Seat } from './dealt-pass.ts';
+import { type DealtBatch, DealtPass, type WorkerInfo } from './dealt-pass.ts';
 
 /** Waking both processes costs a tenth of what a batch of 1 MiB does, so a reply lends several small ones. */
 const REPLY = { mostBytes: 4 << 20, mostBatches: 8 };
@@ -18,16 +18,16 @@ export class Reader {
   /** Python has copied it by the time that it asks for the next. */
   #onDevice: DeviceBatch | undefined;
 
-  constructor(pass: DealtPass, { worker }: Seat, canMap: boolean) {
+  constructor(pass: DealtPass, { worker }: WorkerInfo, canMap: boolean) {
     this.#pass = pass;
     this.#worker = worker;
     this.#canMap = canMap;
   }
 
-  static async join(dataset: Dataset, key: string, seat: Seat, canMap: boolean): Promise<Reader> {
+  static async join(dataset: Dataset, key: string, info: WorkerInfo, canMap: boolean): Promise<Reader> {
     const open = await openDataset(dataset);
-    const pass = DealtPass.join(key, seat, (resume, buffers) => open(resume, canMap ? buffers : undefined));
-    return new Reader(pass, seat, canMap);
+    const pass = DealtPass.join(key, info, (resume, buffers) => open(resume, canMap ? buffers : undefined));
+    return new Reader(pass, info, canMap);
   }
 
   /** The result lists batches, each of which has a body for `kept`. It is empty at the end. */

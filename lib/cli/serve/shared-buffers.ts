@@ -7,7 +7,7 @@ const PAGE_BYTES = 4096;
 /** The bytes at a file's end. Each reader has one, which it clears once it holds no array of the batch. */
 const FLAGS = { isForked: 0, reader: 1, receiver: 2, size: 8 };
 const LENT = Uint8Array.from({ length: FLAGS.size }, (_, at) => Number(at === FLAGS.reader));
-/** Beyond the few that a pass has under way. */
+/** The most free buffers that are kept, beyond those that a pass has under way. */
 const MOST_IDLE = 16;
 
 /** A file in memory: a batch, and then the flags. */
@@ -55,7 +55,7 @@ export class SharedBuffers implements Buffers {
     this.give(buffer);
   }
 
-  /** In place of the batch's release. */
+  /** Call it in place of the batch's `release`. The buffer is reused once Python has cleared its flags. */
   lend(buffer: ArrayBuffer): MemoryFile {
     const file = this.#files.get(buffer) as MemoryFile;
     writeSync(file.descriptor, LENT, 0, FLAGS.size, buffer.byteLength);
