@@ -8,6 +8,7 @@ from base64 import b64encode
 from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 from uuid import UUID
 
@@ -16,7 +17,7 @@ import pyarrow as pa
 
 from serrate._error import SerrateError
 
-Path = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 
 # JavaScript's numbers hold every integer below this.
 EXACT_LIMIT = 2**53
@@ -74,6 +75,16 @@ def in_camel_case(options: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def local_ranks(otherwise: int = 1) -> int:
+    """How many ranks share this machine, by what torchrun or Open MPI say."""
+    return int(os.environ.get("LOCAL_WORLD_SIZE") or os.environ.get("OMPI_COMM_WORLD_LOCAL_SIZE") or otherwise)
+
+
+def file_arguments(options: Mapping[str, Any]) -> dict[str, Any]:
+    """What every call that opens files brings."""
+    return {"folder": str(Path.cwd()), "ranks": local_ranks(), "options": in_camel_case(options)}
+
+
 def _milliseconds(value: date) -> float:
     """A time with no zone is in UTC, as Arrow's are."""
     moment = value if isinstance(value, datetime) else datetime(value.year, value.month, value.day)
@@ -82,7 +93,7 @@ def _milliseconds(value: date) -> float:
 
 class Arguments:
     def __init__(self, **values: Any) -> None:
-        self.patches: list[tuple[Path, str, str]] = []
+        self.patches: list[tuple[KeyPath, str, str]] = []
         self._frames: list[pa.RecordBatchReader] = []
         self.json = "{" + ",".join(f'"{name}":{self._dumps(value, name)}' for name, value in values.items()) + "}"
 
@@ -108,7 +119,7 @@ class Arguments:
                 pass
         return json.dumps(self._plain(value, (name,)))
 
-    def _plain(self, value: Any, path: Path) -> Any:
+    def _plain(self, value: Any, path: KeyPath) -> Any:
         """A patch leaves None in its place."""
         if value is None or isinstance(value, str):
             return value
@@ -145,7 +156,7 @@ class Arguments:
         place = "".join(f"[{step!r}]" for step in path[1:])
         raise SerrateError(f"{path[0]}{place}: {type(value).__name__} is not supported. Pass text, numbers or lists.")
 
-    def _patch(self, path: Path, kind: str, value: object) -> Any:
+    def _patch(self, path: KeyPath, kind: str, value: object) -> Any:
         self.patches.append((path, kind, str(value)))
 
 

@@ -1,4 +1,4 @@
-"""What all that run the `serrate` command share."""
+"""Finds the `serrate` command."""
 
 import os
 import shutil
@@ -8,8 +8,8 @@ from pathlib import Path
 from serrate._error import SerrateError
 from serrate._reader import FilePath
 
-# Ample for a command that has closed its output to exit, or for one that was told to stop.
-EXIT_SECONDS = 10
+# The words that start Serrate, or None to find them.
+Command = FilePath | Iterable[str] | None
 
 _PACKAGE = Path(__file__).resolve().parent
 # Where the npm package may be: inside this one, in the wheel, or around it, as a checkout is.
@@ -21,7 +21,7 @@ def words_of(given: FilePath | Iterable[FilePath]) -> list[str]:
     return [os.fspath(one) for one in ([given] if isinstance(given, str | os.PathLike) else given)]
 
 
-def find_command(command: FilePath | Iterable[str] | None) -> list[str]:
+def find_command(command: Command) -> list[str]:
     """The words that start Serrate: those given, or else the copy that came with this package, or else the PATH's."""
     if command is not None:
         return words_of(command)

@@ -19,6 +19,7 @@ from serrate._error import FIELDS, SerrateError, SerrateWarning
 Bytes = NDArray[np.uint8]
 
 LENGTH = struct.Struct("<I")
+PROCESS_ENDED = "the Serrate process has ended. Load or fit the encoder again."
 
 
 class Reply(NamedTuple):
@@ -62,7 +63,7 @@ class Connection:
         try:
             self._socket.connect(address)
         except OSError as error:
-            raise EndedError("the Serrate process has ended. Load or fit the encoder again.") from error
+            raise EndedError(PROCESS_ENDED) from error
 
     @property
     def closed(self) -> bool:

@@ -90,26 +90,26 @@ def without_empty(
     Each comes with whether those so far hold just the rows of as many given batches.
     """
     held: Batch[A] | None = None
-    owed = 0
+    empty_steps = 0
 
-    def pay(batch: Batch[A] | None) -> list[tuple[Batch[A], bool]]:
-        nonlocal owed
+    def split(batch: Batch[A] | None) -> list[tuple[Batch[A], bool]]:
+        nonlocal empty_steps
         if batch is None:
             return []
-        count = min(1 + owed, batch.rows) if owed > 0 and can_cut(batch) else 1
-        owed -= count - 1
+        count = min(1 + empty_steps, batch.rows) if empty_steps > 0 and can_cut(batch) else 1
+        empty_steps -= count - 1
         pieces = [batch] if count == 1 else [cut(batch, rows) for rows in pieces_of(range(batch.rows), count)]
-        return [(piece, owed == 0 and at == count - 1) for at, piece in enumerate(pieces)]
+        return [(piece, empty_steps == 0 and at == count - 1) for at, piece in enumerate(pieces)]
 
     for batch in batches:
         # Under mergeGroups, `rows` also counts negatives, which have no labels.
         if batch.rows == 0 or any(len(labels) == 0 for labels in batch.labels.values()):
-            owed += 1
+            empty_steps += 1
         else:
-            yield from pay(held)
+            yield from split(held)
             held = batch
-    yield from pay(held)
-    if owed > 0:
+    yield from split(held)
+    if empty_steps > 0:
         raise SerrateError(
             "this rank has no rows for its last step, and no batch that can be cut in two."
             " Raise batch_size, use fewer ranks or workers, or correct the rows that were skipped."

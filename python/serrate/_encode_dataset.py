@@ -8,11 +8,11 @@ from typing import Any, ClassVar
 import torch
 from torch.utils.data import get_worker_info
 
-from serrate._arguments import in_snake_case, is_frame
+from serrate._arguments import file_arguments, in_snake_case, is_frame, local_ranks
 from serrate._batch import Batch
-from serrate._command import words_of
+from serrate._command import Command, words_of
 from serrate._cutting import rows_of, without_empty
-from serrate._encoder import Command, Encoder, Source, load, local_ranks, opening, paths_of
+from serrate._encoder import Encoder, Source, load, paths_of
 from serrate._error import SerrateError, SerrateWarning, note_fields
 from serrate._held import Held
 from serrate._pass import read_pass
@@ -72,7 +72,7 @@ class EncodeDataset(Resumable):
             options["shard"] = {"index": self._rank, "count": self._ranks}
         if self._gpu is not None:
             options.update(device=f"cuda:{self._gpu}", output="device")
-        self._request = {**opening(options), "flags": words_of(flags)}
+        self._request = {**file_arguments(options), "flags": words_of(flags)}
         drop_remainder = bool(options.get("drop_remainder", "--drop-remainder" in self._request["flags"]))
         self._batching = f"world_size={self._ranks}, batch_size={batch_size}, drop_remainder={drop_remainder}"
         # With no word from the launcher, a machine has a rank for each GPU, or else all of them.

@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from serrate._arguments import Stream, in_camel_case, in_snake_case, is_frame
+from serrate._arguments import Stream, file_arguments, in_camel_case, in_snake_case, is_frame
 from serrate._batch import Batch
-from serrate._command import find_command, words_of
+from serrate._command import Command, find_command, words_of
 from serrate._described import batch_in_reply
 from serrate._error import SerrateError
 from serrate._held import Held
@@ -15,7 +15,6 @@ from serrate._layout import Array
 from serrate._process import Client, client_of
 from serrate._reader import FilePath
 
-Command = FilePath | Iterable[str] | None
 # Paths, folders or globs, or anything with Arrow's stream interface.
 Source = FilePath | Iterable[FilePath] | Any
 
@@ -24,16 +23,6 @@ class _Saved(NamedTuple):
     path: str
     folder: str
     digest: str
-
-
-def local_ranks(otherwise: int = 1) -> int:
-    """How many ranks share this machine, by what torchrun or Open MPI say."""
-    return int(os.environ.get("LOCAL_WORLD_SIZE") or os.environ.get("OMPI_COMM_WORLD_LOCAL_SIZE") or otherwise)
-
-
-def opening(options: Mapping[str, Any]) -> dict[str, Any]:
-    """What every call that opens files brings."""
-    return {"folder": str(Path.cwd()), "ranks": local_ranks(), "options": in_camel_case(options)}
 
 
 def paths_of(source: Source) -> list[str]:
@@ -94,7 +83,7 @@ class Encoder:
 
     def save(self, path: FilePath, *, overwrite: bool = False) -> None:
         client, held = self._locate()
-        place = opening({"overwrite": overwrite})
+        place = file_arguments({"overwrite": overwrite})
         digest = client.call_with_files("save", encoder=held.id, path=path, **place)
         self._saved = _Saved(os.fspath(path), place["folder"], digest)
 
@@ -131,7 +120,7 @@ class Encoder:
 
 def _load(path: str, folder: str, command: list[str] | None, options: dict[str, Any]) -> Encoder:
     client = client_of(find_command(command))
-    opened = client.call_with_files("load", path=path, **{**opening(options), "folder": folder})
+    opened = client.call_with_files("load", path=path, **{**file_arguments(options), "folder": folder})
     encoder = Encoder(client, opened, command, options)
     encoder._saved = _Saved(path, folder, opened["digest"])
     return encoder
@@ -163,5 +152,5 @@ def fit(
     elif type(source).__name__ not in ("DataFrame", "RecordBatch", "Table"):
         source = Stream(source)
     report = on_progress and (lambda progress: on_progress(_snake_keys(progress)))
-    opened = client.call_with_files("fit", report, spec=spec, **opening(options), source=source)
+    opened = client.call_with_files("fit", report, spec=spec, **file_arguments(options), source=source)
     return Encoder(client, opened, words, options)

@@ -83,7 +83,7 @@ class FileDataset(Resumable):
     """
 
     FORMAT = "serrate-file-dataset"
-    # Each stage dealt out what those before it left, and one worker took some of its steps. `steps` are the last's.
+    # Each resume adds a stage, which deals out the batches that earlier stages left. `steps` counts the last stage's.
     START: ClassVar[Position] = {"files": "", "stages": "[]", "steps": 0}
 
     def __init__(

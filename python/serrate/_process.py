@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from serrate._arguments import Arguments
-from serrate._connection import Connection, EndedError, Reply
+from serrate._connection import PROCESS_ENDED, Connection, EndedError, Reply
 from serrate._error import SerrateError
 
 # That of lib/cli/serve/main.ts.
@@ -88,7 +88,7 @@ class Client:
     def _admitted(self, connection: Connection) -> int:
         greeting = connection.receive().result
         if greeting["proof"] != self.address.proof:
-            raise EndedError("the Serrate process has ended. Load or fit the encoder again.")
+            raise EndedError(PROCESS_ENDED)
         return int(greeting["pid"])
 
 

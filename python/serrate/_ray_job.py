@@ -9,15 +9,16 @@ from typing import Any
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from serrate._command import words_of
+from serrate._command import Command, words_of
 from serrate._error import SerrateError
 from serrate._ray_storage import S3, absolute, remove_folder
 from serrate._ray_task import KilledError, run_command
 from serrate._reader import FilePath
 
 OWN_FLAGS = {"--encoder", "--format", "--index", "--out", "--overwrite", "--shard", "--spec", "--threads"}
-# No command only counts rows. The first of this many times the shards counts them all, and then does next to nothing.
-SLIVERS = 256
+# No command only counts rows, so a task runs shard 0 of this many times the shards: it counts all rows and does little
+# else.
+COUNTING_SHARD_FACTOR = 256
 LULL_SECONDS = 1
 
 
@@ -66,7 +67,7 @@ def _results(tasks: list[Any]) -> list[Any]:
 
 
 class Job:
-    def __init__(self, command: FilePath | Iterable[str] | None, threads: int, ray_options: Mapping[str, Any]) -> None:
+    def __init__(self, command: Command, threads: int, ray_options: Mapping[str, Any]) -> None:
         # Without one each task finds its own, as a node's paths need not be the driver's.
         self._command = None if command is None else words_of(command)
         self._threads = threads

@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from serrate._command import EXIT_SECONDS, find_command
+from serrate._command import find_command
 from serrate._error import SerrateError
 
 # Becomes the command, beside a watcher that kills their process group when standard input closes. The worker holds the
@@ -17,6 +17,8 @@ from serrate._error import SerrateError
 TETHER = 'exec 3<&0 </dev/null; (trap "" TERM; read -r _ <&3; kill -s KILL 0) & exec "$@" 3<&-'
 # Ray cannot cancel a task that is blocked in a system call.
 POLL_SECONDS = 0.05
+# Ample for a command that was told to stop.
+EXIT_SECONDS = 10
 # Shells and the command report a signal as this plus its number.
 SIGNALLED = 128
 

@@ -13,13 +13,13 @@ Position = dict[str, Any]
 
 VERSION = 1
 MOST_WORKERS = 1024
-# Places in the numbers that a dataset shares with its copies in a DataLoader's workers. From the last on, each worker
-# notes the latest load that it has resumed from.
+# Indices into the tensor that a dataset shares with its copies in a DataLoader's workers. LOADS counts the main
+# process's calls of `load_state_dict`, and RESUMED + worker holds the latest of them that the worker has used.
 EPOCH, IS_EPOCH_SET, LOADS, HAS_WORKERS, RESUMED = range(5)
 
 
 def _refuse_late_state() -> Iterator[Batch[torch.Tensor]]:
-    """When it is read, as a persistent worker dies of an error in `iter`."""
+    """Raises only once it is read, as a persistent worker dies of an error in `iter`."""
     yield from ()
     raise SerrateError("a state was loaded after the persistent workers had started. Make a new DataLoader.")
 
@@ -46,14 +46,14 @@ class Resumable(IterableDataset[Batch[torch.Tensor]]):
 
     @property
     def epoch(self) -> int:
-        """That of the next pass."""
+        """The epoch of the next pass."""
         resume = self._pending()
         return int(self._shared[EPOCH] if resume is None else resume["epoch"])
 
     def set_epoch(self, epoch: int) -> None:
         """Call it on every rank before each pass. A state that was loaded for another epoch is dropped."""
         if epoch != self.epoch:
-            self._use_state_up()
+            self._consume_state()
             self._shared[HAS_WORKERS] = 0
             self._position = {**self.START, "epoch": epoch, "is_ended": False}
         self._shared[EPOCH], self._shared[IS_EPOCH_SET] = epoch, 1
@@ -98,7 +98,7 @@ class Resumable(IterableDataset[Batch[torch.Tensor]]):
         if worker and self._load is not None and self._shared[RESUMED + worker.id] != self._shared[LOADS] != self._load:
             return _refuse_late_state()
         position = self._begin()
-        self._use_state_up()
+        self._consume_state()
         # StatefulDataLoader follows an ended pass with a new iterator, and reads nothing of the first.
         return iter(()) if position["is_ended"] else self._pass(position, resume is not None and resume["worker"] >= 0)
 
@@ -118,7 +118,7 @@ class Resumable(IterableDataset[Batch[torch.Tensor]]):
         self._position = {name: start[name] for name in (*self.START, "epoch", "is_ended")}
         return self._position
 
-    def _use_state_up(self) -> None:
+    def _consume_state(self) -> None:
         worker, workers = find_worker()
         self._shared[RESUMED + worker :: workers] = self._shared[LOADS]
         self._resume = None
@@ -126,7 +126,7 @@ class Resumable(IterableDataset[Batch[torch.Tensor]]):
     def _in_main(self) -> Iterator[Batch[torch.Tensor]]:
         """It starts when it is first read, as trainers make iterators before they set the epoch, and drop some."""
         position = self._begin()
-        self._use_state_up()
+        self._consume_state()
         if not position["is_ended"]:
             yield from self._pass(position, False)
         position["is_ended"] = True

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from serrate._connection import Bytes
+from serrate._connection import PROCESS_ENDED, Bytes
 from serrate._error import SerrateError
 
-# The flags at a file's end. It is written again once the last two are cleared, and never after the first is set.
+# Offsets of the flags at a file's end. The file is reused once READER and RECEIVER are cleared, and never after
+# IS_FORKED is set. The reader got the batch from Serrate, and the receiver from a DataLoader's worker.
 IS_FORKED, READER, RECEIVER = -8, -7, -6
 # Each takes two descriptors, of which a process often has only 1,024. Batches beyond these are copied.
 MOST_LEASES = 64
@@ -30,7 +31,7 @@ class MemoryFile:
             cure = "Check that the Serrate process is running, and the limit of open files."
             raise SerrateError(f"cannot map a batch: {error.strerror}. {cure}") from error
         if os.fstat(file.descriptor).st_ino != lent["inode"]:
-            raise SerrateError("the Serrate process has ended. Load or fit the encoder again.")
+            raise SerrateError(PROCESS_ENDED)
         return file
 
 

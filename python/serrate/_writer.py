@@ -6,9 +6,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from serrate._arguments import Arguments, is_frame, reader_of
-from serrate._command import find_command
-from serrate._encoder import Command, opening
+from serrate._arguments import Arguments, file_arguments, is_frame, reader_of
+from serrate._command import Command, find_command
 from serrate._error import SerrateError, SerrateWarning
 from serrate._process import client_of
 from serrate._reader import FilePath
@@ -53,7 +52,7 @@ class Writer:
     def __init__(self, path: FilePath, command: Command, options: dict[str, Any]) -> None:
         self._path = os.fspath(path)
         self._connection = client_of(find_command(command)).connect()
-        self._connection.send("openWriter", Arguments(path=path, **opening(options)), dict(os.environ))
+        self._connection.send("openWriter", Arguments(path=path, **file_arguments(options)), dict(os.environ))
         self._connection.receive()
 
     def write(self, frame: Any, columns: Mapping[str, Any] | None = None) -> None:

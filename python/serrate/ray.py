@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from serrate._command import words_of
+from serrate._command import Command, words_of
 from serrate._error import SerrateError
-from serrate._ray_job import SLIVERS, Job, check_counts, check_flags, work_folder
+from serrate._ray_job import COUNTING_SHARD_FACTOR, Job, check_counts, check_flags, work_folder
 from serrate._ray_storage import absolute, estimate_files, is_half_written, refuse_existing
 from serrate._reader import FilePath
 
@@ -50,7 +50,7 @@ def fit(
     index: FilePath | None = None,
     scratch: FilePath | None = None,
     flags: Iterable[str] = (),
-    command: FilePath | Iterable[str] | None = None,
+    command: Command = None,
     ray_options: Mapping[str, Any] | None = None,
 ) -> None:
     """Saves to `out` the encoder that one `serrate fit` gives. `spec` is a preset's name, a path or a dict."""
@@ -68,7 +68,7 @@ def fit(
     try:
         # With a file for each shard, nothing has to be counted.
         if shards > 1 and sum(job.ask(estimate_files, paths)) < shards:
-            counting = [*fitting, f"--shard=0/{shards * SLIVERS}", f"--out={work}/sliver"]
+            counting = [*fitting, f"--shard=0/{shards * COUNTING_SHARD_FACTOR}", f"--out={work}/sliver"]
             job.run({"counting rows": counting}, paths, spec_json, quiet=True)
         steps = {
             f"fit {at}/{shards}": [*fitting, f"--shard={at}/{shards}", f"--out={parts[at]}"] for at in range(shards)
@@ -96,7 +96,7 @@ def encode(
     index: FilePath | None = None,
     scratch: FilePath | None = None,
     flags: Iterable[str] = (),
-    command: FilePath | Iterable[str] | None = None,
+    command: Command = None,
     ray_options: Mapping[str, Any] | None = None,
 ) -> None:
     """Writes a part for each shard into the folder `out`, as `serrate encode --shard` does."""
@@ -112,7 +112,7 @@ def encode(
     writing = [*reading, f"--out={out}", *(["--overwrite"] if overwrite else [])]
     try:
         if shards > 1:
-            counting = [*reading, "--out=-", f"--shard=0/{shards * SLIVERS}"]
+            counting = [*reading, "--out=-", f"--shard=0/{shards * COUNTING_SHARD_FACTOR}"]
             job.run({"counting rows": counting}, paths, quiet=True)
         job.run({f"encode {at}/{shards}": [*writing, f"--shard={at}/{shards}"] for at in range(shards)}, paths)
     finally:

@@ -44,17 +44,17 @@ def _with_arrays(batch: Batch[Any], mapped: Batch[Any]) -> Batch[Any]:
     return mapped
 
 
-def _unplaced(attributes: dict[str, Any]) -> Batch[Any]:
+def _from_attributes(attributes: dict[str, Any]) -> Batch[Any]:
     batch: Batch[Any] = object.__new__(Batch)
     vars(batch).update(attributes)
     return batch
 
 
 def _reduce(batch: Batch[Any]) -> tuple[Any, ...]:
-    mark = batch.sparse.values if batch.sparse.keys else batch.dense.values
-    own = next((one for one in list(leases) if one.can_pass_on and _lies_in(mark, one)), None)
+    sample = batch.sparse.values if batch.sparse.keys else batch.dense.values
+    own = next((one for one in list(leases) if one.can_pass_on and _lies_in(sample, one)), None)
     if own is None:
-        return _unplaced, (vars(batch),)
+        return _from_attributes, (vars(batch),)
 
     def place_of(tensor: Any) -> Any:
         if not _lies_in(tensor, own):
