@@ -2,12 +2,12 @@
 import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { transformSync } from 'esbuild';
 import { doctor } from 'serrate';
+import { copyRuntimeFiles } from './copy.mjs';
+import { ROOT } from './run.mjs';
 import { provideSanitizer } from './toolchain.mjs';
 
-const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const BUNDLE = join(ROOT, 'out/gpu-bundle');
 /** Compressing Node takes about a minute, so archives are kept from one bundle to the next. */
 const ARCHIVES = join(ROOT, 'out/gpu-bundle-archives');
@@ -22,8 +22,6 @@ const SOURCE_FOLDERS = ['lib', 'test', 'bench'];
 const TEST_PACKAGES = ['uvu', 'fast-check'];
 /** The host has no network, and only an s3:// path loads these. */
 const S3_PACKAGES = /node_modules\/@(aws|smithy)/;
-/** Types, source maps, caches and nested packages: nothing loads the first three, and npm lists the last itself. */
-const UNNEEDED = /\.([cm]?ts|map)$|(^|\/)(node_modules|__pycache__)$/;
 /** A relative specifier that ends in `.ts`, as esbuild prints imports and exports. */
 const TYPESCRIPT_IMPORT = /((?:\bfrom |\bimport |\bimport\()"\.\.?\/[^"]+)\.ts"/g;
 
@@ -47,9 +45,7 @@ function bundleBytes() {
 
 /** @param {string} path A file or folder, relative to the package and to the bundle. */
 function ship(path) {
-  const source = join(ROOT, path);
-  const filter = (/** @type {string} */ each) => !UNNEEDED.test(relative(source, each));
-  fs.cpSync(source, join(BUNDLE, path), { recursive: true, dereference: true, filter });
+  copyRuntimeFiles(path, join(BUNDLE, path));
 }
 
 /** @param {string} folder */

@@ -1,8 +1,9 @@
 // Builds the Python wheel in out/wheel. It carries the npm package, ready to run, in serrate/_node.
 // That is put together in a copy of python/, so that an install from python/ itself never finds it.
 import { execFileSync } from 'node:child_process';
-import { appendFileSync, cpSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { appendFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { copyRuntimeFiles } from './copy.mjs';
 import { ROOT, run } from './run.mjs';
 
 const OUT = join(ROOT, 'out/wheel');
@@ -14,8 +15,6 @@ const PLATFORM = 'manylinux_2_28_x86_64';
 const OWN_PATHS = ['package.json', 'bin', 'dist', 'report', 'prebuilds'];
 /** The two that are left out only build the addon. */
 const DEPENDENCIES = ':root > .prod:not(#cmake-js, #node-addon-api)';
-/** Types, source maps, caches and nested packages: nothing loads the first three, and npm lists the last itself. */
-const UNNEEDED = /\.([cm]?ts|map)$|(^|\/)(node_modules|__pycache__)$/;
 
 /** An install from python/ has no script, which would hide the npm package's command. */
 const WHEEL_SETTINGS = `
@@ -25,20 +24,6 @@ serrate = "serrate.__main__:main"
 [tool.setuptools.package-data]
 serrate = ["_node/**/*"]
 `;
-
-/**
- * @param {string} path A file or folder of the clone.
- * @param {string} target
- * @returns {void}
- */
-function copy(path, target) {
-  const source = join(ROOT, path);
-  cpSync(source, target, {
-    recursive: true,
-    dereference: true,
-    filter: (one) => !UNNEEDED.test(relative(source, one)),
-  });
-}
 
 /** @returns {string[]} The folders of the packages that Serrate loads. */
 function dependencyPaths() {
@@ -54,9 +39,9 @@ process.on('exit', () => {
 });
 for (const script of ['prepack', 'prepare']) run('npm', ['run', '--silent', script]);
 
-for (const name of ['pyproject.toml', 'serrate']) copy(join('python', name), join(PROJECT, name));
-copy('LICENSE', join(PROJECT, 'LICENSE'));
-for (const path of [...OWN_PATHS, ...dependencyPaths()]) copy(path, join(CARRIED, path));
+for (const name of ['pyproject.toml', 'serrate']) copyRuntimeFiles(join('python', name), join(PROJECT, name));
+copyRuntimeFiles('LICENSE', join(PROJECT, 'LICENSE'));
+for (const path of [...OWN_PATHS, ...dependencyPaths()]) copyRuntimeFiles(path, join(CARRIED, path));
 appendFileSync(join(PROJECT, 'pyproject.toml'), WHEEL_SETTINGS);
 writeFileSync(join(PROJECT, 'setup.cfg'), `[bdist_wheel]\nplat_name = ${PLATFORM}\n`);
 
