@@ -6,7 +6,7 @@ export function newCommand(name: string): Command {
 }
 
 /** Fails the process if `main` gives false, or throws, in which case only the message is printed. */
-export async function exitBy(main: () => Promise<boolean>): Promise<void> {
+export async function runMain(main: () => Promise<boolean>): Promise<void> {
   try {
     if (!(await main())) process.exitCode = 1;
   } catch (error) {

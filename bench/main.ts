@@ -2,9 +2,9 @@ import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { runAgainst } from './against/run.ts';
 import { allCases, chooseCases } from './cases/index.ts';
-import { exitBy } from './command-line.ts';
-import { entrantsOf, runCase } from './harness/contest.ts';
+import { runMain } from './command-line.ts';
 import { findPython } from './harness/python.ts';
+import { entrantsOf, runCase } from './harness/run-case.ts';
 import { useTestAddonIfSimulating } from './harness/test-addon.ts';
 import { changesSince, readBaseline } from './report/baseline.ts';
 import { newReport, writeReport } from './report/report.ts';
@@ -53,7 +53,7 @@ const flags = readFlags(
   allCases.map(({ name }) => name),
   [...new Set(peers.map(({ name }) => name))],
 );
-await exitBy(async () => {
+await runMain(async () => {
   await mkdir(flags.data, { recursive: true });
   const scratch = flags.keep
     ? join(flags.keep, `${flags.rows}-rows-seed-${flags.seed}`)

@@ -5,8 +5,8 @@ import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Option } from 'commander';
 import { gpuTrafficCase } from '../cases/gpu-traffic.ts';
-import { exitBy, namesAmong, newCommand } from '../command-line.ts';
-import { runCase } from '../harness/contest.ts';
+import { namesAmong, newCommand, runMain } from '../command-line.ts';
+import { runCase } from '../harness/run-case.ts';
 import { formatOutcome } from '../report/text.ts';
 import { OUT_FOLDER, type Settings, STANDARD } from '../settings.ts';
 import { type Costs, compare, readBaseline, writeBaseline } from './baseline.ts';
@@ -92,7 +92,7 @@ async function checkTraffic({ only, update }: Flags, folder: string): Promise<bo
 }
 
 const flags = readFlags();
-await exitBy(async () => {
+await runMain(async () => {
   await mkdir(OUT_FOLDER, { recursive: true });
   const folder = await mkdtemp(join(OUT_FOLDER, 'bench-check-'));
   try {

@@ -1,6 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import type { Outcome } from '../harness/contest.ts';
+import type { Outcome } from '../harness/run-case.ts';
 import type { Settings } from '../settings.ts';
 import { describeMachine, type Machine } from './machine.ts';
 

@@ -1,5 +1,5 @@
-import type { Outcome } from '../harness/contest.ts';
 import type { Result, Spread } from '../harness/result.ts';
+import type { Outcome } from '../harness/run-case.ts';
 import { type Settings, STANDARD } from '../settings.ts';
 import type { Verdict } from '../target.ts';
 import type { Change } from './baseline.ts';

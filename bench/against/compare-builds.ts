@@ -13,7 +13,7 @@ export interface Pairing {
   differingColumns: string[];
 }
 
-export type Duel = { name: string; pairings: Pairing[] } | { name: string; failure: string };
+export type BuildComparison = { name: string; pairings: Pairing[] } | { name: string; failure: string };
 
 const rateOf = ({ rows, seconds }: Measurement): number => rows / seconds;
 
@@ -43,7 +43,7 @@ function pairingsOf({ name, entrants }: Case, sides: [ours: Side, theirs: Side],
 }
 
 /** Times Serrate's entrants on both sides in turn. A side that cannot run the case costs only that case. */
-export function duel(benchCase: Case, sides: [ours: Side, theirs: Side], rounds: number): Duel {
+export function compareBuilds(benchCase: Case, sides: [ours: Side, theirs: Side], rounds: number): BuildComparison {
   try {
     return { name: benchCase.name, pairings: pairingsOf(benchCase, sides, rounds) };
   } catch (error) {

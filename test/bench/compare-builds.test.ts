@@ -1,6 +1,6 @@
 import { test } from 'uvu';
 import * as assert from 'uvu/assert';
-import { duel } from '../../bench/against/duel.ts';
+import { compareBuilds } from '../../bench/against/compare-builds.ts';
 
 test('the sides take turns to go first, and each ratio is of two neighbouring runs', () => {
   const order = [];
@@ -12,7 +12,7 @@ test('the sides take turns to go first, and each ratio is of two neighbouring ru
     },
   });
   const benchCase = { name: 'text', entrants: [{ name: 'serrate' }, { name: 'pyarrow', peer: true }] };
-  const { pairings } = duel(benchCase, [sideOf('new', [1, 10, 2]), sideOf('old', [2, 30, 3])], 3);
+  const { pairings } = compareBuilds(benchCase, [sideOf('new', [1, 10, 2]), sideOf('old', [2, 30, 3])], 3);
   assert.equal(
     order,
     ['new', 'old', 'old', 'new', 'new', 'old'].map((side) => `serrate on ${side}`),
