@@ -7,18 +7,19 @@ from torch.utils.data import IterableDataset, get_worker_info
 from serrate._batch import Batch
 from serrate._error import SerrateError
 from serrate._ranks import find_rank, find_worker, rank_in_group
+from serrate._torchdata import is_replaying
 
 Position = dict[str, Any]
 
 VERSION = 1
 MOST_WORKERS = 1024
-# Places in the numbers that a dataset shares with its copies in a DataLoader's workers. From the last on, each worker
-# notes the latest load that it has resumed from.
+# Indices into the tensor that a dataset shares with its copies in a DataLoader's workers. LOADS counts the main
+# process's calls of `load_state_dict`, and RESUMED + worker holds the latest of them that the worker has used.
 EPOCH, IS_EPOCH_SET, LOADS, HAS_WORKERS, RESUMED = range(5)
 
 
 def _refuse_late_state() -> Iterator[Batch[torch.Tensor]]:
-    """When it is read, as a persistent worker dies of an error in `iter`."""
+    """Raises only once it is read, as a persistent worker dies of an error in `iter`."""
     yield from ()
     raise SerrateError("a state was loaded after the persistent workers had started. Make a new DataLoader.")
 
@@ -29,6 +30,8 @@ class Resumable(IterableDataset[Batch[torch.Tensor]]):
     # The position before a pass.
     START: ClassVar[Position]
     FORMAT: ClassVar[str]
+    # The arguments that decide which rows a step takes, as a call would give them.
+    _batching: str
 
     def __init__(self, rank: int | None, world_size: int | None) -> None:
         self._rank, self._ranks = find_rank(rank, world_size)
@@ -39,17 +42,18 @@ class Resumable(IterableDataset[Batch[torch.Tensor]]):
         self._resume: Position | None = None
         # Which of the main process's loads `_resume` is, or None for one in a worker.
         self._load: int | None = 0
+        self._was_pickled_for_replay = False
 
     @property
     def epoch(self) -> int:
-        """That of the next pass."""
+        """The epoch of the next pass."""
         resume = self._pending()
         return int(self._shared[EPOCH] if resume is None else resume["epoch"])
 
     def set_epoch(self, epoch: int) -> None:
         """Call it on every rank before each pass. A state that was loaded for another epoch is dropped."""
         if epoch != self.epoch:
-            self._use_state_up()
+            self._consume_state()
             self._shared[HAS_WORKERS] = 0
             self._position = {**self.START, "epoch": epoch, "is_ended": False}
         self._shared[EPOCH], self._shared[IS_EPOCH_SET] = epoch, 1
@@ -62,7 +66,8 @@ class Resumable(IterableDataset[Batch[torch.Tensor]]):
                 "the dataset cannot see how many batches were taken from a DataLoader's workers."
                 " Use torchdata's StatefulDataLoader and its state_dict, or num_workers=0."
             )
-        return {"format": self.FORMAT, "version": VERSION, **self._position, "worker": worker.id if worker else -1}
+        own = {"worker": worker.id, "batching": self._batching} if worker else {"worker": -1}
+        return {"format": self.FORMAT, "version": VERSION, **self._position, **own}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """The next pass gives what was left of that epoch, which may be nothing."""
@@ -93,9 +98,12 @@ class Resumable(IterableDataset[Batch[torch.Tensor]]):
         if worker and self._load is not None and self._shared[RESUMED + worker.id] != self._shared[LOADS] != self._load:
             return _refuse_late_state()
         position = self._begin()
-        self._use_state_up()
+        self._consume_state()
         # StatefulDataLoader follows an ended pass with a new iterator, and reads nothing of the first.
         return iter(()) if position["is_ended"] else self._pass(position, resume is not None and resume["worker"] >= 0)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_was_pickled_for_replay": is_replaying()}
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         vars(self).update(attributes)
@@ -110,7 +118,7 @@ class Resumable(IterableDataset[Batch[torch.Tensor]]):
         self._position = {name: start[name] for name in (*self.START, "epoch", "is_ended")}
         return self._position
 
-    def _use_state_up(self) -> None:
+    def _consume_state(self) -> None:
         worker, workers = find_worker()
         self._shared[RESUMED + worker :: workers] = self._shared[LOADS]
         self._resume = None
@@ -118,7 +126,7 @@ class Resumable(IterableDataset[Batch[torch.Tensor]]):
     def _in_main(self) -> Iterator[Batch[torch.Tensor]]:
         """It starts when it is first read, as trainers make iterators before they set the epoch, and drop some."""
         position = self._begin()
-        self._use_state_up()
+        self._consume_state()
         if not position["is_ended"]:
             yield from self._pass(position, False)
         position["is_ended"] = True
@@ -141,3 +149,10 @@ class Resumable(IterableDataset[Batch[torch.Tensor]]):
             raise SerrateError("the state is damaged. Resume from another, or start the epoch afresh.")
         if state["worker"] not in (-1, worker):
             raise SerrateError("this is the state of one worker. Load the StatefulDataLoader's whole state into one.")
+        batching = state.get("batching", self._batching)
+        if batching != self._batching and (self._was_pickled_for_replay or is_replaying()):
+            raise SerrateError(
+                f"the state was saved between two snapshots of a StatefulDataLoader, so with {self._batching} rows"
+                f" would be lost or repeated. Resume with {batching}. To change these, save at a multiple of"
+                " snapshot_every_n_steps, or leave that at 1."
+            )
