@@ -2,7 +2,7 @@ import { type Data, makeData, RecordBatch, type Table, Utf8, type Vector } from 
 import { addon } from '../../lib/addon/addon.ts';
 import { runtimeOf } from '../../lib/jobs/encoder/encoder.ts';
 import { loadEncoder } from '../../lib/jobs/store/load.ts';
-import { ArrowDescriber } from '../../lib/sources/arrow/description.ts';
+import { BatchDescriber } from '../../lib/sources/arrow/description.ts';
 import type { Case, Trial } from '../case.ts';
 import { ID_COLUMNS } from '../criteo/record-batches.ts';
 import { arrowInput, type EncodingWorkload, encodingWorkload } from '../criteo/workload.ts';
@@ -38,7 +38,7 @@ async function kernelsAlone(
   const runtime = runtimeOf(await loadEncoder(encoder, { device: 'cuda', threads: settings.threads }));
   const plan = runtime.planFor({ mode: 'predict', features: ID_COLUMNS, output: 'device' });
   const { engine } = runtime.engineFor(plan);
-  const description = new ArrowDescriber(plan.inputs, [], 'now').describe(block);
+  const description = new BatchDescriber(plan.inputs, [], 'now').describe(block);
   const time = (runs: number): number => addon().timeKernels(engine, description, runs);
 
   const passes = passesFor(time(1), settings);

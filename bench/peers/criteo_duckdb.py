@@ -24,7 +24,9 @@ ENCODED_COLUMNS = ", ".join([f"{LABEL}::INTEGER AS {LABEL}", *map(logarithm, DEN
 class CriteoEngine:
     def __init__(self, threads: int) -> None:
         self.versions = {"duckdb": duckdb.__version__}
-        self._database = duckdb.connect(config={"threads": threads, "autoinstall_known_extensions": False})
+        self._database = duckdb.connect(
+            config={"threads": threads, "autoinstall_known_extensions": False, "autoload_known_extensions": False}
+        )
         self._database.execute("SET enable_progress_bar = false")
 
     def fit(self, path: str) -> Vocabularies:

@@ -26,7 +26,9 @@ def read_with_polars(path: str, _threads: int) -> pa.Table:
 def read_with_duckdb(path: str, threads: int) -> pa.Table:
     import duckdb
 
-    database = duckdb.connect(config={"threads": threads, "autoinstall_known_extensions": False})
+    database = duckdb.connect(
+        config={"threads": threads, "autoinstall_known_extensions": False, "autoload_known_extensions": False}
+    )
     database.execute("SET enable_progress_bar = false")
     columns = {name: "VARCHAR" if name in SPARSE else "INTEGER" for name in COLUMNS}
     return database.read_json(path, columns=columns, format="newline_delimited").to_arrow_table()

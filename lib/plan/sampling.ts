@@ -76,7 +76,7 @@ export function checkJoinedItemColumns({ spec, joins, tables }: Model, absent: r
 }
 
 /** Whether an input row gets the feature from the sampler's table. */
-export function isJoined(
+export function comesFromItemTable(
   model: Model,
   feature: Feature,
   { mode, absent }: Omit<FeatureSelection, 'features'>,
@@ -139,7 +139,7 @@ function itemOutputs(model: Model, sampler: Sampler, tables: Tables, selection: 
         'a leaf of the tree',
       ),
     ];
-  const isJoining = mode !== 'retrieve' && features.some((feature) => isJoined(model, feature, selection));
+  const isJoining = mode !== 'retrieve' && features.some((feature) => comesFromItemTable(model, feature, selection));
   const where = sampler.type === 'tdm' ? 'in the tree' : 'in the item table';
   const outputs = isJoining ? [requiringKnownKey(item, where, ", or give the input the item's columns")] : [];
   const isCounted = mode === 'fit' && countPowerOf(spec) !== undefined;
@@ -198,10 +198,12 @@ function featureOutputs(model: Model, selection: FeatureSelection): Output[] {
   const { spec, tables } = model;
   const { sampler } = spec;
   const { mode } = selection;
-  const features = selection.features.filter((feature) => mode !== 'fit' || !isJoined(model, feature, selection));
+  const features = selection.features.filter(
+    (feature) => mode !== 'fit' || !comesFromItemTable(model, feature, selection),
+  );
   const cut = sampler?.type === 'sequence' && mode !== 'predict' ? [sampler.history, ...sampler.aligned] : [];
   const fed = fedFeatures(spec);
-  const isJoining = mode !== 'fit' && features.some((feature) => isJoined(model, feature, selection));
+  const isJoining = mode !== 'fit' && features.some((feature) => comesFromItemTable(model, feature, selection));
   return features.map((feature): Output => {
     const output = featureOutput(model, feature);
     if (placeIn(cut, feature.name) >= 0) return withTargetStep(output, feature.name === cut[0] ? undefined : cut[0]);
@@ -220,7 +222,7 @@ function featureOutputs(model: Model, selection: FeatureSelection): Output[] {
       tableListLevels,
       ...(hasItemsGroup(sampler) && { group: 'items' as const }),
     };
-    return isJoined(model, feature, selection) || (isJoining && isPlainId(spec, feature))
+    return comesFromItemTable(model, feature, selection) || (isJoining && isPlainId(spec, feature))
       ? { ...output, ...place, rowSource: 'table', columns: [], encoder: undefined }
       : { ...output, ...place, rowSource: 'inputAndTable' };
   });

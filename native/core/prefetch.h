@@ -7,7 +7,7 @@ namespace serrate {
 
 constexpr size_t kLineBytes = 64;
 /// The processor's own prefetching stops at the end of each page.
-constexpr size_t kPageBytes = 4096;
+constexpr size_t kMemoryPageBytes = 4096;
 
 /// Starts to fetch the bytes that begin `ahead_bytes` after `start`. They need not exist. GCC would drop a call that
 /// only prefetches.

@@ -35,6 +35,9 @@ class CountBudget {
   /// For each thread to count and sort a part of what was spilled. The rest is for the vocabularies.
   uint64_t part_bytes() const { return limit_bytes_ / 4 / threads_; }
 
+  /// For the keys that wait at one counter.
+  uint64_t queue_bytes() const { return limit_bytes_ / 32 / counters_; }
+
   uint32_t threads() const { return threads_; }
   SpillFile& file() { return file_; }
 

@@ -66,7 +66,7 @@ void LeafCounter::Finish() {
     return lock.owns_lock();
   });
   for (const Work& work : pending_) {
-    if (work.long_keys.empty() && SharedCounts::Enqueue(*work.shard, work.exact_words)) continue;
+    if (work.long_keys.empty() && work.counts->Enqueue(*work.shard, work.exact_words)) continue;
     const std::lock_guard lock(work.shard->mutex);
     AddToShard(work);
   }

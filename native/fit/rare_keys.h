@@ -39,8 +39,7 @@ class RareKeys {
     /// Ties go by an odd multiple of the word, so that no kind of key is favoured. It takes no branch.
     bool operator<(const Entry& other) const {
       constexpr uint64_t kOdd = 0x9E3779B97F4A7C15;
-      return static_cast<uint64_t>(count) + (word * kOdd < other.word * kOdd ? 1 : 0) >
-             static_cast<uint64_t>(other.count);
+      return (count > other.count) | ((count == other.count) & (word * kOdd < other.word * kOdd));
     }
   };
 

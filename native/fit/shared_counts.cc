@@ -54,9 +54,10 @@ void SharedCounts::AddExactWords(Shard& shard, std::span<const uint64_t> words) 
   }
 }
 
-bool SharedCounts::Enqueue(Shard& shard, std::span<const uint64_t> words) {
+bool SharedCounts::Enqueue(Shard& shard, std::span<const uint64_t> words) const {
+  const uint64_t most_words = std::min<uint64_t>(kMostQueuedWords, budget_->queue_bytes() / sizeof(uint64_t));
   const std::lock_guard lock(shard.queue_mutex);
-  if (shard.queue.size() + words.size() > kMostQueuedWords) return false;
+  if (shard.queue.size() + words.size() > most_words) return false;
   shard.queue.insert(shard.queue.end(), words.begin(), words.end());
   shard.has_queue = true;
   return true;

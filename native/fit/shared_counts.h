@@ -45,7 +45,7 @@ class SharedCounts {
   /// Counts these and the shard's queue. Hold its lock.
   void AddExactWords(Shard& shard, std::span<const uint64_t> words);
   /// Spares a thread the wait for the lock, which is long while a table grows. Returns false where the queue is full.
-  static bool Enqueue(Shard& shard, std::span<const uint64_t> words);
+  bool Enqueue(Shard& shard, std::span<const uint64_t> words) const;
   void Add(Bytes key, int64_t count);
 
   /// Call it when counting has ended, before any of the calls below. Until then the counts lack what is queued.

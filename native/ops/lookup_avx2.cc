@@ -39,6 +39,7 @@ SERRATE_AVX512 inline int32_t ProbeWide(const Bucket& bucket, uint64_t word) {
 
 /// Their buckets are fetched while the group before is probed, which must take as long as a miss to memory.
 constexpr uint32_t kLookupLeaves = 256;
+static_assert(kLookupLeaves <= 256, "A leaf's place in its group is one byte.");
 /// A table of this many buckets soon lies in the L1 cache, and is not prefetched.
 constexpr uint64_t kMostNearBuckets = 256;
 
@@ -130,7 +131,7 @@ class StagedLookup {
     group.ids = kernel_.output.is_int64 ? group.narrow_ids.data() : static_cast<int32_t*>(kernel_.output.ids) + first;
     if (count == 0) return;
     if (IsPackedText(kernel_.leaves))
-      Prefetch(kernel_.leaves.begins + first, kPageBytes, kLookupLeaves * sizeof(uint32_t));
+      Prefetch(kernel_.leaves.begins + first, kMemoryPageBytes, kLookupLeaves * sizeof(uint32_t));
     group.has_irregular = LoadWords(instruction_set_, {kernel_.leaves, first, count}, kernel_.rule, group.words.data());
     FindHomes(instruction_set_, group.words.data(), count, table.buckets, table.bucket_count, group.homes.data());
   }

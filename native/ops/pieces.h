@@ -38,46 +38,46 @@ inline Piece WholePiece(const Column& column, const Picks* picks = nullptr) {
 }
 
 struct MeasureKernel {
-  struct Question {
+  struct Input {
     Level outer;
     Level inner;
     ItemRange rows;
   };
-  struct Answer {
+  struct Result {
     ItemRange steps;
     ItemRange items;
   };
-  const Question* questions;
-  Answer* answers;
+  const Input* inputs;
+  Result* results;
 
   SERRATE_HOST_DEVICE void operator()(uint32_t at) const {
-    const Question& question = questions[at];
-    const ItemRange steps{question.outer.At(question.rows.begin), question.outer.At(question.rows.end)};
-    answers[at] = {steps, {question.inner.At(steps.begin), question.inner.At(steps.end)}};
+    const Input& input = inputs[at];
+    const ItemRange steps{input.outer.At(input.rows.begin), input.outer.At(input.rows.end)};
+    results[at] = {steps, {input.inner.At(steps.begin), input.inner.At(steps.end)}};
   }
 };
 
 /// Fills in `steps` and `items`, in a step.
 template <Executor E>
 void MeasurePieces(E& executor, Pieces& pieces) {
-  std::vector<MeasureKernel::Question> questions;
+  std::vector<MeasureKernel::Input> inputs;
   std::vector<Piece*> asked;
   for (std::vector<Piece>& own : pieces) {
     for (Piece& piece : own) {
       piece.steps = piece.items = piece.rows;
       if (piece.column->depth == 0) continue;
-      questions.push_back({piece.column->levels[0], piece.column->levels[1], piece.rows});
+      inputs.push_back({piece.column->levels[0], piece.column->levels[1], piece.rows});
       asked.push_back(&piece);
     }
   }
-  if (questions.empty()) return;
-  const auto count = static_cast<uint32_t>(questions.size());
-  const MeasureKernel kernel{Place(executor, questions.data(), count), Scratch<MeasureKernel::Answer>(executor, count)};
+  if (inputs.empty()) return;
+  const auto count = static_cast<uint32_t>(inputs.size());
+  const MeasureKernel kernel{Place(executor, inputs.data(), count), Scratch<MeasureKernel::Result>(executor, count)};
   executor.ForEach(count, kernel);
-  executor.Fetch(kernel.answers, count, [asked = std::move(asked)](const MeasureKernel::Answer* answers) {
+  executor.Fetch(kernel.results, count, [asked = std::move(asked)](const MeasureKernel::Result* results) {
     for (size_t at = 0; at < asked.size(); ++at) {
-      asked[at]->steps = answers[at].steps;
-      asked[at]->items = answers[at].items;
+      asked[at]->steps = results[at].steps;
+      asked[at]->items = results[at].items;
     }
   });
 }

@@ -25,7 +25,7 @@ import { labelColumnsOf, type Plan, type Selection } from '../../plan/plan.ts';
 import { isSampling, type Mode } from '../../plan/sampling.ts';
 import { drawKey } from '../../plan/shards/shard-plan.ts';
 import { listLevelsThrough } from '../../plan/terms.ts';
-import { ArrowDescriber, type Lending } from '../../sources/arrow/description.ts';
+import { BatchDescriber, type Lending } from '../../sources/arrow/description.ts';
 import type { EncodeSettings } from '../options.ts';
 import { BatchStream, type StreamedBatch } from '../pipeline/batch-stream.ts';
 import { Run } from '../pipeline/run.ts';
@@ -102,7 +102,7 @@ function describeRows(
   if (isArrow(data)) {
     const names = pathNamesOf(data.schema.fields);
     const { selection, plan, own } = planRows(runtime, settings, (column) => hasColumn(column, names), shared);
-    const describer = new ArrowDescriber(own.inputs, plan.opening.labelColumns, lending);
+    const describer = new BatchDescriber(own.inputs, plan.opening.labelColumns, lending);
     describer.check(data.schema);
     const batches = batchesOf(data).map((batch) => describer.describe(batch));
     return { selection, plan, batches, rows: data.numRows, listLevels: listLevelsInSchemas([data.schema]) };
@@ -137,7 +137,7 @@ function prepare(runtime: Runtime, given: Rows, settings: Settings, lending: Len
   const chunksAt = (at: number): Data[] => kept.map(([, chunks]) => chunks[at]);
   const keptSchema = new KeptSchema(names);
   keptSchema.addTypes(chunksAt(0).map(({ type }) => type));
-  const describer = new ArrowDescriber([], [], lending);
+  const describer = new BatchDescriber([], [], lending);
   return {
     plan: runtime.planFor({ ...selection, kept: names }),
     batches: batches.map((batch, at) => describer.withKept(batch, names, chunksAt(at))),

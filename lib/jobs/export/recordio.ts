@@ -6,7 +6,7 @@ import { SerrateError, warn } from '../../core/error.ts';
 import { readOptions } from '../../core/validation.ts';
 import type { Model } from '../../plan/model.ts';
 import { type Output, refusingMissing } from '../../plan/outputs.ts';
-import { type Portion, RecordFiles } from '../../sinks/records/record-files.ts';
+import { RecordFiles, type RecordRun } from '../../sinks/records/record-files.ts';
 import { checkVectorShape, type VectorPart, vectorPartsOf, vectorsOf } from '../../sinks/records/recordio.ts';
 import type { Source } from '../../spec/source.ts';
 import type { Runtime } from '../encoder/runtime.ts';
@@ -98,16 +98,16 @@ async function writeSplit(
   const counts = await RecordFiles.write(job, false, (files) =>
     forEachBatch(job, reading, BATCH_ROWS, (batch) => {
       const vectors = vectorsOf(batch, reading.plan, parts);
-      const portions: Portion[] = [];
+      const runs: RecordRun[] = [];
       for (let firstRow = 0; firstRow < batch.rows; ) {
         const room = fileRows - (written % fileRows);
         const rows = Math.min(room, batch.rows - firstRow);
         const records = { ...vectors, firstRow, endRow: firstRow + rows };
-        portions.push({ name: nameOf(Math.floor(written / fileRows)), records, isLast: rows === room });
+        runs.push({ name: nameOf(Math.floor(written / fileRows)), records, isLast: rows === room });
         firstRow += rows;
         written += rows;
       }
-      return files.add(batch, portions);
+      return files.add(batch, runs);
     }),
   );
   if (split === 'train') checkHasRows(reading, counts);

@@ -5,7 +5,7 @@ import { readOptions } from '../../core/validation.ts';
 import { LARGEST_INT32 } from '../../ops/common.ts';
 import { type Output, refusingMissing } from '../../plan/outputs.ts';
 import { ExampleFeatures, isMultiValued } from '../../sinks/records/example-features.ts';
-import { type Portion, RecordFiles } from '../../sinks/records/record-files.ts';
+import { RecordFiles, type RecordRun } from '../../sinks/records/record-files.ts';
 import { type SchemaFeature, schemaText } from '../../sinks/records/tf-schema.ts';
 import { resolveSpec } from '../../spec/resolve.ts';
 import type { Source } from '../../spec/source.ts';
@@ -143,12 +143,12 @@ async function writeSplit(
         return { format: 'tfrecord', fields, firstRow: endRow - rows, endRow, recordRows: prebatch };
       };
       const assigned = partition(Math.floor(batch.rows / prebatch));
-      const portions = assigned.map(
-        ({ part, records, isLast }): Portion => ({ name: nameOf(part), records: take(records * prebatch), isLast }),
+      const runs = assigned.map(
+        ({ part, records, isLast }): RecordRun => ({ name: nameOf(part), records: take(records * prebatch), isLast }),
       );
       const left = batch.rows % prebatch;
-      if (left > 0 && remainder === 'keep') portions.push({ name: `remainder/${nameOf(0)}`, records: take(left) });
-      return files.add(batch, portions);
+      if (left > 0 && remainder === 'keep') runs.push({ name: `remainder/${nameOf(0)}`, records: take(left) });
+      return files.add(batch, runs);
     }),
   );
   if (total !== undefined && total !== counts.rows) {

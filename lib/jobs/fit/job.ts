@@ -6,7 +6,7 @@ import { canMake, canReach } from '../../plan/joins.ts';
 import type { Model } from '../../plan/model.ts';
 import { optionalColumnsOf } from '../../plan/optional-columns.ts';
 import { labelColumnsOf, makePlan } from '../../plan/plan.ts';
-import { isJoined } from '../../plan/sampling.ts';
+import { comesFromItemTable } from '../../plan/sampling.ts';
 import { foldsOf } from '../../plan/statistics.ts';
 import type { Part, Split } from '../../sources/part.ts';
 import { absentFrom, knownInputsOf } from '../../sources/part-columns.ts';
@@ -57,7 +57,7 @@ export interface FitJob {
 export function fitJobOf(draft: Model, absent: string[], inherited: BaseFit, settings: FitJob['settings']): FitJob {
   const { spec, vocabularies } = draft;
   const owners = vocabularyOwners(spec).filter(({ name }) => !vocabularies.has(name));
-  const joined = spec.features.filter((feature) => isJoined(draft, feature, { mode: 'fit', absent }));
+  const joined = spec.features.filter((feature) => comesFromItemTable(draft, feature, { mode: 'fit', absent }));
   const uncounted = joined.find(({ statistic }) => statistic);
   if (uncounted !== undefined) {
     const message = `the statistic of "${uncounted.name}" counts input rows, and its keys are only in the item table. Add the column to the input, or the table to "joins".`;

@@ -1,5 +1,5 @@
 // Rewrites a formula of TorchEasyRec's, which has muParser's syntax, as an expression.
-import { Mistake, parseExpression, type Syntax } from '../../ops/expression/parse.ts';
+import { ExpressionError, parseExpression, type Syntax } from '../../ops/expression/parse.ts';
 
 export interface Variable {
   /** The expression of its value. */
@@ -96,7 +96,7 @@ const REWRITES: Record<string, Rewrite> = {
   avg: (...all) => `(${sum(...all)} / ${all.length})`,
 };
 
-/** The result is missing wherever a variable is. Throws a Mistake. */
+/** The result is missing wherever a variable is. Throws an ExpressionError. */
 export function translateFormula(formula: string, variables: ReadonlyMap<string, Variable>): string {
   const text = formula.replaceAll('^', '**');
   const used = new Set<Variable>();
@@ -106,7 +106,7 @@ export function translateFormula(formula: string, variables: ReadonlyMap<string,
     const found = variables.get(name);
     const constant = CONSTANTS.get(name);
     if (found === undefined && constant !== undefined) return floatLiteral(constant);
-    if (found === undefined) throw new Mistake(0, `${name} is not among its variables. Add it, or correct it.`);
+    if (found === undefined) throw new ExpressionError(0, `${name} is not among its variables. Add it, or correct it.`);
     used.add(found);
     return (isVector && found.vector) || found.value;
   };
@@ -114,28 +114,35 @@ export function translateFormula(formula: string, variables: ReadonlyMap<string,
   const rewrite = (syntax: Syntax, isVector: boolean): string => {
     if (syntax.kind === 'number') return floatLiteral(Number(syntax.digits));
     if (syntax.kind === 'column') return variable(syntax.name, isVector);
-    if (syntax.kind !== 'call') throw new Mistake(0, 'only numbers have a counterpart. Compute it beforehand.');
+    if (syntax.kind !== 'call') throw new ExpressionError(0, 'only numbers have a counterpart. Compute it beforehand.');
     const { name, operands, at } = syntax;
     const shown = name.replace(/(?<=\W)x$/, '');
-    if (!Object.hasOwn(REWRITES, name)) throw new Mistake(0, `${shown} has no counterpart. Compute it beforehand.`);
+    if (!Object.hasOwn(REWRITES, name))
+      throw new ExpressionError(0, `${shown} has no counterpart. Compute it beforehand.`);
     const wanted = REWRITES[name].length;
     if (operands.length === 0 || (wanted > 0 && operands.length !== wanted))
-      throw new Mistake(0, `${shown} takes ${wanted || 'some'} values, and has ${operands.length}. Correct it.`);
+      throw new ExpressionError(
+        0,
+        `${shown} takes ${wanted || 'some'} values, and has ${operands.length}. Correct it.`,
+      );
     // All comparisons have one precedence in muParser, and not in Serrate.
     const right = operands[1];
     const isMixed = /^[=!]=$/.test(name) && right.kind === 'call' && /^[<>]/.test(right.name);
     if (isMixed && !opensParenthesis(text.slice(at, right.at)))
-      throw new Mistake(0, 'comparisons cannot be chained. Put one in parentheses.');
+      throw new ExpressionError(0, 'comparisons cannot be chained. Put one in parentheses.');
     needsGuard ||= name in LOGIC || name in VECTOR_FUNCTIONS;
     const result = REWRITES[name](...operands.map((operand) => rewrite(operand, isVector || name in VECTOR_FUNCTIONS)));
-    if (result.length > MOST_CHARACTERS) throw new Mistake(0, 'it is nested too deeply. Simplify it.');
+    if (result.length > MOST_CHARACTERS) throw new ExpressionError(0, 'it is nested too deeply. Simplify it.');
     return result;
   };
 
   const result = rewrite(parseExpression(text), false);
-  if (used.size === 0) throw new Mistake(0, 'it reads no variable. Use one, or remove the feature.');
+  if (used.size === 0) throw new ExpressionError(0, 'it reads no variable. Use one, or remove the feature.');
   if (!needsGuard) return result;
   if ([...used].some(({ vector }) => vector === undefined))
-    throw new Mistake(0, 'over a list, ?:, &&, || and functions of vectors have no counterpart. Use arithmetic.');
+    throw new ExpressionError(
+      0,
+      'over a list, ?:, &&, || and functions of vectors have no counterpart. Use arithmetic.',
+    );
   return `(${[...used].map(({ value }) => `isMissing(${value})`).join(' || ')} ? null : ${result})`;
 }

@@ -1,5 +1,5 @@
 // Where a feature's values come from, where TorchEasyRec generates it.
-import { Mistake } from '../../ops/expression/parse.ts';
+import { ExpressionError } from '../../ops/expression/parse.ts';
 import type { Draft, Origin } from './draft.ts';
 import { columnNamed, quoted, translateFormula, type Variable } from './formula.ts';
 
@@ -45,10 +45,11 @@ function variableOf({ steps, separator, valueDim }: Draft, origin: Origin, hasSt
 function formulaIn(draft: Draft, field: string, formula: string, variables: Map<string, Variable>): string {
   const { block, steps, valueDim } = draft;
   try {
-    if (steps && valueDim > 1) throw new Mistake(0, `steps of several values take no formula. ${ENCODE_BEFOREHAND}`);
+    if (steps && valueDim > 1)
+      throw new ExpressionError(0, `steps of several values take no formula. ${ENCODE_BEFOREHAND}`);
     return translateFormula(formula, variables);
   } catch (error) {
-    if (!(error instanceof Mistake)) throw error;
+    if (!(error instanceof ExpressionError)) throw error;
     if (!block.isRefused) block.refuse(`in its ${field}, ${error.message.replaceAll(' ** ', '^')}`, field);
     return 'null';
   }

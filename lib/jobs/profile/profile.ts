@@ -4,7 +4,7 @@ import { canMake } from '../../plan/joins.ts';
 import { fittedOf, type Model } from '../../plan/model.ts';
 import { optionalColumnsOf } from '../../plan/optional-columns.ts';
 import { makePlan, plainPlan } from '../../plan/plan.ts';
-import { isJoined } from '../../plan/sampling.ts';
+import { comesFromItemTable } from '../../plan/sampling.ts';
 import type { Part, Split } from '../../sources/part.ts';
 import { absentFrom } from '../../sources/part-columns.ts';
 import { closeParts, totalBytesOf } from '../../sources/source.ts';
@@ -105,7 +105,7 @@ const inAnyOrder = (split: Split): Split => ({ ...split, native: { ...split.nati
 async function profileParts(model: Model, parts: Part[], settings: Settings): Promise<Profile> {
   const { spec } = model;
   const absent = await absentFrom(parts, optionalColumnsOf(model));
-  const isRead = groupBy(spec.features, (feature) => !isJoined(model, feature, { mode: 'fit', absent }));
+  const isRead = groupBy(spec.features, (feature) => !comesFromItemTable(model, feature, { mode: 'fit', absent }));
   const exists = (name: string): boolean => isInEveryPart(name, parts);
   const keyColumns =
     spec.sampler?.type === 'negative' ? [spec.sampler.id].filter((id) => canMake(model, [id], exists)) : [];

@@ -2,7 +2,7 @@ import { cached } from '../../core/cached.ts';
 import { nearest } from '../../core/nearest.ts';
 import { ROW_HASH, type Term } from '../term.ts';
 import { type ExpressionOperator, type FunctionName, type Operand, read } from './operand.ts';
-import { Mistake, MOST_DEPTH, parseExpression, type Syntax, tooDeep } from './parse.ts';
+import { ExpressionError, MOST_DEPTH, parseExpression, type Syntax, tooDeep } from './parse.ts';
 import { zoneNamed } from './zones.ts';
 
 /** Gives what a name stands for, or why it cannot be used here. */
@@ -37,7 +37,7 @@ function timeIn(syntax: Syntax): string | undefined {
   if (syntax.kind !== 'text' || !ISO_TIME.test(syntax.text)) return undefined;
   const day = syntax.text.slice(0, 'YYYY-MM-DD'.length);
   if (new Date(day).toJSON()?.startsWith(day)) return syntax.text;
-  throw new Mistake(syntax.at, 'there is no such day. Correct it.');
+  throw new ExpressionError(syntax.at, 'there is no such day. Correct it.');
 }
 
 function numberAt(call: Call, place: number): Term {
@@ -46,7 +46,7 @@ function numberAt(call: Call, place: number): Term {
   const operand = call.operand(place);
   if (operand.type !== 'text') return read(operand, 'number');
   const cure = `Remove the quotes, or write a time as '2024-01-31T12:00Z'.`;
-  throw new Mistake(call.syntax[place].at, `this is text, where a number or a time is needed. ${cure}`);
+  throw new ExpressionError(call.syntax[place].at, `this is text, where a number or a time is needed. ${cure}`);
 }
 
 /** Beside a written time, milliseconds would pass for the far future, so the others must be times too. */
@@ -61,21 +61,22 @@ function numbersAt(call: Call): Term[] {
 function textAt({ syntax }: Call, place: number, example: string): string {
   const own = syntax[place];
   if (own.kind === 'text' && own.text !== '') return own.text;
-  throw new Mistake(own.at, `this must be text in quotes, such as ${example}.`);
+  throw new ExpressionError(own.at, `this must be text in quotes, such as ${example}.`);
 }
 
 function seedAt({ syntax }: Call, place: number): number {
   const own = syntax[place];
   if (own === undefined) return 0;
   if (own.kind === 'number' && /^\d{1,15}$/.test(own.digits)) return Number(own.digits);
-  throw new Mistake(own.at, 'a seed must be a whole number, such as 7.');
+  throw new ExpressionError(own.at, 'a seed must be a whole number, such as 7.');
 }
 
 function numberOf(digits: string, at: number): Operand {
-  if (/^-?0\d/.test(digits)) throw new Mistake(at, 'a number cannot start with 0. Put a key such as 007 in quotes.');
+  if (/^-?0\d/.test(digits))
+    throw new ExpressionError(at, 'a number cannot start with 0. Put a key such as 007 in quotes.');
   const isInteger = /^-?\d+$/.test(digits);
   if (isInteger ? BigInt.asIntN(64, BigInt(digits)) !== BigInt(digits) : !Number.isFinite(Number(digits)))
-    throw new Mistake(at, 'this number is too large. Put a key in quotes, or write a number as in 1e30.');
+    throw new ExpressionError(at, 'this number is too large. Put a key in quotes, or write a number as in 1e30.');
   return number(node({ op: 'constant', ...(isInteger ? { integer: digits } : { real: Number(digits) }) }));
 }
 
@@ -93,7 +94,8 @@ const comparing = (which: FunctionName, order = [0, 1]): Rule => ({
   least: 2,
   compile(call) {
     const blank = call.syntax.find((own) => own.kind === 'null' || (own.kind === 'text' && own.text === ''));
-    if (blank) throw new Mistake(blank.at, 'a comparison with a missing value is always missing. Use isMissing(x).');
+    if (blank)
+      throw new ExpressionError(blank.at, 'a comparison with a missing value is always missing. Use isMissing(x).');
     const isOrder = which === 'less' || which === 'atMost';
     const isNumeric = order.some((at) => call.operand(at).type === 'number' || (isOrder && timeIn(call.syntax[at])));
     // `NA` is no time, and is ordered only against text in quotes.
@@ -110,7 +112,7 @@ const partOfTime = (which: FunctionName): Rule => ({
   compile(call) {
     const zone = zoneNamed(call.syntax.length > 1 ? textAt(call, 1, "'Europe/Berlin'") : 'UTC');
     if (zone === undefined)
-      throw new Mistake(call.syntax[1].at, "this is no time zone. Name one such as 'Asia/Tokyo'.");
+      throw new ExpressionError(call.syntax[1].at, "this is no time zone. Name one such as 'Asia/Tokyo'.");
     return number(node({ op: 'apply', function: which, spelling: which, zone }, numberAt(call, 0)));
   },
 });
@@ -232,12 +234,12 @@ function ruleFor({ at, name, operands }: Syntax & { kind: 'call' }): Rule {
     const cure = /^\w/.test(name)
       ? `Did you mean "${nearest(name, functions)}"?`
       : 'Use && || and ! for logic, and pow.';
-    throw new Mistake(at, `there is no such ${/^\w/.test(name) ? 'function' : 'operator'}. ${cure}`);
+    throw new ExpressionError(at, `there is no such ${/^\w/.test(name) ? 'function' : 'operator'}. ${cure}`);
   }
   const { least, most = least } = RULES[name];
   if (operands.length >= least && operands.length <= most) return RULES[name];
   const wanted = most === least ? least : most === Infinity ? `${least} or more` : `${least} or ${most}`;
-  throw new Mistake(
+  throw new ExpressionError(
     at,
     `${name} takes ${wanted} value${most === 1 ? '' : 's'}, and has ${operands.length}. Correct it.`,
   );
@@ -246,7 +248,7 @@ function ruleFor({ at, name, operands }: Syntax & { kind: 'call' }): Rule {
 function compile(syntax: Syntax, findColumn: FindColumn): Operand {
   const column = (name: string): Operand => {
     const found = findColumn(name);
-    if (typeof found === 'string') throw new Mistake(syntax.at, found);
+    if (typeof found === 'string') throw new ExpressionError(syntax.at, found);
     return found;
   };
   switch (syntax.kind) {
@@ -283,7 +285,7 @@ export function compileExpression(text: string, findColumn: FindColumn, refuse: 
     if (depthOf(operand.term) > MOST_DEPTH) throw tooDeep(0);
     return operand;
   } catch (error) {
-    if (!(error instanceof Mistake)) throw error;
+    if (!(error instanceof ExpressionError)) throw error;
     const rest = text.slice(error.at, error.at + shownCharacters);
     return refuse(`at character ${error.at + 1} (${rest === '' ? 'the end' : JSON.stringify(rest)}), ${error.message}`);
   }

@@ -9,7 +9,7 @@ export type Syntax = { at: number } & (
   | { kind: 'call'; name: string; operands: Syntax[] }
 );
 
-export class Mistake extends Error {
+export class ExpressionError extends Error {
   readonly at: number;
 
   constructor(at: number, causeAndCure: string) {
@@ -45,8 +45,8 @@ class PlacingParser extends (jsep as unknown as { Jsep: new (text: string) => Pa
   }
 }
 
-export function tooDeep(at: number): Mistake {
-  return new Mistake(
+export function tooDeep(at: number): ExpressionError {
+  return new ExpressionError(
     at,
     `it is over ${MOST_DEPTH} operations deep, with those that it reads. Simplify it, or join a table.`,
   );
@@ -71,7 +71,10 @@ function literalOf({ value, raw }: jsep.Literal, at: number): Syntax {
   if (value === null) return { at, kind: 'null' };
   if (typeof value !== 'string') return { at, kind: 'number', digits: typeof value === 'boolean' ? `${+value}` : raw };
   if (/\\[ux\d]/.test(raw.replaceAll('\\\\', '')))
-    throw new Mistake(at, 'this text has an escape by number. Write the character itself, which JSON can escape.');
+    throw new ExpressionError(
+      at,
+      'this text has an escape by number. Write the character itself, which JSON can escape.',
+    );
   return { at, kind: 'text', text: value };
 }
 
@@ -81,11 +84,11 @@ const COMPARISONS = [/^[<>]=?$/, /^[=!]==?$/];
 function checkUnambiguous({ operator, left }: jsep.BinaryExpression, text: string, at: number): void {
   const first = left as Node;
   if (operator === '**' && first.type === 'UnaryExpression' && text[startOf(first)] !== '(')
-    throw new Mistake(at, 'a sign before a power is ambiguous. Write -(x ** 2) or (-x) ** 2.');
+    throw new ExpressionError(at, 'a sign before a power is ambiguous. Write -(x ** 2) or (-x) ** 2.');
   // An operation has a start of its own only in parentheses.
   if (first.type !== 'BinaryExpression' || first.start !== undefined) return;
   if (COMPARISONS.some((kind) => kind.test(operator) && kind.test(first.operator)))
-    throw new Mistake(at, 'comparisons cannot be chained. Write a < x && x < b.');
+    throw new ExpressionError(at, 'comparisons cannot be chained. Write a < x && x < b.');
 }
 
 function convert(node: Node, text: string, depth: number): Syntax {
@@ -98,16 +101,19 @@ function convert(node: Node, text: string, depth: number): Syntax {
   if (node.type === 'BinaryExpression') {
     const at = signAfter(node.left, node.operator);
     if (node.operator === '-' && /^[12]\d{3}-\d\d?-\d\d?\s*$/.test(text.slice(startOf(node), endOf(node))))
-      throw new Mistake(startOf(node), "this day would be a subtraction. Put it in quotes, as in '2024-01-31'.");
+      throw new ExpressionError(
+        startOf(node),
+        "this day would be a subtraction. Put it in quotes, as in '2024-01-31'.",
+      );
     checkUnambiguous(node, text, at);
     return call(at, node.operator, node.left, node.right);
   }
   if (node.type === 'ConditionalExpression')
     return call(signAfter(node.test, '?'), '?:', node.test, node.consequent, node.alternate);
   if (node.type === 'Compound') {
-    if (node.body.length === 0) throw new Mistake(0, 'it is empty. Write an expression.');
+    if (node.body.length === 0) throw new ExpressionError(0, 'it is empty. Write an expression.');
     const cure = `Write && for "and", || for "or", and column('a b') for a name with spaces.`;
-    throw new Mistake(startOf(node.body[1] as Node), `an operator is missing before this. ${cure}`);
+    throw new ExpressionError(startOf(node.body[1] as Node), `an operator is missing before this. ${cure}`);
   }
   const at = startOf(node);
   if (node.type === 'Literal') return literalOf(node, at);
@@ -116,13 +122,16 @@ function convert(node: Node, text: string, depth: number): Syntax {
     return call(at, node.callee.name as string, ...node.arguments);
   const name = pathOf(node);
   if (name !== undefined) return { at, kind: 'column', name };
-  throw new Mistake(at, `this is no number, text, column or function. Name an awkward column as in column('a[].b').`);
+  throw new ExpressionError(
+    at,
+    `this is no number, text, column or function. Name an awkward column as in column('a[].b').`,
+  );
 }
 
-/** Throws a Mistake. Nothing is ever run as code. */
+/** Throws an ExpressionError. Nothing is ever run as code. */
 export function parseExpression(text: string): Syntax {
   if (text.length > MOST_CHARACTERS)
-    throw new Mistake(MOST_CHARACTERS, 'it is too long. Simplify it, or join a table.');
+    throw new ExpressionError(MOST_CHARACTERS, 'it is too long. Simplify it, or join a table.');
   const parser = new PlacingParser(text);
   try {
     return convert(parser.parse(), text, 0);
@@ -131,6 +140,6 @@ export function parseExpression(text: string): Syntax {
     const { index, description } = error as { index?: number; description?: string };
     if (index === undefined) throw error;
     const cure = text[index] === '=' ? 'Write == to compare.' : 'Correct it.';
-    throw new Mistake(index, `it is not valid (${description}). ${cure}`);
+    throw new ExpressionError(index, `it is not valid (${description}). ${cure}`);
   }
 }

@@ -7,7 +7,7 @@ import type { StagedFile, StagedFolder } from '../../storage/storage.ts';
 import { recordBytes } from './records.ts';
 
 /** Some records, and the file in the export that they are appended to. */
-export interface Portion {
+export interface RecordRun {
   name: string;
   records: Records;
   /** Nothing more will come for the file. */
@@ -51,13 +51,13 @@ export class RecordFiles {
   }
 
   /** Waits only while too much is under way. It releases the batch. */
-  async add(batch: Batch, portions: Portion[]): Promise<void> {
-    const contents = portions.map(({ records }) => this.#bytesOf(records));
+  async add(batch: Batch, runs: RecordRun[]): Promise<void> {
+    const contents = runs.map(({ records }) => this.#bytesOf(records));
     const serialised = Promise.allSettled(contents).then(() => batch.release());
     const earlier = this.#pendingWrites.at(-1);
     const write = serialised.then(async () => {
       await earlier;
-      for (const [at, portion] of portions.entries()) await this.#append(portion, await contents[at]);
+      for (const [at, run] of runs.entries()) await this.#append(run, await contents[at]);
     });
     write.catch(() => {}); // Its failure is thrown where it is awaited, later.
     this.#pendingWrites.push(write);
@@ -66,7 +66,7 @@ export class RecordFiles {
     this.#pendingWrites.shift();
   }
 
-  /** Each portion is a gzip member of its own, so that they are compressed in parallel. */
+  /** Each run is a gzip member of its own, so that they are compressed in parallel. */
   async #bytesOf(records: Records): Promise<Uint8Array> {
     const bytes = await recordBytes(records, this.#output.threads);
     if (!this.#isGzip) return bytes;
@@ -75,7 +75,7 @@ export class RecordFiles {
     return compressed;
   }
 
-  async #append({ name, isLast }: Portion, bytes: Uint8Array): Promise<void> {
+  async #append({ name, isLast }: RecordRun, bytes: Uint8Array): Promise<void> {
     const file = this.#open.get(name) ?? (await this.#output.folder.createFile(name));
     this.#open.set(name, file);
     await file.write(bytes);

@@ -50,7 +50,7 @@ function isSameField(one: Field, other: Field): boolean {
 }
 
 /** Tells the addon where the buffers of some columns are, for record batch after record batch. */
-export class ArrowDescriber {
+export class BatchDescriber {
   readonly #columns: readonly string[];
   readonly #labelColumns: readonly string[];
   readonly #lending: Lending;

@@ -2,14 +2,14 @@ import type { RecordBatch, Schema } from 'apache-arrow';
 import type { BatchDescription } from '../../addon/arrow.ts';
 import { type ArrowData, batchesOf } from '../../arrow/data.ts';
 import type { OpenOptions, Split, Wanted } from '../part.ts';
-import { ArrowDescriber } from './description.ts';
+import { BatchDescriber } from './description.ts';
 
 export function describerFor(
   columns: readonly string[],
   { labelColumns, copy }: OpenOptions,
   file?: string,
-): ArrowDescriber {
-  return new ArrowDescriber(columns, labelColumns, copy ? 'copy' : 'later', file);
+): BatchDescriber {
+  return new BatchDescriber(columns, labelColumns, copy ? 'copy' : 'later', file);
 }
 
 /** Throws where an input is absent from the schema, or of a type that cannot be read. */
@@ -34,7 +34,7 @@ export function splitOver(
 ): Split {
   async function* data(): AsyncIterable<BatchDescription> {
     const describer = free
-      ? new ArrowDescriber(inputs, opening.labelColumns, 'own', split.file)
+      ? new BatchDescriber(inputs, opening.labelColumns, 'own', split.file)
       : describerFor(inputs, opening, split.file);
     for await (const item of batches()) {
       onSchema?.(item.schema);

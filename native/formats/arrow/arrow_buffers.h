@@ -61,7 +61,7 @@ const Offset* OffsetsOf(const ArrowRange& range, uint64_t limit) {
   constexpr size_t kRun = 256 / sizeof(Offset);
   size_t first = 0;
   for (; first + kRun <= count; first += kRun) {
-    Prefetch(offsets + first, kPageBytes, kRun * sizeof(Offset));
+    Prefetch(offsets + first, kMemoryPageBytes, kRun * sizeof(Offset));
     for (size_t i = 0; i < kRun; ++i) check(first + i);
   }
   for (; first < count; ++first) check(first);
