@@ -107,7 +107,8 @@ test('a stream is weighed without losing a row, and is read only a few windows a
     if (ids.push(...denseOf(batch, 'id')) === WINDOW_ROWS) break;
   }
   assert.ok(ascending(ids).join() === range(WINDOW_ROWS).join(), 'the first window holds the first rows');
-  assert.ok(given < WHOLE_WINDOW_ROWS * 0.75, `${given} rows were read`);
+  // At most three windows have been encoded, and eight blocks of 8,192 rows and one table wait beyond them.
+  assert.ok(given <= 3 * WINDOW_ROWS + 8 * 8192 + 1024, `${given} rows were read`);
 });
 
 test('a pipe is weighed without losing a row', () => {
