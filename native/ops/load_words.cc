@@ -234,9 +234,9 @@ SERRATE_AVX512 bool LoadIntegersWide(const LeafGroup& group, const KeyRule& rule
     const uint32_t first = firsts[next];
     const __m512i eight = LoadEightIntegers(values + first);
     _mm512_mask_storeu_epi64(words + first, unfinished[next], WordsOfSmallIntegers(eight));
-    uint32_t large = _mm512_mask_cmpge_epu64_mask(unfinished[next], eight, _mm512_set1_epi64(kTenTo8));
-    for (; large != 0; large &= large - 1) {
-      const uint32_t other = first + std::countr_zero(large);
+    if (_mm512_mask_cmpge_epu64_mask(unfinished[next], eight, _mm512_set1_epi64(kTenTo8)) == 0) continue;
+    for (uint32_t other = first; other < first + 8; ++other) {
+      if (static_cast<uint64_t>(values[other]) < kTenTo16) continue;
       has_irregular |= LoadPlainly(group, rule, other, other + 1, words);
     }
   }

@@ -218,7 +218,7 @@ class StagedLookup {
     uint32_t listed = 0;
     for (uint32_t first = 0; first < count; first += 64) {
       const uint64_t all_inside = _bzhi_u64(UINT64_MAX, std::min(count - first, 64U));
-      uint64_t unsettled = 0;
+      std::array<__mmask16, 4> parts;
 #pragma GCC unroll 4
       for (uint32_t part = 0; part < 64; part += 16) {
         const uint32_t at = first + part;
@@ -232,8 +232,11 @@ class StagedLookup {
         own = _mm512_mask_mov_epi32(own, is_missing & inside, missing_id);
         _mm512_mask_storeu_epi32(ids + at, inside, own);
         has_no_id |= _mm512_cmpeq_epi32_mask(own, _mm512_set1_epi32(kNoId));
-        unsettled |= uint64_t{_mm512_cmplt_epi32_mask(own, _mm512_set1_epi32(kNoId))} << part;
+        parts[part / 16] = _mm512_cmplt_epi32_mask(own, _mm512_set1_epi32(kNoId));
       }
+      // Never widen a comparison's mask as an integer: GCC 12 may spill its own bits alone, and read back the whole.
+      const __mmask64 unsettled =
+          _mm512_kunpackd(_mm512_kunpackw(parts[3], parts[2]), _mm512_kunpackw(parts[1], parts[0]));
       _mm512_storeu_si512(&group.unsettled[listed], _mm512_maskz_compress_epi8(unsettled, places));
       listed += std::popcount(unsettled);
       places = _mm512_add_epi8(places, _mm512_set1_epi8(64));
