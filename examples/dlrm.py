@@ -106,4 +106,6 @@ with torch.no_grad():
 score = auc.compute()
 if is_first_rank:
     print(f"AUC {score:.4f}")
+# A rank that exits while a thread of gloo is still freeing tensors can abort.
+dist.barrier()
 dist.destroy_process_group()
