@@ -6,6 +6,7 @@ torchrun --nproc-per-node 2 examples/dlrm.py train.tsv holdout.tsv FOLDER
 import json
 import shutil
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -106,6 +107,6 @@ with torch.no_grad():
 score = auc.compute()
 if is_first_rank:
     print(f"AUC {score:.4f}")
-# A rank that exits while a thread of gloo is still freeing tensors can abort.
-dist.barrier()
 dist.destroy_process_group()
+# gloo's threads outlive that, and abort if Python is exiting when they ask for its lock to free their last tensors.
+time.sleep(1)
